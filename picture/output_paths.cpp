@@ -6,7 +6,7 @@
 
 #include "core/atomic_file.h"
 #include "core/error.h"
-#include "scene/terrain/file_names.h"
+#include "core/lower_case.h"
 
 namespace kiln {
 namespace {

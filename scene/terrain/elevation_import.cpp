@@ -8,8 +8,8 @@
 #include <cmath>
 
 #include "core/error.h"
+#include "core/lower_case.h"
 #include "scene/terrain/ascii_grid.h"
-#include "scene/terrain/file_names.h"
 #include "scene/terrain/terrain_bake.h"
 #include "shaders/terrain/support/shared_kernels.h"
 #include "shaders/terrain/support/voids.h"

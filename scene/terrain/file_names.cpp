@@ -5,14 +5,6 @@
 
 namespace kiln {
 
-std::string lower_case(std::string_view text) {
-  std::string lowered(text);
-  for (char& letter : lowered) {
-    if (letter >= 'A' && letter <= 'Z') letter += 'a' - 'A';
-  }
-  return lowered;
-}
-
 bool stays_in_folder(std::string_view path) {
   const auto is_unsafe = [](unsigned char letter) { return letter < ' ' || letter == 0x7f || letter == '\\'; };
   const auto is_special = [](const std::filesystem::path& part) { return part == ".." || part == "/"; };

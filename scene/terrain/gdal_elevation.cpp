@@ -6,8 +6,8 @@
 #include <numbers>
 
 #include "core/error.h"
+#include "core/lower_case.h"
 #include "scene/terrain/elevation_file.h"
-#include "scene/terrain/file_names.h"
 #include "scene/terrain/gdal_library.h"
 #include "shaders/terrain/support/map_grid.h"
 
