@@ -17,8 +17,8 @@ Hash stage_digest(const Plan& plan, const Stage& stage, std::string_view engine)
                                  stage.tiling.grid.height, stage.parameters.dump());
   for (const auto& [source, reach] : stage.inputs) {
     const Size grid = plan.stages[source].tiling.grid;
-    text += fmt::format(" {}x{},{},{},{},{},{}", grid.width, grid.height, reach.halo_x, reach.halo_y, reach.multiply,
-                        reach.divide, reach.whole);
+    text += fmt::format(" {}x{},{},{},{},{},{},{},{}", grid.width, grid.height, reach.halo_x, reach.halo_y,
+                        reach.multiply, reach.divide, reach.whole, reach.multiply_y, reach.divide_y);
   }
   return Hash::of(text);
 }

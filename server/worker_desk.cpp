@@ -35,6 +35,8 @@ void describe(const Plan& plan, const Stage& stage, v1::StageSpec& spec) {
     source.set_multiply(reach.multiply);
     source.set_divide(reach.divide);
     source.set_whole(reach.whole);
+    source.set_multiply_y(reach.multiply_y);
+    source.set_divide_y(reach.divide_y);
   }
 }
 
