@@ -102,6 +102,7 @@ FarmFigures Coordinator::figures() {
     const v1::JobStatus status = book_.status(id);
     ++figures.jobs[status.state()];
     figures.leased_tasks += std::ssize(job.holders);
+    if (job.terms.paused) continue;
     figures.queued_tasks += status.tasks() - status.ran() - status.cached() - std::ssize(job.holders);
   }
   figures.workers = std::ssize(scheduler_.workers());
