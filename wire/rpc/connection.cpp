@@ -16,6 +16,7 @@ namespace {
 constexpr int kPingEveryMilliseconds = 10'000;
 constexpr int kPingTimeoutMilliseconds = 20'000;
 constexpr int kConnectTimeoutMilliseconds = 5'000;
+constexpr std::chrono::seconds kBrowsePatience{10};
 
 }  // namespace
 
@@ -148,7 +149,25 @@ v1::JobStatus Connection::control(int64_t job, v1::ControlRequest::Action action
   v1::ControlRequest request;
   request.set_job(job);
   request.set_action(action);
+  return control(request, stop);
+}
+
+v1::JobStatus Connection::control(const v1::ControlRequest& request, const std::stop_token& stop) {
   return Call(*this, stop).ask(&v1::Farm::Stub::Control, request);
+}
+
+v1::WorkerStatus Connection::drain(const v1::DrainRequest& request, const std::stop_token& stop) {
+  return Call(*this, stop).ask(&v1::Farm::Stub::Drain, request);
+}
+
+v1::Invitation Connection::invite(const std::stop_token& stop) {
+  return Call(*this, stop).ask(&v1::Farm::Stub::Invite, v1::InvitationRequest());
+}
+
+v1::WebReply Connection::browse(const v1::WebRequest& request, const std::stop_token& stop) {
+  Call call(*this, stop);
+  call.context()->set_deadline(std::chrono::system_clock::now() + kBrowsePatience);
+  return call.ask(&v1::Farm::Stub::Browse, request);
 }
 
 v1::JobPage Connection::list_jobs(int64_t after, const std::stop_token& stop) {

@@ -50,6 +50,11 @@ class Connection {
 
   v1::SubmitReply submit(const v1::JobSpec& spec, const std::stop_token& stop);
   v1::JobStatus control(int64_t job, v1::ControlRequest::Action action, const std::stop_token& stop);
+  v1::JobStatus control(const v1::ControlRequest& request, const std::stop_token& stop);
+  v1::WorkerStatus drain(const v1::DrainRequest& request, const std::stop_token& stop);
+  v1::Invitation invite(const std::stop_token& stop);
+  // Gives up after some seconds, as the browser that asked will have.
+  v1::WebReply browse(const v1::WebRequest& request, const std::stop_token& stop);
   v1::JobPage list_jobs(int64_t after, const std::stop_token& stop);
   v1::WorkerPage list_workers(int64_t after, const std::stop_token& stop);
   // Returns after the job's last update.
