@@ -20,6 +20,9 @@ kiln_folder(worker USES wire plan render)
 kiln_folder(client USES wire plan picture)
 kiln_folder(app USES server worker client)
 
+include(cmake/install.cmake)
+include(cmake/package.cmake)
+
 enable_testing()
 add_subdirectory(tests)
 add_subdirectory(bench EXCLUDE_FROM_ALL)

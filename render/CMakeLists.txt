@@ -1,5 +1,5 @@
 find_package(embree REQUIRED GLOBAL)
-# Optional. scripts/build installs it there.
+# Optional. scripts/install-denoiser puts it there.
 find_package(OpenImageDenoise 2.5.1 EXACT QUIET GLOBAL HINTS ${PROJECT_SOURCE_DIR}/build/denoiser)
 
 kiln_find_sources(.)

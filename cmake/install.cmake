@@ -1,0 +1,53 @@
+# What `cmake --install` copies. The target `installable` builds all of it.
+set(CMAKE_INSTALL_DOCDIR share/doc/kiln CACHE STRING "Where the manual is installed")
+include(GNUInstallDirs)
+set(data_folder ${CMAKE_INSTALL_DATADIR}/kiln)
+set(library_folder lib/kiln)
+set(staged ${PROJECT_BINARY_DIR}/installable)
+file(MAKE_DIRECTORY ${staged})
+
+# The program is linked a second time, to look for the denoiser beside itself. Installing the first one would have
+# CMake pad its library path with an empty entry, and so make it load libraries from the current folder.
+add_executable(kiln_installed $<TARGET_OBJECTS:kiln>)
+get_target_property(libraries kiln LINK_LIBRARIES)
+target_link_libraries(kiln_installed PRIVATE ${libraries})
+set_target_properties(kiln_installed PROPERTIES OUTPUT_NAME kiln RUNTIME_OUTPUT_DIRECTORY ${staged}
+  LINKER_LANGUAGE CXX LINK_OPTIONS $<TARGET_PROPERTY:kiln,LINK_OPTIONS> BUILD_WITH_INSTALL_RPATH ON)
+install(TARGETS kiln_installed)
+
+if(TARGET OpenImageDenoise)
+  file(RELATIVE_PATH from_program /${CMAKE_INSTALL_BINDIR} /${library_folder})
+  set_target_properties(kiln_installed PROPERTIES INSTALL_RPATH $ORIGIN/${from_program})
+  get_target_property(denoiser OpenImageDenoise LOCATION)
+  cmake_path(GET denoiser PARENT_PATH denoiser_folder)
+  # The library loads its CPU device by name, from its own folder.
+  file(GLOB denoiser_files ${denoiser_folder}/libOpenImageDenoise.so.*
+       ${denoiser_folder}/libOpenImageDenoise_core.so.* ${denoiser_folder}/libOpenImageDenoise_device_cpu.so.*)
+  install(PROGRAMS ${denoiser_files} DESTINATION ${library_folder})
+  # Beside the libraries, since small images leave out share/doc.
+  file(GLOB denoiser_licences ${denoiser_folder}/../share/doc/OpenImageDenoise/*.txt)
+  install(FILES ${denoiser_licences} DESTINATION ${library_folder})
+endif()
+
+set(manual ${PROJECT_SOURCE_DIR}/deploy/manual)
+file(GLOB manual_sources CONFIGURE_DEPENDS ${manual}/*)
+set(generated ${staged}/kiln.1.gz ${staged}/kiln.bash ${staged}/_kiln ${staged}/job.schema.json)
+add_custom_command(OUTPUT ${generated} DEPENDS kiln ${manual_sources} VERBATIM
+  COMMAND ${manual}/generate $<TARGET_FILE:kiln> ${staged})
+add_custom_target(installable ALL DEPENDS ${generated})
+add_dependencies(installable kiln_installed)
+
+install(FILES ${staged}/kiln.1.gz DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
+install(FILES ${staged}/kiln.bash DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions RENAME kiln)
+# Debian's zsh reads vendor-completions under /usr, and site-functions under /usr/local.
+foreach(folder vendor-completions site-functions)
+  install(FILES ${staged}/_kiln DESTINATION ${CMAKE_INSTALL_DATADIR}/zsh/${folder})
+endforeach()
+install(FILES ${staged}/job.schema.json DESTINATION ${data_folder})
+install(DIRECTORY proto DESTINATION ${data_folder} FILES_MATCHING PATTERN *.proto)
+install(DIRECTORY examples DESTINATION ${data_folder} FILES_MATCHING PATTERN *.json PATTERN farm.py)
+install(DIRECTORY docs TYPE DOC)
+install(FILES README.md CHANGELOG.md TYPE DOC)
+install(FILES LICENSE TYPE DOC RENAME copyright)
+install(FILES deploy/systemd/kiln-server.service deploy/systemd/kiln-worker.service DESTINATION lib/systemd/system)
+install(FILES deploy/systemd/sysusers.conf DESTINATION lib/sysusers.d RENAME kiln.conf)
