@@ -21,6 +21,7 @@ namespace {
 constexpr double kCacheGigabytes = 20;
 constexpr double kStoreGigabytes = 200;
 constexpr int64_t kMostBlobMemory = int64_t{256} << 20;
+constexpr int64_t kMostBakeMemory = int64_t{1} << 30;
 
 // Tiles come and go by the thousand. Left to itself, glibc gives their memory back and faults it in again each time.
 void keep_freed_memory() {
@@ -156,7 +157,7 @@ class Program {
 
   void follow_on_farm(const Session& session, const Home& home) const {
     using Hold = LocalCache::Hold;
-    LocalCache cache(home.cache, cache_cap(), runs_job() ? Hold::kEverythingUsed : Hold::kNothing);
+    LocalCache cache(home.cache, cache_cap(), runs_job() ? Hold::kEverythingUsed : Hold::kNothing, blob_memory());
     FarmBlobs blobs(session.connection, cache, blob_memory());
     // Once the job is submitted, whatever is evicted can be downloaded.
     const JobSession job_session{session, blobs, home, [&] { cache.narrow_hold([] { return std::vector<Hash>(); }); }};
@@ -172,7 +173,10 @@ class Program {
   void run_embedded(const std::stop_token& stop) const {
     if (arguments_.detach) throw InputError("--detach needs a farm: give --farm, or set KILN_FARM");
     const Home home = Home::from_environment();
-    LocalCache cache(home.cache, cache_cap(), LocalCache::Hold::kEverythingUsed);
+    // A render needs its memory for the scene.
+    const int64_t fleeting_bytes =
+        arguments_.command == "bake" ? std::min(kMostBakeMemory, allowance_.memory / 8) : blob_memory();
+    LocalCache cache(home.cache, cache_cap(), LocalCache::Hold::kEverythingUsed, fleeting_bytes);
     WorkerOptions worker = machinery_.worker_options(arguments_.threads);
     worker.log = Log(Log::Level::kWarning);
     EmbeddedFarm farm(cache, blob_memory(), {machinery_.planner, machinery_.engine}, std::move(worker));

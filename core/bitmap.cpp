@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "core/error.h"
+#include "core/reserve_bytes.h"
 
 namespace kiln {
 namespace {
@@ -38,13 +39,18 @@ Bitmap::Bitmap(Blob blob) : blob_(std::move(blob)) {
   }
 }
 
-std::string Bitmap::allocate(Size size, TexelFormat format) {
+void Bitmap::check_size(Size size) {
   if (!within_limits(size)) {
     throw InputError("the image is {} x {}, but the limit is {} a side and {} pixels in all", size.width, size.height,
                      kMaxSide, kMaxTexels);
   }
+}
+
+std::string Bitmap::allocate(Size size, TexelFormat format) {
+  check_size(size);
   const BitmapHeader header{.size = size, .texel_format = static_cast<uint32_t>(format)};
-  std::string blob(blob_bytes(size, format), '\0');
+  std::string blob = reserve_bytes(blob_bytes(size, format));
+  blob.resize(blob_bytes(size, format));
   std::memcpy(blob.data(), &header, sizeof header);
   return blob;
 }

@@ -23,6 +23,8 @@ class Bitmap {
   // Throws Error if the blob is not a bitmap.
   explicit Bitmap(Blob blob);
 
+  // Throws InputError past the limits.
+  static void check_size(Size size);
   // Returns a blob whose texels are zero, for a decoder to fill through texels_of(). Throws InputError past the limits.
   static std::string allocate(Size size, TexelFormat format);
   static void* texels_of(std::string& allocated);

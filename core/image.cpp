@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include "core/error.h"
+#include "core/reserve_bytes.h"
 
 namespace kiln {
 namespace {
@@ -85,8 +86,7 @@ void Image::extend_edges(const Rect& known) {
 std::string Image::encode() const {
   const TileHeader header{.rect = rect_, .channels = channels_};
   const size_t row_bytes = rect_.width * sizeof(float);
-  std::string blob;
-  blob.reserve(sizeof header + row_bytes * rect_.height * channels_);
+  std::string blob = reserve_bytes(sizeof header + row_bytes * rect_.height * channels_);
   blob.append(reinterpret_cast<const char*>(&header), sizeof header);
   for (size_t row = 0; row < cells_.size(); row += stride()) {
     blob.append(reinterpret_cast<const char*>(&cells_[row]), row_bytes);

@@ -7,6 +7,7 @@
 
 #include <cerrno>
 
+#include "core/reserve_bytes.h"
 #include "wire/errors.h"
 #include "wire/text.h"
 
@@ -42,7 +43,8 @@ std::string File::read_all() const {
   if (fstat(descriptor_, &status) != 0) throw_file_error(path_, "read");
   // Pipes and the kernel's own files give no size.
   constexpr size_t kSpare = 256;
-  std::string content(status.st_size + kSpare, '\0');
+  std::string content = reserve_bytes(status.st_size + kSpare);
+  content.resize(status.st_size + kSpare);
   for (size_t filled = 0;;) {
     if (filled == content.size()) content.resize(filled * 2);
     const ssize_t count = read(descriptor_, &content[filled], content.size() - filled);

@@ -33,8 +33,11 @@ std::optional<Hash> follow(const std::filesystem::path& link) {
 
 }  // namespace
 
-LocalCache::LocalCache(std::filesystem::path folder, int64_t cap, Hold hold)
-    : folder_(std::move(folder)), cap_(cap), blobs_(folder_ / "blobs", Durability::kCache) {
+LocalCache::LocalCache(std::filesystem::path folder, int64_t cap, Hold hold, int64_t fleeting_bytes)
+    : folder_(std::move(folder)),
+      cap_(cap),
+      blobs_(folder_ / "blobs", Durability::kCache),
+      fleeting_(fleeting_bytes, std::bind_front(&LocalCache::write, this)) {
   create_private_folder(folder_ / "results", Durability::kCache);
   create_private_folder(folder_ / "holds", Durability::kCache);
   if (hold == Hold::kNothing) return;
@@ -48,6 +51,16 @@ LocalCache::~LocalCache() {
     trim_if_due();
   } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the next process trims instead.
   }
+}
+
+Blob LocalCache::read(const Hash& name) {
+  Blob blob = fleeting_.find(name);
+  return blob ? blob : blobs_.read(name);
+}
+
+std::optional<int64_t> LocalCache::size(const Hash& name) const {
+  const Blob blob = fleeting_.find(name);
+  return blob ? std::ssize(*blob) : blobs_.size(name);
 }
 
 void LocalCache::write(const Hash& name, std::string_view content) {
@@ -76,6 +89,7 @@ void LocalCache::narrow_hold(std::function<std::vector<Hash>()> list_needed) {
 std::optional<Hash> LocalCache::result_of(const Hash& task) const { return follow(folder_ / "results" / task.hex()); }
 
 void LocalCache::record_result(const Hash& task, const Hash& result) const {
+  if (fleeting_.find(result)) return;
   const std::filesystem::path link = folder_ / "results" / task.hex();
   const std::string target = "../blobs/" + result.hex();
   // A result that cannot be recorded is only made again another time.

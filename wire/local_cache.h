@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "wire/blob_folder.h"
+#include "wire/fleeting_blobs.h"
 
 namespace kiln {
 
@@ -14,14 +15,17 @@ class LocalCache {
   // Whether what this process uses must stay until it ends, even past the size cap.
   enum class Hold : bool { kNothing, kEverythingUsed };
 
-  LocalCache(std::filesystem::path folder, int64_t cap, Hold hold);
+  // Up to `fleeting_bytes` of what is given to keep_briefly() may stay in memory.
+  LocalCache(std::filesystem::path folder, int64_t cap, Hold hold, int64_t fleeting_bytes = 0);
   ~LocalCache();
   LocalCache(const LocalCache&) = delete;
   LocalCache& operator=(const LocalCache&) = delete;
 
-  Blob read(const Hash& name) { return blobs_.read(name); }
-  std::optional<int64_t> size(const Hash& name) const { return blobs_.size(name); }
+  Blob read(const Hash& name);
+  std::optional<int64_t> size(const Hash& name) const;
   void write(const Hash& name, std::string_view content);
+  // For a blob that is quick to make or fetch again. This process can read it, but the next may not find it.
+  void keep_briefly(const Hash& name, const Blob& blob) { fleeting_.offer(name, blob); }
 
   // From now on this process holds only the blobs that `list_needed` names, and those that it has just used. So a long
   // job stays near the cap. Any thread that writes may call the function.
@@ -40,6 +44,7 @@ class LocalCache {
   std::filesystem::path folder_;
   int64_t cap_;
   BlobFolder blobs_;
+  FleetingBlobs fleeting_;
   std::filesystem::path hold_path_;
   std::optional<File> hold_;
   std::mutex hold_mutex_;

@@ -77,7 +77,7 @@ void TaskRunner::fetch_and_compute(LeasedTask& task, v1::Result& result) {
     blobs_.remember(tile.name, tile.blob);
     result.set_content(*tile.blob);
   } else {
-    persist(task, [&] { blobs_.publish(tile.name, tile.blob, stop); });
+    persist(task, [&] { blobs_.publish(tile.name, tile.blob, tile.kernel_seconds, stop); });
     disk_full_ = false;
   }
 }
@@ -106,11 +106,14 @@ TaskRunner::Tile TaskRunner::compute(LeasedTask& task) {
     if (task.cancel.stop_requested()) throw Interrupted();
   };
   Assets assets(*this, task);
-  const Image image = run_kernel_(
-      stage.kernel, {stage.parameters, stage.tiling.grid, tile, *inputs_of(task, tile), assets, checkpoint});
+  const WholeInputs::Images inputs = inputs_of(task, tile);
+  const Clock::time_point assembled = Clock::now();
+  const Image image =
+      run_kernel_(stage.kernel, {stage.parameters, stage.tiling.grid, tile, *inputs, assets, checkpoint});
+  const Seconds in_kernel = Clock::now() - assembled;
   if (image.rect() != tile) throw Error("{} did not cover exactly its tile", stage.kernel);
   const Blob blob = std::make_shared<const std::string>(image.encode());
-  return {Hash::of(*blob), blob, Seconds(Clock::now() - start).count()};
+  return {Hash::of(*blob), blob, Seconds(Clock::now() - start).count(), in_kernel.count()};
 }
 
 WholeInputs::Images TaskRunner::inputs_of(const LeasedTask& task, const Rect& tile) {

@@ -29,6 +29,8 @@ class TaskRunner {
     Hash name;
     Blob blob;
     double seconds = 0;
+    // Of those, what the kernel took.
+    double kernel_seconds = 0;
   };
 
   void fetch_and_compute(LeasedTask& task, v1::Result& result);

@@ -119,6 +119,7 @@ void ExrWriter::write(const Image& band) {
     const std::string& chunk = chunks[index - first];
     state.check(exr_write_scanline_chunk(state.context, 0, index * kChunkRows, chunk.data(), chunk.size()));
   }
+  state.file.write_back();
   state.append_rows(band, last * kChunkRows, end, state.unfinished);
   state.next_row = end;
 }

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <array>
+#include <cstring>
 
 #include "core/atomic_file.h"
 #include "core/error.h"
@@ -11,7 +12,6 @@ namespace kiln {
 namespace {
 
 constexpr int kBlockSide = 256;
-constexpr int kPieceSide = 2 * kBlockSide;
 
 // Says that the cells are in metres, and nothing about where on Earth they lie.
 constexpr const char* kLocalSystem = R"(LOCAL_CS["Kiln",UNIT["metre",1]])";
@@ -41,32 +41,25 @@ void check(const MapFile& file, bool succeeded) {
 }
 
 template <class Sample>
-void write_blocks(const MapFile& file, GDALRasterBandH plane) {
+void write_blocks(const MapFile& file, GDALRasterBandH plane, AtomicFile& out) {
   const auto write_block = KILN_GDAL(GDALWriteBlock);
   std::vector<Sample> block(size_t{kBlockSide} * kBlockSide);
-  const auto write_part = [&](const Image& piece, const Rect& part) {
-    if (part.size().area() < std::ssize(block)) std::ranges::fill(block, 0);
-    for (int row = 0; row < part.height; ++row) {
-      const std::span values(piece.cell(0, part.x, part.y + row), part.width);
+  const Tiling blocks{file.rect.size(), {kBlockSide, kBlockSide}};
+  for (int index = 0; index < blocks.count(); ++index) {
+    const Rect own = blocks.rect(index);
+    const Rect rect{file.rect.x + own.x, file.rect.y + own.y, own.width, own.height};
+    const Image part = file.raster.read(rect);
+    if (rect.size().area() < std::ssize(block)) std::ranges::fill(block, 0);
+    for (int row = 0; row < rect.height; ++row) {
+      const std::span values(part.cell(0, rect.x, rect.y + row), rect.width);
       if constexpr (std::is_same_v<Sample, float>) {
-        std::ranges::copy(values, &block[row * kBlockSide]);
+        std::memcpy(&block[row * kBlockSide], values.data(), values.size_bytes());
       } else {
         quantize_numbers(values, file.range, &block[row * kBlockSide]);
       }
     }
-    check(file, write_block(plane, (part.x - file.rect.x) / kBlockSide, (part.y - file.rect.y) / kBlockSide,
-                            block.data()) == CE_None);
-  };
-  // Blocks need no full-width band, and a piece this small stays in the cache.
-  const Tiling pieces{file.rect.size(), {kPieceSide, kPieceSide}};
-  for (int index = 0; index < pieces.count(); ++index) {
-    const Rect own = pieces.rect(index);
-    const Image piece = file.raster.read({file.rect.x + own.x, file.rect.y + own.y, own.width, own.height});
-    const Rect& rect = piece.rect();
-    for (int y = rect.y; y < rect.bottom(); y += kBlockSide) {
-      for (int x = rect.x; x < rect.right(); x += kBlockSide)
-        write_part(piece, Rect{x, y, kBlockSide, kBlockSide}.intersection(rect));
-    }
+    check(file, write_block(plane, own.x / kBlockSide, own.y / kBlockSide, block.data()) == CE_None);
+    out.write_back();
   }
 }
 
@@ -92,13 +85,13 @@ void write_geotiff_map(const MapFile& file, const TerrainBake& bake) {
 
   GDALRasterBandH plane = KILN_GDAL(GDALGetRasterBand)(dataset.get(), 1);
   if (type == GDT_Float32) {
-    write_blocks<float>(file, plane);
+    write_blocks<float>(file, plane, out);
   } else {
     // Readers that honour these get the values back.
     const double white = (1 << file.product.bits) - 1;
     check(file, KILN_GDAL(GDALSetRasterScale)(plane, (file.range.y - file.range.x) / white) == CE_None);
     check(file, KILN_GDAL(GDALSetRasterOffset)(plane, file.range.x) == CE_None);
-    (type == GDT_Byte ? write_blocks<uint8_t> : write_blocks<uint16_t>)(file, plane);
+    (type == GDT_Byte ? write_blocks<uint8_t> : write_blocks<uint16_t>)(file, plane, out);
   }
   KILN_GDAL(CPLErrorReset)();
   dataset.reset();

@@ -107,5 +107,43 @@ TEST(BlobMemory, LetsTheLeastRecentlyUsedGo) {
   EXPECT_TRUE(memory.find(name_of(3)));
 }
 
+class FleetingTiles : public testing::Test {
+ protected:
+  static constexpr int kTileBytes = 1 << 20;
+
+  FleetingTiles() { cache_.keep_briefly(Hash(), std::make_shared<std::string>(FleetingBlobs::kAlwaysSaved, ' ')); }
+
+  Hash keep(char letter) {
+    const Blob blob = std::make_shared<std::string>(kTileBytes, letter);
+    cache_.keep_briefly(Hash::of(*blob), blob);
+    return Hash::of(*blob);
+  }
+  bool is_saved(const Hash& name) const { return std::filesystem::exists(folder_ / ("blobs/" + name.hex())); }
+
+  ScratchFolder folder_;
+  LocalCache cache_{folder_.path(), 1'000'000'000, Hold::kEverythingUsed, int64_t{2} * kTileBytes};
+};
+
+TEST_F(FleetingTiles, StayOffTheDiskAfterTheFirstFewAndAreNotOfferedToTheNextRun) {
+  EXPECT_TRUE(is_saved(Hash()));
+  const Hash tile = keep('a');
+  cache_.record_result(name_of(1), tile);
+  EXPECT_FALSE(is_saved(tile));
+  EXPECT_EQ(cache_.size(tile), kTileBytes);
+  EXPECT_EQ(*cache_.read(tile), std::string(kTileBytes, 'a'));
+  EXPECT_EQ(cache_.result_of(name_of(1)), std::nullopt);
+}
+
+TEST_F(FleetingTiles, AllGoToTheDiskOnceTheyOutgrowTheirMemory) {
+  const Hash first = keep('a');
+  const Hash second = keep('b');
+  keep('b');
+  EXPECT_FALSE(is_saved(first));
+  const std::weak_ptr<const std::string> held = cache_.read(first);
+  for (const Hash& tile : {keep('c'), keep('d'), first, second}) EXPECT_TRUE(is_saved(tile));
+  EXPECT_TRUE(held.expired());
+  EXPECT_EQ(*cache_.read(first), std::string(kTileBytes, 'a'));
+}
+
 }  // namespace
 }  // namespace kiln

@@ -1,8 +1,10 @@
 #pragma once
 
 #include <optional>
+#include <vector>
 
 #include "core/blob.h"
+#include "core/reserve_bytes.h"
 #include "proto/farm.pb.h"
 #include "wire/errors.h"
 #include "wire/limits.h"
@@ -15,7 +17,8 @@ template <class Stream>
 bool write_chunks(Stream& stream, const Hash& name, const Blob& blob) {
   std::string_view rest = blob ? *blob : std::string_view();
   v1::BlobChunk chunk;
-  for (; rest.size() > limits::kChunkBytes; rest.remove_prefix(limits::kChunkBytes)) {
+  // The last chunk may be longer than the others, so that a tile just over their size travels in one.
+  for (; rest.size() >= 2 * limits::kChunkBytes; rest.remove_prefix(limits::kChunkBytes)) {
     chunk.mutable_data()->assign(rest.substr(0, limits::kChunkBytes));
     if (!stream.Write(chunk)) return false;
   }
@@ -25,22 +28,33 @@ bool write_chunks(Stream& stream, const Hash& name, const Blob& blob) {
   return stream.Write(chunk);
 }
 
+// Joining them once copies less than a string that grows, and leaves no spare capacity in a blob that is kept.
+inline std::string join_chunks(std::vector<std::string> pieces, size_t bytes) {
+  if (pieces.size() == 1) return std::move(pieces.front());
+  std::string content = reserve_bytes(bytes);
+  for (std::string& piece : pieces) content += std::exchange(piece, {});
+  return content;
+}
+
 // The next blob, checked against its name, or nothing at the stream's end.
 template <class Stream>
 std::optional<std::pair<Hash, Blob>> read_chunks(Stream& stream) {
-  std::string content;
+  std::vector<std::string> pieces;
+  size_t bytes = 0;
   for (v1::BlobChunk chunk; stream.Read(&chunk);) {
-    if (content.size() + chunk.data().size() > limits::kBlobBytes) {
+    bytes += chunk.data().size();
+    if (bytes > limits::kBlobBytes) {
       throw InputError("a mesh, image or tile may take at most {} GiB", limits::kBlobBytes >> 30);
     }
-    if (content.empty()) {
-      content.swap(*chunk.mutable_data());
+    if (pieces.empty() || pieces.back().size() >= limits::kChunkBytes) {
+      pieces.push_back(std::move(*chunk.mutable_data()));
     } else {
-      content += chunk.data();
+      pieces.back() += chunk.data();
     }
     if (chunk.name().empty()) continue;
     const Hash name = Hash::from_bytes(chunk.name());
     if (chunk.missing()) return std::pair(name, Blob());
+    std::string content = join_chunks(std::move(pieces), bytes);
     if (Hash::of(content) != name) throw Error("blob {} does not match its name", name.hex());
     return std::pair(name, std::make_shared<const std::string>(std::move(content)));
   }

@@ -6,6 +6,12 @@
 #include "wire/errors.h"
 
 namespace kiln {
+namespace {
+
+// A tile that was computed faster than this is not worth a file: writing, reading and checking it would take as long.
+constexpr double kFileBytesPerSecond = 300e6;
+
+}  // namespace
 
 Blob FarmBlobs::find_here(const Hash& name) {
   return memory_.find_or_load(name, [&] { return cache_.read(name); });
@@ -41,16 +47,18 @@ void FarmBlobs::prefetch(std::span<const Hash> names, int64_t job, const std::st
 
 void FarmBlobs::store(const Hash& name, const Blob& blob) {
   memory_.keep(name, blob);
-  cache_.write(name, *blob);
+  cache_.keep_briefly(name, blob);
 }
 
-void FarmBlobs::publish(const Hash& name, const Blob& blob, const std::stop_token& stop) {
-  if (shares_store()) {
-    store(name, blob);
-    return;
-  }
+void FarmBlobs::publish(const Hash& name, const Blob& blob, double seconds, const std::stop_token& stop) {
   memory_.keep(name, blob);
-  connection_.upload({&name, 1}, [&](const Hash&) { return blob; }, stop);
+  if (!shares_store()) {
+    connection_.upload({&name, 1}, [&](const Hash&) { return blob; }, stop);
+  } else if (seconds * kFileBytesPerSecond < static_cast<double>(blob->size())) {
+    cache_.keep_briefly(name, blob);
+  } else {
+    cache_.write(name, *blob);
+  }
 }
 
 Blob FarmBlobs::download(std::span<const Hash> names, int64_t job, const std::stop_token& stop) {

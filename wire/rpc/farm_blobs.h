@@ -24,11 +24,11 @@ class FarmBlobs {
   Blob get(const Hash& name, int64_t job, const std::stop_token& stop);
   void prefetch(std::span<const Hash> names, int64_t job, const std::stop_token& stop);
 
-  // Keeps a blob on this machine.
+  // Keeps a blob on this machine, at least until this process ends.
   void store(const Hash& name, const Blob& blob);
   void remember(const Hash& name, const Blob& blob) { memory_.keep(name, blob); }
-  // Gives the coordinator a blob.
-  void publish(const Hash& name, const Blob& blob, const std::stop_token& stop);
+  // Gives the coordinator a blob that took that many seconds to make.
+  void publish(const Hash& name, const Blob& blob, double seconds, const std::stop_token& stop);
 
  private:
   // Returns the last blob.
