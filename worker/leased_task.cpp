@@ -15,7 +15,8 @@ LeasedStage::LeasedStage(const v1::StageSpec& spec)
       open_(assets.empty()) {
   std::ranges::sort(assets);
   for (const v1::StageSource& source : spec.sources()) {
-    const Reach reach{source.halo_x(), source.halo_y(), source.multiply(), source.divide(), source.whole()};
+    const Reach reach{source.halo_x(), source.halo_y(),     source.multiply(), source.divide(),
+                      source.whole(),  source.multiply_y(), source.divide_y()};
     sources.push_back({from_message(source.tiling()), reach});
   }
 }
