@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/image.h"
+#include "core/wide_cells.h"
 #include "core/wide_vector.h"
 
 namespace kiln::KILN_ISA {
@@ -41,14 +42,6 @@ KILN_INLINE Color per_channel(const Color& color, const Function& function) {
 
 // The column of each lane of the vector that starts at x.
 KILN_INLINE Float columns_from(int x) { return Float::lane_index() + static_cast<float>(x); }
-
-// Calls visit(x, y) for each vector of a rectangle. A row's last vector may reach into its spare cells.
-template <class Visit>
-KILN_INLINE void for_each_vector(Rect rect, const Visit& visit) {
-  for (int y = rect.y; y < rect.bottom(); ++y) {
-    for (int x = rect.x; x < rect.right(); x += kLanes) visit(x, y);
-  }
-}
 
 // The RGBA image whose pixels are shade(x, y).
 template <class Shade>

@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "core/image.h"
+#include "core/wide_cells.h"
 #include "core/wide_math.h"
 
 namespace kiln::KILN_ISA {
@@ -49,14 +50,6 @@ class OffsetReader {
   float across_;
   float down_;
 };
-
-// Calls visit(x, y) for each vector of a rectangle. The last of a row may reach past it.
-template <class Visit>
-[[gnu::flatten]] void for_each_vector(Rect rect, Visit visit) {
-  for (int y = rect.y; y < rect.bottom(); ++y) {
-    for (int x = rect.x; x < rect.right(); x += kLanes) visit(x, y);
-  }
-}
 
 // One channel of an image, written a vector at a time.
 class PlaneWriter {
