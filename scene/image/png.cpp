@@ -1,37 +1,132 @@
+#include <arpa/inet.h>
 #include <spng.h>
 
+#include <array>
+#include <exception>
 #include <memory>
 
 #include "core/bitmap.h"
 #include "core/error.h"
 #include "scene/image/decoders.h"
+#include "scene/image/inflater.h"
+#include "scene/image/png_chunks.h"
 
 namespace kiln {
 namespace {
 
-void check(int status) {
-  if (status == SPNG_IO_EOF) throw InputError("the PNG image is cut short");
-  if (status != SPNG_OK) throw InputError("the PNG image is damaged: {}", spng_strerror(status));
+using namespace std::string_view_literals;
+
+// The filtered rows of a PNG file, piece by piece.
+class FilteredRows {
+ public:
+  explicit FilteredRows(const PngChunks& chunks) : packed_(chunks.pixels) {}
+
+  // Empty at the end. The stream's own checksum is ignored, since those of the chunks cover the same bytes.
+  std::string_view next() {
+    while (!inflater_.has_ended()) {
+      if (const size_t filled = inflater_.fill(piece_); filled > 0) return {piece_.data(), filled};
+      if (packed_.empty()) break;
+      inflater_.feed(packed_.front());
+      packed_ = packed_.subspan(1);
+    }
+    return {};
+  }
+
+ private:
+  std::span<const std::string_view> packed_;
+  Inflater inflater_;
+  // The most that one stored block holds.
+  std::vector<char> piece_ = std::vector<char>(UINT16_MAX);
+};
+
+// The file as libspng is given it: with its pixels already unpacked, into stored blocks that zlib only copies.
+class UnpackedFile {
+ public:
+  explicit UnpackedFile(const PngChunks& chunks) : rows_(chunks), unread_(chunks.head) {}
+
+  // An exception must not pass through libspng, so it waits here.
+  static int read(spng_ctx* /*decoder*/, void* self, void* into, size_t count) {
+    auto& file = *static_cast<UnpackedFile*>(self);
+    try {
+      return file.copy({static_cast<char*>(into), count}) ? SPNG_OK : SPNG_IO_EOF;
+    } catch (...) {
+      file.failure_ = std::current_exception();
+      return SPNG_IO_ERROR;
+    }
+  }
+
+  void check(int status) const {
+    if (failure_) std::rethrow_exception(failure_);
+    if (status == SPNG_IO_EOF) throw InputError("the PNG image is cut short");
+    if (status != SPNG_OK) throw InputError("the PNG image is damaged: {}", spng_strerror(status));
+  }
+
+ private:
+  bool copy(std::span<char> into) {
+    while (!into.empty()) {
+      if (unread_.empty() && !make_chunk()) return false;
+      const size_t count = unread_.copy(into.data(), into.size());
+      unread_.remove_prefix(count);
+      into = into.subspan(count);
+    }
+    return true;
+  }
+
+  // Its checksum is left at zero, and libspng is told not to look.
+  bool make_chunk() {
+    const std::string_view piece = rows_.next();
+    if (piece.empty()) return false;
+    const std::string_view zlib_header = chunk_.empty() ? "\x78\x01" : "";
+    const std::array lengths{static_cast<uint16_t>(piece.size()), static_cast<uint16_t>(~piece.size())};
+    const uint32_t length = htonl(zlib_header.size() + 1 + sizeof lengths + piece.size());
+    chunk_.assign(reinterpret_cast<const char*>(&length), sizeof length).append("IDAT").append(zlib_header);
+    chunk_.append("\0"sv).append(reinterpret_cast<const char*>(lengths.data()), sizeof lengths).append(piece);
+    unread_ = chunk_.append(sizeof length, '\0');
+    return true;
+  }
+
+  FilteredRows rows_;
+  std::string chunk_;
+  std::string_view unread_;
+  std::exception_ptr failure_;
+};
+
+// A header can claim gigabytes, so a very large picture must show that it has the pixels before it gets the memory.
+void check_has_pixels(const PngChunks& chunks, const spng_ihdr& header) {
+  constexpr std::array<uint64_t, 7> kChannels{1, 0, 3, 1, 2, 0, 4};
+  const uint64_t least =
+      uint64_t{header.width} * header.height * kChannels.at(header.color_type) * header.bit_depth / 8;
+  FilteredRows rows(chunks);
+  for (uint64_t found = 0; found < least;) {
+    const size_t bytes = rows.next().size();
+    if (bytes == 0) throw InputError("the PNG image is cut short");
+    found += bytes;
+  }
 }
 
 }  // namespace
 
 std::string decode_png(std::string_view file) {
-  // Each chunk's CRC already covers what the Adler checksum does.
+  const PngChunks chunks = split_png_chunks(file);
+  UnpackedFile unpacked(chunks);
   const std::unique_ptr<spng_ctx, void (*)(spng_ctx*)> decoder(spng_ctx_new(SPNG_CTX_IGNORE_ADLER32), spng_ctx_free);
-  check(spng_set_png_buffer(decoder.get(), file.data(), file.size()));
+  unpacked.check(spng_set_png_stream(decoder.get(), UnpackedFile::read, &unpacked));
+  unpacked.check(spng_set_crc_action(decoder.get(), SPNG_CRC_USE, SPNG_CRC_DISCARD));
   // Bounds the compressed text and profiles that come before the pixels.
   constexpr size_t kMaxMetadataBytes = size_t{256} << 20;
-  check(spng_set_chunk_limits(decoder.get(), kMaxMetadataBytes, kMaxMetadataBytes));
+  unpacked.check(spng_set_chunk_limits(decoder.get(), kMaxMetadataBytes, kMaxMetadataBytes));
   spng_ihdr header{};
-  check(spng_get_ihdr(decoder.get(), &header));
-
+  unpacked.check(spng_get_ihdr(decoder.get(), &header));
   const bool deep = header.bit_depth == 16;
   const TexelFormat format = deep ? TexelFormat::kRgba16 : TexelFormat::kRgba8;
   const Size size{static_cast<int>(header.width), static_cast<int>(header.height)};
+  Bitmap::check_size(size);
+  constexpr size_t kTrustedBytes = size_t{256} << 20;
+  const size_t bytes = size.area() * texel_bytes(format);
+  if (bytes > kTrustedBytes) check_has_pixels(chunks, header);
   std::string bitmap = Bitmap::allocate(size, format);
-  check(spng_decode_image(decoder.get(), Bitmap::texels_of(bitmap), size.area() * texel_bytes(format),
-                          deep ? SPNG_FMT_RGBA16 : SPNG_FMT_RGBA8, SPNG_DECODE_TRNS));
+  unpacked.check(spng_decode_image(decoder.get(), Bitmap::texels_of(bitmap), bytes,
+                                   deep ? SPNG_FMT_RGBA16 : SPNG_FMT_RGBA8, SPNG_DECODE_TRNS));
   return bitmap;
 }
 

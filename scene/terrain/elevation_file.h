@@ -16,6 +16,8 @@ class ElevationFile {
  public:
   virtual ~ElevationFile() = default;
 
+  // Looks for the file's end, so that one that is cut short or overstates its size is refused before it is read.
+  virtual void check_whole() {}
   // Reads whole rows of values as they are stored, counting from the file's first row.
   virtual void read_rows(int first, int count, float* values) = 0;
 

@@ -5,20 +5,17 @@
 
 #include <algorithm>
 #include <atomic>
-#include <cmath>
 
 #include "core/error.h"
 #include "core/lower_case.h"
 #include "scene/terrain/ascii_grid.h"
+#include "scene/terrain/stored_heights.h"
 #include "scene/terrain/terrain_bake.h"
 #include "shaders/terrain/support/shared_kernels.h"
 #include "shaders/terrain/support/voids.h"
 
 namespace kiln {
 namespace {
-
-// Many files mark gaps with the most negative float, and do not declare it.
-constexpr float kLargestStoredValue = 1e30F;
 
 std::unique_ptr<ElevationFile> open_by_extension(const std::filesystem::path& path, const Value& node) {
   const std::string extension = lower_case(path.extension().string());
@@ -33,21 +30,6 @@ std::unique_ptr<ElevationFile> open_by_extension(const std::filesystem::path& pa
   if (extension == ".exr") return open_exr_elevation(path);
   if (extension == ".r16" || extension == ".raw") return open_raw_elevation(path, node);
   throw InputError("the name must end in .tif, .hgt, .asc, .png, .exr, .r16 or .raw");
-}
-
-// Returns the number of voids.
-int convert_row(const ElevationFile& file, const float* stored, int count, float* heights) {
-  const float nodata = file.nodata ? static_cast<float>(*file.nodata) : kVoidHeight;
-  const double scale = file.scale;
-  const double offset = file.offset;
-  int voids = 0;
-  for (int x = 0; x < count; ++x) {
-    const auto height = static_cast<float>(stored[x] * scale + offset);
-    const int gap = static_cast<int>(stored[x] == nodata) | static_cast<int>(!(std::abs(height) < kLargestStoredValue));
-    heights[x] = gap != 0 ? kVoidHeight : height;
-    voids += gap;
-  }
-  return voids;
 }
 
 // Measuring the heights while they are at hand saves the farm from reading them all again.
@@ -73,6 +55,7 @@ std::unique_ptr<ElevationFile> open_elevation(const std::filesystem::path& path,
     throw InputError("it has {} x {} samples, but each side must have from 2 to {}", size.width, size.height,
                      kMaxTerrainSide);
   }
+  file->check_whole();
   if (node.has("range")) {
     if (!file->white) throw InputError("the file holds heights already, so \"range\" does not apply");
     const glm::dvec2 range = precise_pair(node["range"]);
@@ -94,6 +77,8 @@ Value import_elevation(ElevationFile& file, BlobSink& blobs) {
   std::vector<Value> tiles(tiling.count());
   std::vector<glm::vec2> ranges(tiling.count());
   std::atomic<int64_t> voids = 0;
+  const StoredHeights meaning{file.scale, file.offset, static_cast<float>(file.nodata.value_or(kVoidHeight))};
+  const auto convert = KILN_WIDE(active_isa(), convert_heights);
 
   // Bands are taken in the file's order, since some formats cannot seek.
   const auto first_tile = [&](int band) {
@@ -102,7 +87,7 @@ Value import_elevation(ElevationFile& file, BlobSink& blobs) {
   const auto read_band = [&](int band, std::vector<float>& stored) {
     if (band == tiling.rows()) return;
     const Rect rect = tiling.rect(first_tile(band));
-    stored.resize(width * rect.height);
+    stored.resize(width * rect.height + Image::kSpareCells);
     file.read_rows(file.south_first ? file.size.height - rect.bottom() : rect.y, rect.height, stored.data());
   };
   const auto store_tile = [&](int index, const std::vector<float>& stored) {
@@ -111,7 +96,7 @@ Value import_elevation(ElevationFile& file, BlobSink& blobs) {
     int gaps = 0;
     for (int y = 0; y < rect.height; ++y) {
       const size_t row = file.south_first ? rect.height - 1 - y : y;
-      gaps += convert_row(file, &stored[row * width + rect.x], rect.width, tile.cell(0, rect.x, rect.y + y));
+      gaps += convert(meaning, &stored[row * width + rect.x], rect.width, tile.cell(0, rect.x, rect.y + y));
     }
     ranges[index] = KILN_WIDE(active_isa(), range_of)(tile, rect, 0, 0);
     voids += gaps;

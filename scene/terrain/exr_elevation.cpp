@@ -1,57 +1,45 @@
-#include <IexBaseExc.h>
-#include <ImfChannelList.h>
-#include <ImfFrameBuffer.h>
-#include <ImfHeader.h>
-#include <ImfInputFile.h>
+#include <ImfStdIO.h>
 
-#include "core/error.h"
+#include <algorithm>
+
+#include "scene/image/exr_file.h"
 #include "scene/terrain/elevation_file.h"
 
 namespace kiln {
 namespace {
 
-constexpr std::string_view kDamaged = "it is not an EXR image, or is damaged or cut short";
-
-std::string height_channel(const Imf::ChannelList& channels) {
+std::string height_channel(const ExrFile& file) {
   for (const char* name : {"R", "Y", "Z"}) {
-    if (channels.findChannel(name) != nullptr) return name;
+    if (file.has(name)) return name;
   }
-  if (channels.begin() == channels.end()) throw InputError("it has no channels");
-  return channels.begin().name();
+  return file.channels().front();
 }
 
 class ExrElevation : public ElevationFile {
  public:
   explicit ExrElevation(const std::filesystem::path& path)
-      : file_(path.c_str(), 0),
-        window_(file_.header().dataWindow()),
-        channel_(height_channel(file_.header().channels())) {
-    size = {window_.size().x + 1, window_.size().y + 1};
+      : file_([path] { return std::make_unique<Imf::StdIFStream>(path.c_str()); }), channel_(height_channel(file_)) {
+    size = file_.size();
     white = 1;
   }
 
-  void read_rows(int first, int count, float* values) override try {
-    const Imath::V2i corner(window_.min.x, window_.min.y + first);
-    Imf::FrameBuffer buffer;
-    buffer.insert(channel_, Imf::Slice::Make(Imf::FLOAT, values, corner, size.width, count));
-    file_.setFrameBuffer(buffer);
-    file_.readPixels(corner.y, corner.y + count - 1);
-  } catch (const Iex::BaseExc&) {
-    throw InputError("{}", kDamaged);
+  void check_whole() override { file_.check_whole(); }
+
+  void read_rows(int first, int count, float* values) override {
+    file_.read(first, first + count, {&channel_, 1}, [&](int y, std::span<const std::vector<float>> rows) {
+      std::ranges::copy(rows[0], values + int64_t{y - first} * size.width);
+    });
   }
 
  private:
-  Imf::InputFile file_;
-  Imath::Box2i window_;
+  ExrFile file_;
   std::string channel_;
 };
 
 }  // namespace
 
-std::unique_ptr<ElevationFile> open_exr_elevation(const std::filesystem::path& path) try {
+std::unique_ptr<ElevationFile> open_exr_elevation(const std::filesystem::path& path) {
   return std::make_unique<ExrElevation>(path);
-} catch (const Iex::BaseExc&) {
-  throw InputError("{}", kDamaged);
 }
 
 }  // namespace kiln

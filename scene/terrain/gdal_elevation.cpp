@@ -7,6 +7,7 @@
 
 #include "core/error.h"
 #include "core/lower_case.h"
+#include "scene/image/png_chunks.h"
 #include "scene/terrain/elevation_file.h"
 #include "scene/terrain/gdal_library.h"
 #include "shaders/terrain/support/map_grid.h"
@@ -39,12 +40,13 @@ double metres_in(const std::string& unit) {
 
 class GdalElevation : public ElevationFile {
  public:
-  GdalElevation(const std::filesystem::path& path, const char* driver, const Value& node) {
+  GdalElevation(const std::filesystem::path& path, const char* driver, const Value& node)
+      : path_(path), driver_(driver) {
     const std::array<const char*, 2> drivers{driver, nullptr};
     dataset_.reset(
         KILN_GDAL(GDALOpenEx)(path.c_str(), GDAL_OF_RASTER | GDAL_OF_VERBOSE_ERROR, drivers.data(), nullptr, nullptr));
     if (!dataset_ || KILN_GDAL(GDALGetRasterCount)(dataset_.get()) == 0) {
-      if (std::string_view(driver) != "SRTMHGT") throw InputError("cannot read it: {}", gdal_failure());
+      if (driver_ != "SRTMHGT") throw InputError("cannot read it: {}", gdal_failure());
       throw InputError("an SRTM tile must keep its name, such as N44W072.hgt, and hold 1201 or 3601 samples a side");
     }
     size = {KILN_GDAL(GDALGetRasterXSize)(dataset_.get()), KILN_GDAL(GDALGetRasterYSize)(dataset_.get())};
@@ -52,7 +54,25 @@ class GdalElevation : public ElevationFile {
     if (KILN_GDAL(GDALGetRasterColorTable)(band_) != nullptr)
       throw InputError("it has a palette; save it in shades of grey");
     const bool placed = read_placement(node);
-    read_value_meaning(std::string_view(driver) == "PNG" || !placed);
+    read_value_meaning(driver_ == "PNG" || !placed);
+  }
+
+  // Only a GeoTIFF can be read from its end. An SRTM tile's length is its size, and a text grid is counted elsewhere.
+  void check_whole() override {
+    if (driver_ == "PNG") check_png_chunks(path_);
+    if (driver_ != "GTiff") return;
+    // GDAL takes memory for a whole block, however little of it the file holds.
+    constexpr int64_t kHarmlessCells = int64_t{1} << 24;
+    constexpr int64_t kMostCellsInByte = 1024;
+    Size block;
+    KILN_GDAL(GDALGetBlockSize)(band_, &block.width, &block.height);
+    if (block.area() > kHarmlessCells && std::cmp_greater(block.area() / kMostCellsInByte, file_size(path_))) {
+      throw InputError("it is damaged or cut short: it is far too small for {} x {} samples", size.width, size.height);
+    }
+    // A file of one block would be unpacked twice.
+    if (block.height >= size.height) return;
+    std::vector<float> row(size.width);
+    read_band(band_, size.height - 1, 1, row.data());
   }
 
   void read_rows(int first, int count, float* values) override {
@@ -144,6 +164,8 @@ class GdalElevation : public ElevationFile {
     return kRadiansInDegree * metres_per_radian(northing * kRadiansInDegree, kEarthRadius, kEarthFlattening);
   }
 
+  std::filesystem::path path_;
+  std::string_view driver_;
   GdalDataset dataset_;
   GDALRasterBandH band_ = nullptr;
 };

@@ -1,0 +1,92 @@
+// Kiln unpacks EXR and PNG pixels itself, so these compare it with what the formats' own libraries wrote.
+#include <ImfChannelList.h>
+#include <ImfFrameBuffer.h>
+#include <ImfHeader.h>
+#include <ImfOutputFile.h>
+#include <ImfStdIO.h>
+#include <arpa/inet.h>
+#include <gtest/gtest.h>
+#include <half.h>
+#include <isa-l/crc.h>
+#include <rapidcheck/gtest.h>
+#include <stb/stb_image_write.h>
+
+#include <array>
+#include <cstring>
+#include <random>
+#include <span>
+
+#include "core/bitmap.h"
+#include "scene/image/decoders.h"
+
+namespace kiln {
+namespace {
+
+RC_GTEST_PROP(ReadExr, GivesBackWhatOpenExrWroteInAnyLosslessLayout, ()) {
+  const int width = *rc::gen::inRange(1, 90);
+  const int height = *rc::gen::inRange(1, 150);
+  const Imath::V2i corner(*rc::gen::inRange(-20, 20), *rc::gen::inRange(-20, 20));
+  const Imath::Box2i window(corner, corner + Imath::V2i(width - 1, height - 1));
+  Imf::Header header(window, window);
+  header.compression() = *rc::gen::element(Imf::NO_COMPRESSION, Imf::ZIP_COMPRESSION, Imf::ZIPS_COMPRESSION,
+                                           Imf::RLE_COMPRESSION, Imf::PIZ_COMPRESSION);
+  header.lineOrder() = *rc::gen::element(Imf::INCREASING_Y, Imf::DECREASING_Y);
+  // Few levels compress, and many do not. A half float holds each exactly.
+  const unsigned levels = *rc::gen::element(3U, 1024U);
+  std::minstd_rand generator(width);
+  std::vector<float> floats(size_t{4} * width * height);
+  for (float& value : floats) value = static_cast<float>(generator() % levels) / 1024;
+  const std::vector<half> halves(floats.begin(), floats.end());
+
+  Imf::FrameBuffer buffer;
+  for (const auto& [name, channel] : {std::pair{"R", 0}, {"G", 1}, {"B", 2}, {"A", 3}, {"Depth", 0}}) {
+    const bool is_half = *rc::gen::arbitrary<bool>();
+    const Imf::PixelType type = is_half ? Imf::HALF : Imf::FLOAT;
+    const void* first = is_half ? static_cast<const void*>(&halves[channel]) : &floats[channel];
+    header.channels().insert(name, Imf::Channel(type));
+    buffer.insert(name, Imf::Slice::Make(type, first, window, is_half ? 8 : 16));
+  }
+  Imf::StdOSStream stream;
+  {
+    Imf::OutputFile file(stream, header);
+    file.setFrameBuffer(buffer);
+    file.writePixels(height);
+  }
+  std::string bitmap = decode_exr(stream.str());
+  RC_ASSERT(std::ranges::equal(floats, std::span(static_cast<float*>(Bitmap::texels_of(bitmap)), floats.size())));
+}
+
+std::string png_chunk(std::string_view type, std::string_view content) {
+  const auto word = [](uint32_t value) {
+    const uint32_t swapped = htonl(value);
+    return std::string(reinterpret_cast<const char*>(&swapped), sizeof swapped);
+  };
+  const std::string checked = std::string(type).append(content);
+  return word(content.size()) + checked +
+         word(crc32_gzip_refl(0, reinterpret_cast<const uint8_t*>(checked.data()), checked.size()));
+}
+
+TEST(ReadPng, IsTheSameHoweverItsPixelsAreCutIntoChunksAndWhateverTheirOwnChecksum) {
+  constexpr int kSide = 200;
+  std::minstd_rand generator(kSide);
+  std::vector<uint8_t> samples(size_t{4} * kSide * kSide);
+  for (uint8_t& sample : samples) sample = generator() % 4;
+  std::string file;
+  const auto append = [](void* text, void* bytes, int count) {
+    static_cast<std::string*>(text)->append(static_cast<char*>(bytes), count);
+  };
+  stbi_write_png_to_func(append, &file, kSide, kSide, 4, samples.data(), 0);
+  const size_t start = file.find("IDAT") + 4;
+  std::string packed = file.substr(start, file.size() - start - 16);
+  for (const size_t piece : {1, 2, 3, 7, 8192}) {
+    std::string cut = file.substr(0, start - 8) + png_chunk("IDAT", "");
+    for (size_t at = 0; at < packed.size(); at += piece)
+      cut += png_chunk("IDAT", std::string_view(packed).substr(at, piece));
+    std::string bitmap = decode_png(cut + png_chunk("IEND", ""));
+    EXPECT_EQ(std::memcmp(Bitmap::texels_of(bitmap), samples.data(), samples.size()), 0) << piece;
+    packed.back() ^= 1;
+  }
+}
+
+}  // namespace
+}  // namespace kiln
