@@ -8,6 +8,7 @@
 #include <zlib.h>
 
 #include <random>
+#include <thread>
 
 #include "core/error.h"
 #include "picture/formats/deflate.h"
@@ -132,6 +133,20 @@ TEST(Writers, LeaveTheOldFileAndNothingElseUnlessTheyFinish) {
   EXPECT_THROW(ExrWriter(folder / "b.exr", {4, 4}, {"Y"}).commit(), Error);
   EXPECT_EQ(folder.read("a.png"), "old");
   EXPECT_EQ(std::distance(std::filesystem::directory_iterator(folder.path()), {}), 1);
+}
+
+// Threads that are alive together have their stacks at different addresses.
+TEST(Deflate, GivesTheSameBytesWhereverItsStateLies) {
+  std::minstd_rand generator(1);
+  std::vector<uint8_t> bytes(20'000);
+  for (uint8_t& byte : bytes) byte = generator() % 8;
+  std::vector<std::string> results(300);
+  {
+    std::vector<std::jthread> threads;
+    threads.reserve(results.size());
+    for (std::string& result : results) threads.emplace_back([&] { result = deflated(bytes, Framing::kZlibStream); });
+  }
+  EXPECT_EQ(std::ranges::count(results, results.front()), std::ssize(results));
 }
 
 }  // namespace
