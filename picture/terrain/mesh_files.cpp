@@ -1,72 +1,56 @@
 #include "picture/terrain/mesh_files.h"
 
 #include <fmt/compile.h>
+#include <tbb/parallel_pipeline.h>
 
-#include <fstream>
-#include <glm/common.hpp>
-#include <sstream>
+#include <array>
 
 #include "core/atomic_file.h"
-#include "core/error.h"
 #include "picture/terrain/tile_mesh.h"
+#include "scene/input/files.h"
 
 namespace kiln {
 namespace {
 
 namespace fs = std::filesystem;
 
-// A mesh can be far larger than is worth holding in memory, so it is streamed.
-class BufferedFile {
- public:
-  explicit BufferedFile(const fs::path& path) : file_(path) {}
+template <class Plain>
+std::string_view bytes_of(const Plain& value) {
+  return {reinterpret_cast<const char*>(&value), sizeof value};
+}
 
-  void append(std::string_view bytes) {
-    buffer_.append(bytes);
-    flush_if_full();
-  }
-  template <class Plain>
-  void append_plain(const Plain& value) {
-    append({reinterpret_cast<const char*>(&value), sizeof value});
-  }
-  template <class Format, class... Arguments>
-  void print(const Format& format, const Arguments&... arguments) {
-    fmt::format_to(fmt::appender(buffer_), format, arguments...);
-    flush_if_full();
-  }
-  void commit() {
-    file_.append({buffer_.data(), buffer_.size()});
-    file_.commit();
-  }
+// A mesh can be far larger than is worth holding in memory, so all threads encode strips that go out in order.
+void write_strips(AtomicFile& file, const TileMesh& mesh, const std::function<void(int, std::string&)>& encode) {
+  constexpr int kStripsAtOnce = 16;
+  int next = 0;
+  const auto number = [&](tbb::flow_control& control) {
+    if (next == mesh.strip_count()) control.stop();
+    return next++;
+  };
+  const auto encoded = [&](int strip) {
+    std::string bytes;
+    encode(strip, bytes);
+    return bytes;
+  };
+  const auto append = [&](const std::string& bytes) { file.append(bytes); };
+  tbb::parallel_pipeline(kStripsAtOnce,
+                         tbb::make_filter<void, int>(tbb::filter_mode::serial_in_order, number) &
+                             tbb::make_filter<int, std::string>(tbb::filter_mode::parallel, encoded) &
+                             tbb::make_filter<std::string, void>(tbb::filter_mode::serial_in_order, append));
+}
 
- private:
-  static constexpr size_t kBufferBytes = 1 << 20;
-
-  void flush_if_full() {
-    if (buffer_.size() < kBufferBytes) return;
-    file_.append({buffer_.data(), buffer_.size()});
-    buffer_.clear();
-  }
-
-  AtomicFile file_;
-  fmt::memory_buffer buffer_;
-};
-
-std::string read_back(const fs::path& path) {
-  const std::ifstream file(path, std::ios::binary);
-  std::ostringstream content;
-  if (!(content << file.rdbuf())) throw Error("{}: cannot read it back", path.string());
-  return std::move(content).str();
+// For a few lines of numbers.
+template <class Format, class... Numbers>
+void print(std::string& text, const Format& format, Numbers... numbers) {
+  // Room for any number, and the letters around it.
+  std::array<char, 64 * sizeof...(Numbers)> line;
+  text.append(line.data(), fmt::format_to(line.data(), format, numbers...) - line.data());
 }
 
 // The buffer holds the vertices, the triangles and the PNG file, in that order. The numbers are OpenGL's: 5126 is a
 // float, 5125 an unsigned integer, 34962 and 34963 mark vertices and indices, and 33071 clamps a texture to its edge.
 Value gltf_document(const TileMesh& mesh, size_t png_bytes) {
-  glm::vec3 lowest(std::numeric_limits<float>::max());
-  glm::vec3 highest = -lowest;
-  mesh.for_each_vertex([&](const MeshVertex& vertex) {
-    lowest = glm::min(lowest, vertex.position);
-    highest = glm::max(highest, vertex.position);
-  });
+  const auto [lowest, highest] = mesh.bounds();
   const auto vertices = static_cast<int64_t>(mesh.vertex_count());
   const auto vertex_bytes = static_cast<int64_t>(mesh.vertex_count() * sizeof(MeshVertex));
   const auto index_bytes = static_cast<int64_t>(mesh.triangle_count() * sizeof(TileMesh::Triangle));
@@ -121,31 +105,35 @@ void write_glb(const TileMesh& mesh, std::string png, const fs::path& path) {
   const size_t binary_bytes =
       mesh.vertex_count() * sizeof(MeshVertex) + mesh.triangle_count() * sizeof(TileMesh::Triangle) + png.size();
 
-  BufferedFile file(path);
-  file.append("glTF");
-  file.append_plain(kVersion);
-  file.append_plain(static_cast<uint32_t>(kHeaderBytes + json.size() + binary_bytes));
-  file.append_plain(static_cast<uint32_t>(json.size()));
-  file.append("JSON" + json);
-  file.append_plain(static_cast<uint32_t>(binary_bytes));
-  file.append({"BIN\0", 4});
-  mesh.for_each_vertex([&](const MeshVertex& vertex) { file.append_plain(vertex); });
-  mesh.for_each_triangle([&](const TileMesh::Triangle& triangle) { file.append_plain(triangle); });
+  AtomicFile file(path);
+  const auto word = [](size_t number) { return std::string(bytes_of(static_cast<uint32_t>(number))); };
+  file.append("glTF" + word(kVersion) + word(kHeaderBytes + json.size() + binary_bytes));
+  file.append(word(json.size()) + "JSON" + json + word(binary_bytes) + "BIN" + '\0');
+  write_strips(file, mesh, [&](int strip, std::string& bytes) {
+    mesh.for_each_vertex(strip, [&](const MeshVertex& vertex) { bytes += bytes_of(vertex); });
+  });
+  write_strips(file, mesh, [&](int strip, std::string& bytes) {
+    mesh.for_each_triangle(strip, [&](const TileMesh::Triangle& triangle) { bytes += bytes_of(triangle); });
+  });
   file.append(png);
   file.commit();
 }
 
 void write_obj(const TileMesh& mesh, const std::string& material_file, const fs::path& path) {
-  BufferedFile file(path);
+  AtomicFile file(path);
   if (!material_file.empty()) file.append(fmt::format("mtllib {}\nusemtl terrain\n", material_file));
-  mesh.for_each_vertex([&](const MeshVertex& vertex) {
-    file.print(FMT_COMPILE("v {} {} {}\nvn {} {} {}\nvt {} {}\n"), vertex.position.x, vertex.position.y,
-               vertex.position.z, vertex.normal.x, vertex.normal.y, vertex.normal.z, vertex.texture.x,
-               1 - vertex.texture.y);
+  write_strips(file, mesh, [&](int strip, std::string& text) {
+    mesh.for_each_vertex(strip, [&](const MeshVertex& vertex) {
+      print(text, FMT_COMPILE("v {} {} {}\nvn {} {} {}\nvt {} {}\n"), vertex.position.x, vertex.position.y,
+            vertex.position.z, vertex.normal.x, vertex.normal.y, vertex.normal.z, vertex.texture.x,
+            1 - vertex.texture.y);
+    });
   });
-  mesh.for_each_triangle([&](const TileMesh::Triangle& triangle) {
-    file.print(FMT_COMPILE("f {0}/{0}/{0} {1}/{1}/{1} {2}/{2}/{2}\n"), triangle[0] + 1, triangle[1] + 1,
-               triangle[2] + 1);
+  write_strips(file, mesh, [&](int strip, std::string& text) {
+    mesh.for_each_triangle(strip, [&](const TileMesh::Triangle& triangle) {
+      print(text, FMT_COMPILE("f {0}/{0}/{0} {1}/{1}/{1} {2}/{2}/{2}\n"), triangle[0] + 1, triangle[1] + 1,
+            triangle[2] + 1);
+    });
   });
   file.commit();
 }
@@ -168,7 +156,7 @@ void write_mesh_tile(const Product& product, int tile, const Raster& heights, co
     const TileMesh mesh(samples, grid, rect, level);
     const fs::path path = folder / product.file(tile, level);
     if (product.format == TerrainFormat::kGlb) {
-      write_glb(mesh, textured ? read_back(texture) : "", path);
+      write_glb(mesh, textured ? read_file(texture) : "", path);
     } else {
       write_obj(mesh, textured ? material.filename().string() : "", path);
     }

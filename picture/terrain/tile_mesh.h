@@ -31,18 +31,27 @@ class TileMesh {
 
   size_t vertex_count() const { return vertex_count_; }
   size_t triangle_count() const { return triangle_count_; }
-  void for_each_vertex(const std::function<void(const MeshVertex&)>& visit) const;
-  void for_each_triangle(const std::function<void(const Triangle&)>& visit) const;
+  // The lowest and the highest corner of the box around the vertices.
+  std::array<glm::vec3, 2> bounds() const;
+
+  // The mesh comes in strips of a few rows, from north to south, which threads may visit at once.
+  int strip_count() const { return ceil_divide(tile_.height, kStripRows); }
+  void for_each_vertex(int strip, const std::function<void(const MeshVertex&)>& visit) const;
+  void for_each_triangle(int strip, const std::function<void(const Triangle&)>& visit) const;
 
  private:
+  static constexpr int kStripRows = 8;
+
   // The corners are samples of the tile, counted row by row.
   template <class Visit>
-  void triangulate(const Visit& visit) const;
+  void triangulate(int strip, const Visit& visit) const;
+  glm::vec3 position(int x, int y) const;
   std::vector<uint32_t> outline(const Rect& quad) const;
   uint32_t sample(int x, int y) const { return y * tile_.width + x; }
 
   const Image& heights_;
   MapGrid grid_;
+  glm::dvec2 spacing_;
   Rect tile_;
   int stride_;
   // For each sample of the tile.

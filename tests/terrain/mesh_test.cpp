@@ -21,8 +21,12 @@ TEST(TerrainMesh, TilesOfAnyLevelsJoinIntoOneSheet) {
     for (const Rect& tile : tiles) {
       const TileMesh mesh(flat, grid, tile, level++ % 7);
       std::vector<glm::vec3> points;
-      mesh.for_each_vertex([&](const MeshVertex& vertex) { points.push_back(vertex.position); });
-      mesh.for_each_triangle([&](const TileMesh::Triangle& corners) {
+      std::vector<TileMesh::Triangle> triangles;
+      for (int strip = 0; strip < mesh.strip_count(); ++strip) {
+        mesh.for_each_vertex(strip, [&](const MeshVertex& vertex) { points.push_back(vertex.position); });
+        mesh.for_each_triangle(strip, [&](const TileMesh::Triangle& corners) { triangles.push_back(corners); });
+      }
+      for (const TileMesh::Triangle& corners : triangles) {
         const float upwards =
             glm::cross(points.at(corners[1]) - points.at(corners[0]), points.at(corners[2]) - points.at(corners[0])).y;
         EXPECT_GT(upwards, 0);
@@ -32,7 +36,7 @@ TEST(TerrainMesh, TilesOfAnyLevelsJoinIntoOneSheet) {
           const glm::vec3 to = points[corners[(i + 1) % 3]];
           if (open_edges.erase({to.x, to.z, from.x, from.z}) == 0) ++open_edges[{from.x, from.z, to.x, to.z}];
         }
-      });
+      }
     }
     EXPECT_EQ(area, 40 * 29);
     EXPECT_EQ(open_edges.size(), 2 * (40 + 29)) << "only the map's outline is open";
