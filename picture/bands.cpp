@@ -4,13 +4,17 @@
 
 namespace kiln {
 
-void for_each_band(const Raster& raster, const std::function<void(const Image& band)>& consume) {
-  constexpr int kBandRows = 256;
-  const Tiling bands{raster.size(), {raster.size().width, kBandRows}};
-  Image band = raster.read(bands.rect(0));
-  for (int index = 1; index < bands.count(); ++index) {
+void for_each_band(const Raster& raster, const Rect& rect, const std::function<void(const Image& band)>& consume,
+                   bool bottom_first) {
+  const int count = ceil_divide(rect.height, kBandRows);
+  const auto read = [&](int index) {
+    const int top = rect.y + (bottom_first ? count - 1 - index : index) * kBandRows;
+    return raster.read(Rect{rect.x, top, rect.width, kBandRows}.intersection(rect));
+  };
+  Image band = read(0);
+  for (int index = 1; index < count; ++index) {
     Image next;
-    tbb::parallel_invoke([&] { consume(band); }, [&] { next = raster.read(bands.rect(index)); });
+    tbb::parallel_invoke([&] { consume(band); }, [&] { next = read(index); });
     band = std::move(next);
   }
   consume(band);

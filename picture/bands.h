@@ -6,8 +6,15 @@
 
 namespace kiln {
 
-// Hands over a raster from top to bottom in full-width bands, one at a time, while the next is being read. The bands
-// do not depend on the raster's tiles, so neither do the bytes of a file that is written from them.
-void for_each_band(const Raster& raster, const std::function<void(const Image& band)>& consume);
+inline constexpr int kBandRows = 256;
+
+// Hands over a rectangle of a raster in bands of its full width, one at a time, while the next is being read. The
+// bands do not depend on the raster's tiles, so neither do the bytes of a file that is written from them.
+void for_each_band(const Raster& raster, const Rect& rect, const std::function<void(const Image& band)>& consume,
+                   bool bottom_first = false);
+
+inline void for_each_band(const Raster& raster, const std::function<void(const Image& band)>& consume) {
+  for_each_band(raster, Rect::of(raster.size()), consume);
+}
 
 }  // namespace kiln

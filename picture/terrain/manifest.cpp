@@ -16,11 +16,13 @@ constexpr double kUnrealSpan = 512;
 
 Json pair(glm::dvec2 values) { return {values.x, values.y}; }
 
-Json unreal_settings(const MapGrid& grid, glm::dvec2 range) {
-  return {{"x_scale", grid.spacing().x * kCentimetres},
-          {"y_scale", grid.spacing().y * kCentimetres},
-          {"z_scale", (range.y - range.x) * kCentimetres / kUnrealSpan},
-          {"z_location", (range.x + range.y) / 2 * kCentimetres}};
+Json unreal_settings(const MapGrid& grid, const ExportTiling& tiling, glm::dvec2 range) {
+  Json settings{{"x_scale", grid.spacing().x * kCentimetres},
+                {"y_scale", grid.spacing().y * kCentimetres},
+                {"z_scale", (range.y - range.x) * kCentimetres / kUnrealSpan},
+                {"z_location", (range.x + range.y) / 2 * kCentimetres}};
+  if (tiling.count() > 1) settings["importer"] = tiling.shared_edges ? "World Composition" : "World Partition";
+  return settings;
 }
 
 Json unity_settings(const MapGrid& grid, const ExportTiling& tiling, glm::dvec2 range) {
@@ -53,6 +55,7 @@ Json describe(const Product& product, const MapGrid& grid, const NodeRanges& ran
   } else {
     entry["node"] = product.source_names[0];
   }
+  if (product.resized) entry["size"] = {grid.size.width, grid.size.height};
   if (const ExportTiling& tiling = product.tiling; tiling.count() > 1) {
     entry["tiles"] = {tiling.columns(), tiling.rows()};
     entry["tile_size"] = {tiling.tile.width, tiling.tile.height};
@@ -61,7 +64,7 @@ Json describe(const Product& product, const MapGrid& grid, const NodeRanges& ran
   const std::optional<glm::dvec2> range = encoded_range(product, ranges);
   if (range) entry["range"] = pair(*range);
   if (product.content != ProductContent::kNumbers) return entry;
-  if (product.engine == Engine::kUnreal) entry["unreal"] = unreal_settings(grid, *range);
+  if (product.engine == Engine::kUnreal) entry["unreal"] = unreal_settings(grid, product.tiling, *range);
   if (product.engine == Engine::kUnity) entry["unity"] = unity_settings(grid, product.tiling, *range);
   if (product.engine == Engine::kGodot) entry["godot"] = godot_settings(grid, product.tiling);
   return entry;
@@ -85,7 +88,9 @@ std::string manifest_text(const TerrainBake& bake, const NodeRanges& ranges) {
                 {"origin", pair(grid.origin)}, {"seed", bake.settings["seed"].integer()}};
   if (bake.height) manifest["height_range"] = pair(ranges.at(*bake.height));
   Json& outputs = manifest["outputs"] = Json::array();
-  for (const Product& product : bake.products) outputs.push_back(describe(product, grid, ranges));
+  for (const Product& product : bake.products) {
+    outputs.push_back(describe(product, grid.resized(product.tiling.grid), ranges));
+  }
   return manifest.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
 }
 

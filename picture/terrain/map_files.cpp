@@ -1,9 +1,9 @@
 #include "picture/terrain/map_files.h"
 
 #include <tbb/parallel_for.h>
-#include <tbb/parallel_invoke.h>
 
 #include "core/atomic_file.h"
+#include "picture/bands.h"
 #include "picture/formats/exr_writer.h"
 #include "picture/formats/png_writer.h"
 #include "picture/terrain/quantize.h"
@@ -38,26 +38,11 @@ PngFormat png_format(const Product& product) {
 
 }  // namespace
 
-void MapFile::for_each_band(const std::function<void(const Image&)>& consume, bool south_first) const {
-  const int count = ceil_divide(rect.height, kBandRows);
-  const auto read = [&](int index) {
-    const int top = rect.y + (south_first ? count - 1 - index : index) * kBandRows;
-    return raster.read(Rect{rect.x, top, rect.width, kBandRows}.intersection(rect));
-  };
-  Image band = read(0);
-  for (int index = 1; index < count; ++index) {
-    Image next;
-    tbb::parallel_invoke([&] { consume(band); }, [&] { next = read(index); });
-    band = std::move(next);
-  }
-  consume(band);
-}
-
 void write_png_map(const MapFile& file) {
   const Product& product = file.product;
   const PngFormat format = png_format(product);
   PngWriter writer(file.path, file.rect.size(), format);
-  file.for_each_band([&](const Image& band) {
+  for_each_band(file.raster, file.rect, [&](const Image& band) {
     if (format.bits == 16) {
       writer.write(quantized<uint16_t>(band, file.range, false));
     } else if (product.is_quantized()) {
@@ -78,7 +63,8 @@ void write_png_map(const MapFile& file) {
 void write_raw_map(const MapFile& file) {
   const bool south_first = file.product.engine == Engine::kUnity;
   AtomicFile out(file.path);
-  file.for_each_band(
+  for_each_band(
+      file.raster, file.rect,
       [&](const Image& band) {
         const std::vector<uint16_t> samples = quantized<uint16_t>(band, file.range, south_first);
         out.append({reinterpret_cast<const char*>(samples.data()), samples.size() * sizeof(uint16_t)});
@@ -92,7 +78,7 @@ void write_exr_map(const MapFile& file) {
   const bool single = file.product.content == ProductContent::kNumbers && file.product.engine != Engine::kGodot;
   using Names = std::vector<std::string>;
   ExrWriter writer(file.path, file.rect.size(), single ? Names{"R"} : Names{"R", "G", "B"});
-  file.for_each_band([&](const Image& band) {
+  for_each_band(file.raster, file.rect, [&](const Image& band) {
     if (single || band.channels() == 3) {
       writer.write(band);
       return;

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <filesystem>
-#include <functional>
 
 #include "core/raster.h"
 #include "scene/terrain/terrain_bake.h"
@@ -17,11 +16,6 @@ struct MapFile {
   std::filesystem::path path;
   // The values of black and white, if it is quantized.
   glm::dvec2 range{};
-
-  // Hands over the rectangle in bands of kBandRows rows, which do not depend on the raster's tiles.
-  void for_each_band(const std::function<void(const Image&)>& consume, bool south_first = false) const;
-
-  static constexpr int kBandRows = 512;
 };
 
 void write_png_map(const MapFile& file);

@@ -7,6 +7,7 @@
 
 #include "core/atomic_file.h"
 #include "core/error.h"
+#include "picture/bands.h"
 #include "picture/output_paths.h"
 #include "picture/terrain/manifest.h"
 #include "picture/terrain/map_files.h"
@@ -18,12 +19,14 @@ namespace {
 namespace fs = std::filesystem;
 
 // Each file in progress holds two bands, so this bounds the memory whatever the number of threads.
-constexpr int64_t kSamplesInFlight = 48 << 20;
+constexpr int64_t kSamplesInFlight = 24 << 20;
 
 fs::path choose_folder(const Destination& destination) {
   if (destination.paths.size() > 1)
     throw InputError("a bake writes to one folder, but -o is given {} times", destination.paths.size());
-  return destination.paths.empty() ? fs::path(destination.job_name) : destination.paths[0];
+  if (!destination.paths.empty()) return destination.paths[0];
+  // The name of a job called "...json" would be the folder above.
+  return destination.job_name == ".." ? "terrain" : destination.job_name;
 }
 
 // Folders are made only when there is something to put in them, so this tries the nearest that exists.
@@ -116,7 +119,7 @@ class TerrainDelivery : public Delivery {
           std::max(static_cast<int>(product.sources.size()), product.content == ProductContent::kNumbers ? 1 : 3);
       for (int tile = 0; tile < product.tiling.count(); ++tile) {
         const Rect rect = product.tiling.rect(tile);
-        const int64_t band = int64_t{std::max(rect.width, MapFile::kBandRows)} * MapFile::kBandRows * channels;
+        const int64_t band = int64_t{std::max(rect.width, kBandRows)} * kBandRows * channels;
         if (samples + band > kSamplesInFlight) write_batch();
         samples += band;
         batch.push_back({product, raster(product.key()), rect, folder_ / product.file(tile),

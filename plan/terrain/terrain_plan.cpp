@@ -29,9 +29,8 @@ class BakePlanner {
 
   Plan finish() && {
     for (const Product& product : bake_.products) {
-      deliver(product.key(), product.content == ProductContent::kNormalsOfHeights
-                                 ? normal_map(product)
-                                 : planner_.stack(product.sources, bake_.grid.size));
+      deliver(product.key(),
+              product.content == ProductContent::kNormalsOfHeights ? normal_map(product) : sources_of(product));
     }
     for (const NodePort port : bake_.measured_nodes()) deliver_range(port);
     deliver(std::string(kPreviewOutput), preview());
@@ -56,9 +55,16 @@ class BakePlanner {
             stages_.range({planner_.stack({port}, bake_.grid.size)}, "range of " + planner_.label(port)));
   }
 
+  // Resampling stays within a node's range, so that need not be measured again.
+  int sources_of(const Product& product) {
+    StoredField stacked{.stage = planner_.stack(product.sources, bake_.grid.size), .channels = 0};
+    for (const NodePort port : product.sources) stacked.channels += channels_of(bake_.graph[port].signal);
+    return stages_.resample(stacked, product.tiling.grid, planner_.label(product.sources.front())).stage;
+  }
+
   int normal_map(const Product& product) {
-    ProgramBuilder program(bake_.grid);
-    const int height = program.load({planner_.stack(product.sources, bake_.grid.size)}, 1);
+    ProgramBuilder program(bake_.grid.resized(product.tiling.grid));
+    const int height = program.load({sources_of(product)}, 1);
     const Value normal =
         Value::object({{"type", "normal"}, {"green", product.engine == Engine::kUnreal ? "down" : "up"}});
     return stages_.add(program.finish({program.apply_written("normal", normal, {{"input", height}}, 3)}, "normal map"));

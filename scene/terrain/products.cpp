@@ -92,9 +92,8 @@ class OutputReader {
     if (product.format == TerrainFormat::kPng || product.format == TerrainFormat::kRaw) product.bits = 16;
     if (output_.has("bits")) {
       product.bits = static_cast<int>(output_["bits"].integer());
-      if (product.bits % 8 != 0 ||
-          (product.format != TerrainFormat::kPng && product.format != TerrainFormat::kGeoTiff)) {
-        fail("bits", "\"bits\" must be 8 or 16, and applies only to .png and .tif files");
+      if (product.format != TerrainFormat::kPng && product.format != TerrainFormat::kGeoTiff) {
+        fail("bits", "\"bits\" applies only to .png and .tif files");
       }
     }
     if (output_.has("range")) {
@@ -127,11 +126,13 @@ class OutputReader {
   }
 
   void read_preset() {
-    allow_only({"preset", "node", "folder", "layers", "color", "range", "tile", "shared_edges"}, "a preset");
+    allow_only({"preset", "node", "folder", "size", "layers", "color", "range", "tile", "shared_edges"}, "a preset");
     const std::string name = output_["preset"].text();
     base_.engine = engine_named(name);
+    const Size size = output_.has("size") ? size_of_pair(output_["size"]) : grid_.size;
+    base_.resized = size != grid_.size;
     try {
-      base_.tiling = tiling_for_engine(base_.engine, grid_, output_);
+      base_.tiling = tiling_for_engine(base_.engine, grid_.resized(size), output_);
     } catch (const InputError& error) {
       fail("preset", error.what());
     }
@@ -266,6 +267,7 @@ std::string Product::key() const {
   std::string name = "field";
   if (content == ProductContent::kNormalsOfHeights) name = engine == Engine::kUnreal ? "normals down" : "normals up";
   for (const NodePort source : sources) name += fmt::format(" {}.{}", source.node, source.result);
+  if (resized) name += fmt::format(" at {} x {}", tiling.grid.width, tiling.grid.height);
   return name;
 }
 

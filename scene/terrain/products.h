@@ -49,6 +49,8 @@ struct Product {
   // As the user named them.
   std::vector<std::string> source_names;
   ExportTiling tiling;
+  // Whether its grid is not the bake's own.
+  bool resized = false;
   // Of a map of numbers that is stored as integers: 8 or 16.
   int bits = 0;
   // The values of its black and white, if the user chose them.

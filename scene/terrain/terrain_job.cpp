@@ -6,6 +6,7 @@
 #include "core/suggest.h"
 #include "scene/input/files.h"
 #include "scene/terrain/elevation_import.h"
+#include "scene/terrain/engine_sizes.h"
 #include "scene/terrain/terrain_bake.h"
 #include "shaders/families.h"
 
@@ -22,21 +23,24 @@ constexpr auto kOutputParameters = std::to_array<Parameter>({
      .choices = "unreal unity godot",
      .help = "Instead of a file: heights and normals as an engine wants them."},
     {.name = "folder", .type = Type::kText, .help = "Where a preset's files go. By default, the preset's name."},
+    {.name = "size",
+     .type = Type::kSize,
+     .range = {2, kMaxTerrainSide},
+     .help = "Resamples a preset's files to this many samples a side, or [x, z]. By default they have the job's size."},
     {.name = "layers",
      .type = Type::kNode,
      .count = Count::kList,
      .help = "The weights of a splat map or of a preset's paint layers. They are scaled to add up to 1."},
     {.name = "color", .type = Type::kNode, .help = "The colour map of a preset or a mesh."},
     {.name = "bits",
-     .type = Type::kInteger,
-     .range = {8, 16},
+     .type = Type::kChoice,
+     .choices = "8 16",
      .help = "Stores numbers as 8- or 16-bit integers. By default a .png has 16 bits, and a .tif holds floats."},
     {.name = "range",
      .type = Type::kVector2,
      .unit = "m",
      .help = "Black and white in an 8- or 16-bit file. By default 0 and 1 if all values lie between those, and "
-             "otherwise the "
-             "lowest and the highest."},
+             "otherwise the lowest and the highest."},
     {.name = "tile",
      .type = Type::kSize,
      .range = {2, kMaxTerrainSide},
@@ -148,16 +152,39 @@ Value with_map_of(const std::vector<ImportNode>& imports, Value job, const Check
   return job.with("georeference", file.georeference);
 }
 
+Value with_presets_fitted(const Value& job, const CheckContext& context, const AnnounceResize& announce) {
+  const MapGrid grid = MapGrid::of(job, size_of_pair(job["size"]));
+  std::vector<Value> outputs = job["outputs"].items();
+  for (size_t index = 0; index < outputs.size(); ++index) {
+    Value& output = outputs[index];
+    if (!output.has("preset") || output.has("size")) continue;
+    const std::string preset = output["preset"].text();
+    const std::string place = place_of("outputs", index);
+    try {
+      const std::optional<Size> size = substitute_size(engine_named(preset), grid, output);
+      if (!size) continue;
+      output = output.with("size", pair_of(*size)).with("tile", {}).with("shared_edges", {});
+      announce(fmt::format("{}: the {} preset cannot take a size of {} x {}, so its files are {} x {}", place, preset,
+                           grid.size.width, grid.size.height, size->width, size->height));
+    } catch (const InputError& error) {
+      refuse(context, place_of(place, "preset"), error.what());
+    }
+  }
+  return job.with("outputs", Value::list(outputs));
+}
+
 }  // namespace
 
 const Declaration& terrain_job_declaration() { return kJob; }
 
 Value import_terrain_job(const Value& written, const std::filesystem::path& folder, const CheckContext& context,
-                         BlobSink& blobs) {
-  const Value job = check_object(kJob, written, {context.locate});
+                         BlobSink& blobs, const AnnounceResize& announce) {
+  Value job = check_object(kJob, written, {context.locate});
   const std::vector<ImportNode> imports = open_imports(job["nodes"], folder, context);
+  job = with_map_of(imports, job, context);
+  if (announce) job = with_presets_fitted(job, context, announce);
   // The graph and the outputs are checked before any time is spent on reading heights.
-  const Value settings = TerrainBake(with_map_of(imports, job, context), context).settings;
+  const Value settings = TerrainBake(job, context).settings;
 
   Value grids = Value::object();
   for (const ImportNode& node : imports) {

@@ -6,6 +6,7 @@
 
 #include "core/error.h"
 #include "picture/terrain/terrain_delivery.h"
+#include "scene/terrain/terrain_job.h"
 #include "shaders/terrain/support/map_grid.h"
 #include "tests/terrain/bakery.h"
 
@@ -180,6 +181,61 @@ TEST_F(TerrainExport, AnInputIsNeverOverwritten) {
   const Value settings = bakery_.settings(Value::parse(job("9", R"({"node": "out", "file": "a.tif"})")));
   EXPECT_THROW(open_terrain_delivery(settings, {.paths = {bakery_.folder.path()}, .inputs = {input}}), InputError);
   EXPECT_THROW(open_terrain_delivery(settings, {.paths = {input}}), InputError);
+}
+
+TEST_F(TerrainExport, UnrealGetsOneFileUnlessTilesAreAskedForAndThenTheirImporterIsNamed) {
+  const auto heights = [&](std::string_view size, std::string_view keys) {
+    return bakery_.bake(job(size, fmt::format(R"({{{} "node": "out", "preset": "unreal"}})", keys)))["outputs"]
+        .items()[0];
+  };
+  EXPECT_EQ(heights("[1009, 505]", "")["files"], Value::list({"unreal/height.png"}));
+  EXPECT_EQ(heights("[1009, 505]", R"("tile": 505,)")["unreal"]["importer"], "World Composition");
+  EXPECT_EQ(heights("[1010, 505]", R"("shared_edges": false,)")["unreal"]["importer"], "World Partition");
+}
+
+TEST_F(TerrainExport, APresetWithASizeOfItsOwnCoversTheSameLand) {
+  const Value entry =
+      bakery_
+          .bake(job("200",
+                    R"({"node": "north", "preset": "unity", "size": 65, "color": "paint", "layers": ["half", "half"]},
+                              {"node": "north", "file": "a.exr"})"))["outputs"]
+          .items()[0];
+  EXPECT_EQ(entry["size"], pair_of({65, 65}));
+  EXPECT_EQ(entry["unity"]["terrain_size"].vec3(), glm::vec3(1000));
+  const Image back = import_back("unity/height.raw", entry, Value::object({{"south_first", true}}));
+  EXPECT_NEAR(back.at(0, 9, 16), 750, 0.1);
+  EXPECT_EQ(bakery_.read_with_gdal("out/unity/normal.png", 2).at(0, 9, 9), 37);
+  EXPECT_THAT(cells_of(bakery_.read_with_gdal("out/unity/color.png", 3)), AllOf(testing::SizeIs(65 * 65), Each(0xc0)));
+  EXPECT_THAT(cells_of(bakery_.read_with_gdal("out/unity/splat.png", 2)), Each(127));
+}
+
+TEST_F(TerrainExport, APreviewGivesEachEngineTheNearestSizeThatItTakesAndSaysSo) {
+  MemoryBlobs blobs;
+  std::vector<std::string> warnings;
+  const auto preview = [&](std::string_view size, std::string_view output) {
+    return import_terrain_job(Value::parse(job(size, output, "[1000, 500]")), {}, {}, blobs,
+                              [&](const std::string& warning) { warnings.push_back(warning); })["outputs"]
+        .items()[0]["size"];
+  };
+  EXPECT_EQ(preview("513", R"({"node": "out", "preset": "unity"})"), Value());
+  EXPECT_THAT(warnings, testing::IsEmpty());
+  EXPECT_EQ(preview("513", R"({"node": "out", "preset": "unreal", "tile": 2017})"), pair_of({505, 505}));
+  EXPECT_THAT(warnings, testing::ElementsAre(AllOf(HasSubstr("513 x 513"), HasSubstr("505 x 505"))));
+  EXPECT_EQ(preview("16385", R"({"node": "out", "preset": "unreal"})"), pair_of({16257, 16257}));
+  EXPECT_EQ(preview("500", R"({"node": "out", "preset": "unity"})"), pair_of({513, 513}));
+  EXPECT_EQ(preview("513", R"({"node": "out", "preset": "godot"})"), pair_of({513, 257}));
+  EXPECT_THROW(preview("513", R"({"node": "out", "preset": "unreal", "tile": 512})"), InputError);
+}
+
+TEST_F(TerrainExport, NoNameOfAPresetLeavesTheOutputFolder) {
+  for (const char* keys : {R"("folder": "..")", R"("folder": "")", R"("folder": "/tmp")", R"("folder": "a\\..\\..")",
+                           R"("layers": ["/../../a"])"}) {
+    EXPECT_THAT(bakery_.refusal(fmt::format(R"({{"size": 505, "nodes": {{"/../../a": {{"type": "constant"}}}},
+                    "outputs": [{{"node": "/../../a", "preset": "unreal", {}}}]}})",
+                                            keys)),
+                HasSubstr("inside the output folder"))
+        << keys;
+  }
 }
 
 }  // namespace
