@@ -1,0 +1,2 @@
+add_executable(bench_commands command_benchmark.cpp features.cpp)
+target_link_libraries(bench_commands PRIVATE benchmark::benchmark kiln_bench_hills kiln_farm_support kiln_shaders)
