@@ -18,6 +18,7 @@ class CommandLine {
     app_.require_subcommand(0, 1);
     add_job_commands();
     add_farm_commands();
+    add_dashboard_command();
     add_service_commands();
   }
 
@@ -131,7 +132,7 @@ class CommandLine {
     add_farm_command("workers", "List a farm's workers");
     const auto add_for_job = [&](const char* name, const char* help) -> CLI::App& {
       CLI::App& command = add_farm_command(name, help);
-      command.add_option("id", arguments_.job, "The job's id, from `kiln jobs`")->type_name("")->required();
+      command.add_option("id", arguments_.id, "The job's id, from `kiln jobs`")->type_name("")->required();
       return command;
     };
     add_for_job("watch", "Show a job's progress until it ends");
@@ -142,6 +143,29 @@ class CommandLine {
     add_for_job("cancel", "Stop a job");
     add_for_job("retry", "Run a failed or cancelled job again, keeping its finished tasks");
     add_for_job("remove", "Stop a job and forget it");
+    add_for_job("priority", "Change a job's priority")
+        .add_option("priority", arguments_.priority, "Higher runs first")
+        ->type_name("")
+        ->check(CLI::Range(-limits::kPriority, limits::kPriority).description(""))
+        ->required();
+    const auto add_for_worker = [&](const char* name, const char* help) {
+      add_farm_command(name, help)
+          .add_option("id", arguments_.id, "The worker's id, from `kiln workers`")
+          ->type_name("")
+          ->required();
+    };
+    add_for_worker("drain", "Let a worker finish what it has begun, and give it no more");
+    add_for_worker("enable", "Give a drained worker tasks again");
+  }
+
+  void add_dashboard_command() {
+    CLI::App& command = add_farm_command("dashboard", "Open a farm's dashboard in a browser, signed in");
+    command.add_flag("--no-browser", arguments_.no_browser, "Only print the link");
+    command.add_option("--listen", arguments_.listen, "Serve it from here; off loopback, over HTTPS")
+        ->type_name("HOST:PORT");
+    command.add_option("--advertise", arguments_.advertise, "The address for the link")->type_name("HOST:PORT");
+    command.add_option("--certificate", arguments_.certificate, "A PEM key and certificate (default: self-signed)")
+        ->type_name("FILE");
   }
 
   void add_service_commands() {
@@ -149,7 +173,8 @@ class CommandLine {
     server.add_option("--listen", arguments_.listen, "Where to listen (default: 127.0.0.1:7420)")
         ->type_name("HOST:PORT");
     server.add_option("--advertise", arguments_.advertise, "The address for the join files")->type_name("HOST:PORT");
-    server.add_option("--http", arguments_.http, "Serve /healthz and /metrics here")->type_name("HOST:PORT");
+    server.add_option("--http", arguments_.http, "Serve the dashboard, /healthz and /metrics here")
+        ->type_name("HOST:PORT");
 
     CLI::App& worker = add_farm_command("worker", "Run a farm's tasks");
     add_threads(worker);

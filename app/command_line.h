@@ -24,7 +24,8 @@ struct Arguments {
   bool exact = false;
   bool detach = false;
 
-  int64_t job = 0;
+  // Of a job or a worker.
+  int64_t id = 0;
 
   std::string name;
   bool schema = false;
@@ -33,6 +34,8 @@ struct Arguments {
   std::string listen;
   std::string advertise;
   std::string http;
+  std::string certificate;
+  bool no_browser = false;
   std::optional<double> exit_when_idle;
 };
 

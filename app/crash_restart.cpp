@@ -12,7 +12,7 @@ namespace kiln {
 namespace {
 
 constexpr std::array kCrashSignals{SIGSEGV, SIGBUS, SIGABRT, SIGFPE, SIGILL};
-// Holds the run that crashed, a colon, and the signal's name.
+// Holds the run that crashed, a colon, and the cause.
 constexpr const char* kVariable = "KILN_CRASHED";
 
 // NOLINTNEXTLINE(cppcoreguidelines-avoid-non-const-global-variables): a signal handler can reach nothing else.
@@ -32,6 +32,7 @@ CrashRestart::CrashRestart(WorkerOptions& options, char** words)
   options.hello.mutable_profile()->set_run(run);
   for (const int number : kCrashSignals)
     notes_.at(number) = fmt::format("{}={}:SIG{}", kVariable, run, sigabbrev_np(number));
+  notes_.at(SIGKILL) = fmt::format("{}={}:out of memory", kVariable, run);
   for (char** entry = environ; *entry != nullptr; ++entry) {
     if (!std::string_view(*entry).starts_with(kVariable)) environment_.push_back(*entry);
   }
@@ -46,11 +47,17 @@ CrashRestart::CrashRestart(WorkerOptions& options, char** words)
 
 void CrashRestart::disarm() { armed = nullptr; }
 
-void CrashRestart::on_crash(int number) {
+void CrashRestart::on_memory_exhausted() { restart_if_armed(SIGKILL); }
+
+void CrashRestart::restart_if_armed(int number) {
   if (CrashRestart* restart = armed) {
     restart->environment_[0] = restart->notes_[number].data();
     execve(restart->program_.c_str(), restart->words_, restart->environment_.data());
   }
+}
+
+void CrashRestart::on_crash(int number) {
+  restart_if_armed(number);
   std::ignore = std::signal(number, SIG_DFL);
   std::ignore = std::raise(number);
 }

@@ -19,8 +19,11 @@ class CrashRestart {
 
   // From now on a crash ends the process.
   static void disarm();
+  // Restarts as after a crash, rather than wait to be killed.
+  static void on_memory_exhausted();
 
  private:
+  static void restart_if_armed(int number);
   static void on_crash(int number);
   void arm();
 

@@ -1,17 +1,18 @@
 #include "app/program.h"
 
 #include <malloc.h>
-#include <sys/resource.h>
-
-#include <map>
 
 #include "app/command_line.h"
 #include "app/crash_restart.h"
+#include "app/dashboard_command.h"
 #include "app/embedded_farm.h"
+#include "app/memory_guard.h"
 #include "app/signals.h"
 #include "client/commands.h"
 #include "scene/describe.h"
+#include "server/actions.h"
 #include "server/rpc/farm_server.h"
+#include "server/rpc/file_limit.h"
 #include "wire/errors.h"
 #include "wire/machine.h"
 
@@ -20,6 +21,7 @@ namespace {
 
 constexpr double kCacheGigabytes = 20;
 constexpr double kStoreGigabytes = 200;
+constexpr double kUnlimitedGigabytes = 1e6;
 constexpr int64_t kMostBlobMemory = int64_t{256} << 20;
 constexpr int64_t kMostBakeMemory = int64_t{1} << 30;
 
@@ -99,16 +101,11 @@ class Program {
     if (!arguments_.listen.empty()) addresses.listen = Address::parse(arguments_.listen, "--listen");
     if (!arguments_.advertise.empty()) addresses.advertise = Address::parse(arguments_.advertise, "--advertise");
     if (!arguments_.http.empty()) addresses.http = Address::parse(arguments_.http, "--http");
-    // Each worker takes a descriptor, and the usual soft limit is 1,024.
-    if (rlimit files{}; getrlimit(RLIMIT_NOFILE, &files) == 0) {
-      files.rlim_cur = files.rlim_max;
-      setrlimit(RLIMIT_NOFILE, &files);
-    }
+    raise_file_limit();
     const FarmServer server(
         Home::from_environment(), addresses,
         {machinery_.planner, machinery_.engine, size_cap("KILN_STORE_GB", kStoreGigabytes), service_log()});
-    while (sleep_unless_stopped(std::chrono::hours(1), signals.either())) {
-    }
+    sleep_until_stopped(signals.either());
     if (signals.interrupt().stop_requested()) throw Interrupted();
   }
 
@@ -118,10 +115,12 @@ class Program {
     LocalCache cache(home.cache, cache_cap(), LocalCache::Hold::kNothing);
     FarmBlobs blobs(connection, cache, blob_memory());
     WorkerOptions options = machinery_.worker_options(arguments_.threads);
-    options.hello.mutable_profile()->set_memory(allowance_.memory);
+    const MemoryLimits memory{allowance_.memory, size_cap("KILN_MEMORY_GB", kUnlimitedGigabytes)};
+    options.hello.mutable_profile()->set_memory(std::min(memory.allowance, memory.cap));
     if (arguments_.exit_when_idle) options.exit_when_idle = Seconds(*arguments_.exit_when_idle);
     options.log = service_log();
     CrashRestart crash_restart(options, words_);
+    const std::jthread guard = guard_memory(memory, arguments_.threads, CrashRestart::on_memory_exhausted);
 
     Worker worker(connection, blobs, std::move(options));
     const std::stop_callback on_terminate(signals.terminate(), [&] {
@@ -134,18 +133,16 @@ class Program {
   }
 
   void use_farm(const std::stop_token& stop) const {
-    using Request = v1::ControlRequest;
-    const std::map<std::string, Request::Action> actions{{"pause", Request::ACTION_PAUSE},
-                                                         {"resume", Request::ACTION_RESUME},
-                                                         {"cancel", Request::ACTION_CANCEL},
-                                                         {"retry", Request::ACTION_RETRY},
-                                                         {"remove", Request::ACTION_REMOVE}};
     const std::string& command = arguments_.command;
     const Home home = Home::from_environment();
     Connection connection(join_file(home, "client.json"));
     const Session session{connection, console_, stop};
-    if (actions.contains(command)) {
-      control_command(session, arguments_.job, actions.at(command));
+    if (const auto action = action_named(command)) {
+      control_command(session, arguments_.id, *action, arguments_.priority);
+    } else if (command == "drain" || command == "enable") {
+      drain_command(session, arguments_.id, command == "drain");
+    } else if (command == "dashboard") {
+      dashboard_command(session, join_file(home, "client.json"), arguments_);
     } else if (command == "jobs") {
       jobs_command(session);
     } else if (command == "workers") {
@@ -164,9 +161,9 @@ class Program {
     if (runs_job()) {
       run_command(job_session, run_request());
     } else if (arguments_.command == "fetch") {
-      fetch_command(job_session, arguments_.job, arguments_.outputs);
+      fetch_command(job_session, arguments_.id, arguments_.outputs);
     } else {
-      watch_command(job_session, arguments_.job);
+      watch_command(job_session, arguments_.id);
     }
   }
 

@@ -6,6 +6,8 @@
 #include <atomic>
 #include <csignal>
 
+#include "wire/waiting.h"
+
 namespace kiln {
 namespace {
 
@@ -42,6 +44,11 @@ StopSignals::StopSignals() {
 StopSignals::~StopSignals() {
   sem_post(&arrival);
   thread_.join();
+}
+
+void sleep_until_stopped(const std::stop_token& stop) {
+  while (sleep_unless_stopped(std::chrono::hours(1), stop)) {
+  }
 }
 
 }  // namespace kiln

@@ -26,4 +26,6 @@ class StopSignals {
   std::thread thread_;
 };
 
+void sleep_until_stopped(const std::stop_token& stop);
+
 }  // namespace kiln

@@ -30,7 +30,9 @@ void workers_command(const Session& session);
 void watch_command(const JobSession& session, int64_t job);
 // With no outputs, the files go where the job's submission said.
 void fetch_command(const JobSession& session, int64_t job, const std::vector<std::filesystem::path>& outputs);
-// `kiln pause`, `resume`, `cancel`, `retry` and `remove`.
-void control_command(const Session& session, int64_t job, v1::ControlRequest::Action action);
+// `kiln pause`, `resume`, `cancel`, `retry`, `remove` and `priority`, which alone reads the last argument.
+void control_command(const Session& session, int64_t job, v1::ControlRequest::Action action, int priority);
+// `kiln drain` and `kiln enable`.
+void drain_command(const Session& session, int64_t worker, bool drained);
 
 }  // namespace kiln

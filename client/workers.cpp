@@ -1,3 +1,5 @@
+#include <fmt/core.h>
+
 #include "client/commands.h"
 #include "wire/text.h"
 
@@ -18,6 +20,19 @@ Value to_json(const v1::WorkerStatus& worker) {
 }
 
 }  // namespace
+
+void drain_command(const Session& session, int64_t worker, bool drained) {
+  v1::DrainRequest request;
+  request.set_worker(worker);
+  request.set_drained(drained);
+  v1::WorkerStatus status;
+  session.patiently([&] { status = session.connection.drain(request, session.stop); });
+  if (session.console.json) {
+    Console::print_json(to_json(status));
+  } else if (!session.console.quiet) {
+    Console::print(fmt::format("Worker {} is {}.", worker, status.state()));
+  }
+}
 
 void workers_command(const Session& session) {
   std::vector<Value> list;

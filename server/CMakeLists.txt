@@ -4,11 +4,20 @@ find_package(SQLiteCpp REQUIRED GLOBAL)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(HTTPLIB REQUIRED IMPORTED_TARGET GLOBAL cpp-httplib)
 pkg_check_modules(PROMETHEUS REQUIRED IMPORTED_TARGET GLOBAL prometheus-cpp-core)
+pkg_check_modules(TURBOJPEG REQUIRED IMPORTED_TARGET GLOBAL libturbojpeg)
 
-# What is outside rpc/ is a library of its own, so that it can be built and tested without gRPC.
+# What is outside rpc/ and dashboard/ is a library of its own, so that it can be built and tested without gRPC.
 file(GLOB plain_sources CONFIGURE_DEPENDS *.cpp)
 add_library(kiln_server_plain STATIC ${plain_sources})
 target_link_libraries(kiln_server_plain PUBLIC kiln_wire_plain PRIVATE SQLiteCpp)
 
-kiln_find_sources(rpc)
-kiln_library(PUBLIC kiln_server_plain PRIVATE OpenSSL::Crypto PkgConfig::HTTPLIB PkgConfig::PROMETHEUS)
+set(web ${CMAKE_CURRENT_SOURCE_DIR}/dashboard/web)
+set(web_source ${CMAKE_CURRENT_BINARY_DIR}/web_files.cpp)
+file(GLOB_RECURSE web_files CONFIGURE_DEPENDS ${web}/*)
+add_custom_command(OUTPUT ${web_source} DEPENDS dashboard/embed_files.cmake ${web_files} VERBATIM
+  COMMAND ${CMAKE_COMMAND} -DFOLDER=${web} -DOUTPUT=${web_source} -P ${web}/../embed_files.cmake)
+
+file(GLOB sources CONFIGURE_DEPENDS dashboard/*.cpp rpc/*.cpp)
+list(APPEND sources ${web_source})
+kiln_library(PUBLIC kiln_server_plain
+             PRIVATE OpenSSL::Crypto OpenSSL::SSL PkgConfig::HTTPLIB PkgConfig::PROMETHEUS PkgConfig::TURBOJPEG)

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "server/listings.h"
 #include "wire/errors.h"
 #include "wire/messages.h"
 
@@ -23,7 +24,8 @@ constexpr int64_t kMemoryBytes = int64_t{32} << 20;
 }  // namespace
 
 Coordinator::Coordinator(JobTable& table, ResultStore& store, CoordinatorOptions options)
-    : store_(store),
+    : table_(table),
+      store_(store),
       options_(std::move(options)),
       memory_(kMemoryBytes),
       book_(table, store, scheduler_, options_.planner, options_.engine, options_.log),
@@ -34,6 +36,7 @@ Coordinator::Coordinator(JobTable& table, ResultStore& store, CoordinatorOptions
               figures_.task_seconds += seconds;
             }),
       keeper_(store, options_.store_cap, [this] { return book_.needed_blobs(); }, options_.log) {
+  for (const std::string& run : table.drained_runs()) scheduler_.set_drained(run, true);
   // Nothing may be evicted or leased before the jobs know what they have already finished.
   while (consult_store() > 0) {
   }
@@ -64,7 +67,7 @@ v1::SubmitReply Coordinator::submit(const v1::JobSpec& spec) {
 v1::JobStatus Coordinator::control(const v1::ControlRequest& request) {
   const std::scoped_lock lock(mutex_);
   v1::JobStatus status = book_.status(request.job());
-  book_.control(request.job(), request.action());
+  book_.control(request);
   if (request.action() != v1::ControlRequest::ACTION_REMOVE) status = book_.status(request.job());
   job_ended_.notify_all();
   wake();
@@ -89,7 +92,48 @@ v1::JobPage Coordinator::jobs(JobId after) {
 
 v1::WorkerPage Coordinator::workers(WorkerId after) {
   const std::scoped_lock lock(mutex_);
-  return desk_.page(after);
+  return worker_page(scheduler_, after);
+}
+
+v1::WorkerStatus Coordinator::drain(const v1::DrainRequest& request) {
+  const std::scoped_lock lock(mutex_);
+  const std::string name = worker_status(scheduler_, request.worker()).profile().name();
+  const ScheduledWorker& worker = scheduler_.workers().at(request.worker());
+  if (worker.draining && !request.drained()) throw Error("{} was told to exit, and is finishing its tasks", name);
+  table_.set_drained(worker.profile.run(), request.drained());
+  scheduler_.set_drained(worker.profile.run(), request.drained());
+  log().info(request.drained() ? "worker drained" : "worker enabled", {{"worker", request.worker()}, {"name", name}});
+  wake();
+  return worker_status(scheduler_, request.worker());
+}
+
+v1::JobList Coordinator::search_jobs(const ListQuery& query) {
+  const std::scoped_lock lock(mutex_);
+  v1::JobList list = kiln::search_jobs(book_, scheduler_, query);
+  for (v1::JobStatus& status : *list.mutable_jobs()) add_trouble(status);
+  return list;
+}
+
+v1::WorkerList Coordinator::search_workers(const ListQuery& query) {
+  const std::scoped_lock lock(mutex_);
+  return kiln::search_workers(book_, scheduler_, query);
+}
+
+v1::JobStatus Coordinator::status(JobId job) {
+  const std::scoped_lock lock(mutex_);
+  v1::JobStatus status = book_.status(job);
+  add_trouble(status);
+  return status;
+}
+
+v1::JobOutline Coordinator::outline(JobId job) {
+  const std::scoped_lock lock(mutex_);
+  return book_.outline(job);
+}
+
+v1::TileSheet Coordinator::sheet(JobId job, int stage) {
+  const std::scoped_lock lock(mutex_);
+  return book_.sheet(job, stage);
 }
 
 FarmFigures Coordinator::figures() {

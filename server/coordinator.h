@@ -11,6 +11,12 @@
 
 namespace kiln {
 
+struct ListQuery;
+namespace v1 {
+class JobList;
+class WorkerList;
+}  // namespace v1
+
 struct CoordinatorOptions {
   Planner planner;
   std::string engine;
@@ -51,9 +57,19 @@ class Coordinator {
   v1::JobUpdate watch(const v1::WatchRequest& request, WatchCursor& cursor);
   v1::JobPage jobs(JobId after);
   v1::WorkerPage workers(WorkerId after);
+  v1::WorkerStatus drain(const v1::DrainRequest& request);
   FarmFigures figures();
   // What running jobs need, and what ended ones have not delivered.
   std::vector<Hash> needed_blobs();
+
+  // For the dashboard. None of these changes anything, even when a blob is lost.
+  v1::JobList search_jobs(const ListQuery& query);
+  v1::WorkerList search_workers(const ListQuery& query);
+  v1::JobStatus status(JobId job);
+  v1::JobOutline outline(JobId job);
+  v1::TileSheet sheet(JobId job, int stage);
+  Value settings(JobId job) { return Value::parse(table_.spec(job).settings()); }
+  Blob find_blob(const Hash& name) { return store_.read_blob(name); }
 
   void put_blob(const Hash& name, std::string_view content);
   // Null if the blob is lost; it is then made again or asked for. `job` is as in DownloadRequest.
@@ -72,6 +88,7 @@ class Coordinator {
   void wake();
   void add_trouble(v1::JobStatus& status) const;
 
+  JobTable& table_;
   ResultStore& store_;
   CoordinatorOptions options_;
   BlobMemory memory_;

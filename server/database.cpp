@@ -8,8 +8,6 @@
 namespace kiln {
 namespace {
 
-constexpr int kVersion = 1;
-
 // The log is folded into the database at 32 MB, and cut back to 64 MB if one commit took it further.
 constexpr const char* kLogSettings = R"(
   PRAGMA journal_mode = WAL;
@@ -27,18 +25,19 @@ constexpr const char* kConnectionSettings = R"(
 
 }  // namespace
 
-Database::Database(const std::filesystem::path& path, const char* schema)
+Database::Database(const std::filesystem::path& path, std::span<const char* const> schema)
     : path_(path),
       connection_(path.string(), SQLite::OPEN_READWRITE | SQLite::OPEN_CREATE | SQLITE_OPEN_NOMUTEX |
                                      (path.empty() ? SQLITE_OPEN_MEMORY : 0)) {
   locked([&] {
     connection_.exec(kConnectionSettings);
     const int version = connection_.execAndGet("PRAGMA user_version").getInt();
-    if (version > kVersion) throw Error("{} was written by a newer Kiln", path_.string());
+    if (version < 0 || version > std::ssize(schema)) throw Error("{} was written by a newer Kiln", path_.string());
     connection_.exec(kLogSettings);
-    if (version == kVersion) return;
+    if (version == std::ssize(schema)) return;
     SQLite::Transaction transaction(connection_);
-    connection_.exec(fmt::format("{} PRAGMA user_version = {};", schema, kVersion));
+    for (const char* step : schema.subspan(version)) connection_.exec(step);
+    connection_.exec(fmt::format("PRAGMA user_version = {}", schema.size()));
     transaction.commit();
   });
 }

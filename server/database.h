@@ -6,6 +6,7 @@
 #include <filesystem>
 #include <map>
 #include <mutex>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -30,8 +31,9 @@ class Database {
     SQLite::Statement& statement_;
   };
 
-  // An empty path keeps it in memory. Throws Error, and changes nothing, if the file is from a newer Kiln.
-  Database(const std::filesystem::path& path, const char* schema);
+  // An empty path keeps it in memory. Each step of the schema makes the next version from the one before, and those
+  // that the file lacks are run. Throws Error, and changes nothing, if the file is from a newer Kiln.
+  Database(const std::filesystem::path& path, std::span<const char* const> schema);
 
   // Runs `action` alone, and turns SQLite's failures into DiskFull or Error. The rest is for use inside it.
   template <class Action>

@@ -3,6 +3,8 @@
 #include <SQLiteCpp/Transaction.h>
 #include <fcntl.h>
 
+#include <array>
+#include <cmath>
 #include <vector>
 
 #include "server/database.h"
@@ -13,13 +15,15 @@ namespace {
 
 // Rows are only appended, so commits write in sequence. Only the indexes are written at random, and they hold a
 // name's first bytes alone, so that a batch of results touches few pages. Of rows with one name, the last counts.
-constexpr const char* kSchema = R"(
+constexpr std::array kSchema{R"(
   CREATE TABLE results(id INTEGER PRIMARY KEY, prefix INTEGER NOT NULL, task BLOB NOT NULL, blob BLOB NOT NULL,
                        job INTEGER NOT NULL, worker BLOB, cpu_class BLOB);
   CREATE INDEX results_by_prefix ON results(prefix);
   CREATE TABLE blobs(id INTEGER PRIMARY KEY, prefix INTEGER NOT NULL, name BLOB NOT NULL, content BLOB NOT NULL);
   CREATE INDEX blobs_by_prefix ON blobs(prefix);
-)";
+)",
+                             "ALTER TABLE results ADD COLUMN microseconds INTEGER NOT NULL DEFAULT 0"};
+constexpr double kMicrosecond = 1e-6;
 
 int64_t prefix_of(const Hash& name) {
   int32_t prefix = 0;
@@ -67,10 +71,13 @@ std::optional<int64_t> DurableStore::blob_size(const Hash& name) {
 std::optional<StoredResult> DurableStore::find_result(const Hash& task) {
   return database_->locked([&]() -> std::optional<StoredResult> {
     auto rows = database_->query(
-        "SELECT blob, worker, cpu_class, job FROM results WHERE prefix = ? AND task = ? ORDER BY id DESC",
+        "SELECT blob, worker, cpu_class, job, microseconds FROM results WHERE prefix = ? AND task = ? ORDER BY id DESC",
         prefix_of(task), task.bytes());
     if (!rows.next()) return std::nullopt;
-    return StoredResult{Hash::from_bytes(rows.bytes(0)), {rows.bytes(1), rows.bytes(2)}, rows.integer(3)};
+    return StoredResult{Hash::from_bytes(rows.bytes(0)),
+                        {rows.bytes(1), rows.bytes(2)},
+                        rows.integer(3),
+                        static_cast<double>(rows.integer(4)) * kMicrosecond};
   });
 }
 
@@ -78,8 +85,9 @@ void DurableStore::commit(std::span<const NewResult> results) {
   database_->locked([&] {
     SQLite::Transaction transaction(database_->connection());
     for (const auto& [task, result, content] : results) {
-      database_->run("INSERT INTO results VALUES (NULL, ?, ?, ?, ?, ?, ?)", prefix_of(task), task.bytes(),
-                     result.blob.bytes(), result.job, result.maker.worker, result.maker.cpu_class);
+      database_->run("INSERT INTO results VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)", prefix_of(task), task.bytes(),
+                     result.blob.bytes(), result.job, result.maker.worker, result.maker.cpu_class,
+                     std::lround(result.seconds / kMicrosecond));
       if (content.empty()) continue;
       database_->run("INSERT INTO blobs VALUES (NULL, ?, ?, ?)", prefix_of(result.blob), result.blob.bytes(), content);
     }

@@ -4,6 +4,7 @@
 #include <ctime>
 
 #include "server/job_outputs.h"
+#include "server/job_views.h"
 #include "wire/errors.h"
 #include "wire/limits.h"
 #include "wire/messages.h"
@@ -14,6 +15,12 @@ namespace {
 
 // A prepared scene, with its acceleration structure, takes about this many times the size of its blobs.
 constexpr int kMemoryPerAssetByte = 3;
+
+void check_priority(int priority) {
+  if (priority < -limits::kPriority || priority > limits::kPriority) {
+    throw InputError("a priority must be from -{0} to {0}", limits::kPriority);
+  }
+}
 
 void check_spec(const v1::JobSpec& spec) {
   const auto too_long = [](const std::string& text) { return text.size() > limits::kNameBytes; };
@@ -29,9 +36,7 @@ void check_spec(const v1::JobSpec& spec) {
   }
   if (spec.tile() < 0 || spec.tile() > limits::kTileSide)
     throw InputError("--tile may be at most {}", limits::kTileSide);
-  if (spec.priority() < -limits::kPriority || spec.priority() > limits::kPriority) {
-    throw InputError("--priority must be from -{0} to {0}", limits::kPriority);
-  }
+  check_priority(spec.priority());
 }
 
 int64_t memory_need(const TaskGraph& graph, ResultStore& store) {
@@ -119,10 +124,33 @@ v1::JobStatus JobBook::status(JobId id) const {
   const ScheduledJob& job = live->second;
   job.tally.describe(status);
   status.set_note(scheduler_.obstacle(job));
-  if (!job.terms.paused && (!job.holders.empty() || !job.committing.empty() || status.ran() > 0)) {
-    status.set_state(v1::JOB_STATE_RUNNING);
-  }
+  status.set_state(state_of(status));
   return status;
+}
+
+v1::JobState JobBook::state_of(const v1::JobStatus& stored) const {
+  if (stored.state() != v1::JOB_STATE_QUEUED) return stored.state();
+  const auto live = scheduler_.jobs().find(stored.id());
+  if (live == scheduler_.jobs().end()) return stored.state();
+  const ScheduledJob& job = live->second;
+  const bool has_begun = !job.holders.empty() || !job.committing.empty() || job.tally.has_run();
+  return has_begun ? v1::JOB_STATE_RUNNING : v1::JOB_STATE_QUEUED;
+}
+
+v1::JobOutline JobBook::outline(JobId id) {
+  if (const auto live = scheduler_.jobs().find(id); live != scheduler_.jobs().end()) return make_outline(live->second);
+  if (!statuses_.contains(id)) throw InputError("there is no job {}", id);
+  std::optional<v1::JobOutline> kept = table_.outline(id);
+  return kept ? *std::move(kept) : make_outline(table_.outcome(id));
+}
+
+v1::TileSheet JobBook::sheet(JobId id, int stage) {
+  if (const auto live = scheduler_.jobs().find(id); live != scheduler_.jobs().end()) {
+    return make_sheet(live->second, stage);
+  }
+  if (!statuses_.contains(id)) throw InputError("there is no job {}", id);
+  std::optional<v1::TileSheet> kept = table_.sheet(id, stage);
+  return kept ? *std::move(kept) : make_sheet(table_.outcome(id), stage);
 }
 
 v1::JobUpdate JobBook::update(const v1::WatchRequest& request, WatchCursor& cursor) {
@@ -146,8 +174,10 @@ v1::JobUpdate JobBook::update(const v1::WatchRequest& request, WatchCursor& curs
   return update;
 }
 
-void JobBook::control(JobId id, v1::ControlRequest::Action action) {
+void JobBook::control(const v1::ControlRequest& request) {
   using Request = v1::ControlRequest;
+  const JobId id = request.job();
+  const Request::Action action = request.action();
   const v1::JobState state = status(id).state();
   v1::JobStatus stored = statuses_.at(id);
   const auto require = [&](bool allowed) {
@@ -175,6 +205,13 @@ void JobBook::control(JobId id, v1::ControlRequest::Action action) {
       statuses_.erase(id);
       log_.info("job removed", {{"job", id}});
       scheduler_.remove_job(id);
+      return;
+    case Request::ACTION_SET_PRIORITY:
+      check_priority(request.priority());
+      require(!has_ended(state));
+      stored.set_priority(request.priority());
+      save(stored);
+      scheduler_.set_priority(id, request.priority());
       return;
     case Request::ACTION_MARK_FETCHED:
       stored.set_fetched(true);
@@ -284,6 +321,7 @@ void JobBook::end(JobId id, v1::JobState state) {
   }
   table_.end(status, make_outcome(job));
   statuses_[id] = status;
+  keep_views(id);
   scheduler_.remove_job(id);
   if (state == v1::JOB_STATE_FAILED) {
     log_.warn("job failed", {{"job", id}, {"reason", status.note()}});
@@ -291,6 +329,15 @@ void JobBook::end(JobId id, v1::JobState state) {
     log_.info(fmt::format("job {}", state_name(state)),
               {{"job", id}, {"ran", status.ran()}, {"cached", status.cached()}});
   }
+}
+
+// The job has ended even if there is no room for these: its outputs then stand in for them.
+void JobBook::keep_views(JobId id) try {
+  const ScheduledJob& job = scheduler_.jobs().at(id);
+  const v1::JobOutline outline = make_outline(job);
+  table_.keep_views(id, outline, make_sheets(job, outline));
+} catch (const Error& error) {
+  log_.warn("the makers and times of a job's tiles were not kept", {{"job", id}, {"reason", error.what()}});
 }
 
 void JobBook::save(const v1::JobStatus& status) {

@@ -35,8 +35,12 @@ class JobBook {
   // These throw InputError if there is no such job.
   v1::JobStatus status(JobId id) const;
   v1::JobUpdate update(const v1::WatchRequest& request, WatchCursor& cursor);
-  void control(JobId id, v1::ControlRequest::Action action);
+  void control(const v1::ControlRequest& request);
+  v1::JobOutline outline(JobId id);
+  v1::TileSheet sheet(JobId id, int stage);
 
+  // As status() gives it, at far less cost.
+  v1::JobState state_of(const v1::JobStatus& stored) const;
   v1::JobPage page(JobId after) const;
   // Runs a finished job again if this blob is one of its output tiles.
   void repair(JobId id, const Hash& lost);
@@ -52,6 +56,7 @@ class JobBook {
   void restart(JobId id);
   void start(const v1::JobStatus& status, TaskGraph graph, bool exact);
   void end(JobId id, v1::JobState state);
+  void keep_views(JobId id);
   void save(const v1::JobStatus& status);
 
   JobTable& table_;

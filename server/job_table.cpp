@@ -3,6 +3,9 @@
 #include <SQLiteCpp/Transaction.h>
 #include <fcntl.h>
 
+#include <array>
+
+#include "proto/dashboard.pb.h"
 #include "server/database.h"
 #include "wire/errors.h"
 #include "wire/files.h"
@@ -11,11 +14,18 @@ namespace kiln {
 namespace {
 
 // The large parts have tables of their own, so that a change of state does not rewrite them.
-constexpr const char* kSchema = R"(
+constexpr std::array kSchema{R"(
   CREATE TABLE jobs(id INTEGER PRIMARY KEY AUTOINCREMENT, key BLOB NOT NULL UNIQUE, status BLOB NOT NULL);
   CREATE TABLE specs(id INTEGER PRIMARY KEY, spec BLOB NOT NULL);
   CREATE TABLE outcomes(id INTEGER PRIMARY KEY, outcome BLOB NOT NULL);
-)";
+)",
+                             R"(
+  CREATE TABLE outlines(id INTEGER PRIMARY KEY, outline BLOB NOT NULL);
+  CREATE TABLE sheets(id INTEGER NOT NULL, stage INTEGER NOT NULL, sheet BLOB NOT NULL, PRIMARY KEY(id, stage));
+  CREATE TABLE drained(id INTEGER PRIMARY KEY, run BLOB NOT NULL UNIQUE);
+)"};
+// A worker that leaves while drained is never heard of again, so the oldest are forgotten.
+constexpr int64_t kMostDrained = 100'000;
 constexpr const char* kUpdate = "UPDATE jobs SET status = ? WHERE id = ?";
 constexpr uintmax_t kReserveBytes = 2 << 20;
 constexpr uintmax_t kReserveStep = 64 << 10;
@@ -27,12 +37,17 @@ Message parse(const std::string& bytes, JobId id) {
   return message;
 }
 
-template <class Message>
-Message read_part(Database& database, const char* sql, JobId id) {
+template <class Message, class... Keys>
+std::optional<Message> read_part(Database& database, const char* sql, JobId id, Keys... keys) {
   return database.locked([&] {
-    auto rows = database.query(sql, id);
-    return parse<Message>(rows.next() ? rows.bytes(0) : "", id);
+    auto rows = database.query(sql, id, keys...);
+    return rows.next() ? std::optional(parse<Message>(rows.bytes(0), id)) : std::nullopt;
   });
+}
+
+void delete_views(Database& database, JobId id) {
+  database.run("DELETE FROM outlines WHERE id = ?", id);
+  database.run("DELETE FROM sheets WHERE id = ?", id);
 }
 
 }  // namespace
@@ -65,6 +80,27 @@ void JobTable::end(const v1::JobStatus& status, const v1::JobOutcome& outcome) {
     SQLite::Transaction transaction(database_->connection());
     database_->run(kUpdate, status.SerializeAsString(), status.id());
     database_->run("REPLACE INTO outcomes VALUES (?, ?)", status.id(), outcome.SerializeAsString());
+    delete_views(*database_, status.id());
+    transaction.commit();
+  });
+}
+
+void JobTable::keep_views(JobId id, const v1::JobOutline& outline, const std::map<int, v1::TileSheet>& sheets) {
+  database_->locked([&] {
+    SQLite::Transaction transaction(database_->connection());
+    database_->run("INSERT INTO outlines VALUES (?, ?)", id, outline.SerializeAsString());
+    for (const auto& [stage, sheet] : sheets) {
+      database_->run("INSERT INTO sheets VALUES (?, ?, ?)", id, stage, sheet.SerializeAsString());
+    }
+    transaction.commit();
+  });
+}
+
+void JobTable::set_drained(const std::string& run, bool drained) {
+  write_even_if_full([&] {
+    SQLite::Transaction transaction(database_->connection());
+    database_->run(drained ? "REPLACE INTO drained VALUES (NULL, ?)" : "DELETE FROM drained WHERE run = ?", run);
+    database_->run("DELETE FROM drained WHERE id <= (SELECT max(id) FROM drained) - ?", kMostDrained);
     transaction.commit();
   });
 }
@@ -75,6 +111,7 @@ void JobTable::remove(JobId id) {
     database_->run("DELETE FROM jobs WHERE id = ?", id);
     database_->run("DELETE FROM specs WHERE id = ?", id);
     database_->run("DELETE FROM outcomes WHERE id = ?", id);
+    delete_views(*database_, id);
     transaction.commit();
   });
 }
@@ -118,11 +155,28 @@ std::vector<v1::JobStatus> JobTable::statuses() {
 }
 
 v1::JobSpec JobTable::spec(JobId id) {
-  return read_part<v1::JobSpec>(*database_, "SELECT spec FROM specs WHERE id = ?", id);
+  return read_part<v1::JobSpec>(*database_, "SELECT spec FROM specs WHERE id = ?", id).value_or(v1::JobSpec());
 }
 
 v1::JobOutcome JobTable::outcome(JobId id) {
-  return read_part<v1::JobOutcome>(*database_, "SELECT outcome FROM outcomes WHERE id = ?", id);
+  return read_part<v1::JobOutcome>(*database_, "SELECT outcome FROM outcomes WHERE id = ?", id)
+      .value_or(v1::JobOutcome());
+}
+
+std::optional<v1::JobOutline> JobTable::outline(JobId id) {
+  return read_part<v1::JobOutline>(*database_, "SELECT outline FROM outlines WHERE id = ?", id);
+}
+
+std::optional<v1::TileSheet> JobTable::sheet(JobId id, int stage) {
+  return read_part<v1::TileSheet>(*database_, "SELECT sheet FROM sheets WHERE id = ? AND stage = ?", id, stage);
+}
+
+std::vector<std::string> JobTable::drained_runs() {
+  return database_->locked([&] {
+    std::vector<std::string> runs;
+    for (auto rows = database_->query("SELECT run FROM drained"); rows.next();) runs.push_back(rows.bytes(0));
+    return runs;
+  });
 }
 
 }  // namespace kiln

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <map>
 #include <memory>
 #include <optional>
 #include <vector>
@@ -11,8 +12,13 @@
 namespace kiln {
 
 class Database;
+namespace v1 {
+class JobOutline;
+class TileSheet;
+}  // namespace v1
 
-// The jobs that a coordinator has accepted, in SQLite. A write survives power loss once it returns.
+// The jobs that a coordinator has accepted, and the workers that it has drained, in SQLite. A write survives power loss
+// once it returns.
 class JobTable {
  public:
   // An empty path keeps the jobs in memory.
@@ -23,12 +29,18 @@ class JobTable {
   JobId add(const v1::JobSpec& spec, const v1::JobStatus& status);
   void update(const v1::JobStatus& status);
   void end(const v1::JobStatus& status, const v1::JobOutcome& outcome);
+  // Call after end(). The sheets are by stage.
+  void keep_views(JobId id, const v1::JobOutline& outline, const std::map<int, v1::TileSheet>& sheets);
   void remove(JobId id);
+  void set_drained(const std::string& run, bool drained);
 
   std::optional<JobId> find(const std::string& key);
   std::vector<v1::JobStatus> statuses();
   v1::JobSpec spec(JobId id);
   v1::JobOutcome outcome(JobId id);
+  std::optional<v1::JobOutline> outline(JobId id);
+  std::optional<v1::TileSheet> sheet(JobId id, int stage);
+  std::vector<std::string> drained_runs();
 
  private:
   // Fetching, cancelling and removing jobs are how a full disk gets room, so a reserve file gives way to those writes.

@@ -25,6 +25,8 @@ struct StoredResult {
   Maker maker;
   // The job that ran the task.
   JobId job = 0;
+  // How long that took, or zero if it is not known.
+  double seconds = 0;
 };
 
 struct NewResult {

@@ -31,10 +31,16 @@ void Scheduler::set_paused(JobId id, bool paused) {
   if (job == jobs_.end()) return;
   job->second.terms.paused = paused;
   if (!paused) return;
-  for (const auto& [worker_id, worker] : workers_) {
-    for (const Held& held : std::vector(worker.leases)) {
-      if (held.lease.id.job == id && !held.checkpoints) release(worker_id, held.lease.id);
-    }
+  for (const auto& [worker_id, worker] : workers_) release_waiting(worker_id, id);
+}
+
+void Scheduler::set_drained(const std::string& run, bool drained) {
+  drained_runs_.erase(run);
+  if (drained) drained_runs_.insert(run);
+  for (auto& [id, worker] : workers_) {
+    if (worker.profile.run() != run) continue;
+    worker.drained = drained;
+    if (drained) release_waiting(id);
   }
 }
 
@@ -119,6 +125,8 @@ bool Scheduler::claim(WorkerId id, const Lease& lease, double seconds) {
   job.tally.time_task(job.graph, task, seconds);
   ScheduledWorker& worker = workers_.at(id);
   ++worker.completed;
+  worker.throughput.count(now_);
+  throughput_.count(now_);
   settle_blame(job, task, worker.profile.name());
   return true;
 }
@@ -184,9 +192,15 @@ Lease Scheduler::drop(WorkerId id, TaskId task) {
 
 void Scheduler::release(WorkerId id, TaskId task) { orders_.push_back({Order::Kind::kRelease, id, drop(id, task)}); }
 
+void Scheduler::release_waiting(WorkerId id, std::optional<JobId> job) {
+  for (const Held& held : std::vector(workers_.at(id).leases)) {
+    if (!held.checkpoints && (!job || job == held.lease.id.job)) release(id, held.lease.id);
+  }
+}
+
 void Scheduler::finish(ScheduledJob& job, int task, const StoredResult& result, bool cached) {
   job.graph.finish(task, result.blob);
-  job.tally.add(job.graph, task, result.maker, cached);
+  job.tally.add(job.graph, task, result, cached);
   job.lost.erase(task);
   job.troubles.erase(task);
   if (cached) ++counters_.cache_hits;

@@ -40,6 +40,7 @@ class Scheduler {
   void add_job(JobId id, TaskGraph graph, JobTerms terms);
   void remove_job(JobId id);
   void set_paused(JobId id, bool paused);
+  void set_priority(JobId id, int priority) { jobs_.at(id).terms.priority = priority; }
   // Looks up to `budget` ready tasks up in the store, and queues those that must run. Returns how many.
   int consult_store(int budget, const Lookup& lookup);
   void lose_blob(const Hash& blob);
@@ -50,6 +51,10 @@ class Scheduler {
   void adopt(WorkerId id, const Lease& lease);
   void disconnect(WorkerId id);
   void report_crash(const std::string& run, const std::string& cause);
+  // Holds for that run of a worker, whenever it is connected.
+  void set_drained(const std::string& run, bool drained);
+  // For the record only: a worker that has crashed comes back as a new one.
+  void note_failure(WorkerId id, std::string reason);
   void hear_from(WorkerId id, bool draining);
   void pulse(WorkerId id, const Lease& lease, int64_t checkpoints);
 
@@ -68,6 +73,8 @@ class Scheduler {
   const std::map<JobId, ScheduledJob>& jobs() const { return jobs_; }
   const std::map<WorkerId, ScheduledWorker>& workers() const { return workers_; }
   const Counters& counters() const { return counters_; }
+  FarmTime now() const { return now_; }
+  const Throughput& throughput() const { return throughput_; }
   bool is_set_aside(const ScheduledWorker& worker) const;
   // Empty unless something keeps the job from running.
   std::string obstacle(const ScheduledJob& job) const;
@@ -93,6 +100,8 @@ class Scheduler {
   // Ends a lease, and queues its task again if no one else has it.
   Lease drop(WorkerId id, TaskId task);
   void release(WorkerId id, TaskId task);
+  // Takes back the leases that a worker has not begun: those of one job, or all.
+  void release_waiting(WorkerId id, std::optional<JobId> job = {});
   void finish(ScheduledJob& job, int task, const StoredResult& result, bool cached);
 
   // scheduler_faults.cpp
@@ -117,8 +126,10 @@ class Scheduler {
   std::map<WorkerId, ScheduledWorker> workers_;
   std::map<std::string, LostRun> lost_runs_;
   std::map<std::string, Reputation> reputations_;
+  std::set<std::string> drained_runs_;
   std::vector<Order> orders_;
   Counters counters_;
+  Throughput throughput_;
   int64_t slots_ = 0;
   int64_t turns_ = 0;
   FarmTime now_{};

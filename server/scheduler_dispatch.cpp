@@ -63,7 +63,9 @@ bool Scheduler::dispatch() {
 std::string Scheduler::obstacle(const ScheduledJob& job) const {
   if (!job.wanted.empty()) return "an input was damaged in the store; watch or submit the job again from its machine";
   if (!job.may_run() || !job.holders.empty() || !job.committing.empty()) return "";
-  const auto usable = [&](const ScheduledWorker& worker) { return can_run(worker, job) && !is_set_aside(worker); };
+  const auto usable = [&](const ScheduledWorker& worker) {
+    return can_run(worker, job) && worker.takes_work() && !is_set_aside(worker);
+  };
   if (std::ranges::any_of(workers_ | std::views::values, usable)) return "";
   std::string need = "waiting for a worker";
   if (!job.terms.cpu_class.empty()) need += " of class " + job.terms.cpu_class;
@@ -86,7 +88,7 @@ bool Scheduler::can_run(const ScheduledWorker& worker, const ScheduledJob& job) 
 }
 
 bool Scheduler::has_room(const ScheduledWorker& worker) const {
-  return std::ssize(worker.leases) < worker.profile.slots() && !worker.draining &&
+  return std::ssize(worker.leases) < worker.profile.slots() && worker.takes_work() &&
          (worker.leases.empty() || !worker.leases.back().alone) && !is_set_aside(worker);
 }
 
@@ -95,7 +97,8 @@ bool Scheduler::should_avoid(const ScheduledWorker& worker, const ScheduledJob& 
   if (trouble == job.troubles.end()) return false;
   const std::set<std::string>& failed_on = trouble->second.failed_on;
   const auto untried = [&](const ScheduledWorker& other) {
-    return !failed_on.contains(other.profile.name()) && can_run(other, job) && !other.draining && !is_set_aside(other);
+    return !failed_on.contains(other.profile.name()) && can_run(other, job) && other.takes_work() &&
+           !is_set_aside(other);
   };
   return failed_on.contains(worker.profile.name()) && std::ranges::any_of(workers_ | std::views::values, untried);
 }
@@ -104,7 +107,7 @@ bool Scheduler::should_avoid(const ScheduledWorker& worker, const ScheduledJob& 
 void Scheduler::pin_class(ScheduledJob& job) const {
   std::map<std::string, int> threads;
   for (const ScheduledWorker& worker : workers_ | std::views::values) {
-    if (can_run(worker, job) && !worker.draining) threads[worker.profile.cpu_class()] += worker.profile.threads();
+    if (can_run(worker, job) && worker.takes_work()) threads[worker.profile.cpu_class()] += worker.profile.threads();
   }
   if (threads.empty()) return;
   job.terms.cpu_class = std::ranges::max_element(threads, {}, [](const auto& entry) { return entry.second; })->first;

@@ -19,7 +19,8 @@ void Scheduler::connect(WorkerId id, v1::WorkerProfile profile) {
   // Only the connection was lost, which is not its tasks' doing.
   if (const auto lost = lost_runs_.extract(profile.run())) strike(lost.mapped(), -1, "");
   slots_ += profile.slots();
-  workers_[id] = {.profile = std::move(profile), .heard = now_};
+  const bool drained = drained_runs_.contains(profile.run());
+  workers_[id] = {.profile = std::move(profile), .heard = now_, .drained = drained};
 }
 
 void Scheduler::disconnect(WorkerId id) {
@@ -57,16 +58,22 @@ void Scheduler::fail(WorkerId id, const Lease& lease, v1::Fault fault, const std
   ScheduledJob& job = jobs_.at(lease.id.job);
   if (fault == v1::FAULT_MISSING_BLOB || job.failure) return;
   if (fault == v1::FAULT_BAD_INPUT) {
-    job.failure = {message, true};
+    job.failure = {lease.id.task, message, true};
     return;
   }
-  ScheduledWorker& worker = workers_.at(id);
-  ++worker.failed;
+  note_failure(id, message);
+  const ScheduledWorker& worker = workers_.at(id);
   ScheduledJob::Trouble& trouble = job.troubles[lease.id.task];
   trouble.failed_on.insert(worker.profile.name());
   if (++trouble.errors < kErrorLimit) return;
-  job.failure = {fmt::format("{} failed {} times, last on {}: {}", job.describe(lease.id.task), trouble.errors,
-                             worker.profile.name(), message)};
+  job.failure = {lease.id.task, fmt::format("{} failed {} times, last on {}: {}", job.describe(lease.id.task),
+                                            trouble.errors, worker.profile.name(), message)};
+}
+
+void Scheduler::note_failure(WorkerId id, std::string reason) {
+  ScheduledWorker& worker = workers_.at(id);
+  ++worker.failed;
+  worker.last_failure = std::move(reason);
 }
 
 bool Scheduler::is_set_aside(const ScheduledWorker& worker) const {
@@ -93,7 +100,7 @@ void Scheduler::strike(const LostRun& run, int strikes, const std::string& cause
     job.troubles[task].strikes += strikes;
     if (job.troubles[task].strikes < kStrikeLimit) continue;
     job.failure = {
-        fmt::format("{} keeps taking workers down: the last one, {}, {}", job.describe(task), run.worker, cause)};
+        task, fmt::format("{} keeps taking workers down: the last one, {}, {}", job.describe(task), run.worker, cause)};
   }
 }
 

@@ -9,6 +9,7 @@
 
 #include "server/tally.h"
 #include "server/task_graph.h"
+#include "server/throughput.h"
 
 // What the scheduler knows of jobs and workers.
 namespace kiln {
@@ -44,6 +45,7 @@ struct JobTerms {
 
 struct ScheduledJob {
   struct Failure {
+    int task = 0;
     std::string reason;
     bool bad_input = false;
   };
@@ -104,15 +106,20 @@ struct ScheduledWorker {
   };
 
   const Scene* find_scene(const Hash& scene) const;
+  bool takes_work() const { return !draining && !drained; }
 
   v1::WorkerProfile profile;
   std::vector<Held> leases;
   // The latest few that it was given.
   std::vector<Scene> scenes;
   FarmTime heard{};
+  // The first is the worker's own decision, on its way out. The second is an operator's, and can be undone.
   bool draining = false;
+  bool drained = false;
   int64_t completed = 0;
   int64_t failed = 0;
+  std::string last_failure;
+  Throughput throughput;
 };
 
 }  // namespace kiln

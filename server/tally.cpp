@@ -16,14 +16,17 @@ double cost_of(const TaskGraph& graph, int task) {
 }  // namespace
 
 Tally::Tally(const TaskGraph& graph)
-    : stages_(graph.plan().stages.size()), makers_(graph.size()), cached_(graph.size()) {
+    : stages_(graph.plan().stages.size()), makers_(graph.size()), seconds_(graph.size()), cached_(graph.size()) {
   for (const Stage& stage : graph.plan().stages) {
     if (stage.given_tiles.empty()) total_cost_ += stage.cell_cost * static_cast<double>(stage.tiling.grid.area());
   }
 }
 
-void Tally::add(const TaskGraph& graph, int task, const Maker& maker, bool cached) {
-  makers_[task] = maker_numbers_.try_emplace(maker, maker_numbers_.size()).first->second;
+void Tally::add(const TaskGraph& graph, int task, const StoredResult& result, bool cached) {
+  const auto [number, is_new] = maker_numbers_.try_emplace(result.maker, maker_numbers_.size());
+  if (is_new) known_makers_.push_back(result.maker);
+  makers_[task] = number->second;
+  seconds_[task] = static_cast<float>(result.seconds);
   tasks_by_maker_.resize(maker_numbers_.size());
   cached_[task] = cached;
   count(graph, task, 1);
@@ -35,6 +38,10 @@ void Tally::remove(const TaskGraph& graph, int task) { count(graph, task, -1); }
 void Tally::count(const TaskGraph& graph, int task, int change) {
   StageTally& stage = stages_[graph.place(task).stage];
   (cached_[task] ? stage.cached : stage.ran) += change;
+  if (!cached_[task]) {
+    ran_ += change;
+    stage.stored_seconds += static_cast<double>(change) * seconds_[task];
+  }
   tasks_by_maker_[makers_[task]] += change;
   done_cost_ += change * cost_of(graph, task);
 }
@@ -49,16 +56,12 @@ void Tally::time_task(const TaskGraph& graph, int task, double seconds) {
 double Tally::mean_seconds(int stage) const { return stages_[stage].seconds / std::max(stages_[stage].timed, 1); }
 
 void Tally::describe(v1::JobStatus& status) const {
-  int ran = 0;
   int cached = 0;
-  for (const StageTally& stage : stages_) {
-    ran += stage.ran;
-    cached += stage.cached;
-  }
+  for (const StageTally& stage : stages_) cached += stage.cached;
   status.set_tasks(static_cast<int>(makers_.size()));
-  status.set_ran(ran);
+  status.set_ran(ran_);
   status.set_cached(cached);
-  const double progress = ran + cached == status.tasks() ? 1 : done_cost_ / std::max(total_cost_, 1e-9);
+  const double progress = ran_ + cached == status.tasks() ? 1 : done_cost_ / std::max(total_cost_, 1e-9);
   status.set_progress(std::clamp(progress, 0.0, 1.0));
   status.set_seconds_left(timed_cost_ > 0 ? busy_seconds_ * total_cost_ * (1 - status.progress()) / timed_cost_ : 0);
 }

@@ -13,9 +13,19 @@ namespace kiln {
 // Counts a job's finished tasks: how far it is, how fast it goes and who made each tile.
 class Tally {
  public:
+  struct StageTally {
+    int ran = 0;
+    int cached = 0;
+    // Of the tasks that ran, even before a restart.
+    double stored_seconds = 0;
+    // Of those that ran since, which tell how fast today's workers are.
+    int timed = 0;
+    double seconds = 0;
+  };
+
   explicit Tally(const TaskGraph& graph);
 
-  void add(const TaskGraph& graph, int task, const Maker& maker, bool cached);
+  void add(const TaskGraph& graph, int task, const StoredResult& result, bool cached);
   void remove(const TaskGraph& graph, int task);
   // For a task that has just run, as opposed to one found in the store.
   void time_task(const TaskGraph& graph, int task, double seconds);
@@ -23,27 +33,28 @@ class Tally {
 
   // Zero until one of the stage's tasks has been timed.
   double mean_seconds(int stage) const;
+  const StageTally& stage(int stage) const { return stages_[stage]; }
+  bool has_run() const { return ran_ > 0; }
+  // These two are for a finished task.
+  const Maker& maker_of(int task) const { return known_makers_[makers_[task]]; }
+  float seconds_of(int task) const { return seconds_[task]; }
   // The tasks of output stages, in the order that they finished.
   const std::vector<int>& finished_outputs() const { return finished_outputs_; }
   void describe(v1::JobStatus& status) const;
   v1::JobReport report(const TaskGraph& graph) const;
 
  private:
-  struct StageTally {
-    int ran = 0;
-    int cached = 0;
-    int timed = 0;
-    double seconds = 0;
-  };
-
   void count(const TaskGraph& graph, int task, int change);
 
   std::vector<StageTally> stages_;
   std::map<Maker, int> maker_numbers_;
+  std::vector<Maker> known_makers_;
   std::vector<int> tasks_by_maker_;
   std::vector<int> makers_;
+  std::vector<float> seconds_;
   std::vector<bool> cached_;
   std::vector<int> finished_outputs_;
+  int ran_ = 0;
   double total_cost_ = 0;
   double done_cost_ = 0;
   double timed_cost_ = 0;

@@ -25,6 +25,7 @@ class TaskGraph {
   const Plan& plan() const { return plan_; }
   int size() const { return first_tasks_.back(); }
   int stage_size(int stage) const { return first_tasks_[stage + 1] - first_tasks_[stage]; }
+  int first_task(int stage) const { return first_tasks_[stage]; }
   Place place(int task) const;
   bool is_output(int stage) const { return stages_[stage].is_output; }
   // The assets and given tiles, sorted.

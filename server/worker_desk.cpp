@@ -93,6 +93,7 @@ void WorkerDesk::greet(WorkerId id, std::shared_ptr<WorkerLink> link, const v1::
     scheduler_.report_crash(hello.crashed_run(), hello.crash());
   }
   scheduler_.connect(id, profile);
+  if (!hello.crash().empty()) scheduler_.note_failure(id, fmt::format("restarted after a crash ({})", hello.crash()));
   for (const v1::TaskRef& held : hello.held()) scheduler_.adopt(id, lease_of(held));
   // An empty message tells the worker that it is in.
   mail_.emplace_back(sessions_[id].link, v1::Orders());
@@ -126,7 +127,7 @@ void WorkerDesk::take_result(WorkerId id, v1::Result& result, ClaimedResults& cl
   time_task_(seconds);
   const v1::WorkerProfile& profile = scheduler_.workers().at(id).profile;
   claimed.results.push_back(
-      {lease.name, {blob, {profile.name(), profile.cpu_class()}, lease.id.job}, std::move(content)});
+      {lease.name, {blob, {profile.name(), profile.cpu_class()}, lease.id.job, seconds}, std::move(content)});
   claimed.leases.emplace_back(id, lease);
 }
 
@@ -182,26 +183,6 @@ v1::Order& WorkerDesk::next_order(Session& session) {
     mail_.emplace_back(session.link, v1::Orders());
   }
   return *mail_[*session.letter].second.add_orders();
-}
-
-v1::WorkerPage WorkerDesk::page(WorkerId after) const {
-  v1::WorkerPage page;
-  auto entry = scheduler_.workers().upper_bound(after);
-  for (; entry != scheduler_.workers().end() && page.workers_size() < limits::kPageEntries; ++entry) {
-    const ScheduledWorker& worker = entry->second;
-    v1::WorkerStatus& status = *page.add_workers();
-    status.set_id(entry->first);
-    *status.mutable_profile() = worker.profile;
-    // Whoever knows a run can take its place.
-    status.mutable_profile()->clear_run();
-    status.set_state(worker.leases.empty() ? "idle" : "busy");
-    if (scheduler_.is_set_aside(worker)) status.set_state("set aside");
-    if (worker.draining) status.set_state("draining");
-    status.set_leases(static_cast<int>(worker.leases.size()));
-    status.set_completed(worker.completed);
-    status.set_failed(worker.failed);
-  }
-  return page;
 }
 
 }  // namespace kiln

@@ -43,7 +43,6 @@ class WorkerDesk {
   void write_orders();
   // Returns those messages, to be sent in order.
   std::vector<std::pair<std::shared_ptr<WorkerLink>, v1::Orders>> take_mail();
-  v1::WorkerPage page(WorkerId after) const;
 
  private:
   struct Session {

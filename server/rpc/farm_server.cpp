@@ -3,7 +3,8 @@
 #include <fcntl.h>
 
 #include "core/error.h"
-#include "wire/machine.h"
+#include "server/rpc/addresses.h"
+#include "server/rpc/metrics.h"
 
 namespace kiln {
 namespace {
@@ -21,12 +22,6 @@ File lock_folder(const std::filesystem::path& folder) {
   return lock;
 }
 
-Address reachable(Address address, int port) {
-  if (address.host == "0.0.0.0" || address.host == "::") address.host = host_name();
-  if (address.port == 0) address.port = port;
-  return address;
-}
-
 }  // namespace
 
 FarmServer::FarmServer(const Home& home, const ServerAddresses& addresses, CoordinatorOptions options)
@@ -35,16 +30,29 @@ FarmServer::FarmServer(const Home& home, const ServerAddresses& addresses, Coord
       store_(home.server()),
       identity_(home),
       coordinator_(jobs_, store_, std::move(options)),
-      rpc_(coordinator_, identity_, addresses.listen) {
+      dashboard_(coordinator_, identity_),
+      rpc_(coordinator_, dashboard_, identity_, addresses.listen) {
   const Log& log = coordinator_.log();
   if (addresses.http) {
-    http_.emplace(coordinator_, *addresses.http);
-    log.info("serving /healthz and /metrics", {{"address", Address{addresses.http->host, http_port()}.text()}});
+    http_.emplace(*addresses.http, [this](const HttpRequest& request) { return answer(request); });
+    dashboard_.serve_at(http_->address());
+    log.info("serving /healthz and /metrics, and the dashboard to this machine",
+             {{"address", http_->address().text()}});
   }
-  const Address address = reachable(addresses.advertise.value_or(addresses.listen), port());
+  const Address address = reachable(addresses.advertise.value_or(addresses.listen), rpc_.port());
   identity_.write_join_files(address.text());
   log.info("coordinator ready",
            {{"address", address.text()}, {"join_files", home.join().string()}, {"engine", coordinator_.engine()}});
+}
+
+// The first two need no token, and name no job or worker.
+HttpReply FarmServer::answer(const HttpRequest& request) {
+  // A full disk is not ill health: a restart would not cure it.
+  if (request.path == "/healthz") return {.body = "ok\n"};
+  if (request.path == "/metrics") {
+    return {.type = "text/plain; version=0.0.4", .body = prometheus_text(coordinator_.figures())};
+  }
+  return dashboard_.answer(request);
 }
 
 }  // namespace kiln

@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "server/dashboard/dashboard.h"
 #include "server/durable_store.h"
 #include "server/rpc/http_server.h"
 #include "server/rpc/rpc_server.h"
@@ -21,16 +22,15 @@ class FarmServer {
   // The join files are written by the time that this returns.
   FarmServer(const Home& home, const ServerAddresses& addresses, CoordinatorOptions options);
 
-  Coordinator& coordinator() { return coordinator_; }
-  int port() const { return rpc_.port(); }
-  int http_port() const { return http_ ? http_->port() : 0; }
-
  private:
+  HttpReply answer(const HttpRequest& request);
+
   File lock_;
   JobTable jobs_;
   DurableStore store_;
   Identity identity_;
   Coordinator coordinator_;
+  Dashboard dashboard_;
   RpcServer rpc_;
   std::optional<HttpServer> http_;
 };

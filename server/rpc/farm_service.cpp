@@ -1,9 +1,15 @@
 #include "server/rpc/farm_service.h"
 
+#include "core/error.h"
 #include "wire/messages.h"
 #include "wire/rpc/chunks.h"
 
 namespace kiln {
+
+Dashboard& FarmService::dashboard() const {
+  if (dashboard_ == nullptr) throw Error("this coordinator has no dashboard");
+  return *dashboard_;
+}
 
 // Streams pass the gate again at each step, so that a rotated token ends them.
 

@@ -2,6 +2,7 @@
 
 #include "proto/farm_service.grpc.pb.h"
 #include "server/coordinator.h"
+#include "server/dashboard/dashboard.h"
 #include "server/rpc/gate.h"
 
 namespace kiln {
@@ -9,7 +10,9 @@ namespace kiln {
 // Each call but Work takes a thread while it lasts, and so may block. WorkStreams serves Work.
 class FarmService : public v1::Farm::WithAsyncMethod_Work<v1::Farm::Service> {
  public:
-  FarmService(Coordinator& coordinator, Gate gate) : coordinator_(coordinator), gate_(gate) {}
+  // A farm inside a client has no dashboard.
+  FarmService(Coordinator& coordinator, Dashboard* dashboard, Gate gate)
+      : coordinator_(coordinator), dashboard_(dashboard), gate_(gate) {}
 
   grpc::Status Submit(grpc::ServerContext* context, const v1::JobSpec* spec, v1::SubmitReply* reply) override {
     return gate_.guard(*context, {Role::kClient}, [&] { *reply = coordinator_.submit(*spec); });
@@ -24,6 +27,15 @@ class FarmService : public v1::Farm::WithAsyncMethod_Work<v1::Farm::Service> {
                            v1::WorkerPage* page) override {
     return gate_.guard(*context, {Role::kClient}, [&] { *page = coordinator_.workers(request->after()); });
   }
+  grpc::Status Drain(grpc::ServerContext* context, const v1::DrainRequest* request, v1::WorkerStatus* reply) override {
+    return gate_.guard(*context, {Role::kClient}, [&] { *reply = coordinator_.drain(*request); });
+  }
+  grpc::Status Invite(grpc::ServerContext* context, const v1::InvitationRequest*, v1::Invitation* reply) override {
+    return gate_.guard(*context, {Role::kClient}, [&] { *reply = dashboard().invite(); });
+  }
+  grpc::Status Browse(grpc::ServerContext* context, const v1::WebRequest* request, v1::WebReply* reply) override {
+    return gate_.guard(*context, {Role::kClient}, [&] { *reply = dashboard().browse(*request); });
+  }
   grpc::Status Watch(grpc::ServerContext* context, const v1::WatchRequest* request,
                      grpc::ServerWriter<v1::JobUpdate>* stream) override;
   grpc::Status Upload(grpc::ServerContext* context, grpc::ServerReader<v1::BlobChunk>* stream,
@@ -32,7 +44,10 @@ class FarmService : public v1::Farm::WithAsyncMethod_Work<v1::Farm::Service> {
                         grpc::ServerWriter<v1::BlobChunk>* stream) override;
 
  private:
+  Dashboard& dashboard() const;
+
   Coordinator& coordinator_;
+  Dashboard* dashboard_;
   Gate gate_;
 };
 

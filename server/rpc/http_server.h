@@ -1,9 +1,12 @@
 #pragma once
 
+#include <filesystem>
+#include <functional>
+#include <map>
 #include <memory>
 #include <thread>
+#include <vector>
 
-#include "server/coordinator.h"
 #include "wire/join_file.h"
 
 namespace httplib {
@@ -12,18 +15,44 @@ class Server;
 
 namespace kiln {
 
-// Serves /healthz and /metrics in plain text, with no token. Neither names a job or a worker.
+struct HttpRequest {
+  std::string method;
+  std::string path;
+  std::map<std::string, std::string> parameters;
+  // The numeric address that it came from.
+  std::string peer;
+  bool is_encrypted = false;
+  // Headers, each empty if absent.
+  std::string host;
+  std::string origin;
+  std::string fetch_site;
+  std::string cookies;
+};
+
+struct HttpReply {
+  int status = 200;
+  std::string type = "text/plain";
+  std::string body;
+  std::vector<std::pair<std::string, std::string>> headers;
+};
+
+// Answers requests on several threads until it is destroyed. It never reads a request's body.
 class HttpServer {
  public:
-  // Throws Error if the address is taken.
-  HttpServer(Coordinator& coordinator, const Address& address);
+  using Handler = std::function<HttpReply(const HttpRequest&)>;
+
+  // With a PEM file that holds a key and its certificates, it speaks HTTPS. Throws Error if the address is taken.
+  HttpServer(Address address, Handler handler, const std::filesystem::path& certificate = {});
   ~HttpServer();
 
-  int port() const { return port_; }
+  // With the port that the system chose, if it was 0.
+  const Address& address() const { return address_; }
 
  private:
+  void listen();
+
+  Address address_;
   std::unique_ptr<httplib::Server> server_;
-  int port_;
   std::thread thread_;
 };
 

@@ -23,7 +23,8 @@ constexpr int kMostIdleThreads = 8;
 }  // namespace
 
 struct RpcServer::State {
-  State(Coordinator& served, const Identity* identity) : coordinator(served), gate(identity), service(served, gate) {
+  State(Coordinator& served, Dashboard* dashboard, const Identity* identity)
+      : coordinator(served), gate(identity), service(served, dashboard, gate) {
     builder.RegisterService(&service);
     builder.SetMaxReceiveMessageSize(limits::kMessageBytes);
     builder.SetSyncServerOption(grpc::ServerBuilder::MAX_POLLERS, kMostIdleThreads);
@@ -49,8 +50,8 @@ struct RpcServer::State {
   std::optional<WorkStreams> streams;
 };
 
-RpcServer::RpcServer(Coordinator& coordinator, const Identity& identity, const Address& address)
-    : state_(std::make_unique<State>(coordinator, &identity)) {
+RpcServer::RpcServer(Coordinator& coordinator, Dashboard& dashboard, const Identity& identity, const Address& address)
+    : state_(std::make_unique<State>(coordinator, &dashboard, &identity)) {
   grpc::SslServerCredentialsOptions tls;
   tls.pem_key_cert_pairs.push_back({identity.private_key(), identity.certificate()});
   grpc::EnableDefaultHealthCheckService(true);
@@ -66,7 +67,7 @@ RpcServer::RpcServer(Coordinator& coordinator, const Identity& identity, const A
   if (!state_->start()) throw Error("cannot listen on {}: it is in use, or is not this machine's", address.text());
 }
 
-RpcServer::RpcServer(Coordinator& coordinator) : state_(std::make_unique<State>(coordinator, nullptr)) {
+RpcServer::RpcServer(Coordinator& coordinator) : state_(std::make_unique<State>(coordinator, nullptr, nullptr)) {
   if (!state_->start()) throw Error("cannot start the coordinator");
 }
 

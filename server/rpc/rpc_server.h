@@ -12,11 +12,13 @@ class Channel;
 
 namespace kiln {
 
+class Dashboard;
+
 // Serves a coordinator's RPCs until it is destroyed.
 class RpcServer {
  public:
   // Over TLS, to those who have a token. Throws Error if the address is taken.
-  RpcServer(Coordinator& coordinator, const Identity& identity, const Address& address);
+  RpcServer(Coordinator& coordinator, Dashboard& dashboard, const Identity& identity, const Address& address);
   // To this process alone, through channel().
   explicit RpcServer(Coordinator& coordinator);
   ~RpcServer();

@@ -97,7 +97,7 @@ TEST_F(Durability, AStoreFromANewerKilnIsRefusedUntouched) {
   cluster_.server().signal(SIGTERM);
   EXPECT_EQ(cluster_.server().wait().status, 0);
   constexpr int kLowByteOfUserVersion = 63;
-  std::fstream(cluster_.folder() / "server/server/jobs.db").seekp(kLowByteOfUserVersion).put(2);
+  std::fstream(cluster_.folder() / "server/server/jobs.db").seekp(kLowByteOfUserVersion).put(99);
   const std::string before = cluster_.folder().read("server/server/jobs.db");
 
   const Outcome outcome = cluster_.run("server", {"server", "--listen", "127.0.0.1:0"});

@@ -34,11 +34,17 @@ class Security : public ToyFarm {
 
 TEST_F(Security, EveryRpcRefusesNoTokenAWrongTokenAndTheWrongRole) {
   const auto channel = open_channel(join("client"));
-  const std::map<std::string, std::set<std::string>> allowed{
-      {"Submit", {"client"}},           {"Watch", {"client"}},
-      {"Control", {"client"}},          {"ListJobs", {"client"}},
-      {"ListWorkers", {"client"}},      {"Work", {"worker"}},
-      {"Upload", {"client", "worker"}}, {"Download", {"client", "worker"}}};
+  const std::map<std::string, std::set<std::string>> allowed{{"Submit", {"client"}},
+                                                             {"Watch", {"client"}},
+                                                             {"Control", {"client"}},
+                                                             {"ListJobs", {"client"}},
+                                                             {"ListWorkers", {"client"}},
+                                                             {"Work", {"worker"}},
+                                                             {"Drain", {"client"}},
+                                                             {"Invite", {"client"}},
+                                                             {"Browse", {"client"}},
+                                                             {"Upload", {"client", "worker"}},
+                                                             {"Download", {"client", "worker"}}};
   // Nothing else would link the description of the service in.
   google::protobuf::internal::AssignDescriptors(&descriptor_table_proto_2ffarm_5fservice_2eproto);
   const auto* service = google::protobuf::DescriptorPool::generated_pool()->FindServiceByName("kiln.v1.Farm");

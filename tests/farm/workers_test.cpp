@@ -54,6 +54,30 @@ TEST_F(Workers, ACrashingTaskFailsItsOwnJobAndCostsNoWorker) {
   EXPECT_TRUE(worker.running());
 }
 
+TEST_F(Workers, ATaskThatUsesUpMemoryFailsItsOwnJobAndCostsNoWorker) {
+  Process& worker = cluster_.add_worker({"--threads", "1"}, {"KILN_MEMORY_GB=0.5"});
+  const v1::JobStatus guilty = await_end(submit(one_tile().with("fault", "memory"))).status();
+  EXPECT_EQ(guilty.state(), v1::JOB_STATE_FAILED);
+  EXPECT_PRED2(contains, guilty.note(), "crashed (out of memory)");
+  expect_right_output(submit(one_tile()), one_tile());
+  EXPECT_TRUE(worker.running());
+}
+
+TEST_F(Workers, ADrainedOneStaysDrainedThroughARestartOfTheCoordinator) {
+  const auto listed = [&] { return cluster_.ask({"workers"}).items(); };
+  const auto id = [&] { return listed().at(0)["id"].dump(); };
+  cluster_.add_worker();
+  EXPECT_EQ(cluster_.ask({"drain", id()})["state"], "drained");
+
+  cluster_.start_server();
+  wait_until("it rejoins", [&] { return !listed().empty(); });
+  const int64_t job = submit(staged());
+  EXPECT_EQ(listed().at(0)["state"], "drained");
+  EXPECT_EQ(status(job).note(), "waiting for a worker");
+  cluster_.ask({"enable", id()});
+  expect_right_output(job, staged());
+}
+
 TEST_F(Workers, OneThatKeepsFailingIsSetAside) {
   cluster_.add_worker({"--threads", "1"}, {"TOY_BROKEN=1"});
   cluster_.add_worker();

@@ -1,14 +1,32 @@
 #include "app/program.h"
+#include "tests/support/process.h"
 #include "tests/support/toy_job.h"
 #include "wire/errors.h"
 #include "wire/home.h"
+
+namespace {
+
+// With "fault": "memory", the tile at the origin holds 600 MB until it is cancelled.
+kiln::Image run_kernel(const std::string& kernel, const kiln::KernelCall& call) {
+  if (call.parameters["fault"] == "memory" && call.tile.x == 0 && call.tile.y == 0) {
+    kiln::Image hoard({0, 0, 15'000, 10'000}, 1);
+    kiln::wait_until("the worker restarts", [&] {
+      call.checkpoint();
+      return false;
+    });
+    return hoard;
+  }
+  return kiln::run_toy_kernel(kernel, call);
+}
+
+}  // namespace
 
 // TOY_ENGINE and TOY_CLASS set the engine version and the CPU class. TOY_LACKS names a kernel that the worker is
 // without, and with TOY_BROKEN every kernel fails.
 int main(int count, char** words) {
   const std::string engine = kiln::environment_variable("TOY_ENGINE").value_or("toy");
   const auto worker_options = [&](int threads) {
-    kiln::WorkerOptions options{.run_kernel = kiln::run_toy_kernel};
+    kiln::WorkerOptions options{.run_kernel = run_kernel};
     if (kiln::environment_variable("TOY_BROKEN")) {
       options.run_kernel = [](const std::string&, const kiln::KernelCall&) -> kiln::Image {
         throw kiln::Error("this machine is broken");

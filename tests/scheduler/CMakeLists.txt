@@ -1,1 +1,1 @@
-kiln_tests(kiln_server_plain)
+kiln_tests(kiln_server_plain SQLiteCpp)

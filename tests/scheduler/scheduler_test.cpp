@@ -70,6 +70,43 @@ TEST_F(Scheduling, HigherPriorityRunsFirst) {
   EXPECT_EQ(count(1, 1), 1);
 }
 
+TEST_F(Scheduling, ANewPriorityHoldsFromTheNextLease) {
+  add_job(1, 10, {.priority = 1});
+  add_job(2, 10);
+  add_worker(1);
+  pass();
+  scheduler_.set_priority(2, 2);
+  EXPECT_EQ(count(1, 1), 1);
+  finish_oldest(1);
+  EXPECT_EQ(count(1, 2), 1);
+}
+
+TEST_F(Scheduling, ADrainedWorkerKeepsOnlyWhatItHasBegun) {
+  add_job(1, 10);
+  add_worker(1, 1, 4);
+  pass();
+  const Lease begun = leases(1).at(0);
+  scheduler_.pulse(1, begun, 0);
+  scheduler_.set_drained("run1", true);
+  pass();
+  EXPECT_EQ(leases(1), std::vector{begun});
+  finish_oldest(1);
+  EXPECT_EQ(count(1, 1), 0);
+  scheduler_.set_drained("run1", false);
+  pass();
+  EXPECT_EQ(count(1, 1), 4);
+}
+
+TEST(Throughput, HoldsTheLastFiveMinutesInWholePeriods) {
+  Throughput throughput;
+  for (const double second : {1, 2, 7, 306}) throughput.count(FarmTime(second));
+  std::vector<int> expected(60);
+  expected.front() = 1;
+  EXPECT_EQ(throughput.history(FarmTime(309)), expected);
+  std::ranges::reverse(expected);
+  EXPECT_EQ(throughput.history(FarmTime(310)), expected);
+}
+
 TEST_F(Scheduling, EqualPrioritiesGetEqualShares) {
   for (const JobId id : {1, 2, 3}) add_job(id, 100 * static_cast<int>(id));
   add_worker(1, 8, 12);

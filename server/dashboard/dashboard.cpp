@@ -1,0 +1,31 @@
+#include "server/dashboard/dashboard.h"
+
+#include "server/dashboard/api.h"
+#include "server/rpc/addresses.h"
+
+namespace kiln {
+
+Dashboard::Dashboard(Coordinator& coordinator, const Identity& identity)
+    : api_(std::make_unique<DashboardApi>(coordinator)),
+      site_([&identity] { return identity.token(Role::kClient); },
+            [this](const v1::WebRequest& request) { return browse(request); }) {}
+
+Dashboard::~Dashboard() = default;
+
+void Dashboard::serve_at(const Address& address) {
+  const std::scoped_lock lock(mutex_);
+  if (is_loopback(address.host)) loopback_ = address;
+  if (is_wildcard(address.host)) loopback_ = {address.host == "::" ? "::1" : "127.0.0.1", address.port};
+}
+
+v1::Invitation Dashboard::invite() {
+  const std::scoped_lock lock(mutex_);
+  v1::Invitation invitation;
+  invitation.set_loopback(loopback_identity());
+  if (loopback_) invitation.set_link(site_.make_link(*loopback_, false));
+  return invitation;
+}
+
+v1::WebReply Dashboard::browse(const v1::WebRequest& request) { return api_->answer(request); }
+
+}  // namespace kiln

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <tbb/task_arena.h>
+
+#include <map>
+#include <mutex>
+
+#include "server/dashboard/painting.h"
+
+namespace kiln {
+
+// The paintings that browsers have lately asked for. All browsers share them, and one is worked on at a time, so the
+// dashboard's pictures never take more than one core. Safe from several threads.
+class Gallery {
+ public:
+  explicit Gallery(Coordinator& coordinator) : coordinator_(coordinator) {}
+
+  // These two throw InputError if there is no such job. A picture with no tile to show is empty.
+  v1::WebReply picture(const PictureKey& key);
+  Look look(JobId job);
+
+ private:
+  struct Entry {
+    Painting painting;
+    int starts = 0;
+    int64_t last_use = 0;
+  };
+
+  void trim();
+
+  Coordinator& coordinator_;
+  std::mutex looks_mutex_;
+  std::map<JobId, Look> looks_;
+  std::mutex mutex_;
+  std::map<PictureKey, Entry> entries_;
+  tbb::task_arena arena_{1};
+  int64_t uses_ = 0;
+};
+
+}  // namespace kiln

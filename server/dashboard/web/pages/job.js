@@ -1,0 +1,73 @@
+/** @import {JobDetail, Page} from '../types.js' */
+import {Refusal, read} from '../api.js';
+import {html, setAttribute, setText} from '../dom.js';
+import {capitalized, hasEnded, nameOf, percent, stateOf} from '../format.js';
+import {refresh} from '../live.js';
+import {frameStrip} from '../parts/frame_strip.js';
+import {icon} from '../parts/icons.js';
+import {progressCard, stagesCard} from '../parts/job_cards.js';
+import {jobActions, priorityField} from '../parts/job_controls.js';
+import {viewer} from '../parts/viewer.js';
+import {badge, emptyState} from '../parts/widgets.js';
+
+const BUSY_PERIOD = 500;
+const ENDED_PERIOD = 1000;
+
+/**
+ * @param {string} job
+ * @returns {Page}
+ */
+export function jobPage(job) {
+  /** @type {number | undefined} */
+  let view;
+  const [title, state, note] = [html('h1'), badge(), html('p', 'note')];
+  const [actions, priority] = [jobActions(job, false), priorityField(job)];
+  actions.element.prepend(html('label', 'priority', 'Priority', priority.element));
+  const [picture, progress, stages] = [viewer(), progressCard(), stagesCard()];
+  const noPicture = emptyState('picture', 'No picture', 'This job has nothing that can be shown here.');
+  const frames = frameStrip((chosen) => {
+    view = chosen;
+    refresh();
+  });
+  const back = html('a', {class: 'back', href: '#/jobs'}, icon('previous'), 'All jobs');
+  const content = [
+    html('header', 'heading', title, state.element, actions.element),
+    note,
+    html('div', 'columns',
+      html('div', {}, picture.element, noPicture, frames.element), html('div', {}, progress.element, stages.element)),
+  ];
+  const element = html('div', 'page', back);
+
+  /** @param {JobDetail} detail */
+  function show(detail) {
+    const {status} = detail;
+    if (!title.isConnected) element.replaceChildren(back, ...content);
+    document.title = `${hasEnded(status) ? capitalized(stateOf(status)) : percent(status.progress)} · ${nameOf(status)} · Kiln`;
+    setAttribute(element, 'data-state', stateOf(status));
+    setText(title, nameOf(status));
+    setText(note, capitalized(status.note));
+    note.hidden = status.note === '';
+    state.update(stateOf(status));
+    for (const part of [actions, priority]) part.update(status);
+    noPicture.hidden = detail.viewCount > 0;
+    picture.element.toggleAttribute('hidden', detail.viewCount === 0);
+    if (detail.viewCount > 0) picture.update(detail);
+    for (const part of [frames, progress, stages]) part.update(detail);
+  }
+
+  return {
+    element,
+    async refresh(signal) {
+      try {
+        /** @type {JobDetail} */
+        const detail = await read('job', {job, view}, signal);
+        show(detail);
+        return hasEnded(detail.status) ? ENDED_PERIOD : BUSY_PERIOD;
+      } catch (error) {
+        if (!(error instanceof Refusal) || error.isSignedOut) throw error;
+        element.replaceChildren(back, emptyState('search', `Job ${job} cannot be shown`, `${capitalized(error.message)}.`));
+        return ENDED_PERIOD;
+      }
+    },
+  };
+}

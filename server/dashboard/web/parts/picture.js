@@ -1,0 +1,59 @@
+/** @import {Part} from '../types.js' */
+import {call} from '../api.js';
+import {html} from '../dom.js';
+import {icon} from './icons.js';
+
+/** @typedef {{job: string, view: number, revision: string}} Wanted The revision changes when there is more to see. */
+
+// Each kind is fetched one at a time, which leaves the browser's few connections free for everything else.
+const queues = {picture: Promise.resolve(), thumbnail: Promise.resolve()};
+
+/**
+ * An image that is replaced only once its successor has been decoded, so that it never flickers.
+ * @param {keyof typeof queues} kind
+ * @param {(hasPixels: boolean) => void} onLoad
+ * @returns {Part<Wanted>}
+ */
+export function livePicture(kind, onLoad = () => {}) {
+  const element = html('img', {alt: kind === 'picture' ? 'The job’s picture so far' : '', hidden: ''});
+  /** @type {Wanted} */
+  let wanted;
+  let shown = '';
+  let isQueued = false;
+
+  async function load() {
+    const asked = wanted;
+    const response = await call(kind, {job: asked.job, view: asked.view});
+    const jpeg = await response.blob();
+    if (jpeg.size > 0) {
+      const address = URL.createObjectURL(jpeg);
+      element.src = address;
+      await element.decode().finally(() => URL.revokeObjectURL(address));
+    }
+    element.hidden = jpeg.size === 0;
+    shown = response.headers.has('Kiln-Behind') ? '' : JSON.stringify(asked);
+    onLoad(jpeg.size > 0);
+  }
+
+  /** @param {Wanted} latest */
+  function update(latest) {
+    wanted = latest;
+    if (isQueued || shown === JSON.stringify(wanted)) return;
+    isQueued = true;
+    queues[kind] = queues[kind].then(async () => {
+      const {view} = wanted;
+      // After a failure the next update tries again.
+      if (element.isConnected) await load().catch(() => {});
+      isQueued = false;
+      if (wanted.view !== view) update(wanted);
+    });
+  }
+
+  return {element, update};
+}
+
+/** @returns {Part<Wanted>} */
+export function thumbnail() {
+  const picture = livePicture('thumbnail');
+  return {element: html('span', 'thumbnail', icon('picture'), picture.element), update: picture.update};
+}

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <span>
+#include <string_view>
+
+namespace kiln {
+
+struct WebFile {
+  // Such as "/main.js".
+  std::string_view path;
+  std::string_view content;
+};
+
+// The files of server/dashboard/web, which embed_files.cmake builds into the program.
+std::span<const WebFile> web_files();
+
+}  // namespace kiln

@@ -1,0 +1,122 @@
+// What a browser cannot be made to show. The rest of the dashboard is tested in tests/dashboard.
+#include <gtest/gtest.h>
+#include <rapidcheck/gtest.h>
+
+#include "server/dashboard/canvas.h"
+#include "server/dashboard/look.h"
+#include "server/dashboard/site.h"
+#include "tests/farm/toy_farm.h"
+#include "wire/errors.h"
+
+namespace kiln {
+namespace {
+
+class SigningIn : public testing::Test {
+ protected:
+  std::string cookie() { return sign_in_.redeem(sign_in_.issue_ticket(now_), now_).value_or(""); }
+
+  std::string token_ = "a token";
+  SignIn sign_in_{[this] { return token_; }};
+  SignIn::Time now_ = SignIn::now();
+};
+
+TEST_F(SigningIn, ATicketLastsTenMinutesAndACookieAWeek) {
+  EXPECT_TRUE(sign_in_.redeem(sign_in_.issue_ticket(now_), now_ + std::chrono::minutes(10)));
+  EXPECT_FALSE(sign_in_.redeem(sign_in_.issue_ticket(now_), now_ + std::chrono::minutes(11)));
+  EXPECT_TRUE(sign_in_.admits("a=b; " + cookie() + "; c=d", now_ + std::chrono::days(7)));
+  EXPECT_FALSE(sign_in_.admits(cookie(), now_ + std::chrono::days(8)));
+}
+
+TEST_F(SigningIn, ANewTokenVoidsTicketsAndCookies) {
+  const std::string old_cookie = cookie();
+  const std::string ticket = sign_in_.issue_ticket(now_);
+  token_ = "another";
+  EXPECT_FALSE(sign_in_.admits(old_cookie, now_));
+  EXPECT_FALSE(sign_in_.redeem(ticket, now_));
+}
+
+TEST_F(SigningIn, ACookieWithAnyCharacterChangedOrCutOffIsRefused) {
+  const std::string good = cookie();
+  for (size_t place = 0; place < good.size(); ++place) {
+    std::string changed = good;
+    changed[place] = changed[place] == '9' ? '8' : '9';
+    EXPECT_FALSE(sign_in_.admits(changed, now_)) << changed;
+    EXPECT_FALSE(sign_in_.admits(good.substr(0, place), now_)) << place;
+  }
+}
+
+TEST(Site, OverPlainHttpOnlyLoopbackIsServedAndNoTicketIsSpent) {
+  Site site([] { return "a token"; }, [](const v1::WebRequest&) { return v1::WebReply(); });
+  const std::string link = site.make_link({"127.0.0.1", 80}, false);
+  const auto sign_in = [&](const char* peer, const char* host) {
+    return site.answer({.method = "GET",
+                        .path = "/sign-in",
+                        .parameters = {{"ticket", link.substr(link.find('=') + 1)}},
+                        .peer = peer,
+                        .host = host});
+  };
+  for (const char* peer : {"192.0.2.1", "::ffff:192.0.2.1", "2001:db8::1", ""}) {
+    EXPECT_EQ(sign_in(peer, "localhost").status, 403) << peer;
+  }
+  for (const char* host : {"127.0.0.1.example", "localhost.example:80", "example:127.0.0.1", "0.0.0.0:80", ""}) {
+    EXPECT_EQ(sign_in("127.0.0.1", host).status, 403) << host;
+  }
+  EXPECT_EQ(sign_in("::ffff:127.0.0.1", "localhost").headers.at(1).first, "Set-Cookie");
+  for (const char* host : {"127.0.0.1:7421", "[::1]", "[::1]:7421"})
+    EXPECT_EQ(sign_in("::1", host).status, 303) << host;
+}
+
+TEST(Look, AToneMapInAFileIsReplacedButKeepsItsExposure) {
+  const Look look(Value::parse(R"({"tonemap": {"type": "ocio", "config": "/studio/config.ocio", "exposure": 2}})"));
+  EXPECT_TRUE(look.is_replaced);
+  EXPECT_EQ(look.metering["tonemap"]["type"], "standard");
+  EXPECT_EQ(look.metering["tonemap"]["exposure"].number(), 2);
+}
+
+RC_GTEST_PROP(Canvas, FinalTilesOfAnySizeCoverItAndDraftsDoNotShowThrough, ()) {
+  const auto any_size = [] { return Size{*rc::gen::inRange(1, 40), *rc::gen::inRange(1, 40)}; };
+  const Size size = any_size();
+  Canvas canvas(size);
+  const auto paint = [&](float grey, Canvas::Layer layer) {
+    const Tiling tiling{any_size(), any_size()};
+    for (int index = 0; index < tiling.count(); ++index) {
+      Image tile(tiling.rect(index), 1);
+      tile.at(0, tile.rect().x, tile.rect().y) = grey;
+      tile.extend_edges({tile.rect().x, tile.rect().y, 1, 1});
+      canvas.paint_colors(tile, tiling.grid, layer);
+    }
+  };
+  paint(0.25F, Canvas::Layer::kDraft);
+  paint(0.5F, Canvas::Layer::kFinal);
+  paint(1, Canvas::Layer::kDraft);
+  for (int y = 0; y < size.height; ++y) {
+    for (int x = 0; x < size.width; ++x) RC_ASSERT(canvas.image().at(1, x, y) == 0.5F);
+  }
+}
+
+using DashboardCalls = ToyFarm;
+
+TEST_F(DashboardCalls, OnesThatMakeNoSenseAreRefusedAndChangeNothing) {
+  const int64_t job = submit(Value::object());
+  const auto call = [&](bool is_action, const char* path, const std::map<std::string, std::string>& parameters) {
+    v1::WebRequest request;
+    request.set_is_action(is_action);
+    request.set_path(path);
+    request.mutable_parameters()->insert(parameters.begin(), parameters.end());
+    return connect().browse(request, {}).body();
+  };
+  EXPECT_THROW(call(false, "cancel", {{"job", "1"}}), InputError);
+  EXPECT_THROW(call(true, "cancel", {{"job", "1x"}}), InputError);
+  EXPECT_THROW(call(true, "priority", {{"job", "1"}}), InputError);
+  EXPECT_THROW(call(true, "priority", {{"job", "1"}, {"priority", "1000001"}}), InputError);
+  EXPECT_THROW(call(true, "priority", {{"job", "1"}, {"priority", "4294967297"}}), InputError);
+  EXPECT_THROW(call(true, "drain", {{"worker", "9"}}), InputError);
+  EXPECT_THROW(call(false, "picture", {{"job", "1"}, {"view", "-1"}}), InputError);
+  EXPECT_THROW(call(false, "job", {{"job", "2"}}), InputError);
+  EXPECT_EQ(Value::parse(call(false, "jobs", {{"offset", "2147483647"}, {"count", "-1"}}))["matches"], 1);
+  EXPECT_EQ(status(job).state(), v1::JOB_STATE_QUEUED);
+  EXPECT_EQ(status(job).priority(), 0);
+}
+
+}  // namespace
+}  // namespace kiln

@@ -1,0 +1,78 @@
+// A store as version 1 of the schemas left it.
+#include <gtest/gtest.h>
+
+#include <array>
+
+#include "server/coordinator.h"
+#include "server/database.h"
+#include "server/durable_store.h"
+#include "server/job_views.h"
+#include "tests/support/scratch_folder.h"
+#include "wire/messages.h"
+
+namespace kiln {
+namespace {
+
+TEST(Upgrade, AResultKeepsItsBlobAndMakerAndHasNoTime) {
+  const ScratchFolder folder;
+  // Its prefix is 1.
+  const Hash task{{1}};
+  const Hash blob = Hash::of("tile");
+  {
+    Database old(folder / "results.db", std::array{R"(
+      CREATE TABLE results(id INTEGER PRIMARY KEY, prefix INTEGER NOT NULL, task BLOB NOT NULL, blob BLOB NOT NULL,
+                           job INTEGER NOT NULL, worker BLOB, cpu_class BLOB);
+      CREATE INDEX results_by_prefix ON results(prefix);
+      CREATE TABLE blobs(id INTEGER PRIMARY KEY, prefix INTEGER NOT NULL, name BLOB NOT NULL, content BLOB NOT NULL);
+      CREATE INDEX blobs_by_prefix ON blobs(prefix);)"});
+    old.run("INSERT INTO results VALUES (1, 1, ?, ?, 3, 'atlas:7', 'avx2')", task.bytes(), blob.bytes());
+  }
+  const NewResult timed{Hash::of("another task"), {.blob = blob, .seconds = 1.5}};
+  DurableStore(folder.path()).commit({&timed, 1});
+
+  DurableStore store(folder.path());
+  const StoredResult kept = store.find_result(task).value_or(StoredResult());
+  EXPECT_EQ(kept.blob, blob);
+  EXPECT_EQ(kept.maker, (Maker{"atlas:7", "avx2"}));
+  EXPECT_EQ(kept.job, 3);
+  EXPECT_EQ(kept.seconds, 0);
+  EXPECT_DOUBLE_EQ(store.find_result(timed.task).value_or(StoredResult()).seconds, 1.5);
+}
+
+TEST(Upgrade, AFinishedJobIsListedAndShownFromItsOutputs) {
+  const ScratchFolder folder;
+  const std::vector tiles{Hash::of("right"), Hash::of("left")};
+  v1::JobStatus status;
+  status.set_name("old.json");
+  status.set_state(v1::JOB_STATE_DONE);
+  v1::JobOutcome outcome;
+  v1::Output& output = *outcome.add_outputs();
+  output.set_name("7");
+  output.set_stage(2);
+  *output.mutable_tiling() = to_message({{32, 16}, {16, 16}});
+  for (const int index : {1, 0}) {
+    outcome.mutable_tiles()->add_stages(2);
+    outcome.mutable_tiles()->add_indices(index);
+  }
+  outcome.mutable_tiles()->set_blobs(pack(tiles));
+  {
+    Database old(folder / "jobs.db", std::array{R"(
+      CREATE TABLE jobs(id INTEGER PRIMARY KEY AUTOINCREMENT, key BLOB NOT NULL UNIQUE, status BLOB NOT NULL);
+      CREATE TABLE specs(id INTEGER PRIMARY KEY, spec BLOB NOT NULL);
+      CREATE TABLE outcomes(id INTEGER PRIMARY KEY, outcome BLOB NOT NULL);)"});
+    old.run("INSERT INTO jobs VALUES (4, 'key', ?)", status.SerializeAsString());
+    old.run("INSERT INTO outcomes VALUES (4, ?)", outcome.SerializeAsString());
+  }
+
+  JobTable table(folder / "jobs.db");
+  DurableStore store(folder.path());
+  Coordinator coordinator(table, store, {});
+  EXPECT_EQ(coordinator.status(4).name(), "old.json");
+  const v1::View view = coordinator.outline(4).views().at(0);
+  EXPECT_EQ(view.frame(), 7);
+  EXPECT_EQ(view.finished_tiles(), 2);
+  EXPECT_EQ(unpack(coordinator.sheet(4, view.final_stage()).blobs()), (std::vector{tiles[1], tiles[0]}));
+}
+
+}  // namespace
+}  // namespace kiln
