@@ -1,0 +1,102 @@
+import {execFile, spawn} from 'node:child_process';
+import {once} from 'node:events';
+import {mkdtempSync, rmSync, writeFileSync} from 'node:fs';
+import {tmpdir} from 'node:os';
+import {join, resolve} from 'node:path';
+import {createInterface} from 'node:readline';
+import {promisify} from 'node:util';
+
+const PROGRAM = resolve(process.env.KILN_PROGRAM ?? 'build/release/kiln');
+
+/** Resolves to the first line of JSON that satisfies `isWanted`. */
+function awaitLine(child, stream, isWanted) {
+  const seen = [];
+  return new Promise((succeed, fail) => {
+    createInterface({input: stream}).on('line', (line) => {
+      seen.push(line);
+      if (line.startsWith('{') && isWanted(JSON.parse(line))) succeed(JSON.parse(line));
+    });
+    child.on('close', () => fail(new Error(`${child.spawnargs.join(' ')} ended, having said:\n${seen.join('\n')}`)));
+  });
+}
+
+async function kill(child) {
+  if (child.kill('SIGKILL')) await once(child, 'exit');
+}
+
+/** A coordinator and workers as real processes on loopback, each with a home of its own. */
+export class Farm {
+  folder = mkdtempSync(join(tmpdir(), 'kiln-dashboard-'));
+  server;
+  /** What the coordinator has logged. */
+  log = '';
+  #addresses = {listen: '127.0.0.1:0', http: '127.0.0.1:0'};
+  #children = [];
+
+  get origin() {
+    return `http://${this.#addresses.http}`;
+  }
+
+  joinFile(role) {
+    return join(this.folder, `server/join/${role}.json`);
+  }
+
+  /** It listens where it did before. */
+  async startServer() {
+    const {listen, http} = this.#addresses;
+    const server = (this.server = this.#start('server', ['server', '--listen', listen, '--http', http]));
+    server.stderr.on('data', (text) => (this.log += text));
+    const [serving, ready] = await Promise.all(['serving', 'coordinator ready'].map((start) =>
+      awaitLine(server, server.stderr, ({message}) => message.startsWith(start))));
+    this.#addresses = {listen: ready.address, http: serving.address};
+  }
+
+  killServer() {
+    return kill(this.server);
+  }
+
+  async addWorker(threads = 1) {
+    const words = ['worker', '--farm', this.joinFile('worker'), '--threads', String(threads)];
+    const child = this.#start(`worker${this.#children.length}`, words);
+    const {name} = await awaitLine(child, child.stderr, ({message}) => message === 'joined the farm');
+    return {name, child};
+  }
+
+  /** Resolves to what `kiln dashboard` prints. */
+  invite(...options) {
+    const child = this.#start('client', ['dashboard', '--farm', this.joinFile('client'), ...options]);
+    return awaitLine(child, child.stdout, () => true);
+  }
+
+  async run(home, ...words) {
+    const {stdout} = await promisify(execFile)(PROGRAM, [...words, '--json'], this.#options(home));
+    return JSON.parse(stdout);
+  }
+
+  /** Runs a client's command, and resolves to its JSON. */
+  ask(...words) {
+    return this.run('client', ...words.map(String), '--farm', this.joinFile('client'));
+  }
+
+  /** Resolves to the job's id. */
+  async submit(name, job, ...options) {
+    writeFileSync(join(this.folder, name), JSON.stringify(job));
+    return (await this.ask(job.kind === 'terrain' ? 'bake' : 'render', name, '--detach', ...options)).id;
+  }
+
+  async close() {
+    await Promise.all(this.#children.map(kill));
+    rmSync(this.folder, {recursive: true});
+  }
+
+  #options(home) {
+    const inherited = Object.entries(process.env).filter(([name]) => !name.startsWith('KILN_'));
+    return {cwd: this.folder, env: {...Object.fromEntries(inherited), KILN_HOME: join(this.folder, home)}};
+  }
+
+  #start(home, words) {
+    const child = spawn(PROGRAM, [...words, '--json'], this.#options(home));
+    this.#children.push(child);
+    return child;
+  }
+}
