@@ -73,10 +73,11 @@ struct Hills {
   }
 };
 
+// As text, since Assimp 5.2 cannot read back the binary FBX that it writes.
 std::filesystem::path convert_to_fbx(std::filesystem::path file) {
   Assimp::Importer importer;
   const aiScene* scene = importer.ReadFile(file, 0);
-  if (scene == nullptr || Assimp::Exporter().Export(scene, "fbx", file.replace_extension(".fbx")) != AI_SUCCESS) {
+  if (scene == nullptr || Assimp::Exporter().Export(scene, "fbxa", file.replace_extension(".fbx")) != AI_SUCCESS) {
     throw Error("Assimp cannot write {}", file.string());
   }
   return file;
