@@ -1,5 +1,7 @@
 #include "client/session.h"
 
+#include <future>
+
 #include "wire/errors.h"
 #include "wire/waiting.h"
 
@@ -34,7 +36,17 @@ void JobSession::upload(std::span<const Hash> names) const {
     if (!blob) throw MissingBlob(name);
     return blob;
   };
-  connection.upload(names, read, stop);
+  // The coordinator syncs each blob before it takes a stream's next, so several streams keep its disk busy.
+  constexpr size_t kStreams = 4;
+  const size_t streams = std::min(kStreams, names.size());
+  std::vector<std::future<void>> uploads;
+  uploads.reserve(streams);
+  for (size_t stream = 0; stream < streams; ++stream) {
+    const size_t first = names.size() * stream / streams;
+    const std::span<const Hash> share = names.subspan(first, names.size() * (stream + 1) / streams - first);
+    uploads.push_back(std::async(std::launch::async, [&, share] { connection.upload(share, read, stop); }));
+  }
+  for (std::future<void>& upload : uploads) upload.get();
 }
 
 }  // namespace kiln
