@@ -8,41 +8,19 @@
 #include "core/bitmap.h"
 #include "core/error.h"
 #include "scene/image/decoders.h"
-#include "scene/image/inflater.h"
 #include "scene/image/png_chunks.h"
+#include "scene/image/png_rows.h"
 
 namespace kiln {
 namespace {
 
 using namespace std::string_view_literals;
 
-// The filtered rows of a PNG file, piece by piece.
-class FilteredRows {
- public:
-  explicit FilteredRows(const PngChunks& chunks) : packed_(chunks.pixels) {}
-
-  // Empty at the end. The stream's own checksum is ignored, since those of the chunks cover the same bytes.
-  std::string_view next() {
-    while (!inflater_.has_ended()) {
-      if (const size_t filled = inflater_.fill(piece_); filled > 0) return {piece_.data(), filled};
-      if (packed_.empty()) break;
-      inflater_.feed(packed_.front());
-      packed_ = packed_.subspan(1);
-    }
-    return {};
-  }
-
- private:
-  std::span<const std::string_view> packed_;
-  Inflater inflater_;
-  // The most that one stored block holds.
-  std::vector<char> piece_ = std::vector<char>(UINT16_MAX);
-};
-
-// The file as libspng is given it: with its pixels already unpacked, into stored blocks that zlib only copies.
+// The file as libspng is given it. Inflating and unfiltering are most of its time, so the rows come with both done, in
+// stored blocks that zlib only copies. It still handles palettes, depths, colour keys and interlacing.
 class UnpackedFile {
  public:
-  explicit UnpackedFile(const PngChunks& chunks) : rows_(chunks), unread_(chunks.head) {}
+  UnpackedFile(std::string_view head, PngRows& rows) : rows_(rows), unread_(head) {}
 
   // An exception must not pass through libspng, so it waits here.
   static int read(spng_ctx* /*decoder*/, void* self, void* into, size_t count) {
@@ -85,18 +63,21 @@ class UnpackedFile {
     return true;
   }
 
-  FilteredRows rows_;
+  PngRows& rows_;
   std::string chunk_;
   std::string_view unread_;
   std::exception_ptr failure_;
 };
 
+size_t bits_in_pixel(const spng_ihdr& header) {
+  constexpr std::array<size_t, 7> kChannels{1, 0, 3, 1, 2, 0, 4};
+  return kChannels.at(header.color_type) * header.bit_depth;
+}
+
 // A header can claim gigabytes, so a very large picture must show that it has the pixels before it gets the memory.
 void check_has_pixels(const PngChunks& chunks, const spng_ihdr& header) {
-  constexpr std::array<uint64_t, 7> kChannels{1, 0, 3, 1, 2, 0, 4};
-  const uint64_t least =
-      uint64_t{header.width} * header.height * kChannels.at(header.color_type) * header.bit_depth / 8;
-  FilteredRows rows(chunks);
+  const uint64_t least = bits_in_pixel(header) * header.width * header.height / 8;
+  PngRows rows(chunks.pixels);
   for (uint64_t found = 0; found < least;) {
     const size_t bytes = rows.next().size();
     if (bytes == 0) throw InputError("the PNG image is cut short");
@@ -108,7 +89,8 @@ void check_has_pixels(const PngChunks& chunks, const spng_ihdr& header) {
 
 std::string decode_png(std::string_view file) {
   const PngChunks chunks = split_png_chunks(file);
-  UnpackedFile unpacked(chunks);
+  PngRows rows(chunks.pixels);
+  UnpackedFile unpacked(chunks.head, rows);
   const std::unique_ptr<spng_ctx, void (*)(spng_ctx*)> decoder(spng_ctx_new(SPNG_CTX_IGNORE_ADLER32), spng_ctx_free);
   unpacked.check(spng_set_png_stream(decoder.get(), UnpackedFile::read, &unpacked));
   unpacked.check(spng_set_crc_action(decoder.get(), SPNG_CRC_USE, SPNG_CRC_DISCARD));
@@ -124,6 +106,9 @@ std::string decode_png(std::string_view file) {
   constexpr size_t kTrustedBytes = size_t{256} << 20;
   const size_t bytes = size.area() * texel_bytes(format);
   if (bytes > kTrustedBytes) check_has_pixels(chunks, header);
+  if (header.interlace_method == SPNG_INTERLACE_NONE) {
+    rows.undo_filters((bits_in_pixel(header) * header.width + 7) / 8, (bits_in_pixel(header) + 7) / 8);
+  }
   std::string bitmap = Bitmap::allocate(size, format);
   unpacked.check(spng_decode_image(decoder.get(), Bitmap::texels_of(bitmap), bytes,
                                    deep ? SPNG_FMT_RGBA16 : SPNG_FMT_RGBA8, SPNG_DECODE_TRNS));

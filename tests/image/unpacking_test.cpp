@@ -9,6 +9,7 @@
 #include <half.h>
 #include <isa-l/crc.h>
 #include <rapidcheck/gtest.h>
+#include <spng.h>
 #include <stb/stb_image_write.h>
 
 #include <array>
@@ -86,6 +87,39 @@ TEST(ReadPng, IsTheSameHoweverItsPixelsAreCutIntoChunksAndWhateverTheirOwnChecks
     EXPECT_EQ(std::memcmp(Bitmap::texels_of(bitmap), samples.data(), samples.size()), 0) << piece;
     packed.back() ^= 1;
   }
+}
+
+RC_GTEST_PROP(ReadPng, AgreesWithLibspngAloneAtEveryDepthAndFilter, ()) {
+  using Codec = std::unique_ptr<spng_ctx, void (*)(spng_ctx*)>;
+  const auto [color_type, channels, depth] = *rc::gen::elementOf(std::vector<std::array<uint8_t, 3>>{{0, 1, 1},
+                                                                                                     {0, 1, 4},
+                                                                                                     {0, 1, 8},
+                                                                                                     {0, 1, 16},
+                                                                                                     {4, 2, 8},
+                                                                                                     {4, 2, 16},
+                                                                                                     {2, 3, 8},
+                                                                                                     {2, 3, 16},
+                                                                                                     {6, 4, 8},
+                                                                                                     {6, 4, 16}});
+  spng_ihdr header{*rc::gen::element(1U, 13U, 70U, 9000U), *rc::gen::inRange(1U, 6U), depth, color_type};
+  std::minstd_rand generator(*rc::gen::arbitrary<uint32_t>());
+  std::vector<uint8_t> samples(size_t{(header.width * channels * depth + 7) / 8} * header.height);
+  for (uint8_t& sample : samples) sample = generator();
+  const Codec encoder(spng_ctx_new(SPNG_CTX_ENCODER), spng_ctx_free);
+  spng_set_option(encoder.get(), SPNG_ENCODE_TO_BUFFER, 1);
+  spng_set_ihdr(encoder.get(), &header);
+  spng_set_option(encoder.get(), SPNG_FILTER_CHOICE, SPNG_FILTER_CHOICE_NONE << generator() % 5);
+  int status = spng_encode_image(encoder.get(), samples.data(), samples.size(), SPNG_FMT_PNG, SPNG_ENCODE_FINALIZE);
+  RC_ASSERT(status == 0);
+  size_t length = 0;
+  const std::unique_ptr<void, void (*)(void*)> file(spng_get_png_buffer(encoder.get(), &length, &status), std::free);
+
+  const Codec decoder(spng_ctx_new(0), spng_ctx_free);
+  spng_set_png_buffer(decoder.get(), file.get(), length);
+  std::string expected(size_t{header.width} * header.height * (depth == 16 ? 8 : 4), '\0');
+  const int format = depth == 16 ? SPNG_FMT_RGBA16 : SPNG_FMT_RGBA8;
+  RC_ASSERT(spng_decode_image(decoder.get(), expected.data(), expected.size(), format, 0) == 0);
+  RC_ASSERT(decode_png({static_cast<const char*>(file.get()), length}).ends_with(expected));
 }
 
 }  // namespace
