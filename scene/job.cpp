@@ -33,11 +33,7 @@ Value with_absolute_paths(const Value& tone_map) {
 Value import_post_job(const JobFile& file, BlobSink& blobs) {
   const Value job = check_job(post_job_declaration(), file.written(), file.context());
   const std::string picture = read_file(job["image"].text());
-  try {
-    return job.with("image", import_picture(picture, blobs));
-  } catch (const InputError& error) {
-    throw InputError("{}: {}", shown(job["image"].text()), error.what());
-  }
+  return job.with("image", reading(shown(job["image"].text()), [&] { return import_picture(picture, blobs); }));
 }
 
 Value import_render_job(const JobFile& file, ImportLog& log, BlobSink& blobs) {

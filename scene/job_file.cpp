@@ -13,9 +13,8 @@
 namespace kiln {
 namespace {
 
-bool looks_like_job(const std::filesystem::path& file, std::string_view content) {
+bool looks_like_job(const std::filesystem::path& file, std::string_view text) {
   if (lower_case(file.extension().string()).starts_with(".json")) return true;
-  const std::string_view text = utf8_text(content, file);
   const size_t start = text.find_first_not_of(" \t\r\n");
   return start != std::string_view::npos && (text[start] == '{' || text[start] == '/');
 }
@@ -31,11 +30,11 @@ JobFile::JobFile(const std::filesystem::path& file, const std::vector<std::strin
     written_ = Value::object({{"scene", file.string()}});
   } else {
     folder_ = file.parent_path();
-    const std::string content = log.read(file);
+    std::string content = log.read_text(file);
     if (!looks_like_job(file, content)) {
       throw InputError("{}: expected a JSON job file, or a model ending in {}", shown(file), model_extensions());
     }
-    written_ = text_.emplace(file, content).root();
+    written_ = text_.emplace(file, std::move(content), JsonText::RepeatedKeys::kRefused).root();
     if (!written_.is_object()) throw InputError("{}: a job must be a JSON object, in braces", shown(file));
     // Editors look for it.
     written_ = written_.with("$schema", {});
@@ -72,7 +71,12 @@ std::string JobFile::locate(const std::string& place) const {
 
 std::string JobFile::find(const std::string& written) const {
   const std::optional<std::filesystem::path> file = find_file(folder_, written);
-  if (!file) throw InputError("{}: there is no such file", shown(folder_ / written));
+  if (!file) {
+    // As in "maps\new.png".
+    const bool has_escape = written.find_first_of("\b\f\n\r\t") != std::string::npos;
+    throw InputError("{}: there is no such file{}{}", shown(folder_ / written), has_escape ? "; " : "",
+                     has_escape ? kBackslashAdvice : "");
+  }
   log_.note(*file);
   return file->string();
 }

@@ -18,8 +18,8 @@ Value colored(const Value& map, const glm::vec3& color) {
   return color == glm::vec3(0) ? map : map.with("factor", color);
 }
 
-Value converted(const Value& map, Pictures& pictures, const Pictures::Conversion& convert) {
-  return map.is_null() ? map : map.with("file", pictures.add_converted(map["file"].text(), convert));
+Value converted(const Value& map, Pictures& pictures, const std::string& name, const Pictures::Conversion& convert) {
+  return map.is_null() ? map : map.with("file", pictures.add_converted(map["file"].text(), name, convert));
 }
 
 double unit(float number) { return std::clamp(number, 0.0F, 1.0F); }
@@ -38,7 +38,7 @@ Value uv_mapped(const Pictures::Ticket& ticket, glm::vec2 scale, glm::vec2 offse
 }
 
 ModelMaterial to_pbr(const ClassicMaterial& classic, const ModelSource& source) {
-  const Value opacity_map = converted(classic.opacity_map, source.pictures, opacity_to_alpha);
+  const Value opacity_map = converted(classic.opacity_map, source.pictures, "opacity", opacity_to_alpha);
   const Value settings = Value::object({
       {"type", "pbr"},
       {"color", colored(classic.diffuse_map, classic.diffuse)},
@@ -51,16 +51,13 @@ ModelMaterial to_pbr(const ClassicMaterial& classic, const ModelSource& source) 
       {"specular", classic.specular_map.is_null()
                        ? unit(2 * std::max({classic.specular.r, classic.specular.g, classic.specular.b}))
                        : classic.specular_map},
-      {"normal_map", converted(classic.bump_map, source.pictures, bump_to_normals)},
+      {"normal_map", converted(classic.bump_map, source.pictures, "bump", bump_to_normals)},
       {"normal_scale", classic.bump_scale},
   });
-  try {
-    return {.name = classic.name,
-            .settings = check_variant(material_family, settings),
-            .unused_files = classic.unused_maps};
-  } catch (const InputError& error) {
-    throw InputError("{}: material {}: {}", shown(source.file), in_quotes(classic.name), error.what());
-  }
+  return {.name = classic.name,
+          .settings = reading(fmt::format("{}: material {}", shown(source.file), in_quotes(classic.name)),
+                              [&] { return check_variant(material_family, settings); }),
+          .unused_files = classic.unused_maps};
 }
 
 }  // namespace kiln

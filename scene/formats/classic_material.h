@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <optional>
 #include <set>
 #include <string>
@@ -29,6 +30,10 @@ struct ClassicMaterial {
   Value bump_map;
   // Tickets of maps that Kiln has no use for.
   std::set<Pictures::Ticket> unused_maps;
+
+  std::array<Value*, 7> maps() {
+    return {&diffuse_map, &specular_map, &emission_map, &opacity_map, &roughness_map, &metallic_map, &bump_map};
+  }
 };
 
 // An "image" texture, from a scale and offset that apply where v runs up the picture.

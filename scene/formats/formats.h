@@ -7,6 +7,5 @@ namespace kiln {
 Model import_obj(const ModelSource& source);
 Model import_ply(const ModelSource& source);
 Model import_stl(const ModelSource& source);
-Model import_fbx(const ModelSource& source);
 
 }  // namespace kiln

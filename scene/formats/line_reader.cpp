@@ -25,7 +25,7 @@ bool starts_with_continuation(std::string_view text) {
 
 template <class Number>
 std::optional<Number> parse(std::string_view word) {
-  if (word.starts_with('+')) word.remove_prefix(1);
+  if (word.starts_with('+') && !word.starts_with("+-")) word.remove_prefix(1);
   Number number{};
   const auto [end, error] = std::from_chars(word.begin(), word.end(), number);
   return error == std::errc() && end == word.end() ? std::optional(number) : std::nullopt;
@@ -41,8 +41,8 @@ std::string found(std::string_view word) {
 
 std::optional<double> parse_number(std::string_view word) { return parse<double>(word); }
 
-LineReader::LineReader(const std::filesystem::path& file, std::string_view content)
-    : file_(&file), text_(utf8_text(content, file)), rest_(text_) {}
+LineReader::LineReader(const std::filesystem::path& file, std::string_view text)
+    : file_(&file), text_(text), rest_(text) {}
 
 bool LineReader::next_line() {
   if (std::exchange(started_, true)) {
@@ -86,6 +86,10 @@ double LineReader::number() { return number_in(word()); }
 
 glm::dvec3 LineReader::vector() { return {number(), number(), number()}; }
 
+void LineReader::expect_end() {
+  if (has_word()) fail("expected the end of the line, but " + found(word()));
+}
+
 double LineReader::number_in(std::string_view word) const {
   const std::optional<double> number = parse<double>(word);
   if (!number) fail("expected a number, but " + found(word));
@@ -100,10 +104,13 @@ int64_t LineReader::integer_in(std::string_view word) const {
 
 std::string_view LineReader::following() const { return after_line(rest_); }
 
-void LineReader::fail(std::string_view cause) const {
+int64_t LineReader::line_number() const {
   const std::string_view before = text_.substr(0, text_.size() - rest_.size());
-  const auto line = 1 + std::max(std::ranges::count(before, '\n'), std::ranges::count(before, '\r'));
-  throw InputError("{}:{}: {}", shown(*file_), line, cause);
+  return 1 + std::max(std::ranges::count(before, '\n'), std::ranges::count(before, '\r'));
+}
+
+void LineReader::fail(std::string_view cause) const {
+  throw InputError("{}:{}: {}", shown(*file_), line_number(), cause);
 }
 
 }  // namespace kiln

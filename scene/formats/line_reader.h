@@ -12,7 +12,7 @@ namespace kiln {
 // joins the next to it. Its errors give the file and the line.
 class LineReader {
  public:
-  LineReader(const std::filesystem::path& file, std::string_view content);
+  LineReader(const std::filesystem::path& file, std::string_view text);
 
   // Moves to the next line that has a word. False at the end of the text.
   bool next_line();
@@ -24,6 +24,7 @@ class LineReader {
   std::string_view name();
   double number();
   glm::dvec3 vector();
+  void expect_end();
   // The word as a number, or an error.
   double number_in(std::string_view word) const;
   int64_t integer_in(std::string_view word) const;
@@ -31,6 +32,7 @@ class LineReader {
   // All that follows this line.
   std::string_view following() const;
 
+  int64_t line_number() const;
   [[noreturn]] void fail(std::string_view cause) const;
 
  private:

@@ -1,5 +1,6 @@
 #include "scene/formats/mesh_builder.h"
 
+#include <algorithm>
 #include <glm/gtc/color_space.hpp>
 
 #include "core/check.h"
@@ -14,6 +15,10 @@ namespace {
 constexpr int kMaxChainSearch = 12;
 // Surveys are in map coordinates, which single precision cannot hold. Past this, positions are measured from the first.
 constexpr double kFarCoordinate = 1e4;
+
+constexpr float kByteWhite = 255;
+// Colours that run up to 1 may overshoot it a little.
+constexpr double kBrightestFraction = 1.5;
 
 constexpr glm::vec3 kClay{0.62, 0.42, 0.30};
 
@@ -46,7 +51,8 @@ uint32_t MeshBuilder::add_normal(const glm::dvec3& normal) { return append(norma
 uint32_t MeshBuilder::add_uv(const glm::dvec2& uv) { return append(uvs_, {uv.x, 1 - uv.y}); }
 
 uint32_t MeshBuilder::add_color(const glm::dvec3& encoded) {
-  return append(colors_, {glm::convertSRGBToLinear(glm::clamp(glm::vec3(encoded), 0.0F, 1.0F)), 1});
+  brightest_ = std::max({brightest_, encoded.r, encoded.g, encoded.b});
+  return append(colors_, {encoded, 1});
 }
 
 uint32_t MeshBuilder::vertex_for(uint32_t part, const Corner& corner) {
@@ -59,7 +65,7 @@ uint32_t MeshBuilder::vertex_for(uint32_t part, const Corner& corner) {
   const uint32_t index = append(mesh.positions, positions_[corner.position]);
   copy_attribute(normals_, corner.normal, glm::vec3(0), index, mesh.normals);
   copy_attribute(uvs_, corner.uv, glm::vec2(0), index, mesh.uvs);
-  copy_attribute(colors_, corner.color, glm::vec4(1), index, mesh.colors);
+  copy_attribute(colors_, corner.color, glm::vec4(kByteWhite), index, mesh.colors);
   newest = append(vertices_, {corner, part, index, newest});
   return index;
 }
@@ -69,6 +75,16 @@ void MeshBuilder::add_polygon(uint32_t part, std::span<const Corner> corners) {
   polygon_.clear();
   for (const Corner& corner : corners) polygon_.push_back(vertex_for(part, corner));
   triangulate(polygon_, parts_[part].mesh.positions, parts_[part].mesh.triangles);
+}
+
+std::vector<Part> MeshBuilder::take_parts() && {
+  const float white = brightest_ > kBrightestFraction ? kByteWhite : 1;
+  for (Part& part : parts_) {
+    for (glm::vec4& color : part.mesh.colors) {
+      color = {glm::convertSRGBToLinear(glm::clamp(glm::vec3(color) / white, 0.0F, 1.0F)), 1};
+    }
+  }
+  return std::move(parts_);
 }
 
 ModelMaterial plain_material(std::string name, const Part& part) {

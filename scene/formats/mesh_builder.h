@@ -25,7 +25,8 @@ class MeshBuilder {
   // Each returns the new index.
   uint32_t add_position(const glm::dvec3& position);
   uint32_t add_normal(const glm::dvec3& normal);
-  // These formats put the origin of uvs at the bottom left, and store colours as sRGB from 0 to 1.
+  // These formats put the origin of uvs at the bottom left, and store colours as sRGB. Those run up to 1 or up to
+  // 255, and only the brightest of them all tells which.
   uint32_t add_uv(const glm::dvec2& uv);
   uint32_t add_color(const glm::dvec3& encoded);
 
@@ -37,7 +38,7 @@ class MeshBuilder {
   void add_polygon(uint32_t part, std::span<const Corner> corners);
 
   // One for each index up to the highest that was used.
-  std::vector<Part> take_parts() && { return std::move(parts_); }
+  std::vector<Part> take_parts() &&;
 
  private:
   // The vertices made from one position form a chain, which is quicker to search than a hash table.
@@ -54,7 +55,9 @@ class MeshBuilder {
   std::vector<glm::vec3> positions_;
   std::vector<glm::vec3> normals_;
   std::vector<glm::vec2> uvs_;
+  // They stay as written, here and in the parts, until those are taken.
   std::vector<glm::vec4> colors_;
+  double brightest_ = 0;
   std::vector<uint32_t> newest_vertices_;
   std::vector<Vertex> vertices_;
   std::vector<uint32_t> polygon_;

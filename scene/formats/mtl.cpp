@@ -36,18 +36,27 @@ constexpr auto kBlenderMapSlots = std::to_array<MapSlot>({
     {"refl", &ClassicMaterial::metallic_map},
 });
 
-// Options of a map that take one word, and that Kiln has no use for.
-constexpr auto kOtherOptions = std::to_array<std::string_view>(
-    {"-blendu", "-blendv", "-boost", "-cc", "-imfchan", "-texres", "-type", "-colorspace"});
+bool is_option(std::string_view word) {
+  constexpr auto kOptions =
+      std::to_array<std::string_view>({"-s", "-o", "-t", "-mm", "-bm", "-clamp", "-blendu", "-blendv", "-boost", "-cc",
+                                       "-imfchan", "-texres", "-type", "-colorspace"});
+  return std::ranges::count(kOptions, word) > 0;
+}
+
+struct MapOptions {
+  glm::vec2 scale{1};
+  glm::vec2 offset{0};
+  const char* wrap = "repeat";
+};
 
 class MtlReader {
  public:
   MtlReader(const std::filesystem::path& file, const ModelSource& source)
       : file_(file),
         source_(source),
-        content_(source.log.read(file)),
+        content_(source.log.read_text(file)),
         lines_(file, content_),
-        from_blender_(utf8_text(content_, file).starts_with("# Blender")) {}
+        from_blender_(content_.starts_with("# Blender")) {}
 
   void read(MaterialLibrary& library) {
     ClassicMaterial* material = nullptr;
@@ -56,7 +65,7 @@ class MtlReader {
       if (keyword == "newmtl") {
         const std::string name(lines_.name());
         material = &(library[name] = {.name = name});
-        has_dissolve_ = false;
+        has_dissolve_ = has_diffuse_ = false;
       } else if (material == nullptr) {
         lines_.fail(fmt::format(R"(expected "newmtl", but found {})", in_quotes(keyword)));
       } else if (const MapSlot* slot = slot_for(keyword)) {
@@ -66,6 +75,8 @@ class MtlReader {
       } else if (!from_blender_ || !read_blender_constant(keyword, *material)) {
         read_constant(keyword, *material);
       }
+      // A map is multiplied only by a colour that is given. In Blender it takes the colour's place.
+      if (!material->diffuse_map.is_null() && (from_blender_ || !has_diffuse_)) material->diffuse = glm::vec3(1);
     }
   }
 
@@ -96,7 +107,10 @@ class MtlReader {
   }
 
   void read_constant(std::string_view keyword, ClassicMaterial& material) {
-    if (keyword == "kd") material.diffuse = read_color();
+    if (keyword == "kd") {
+      material.diffuse = read_color();
+      has_diffuse_ = true;
+    }
     if (keyword == "ks") material.specular = read_color();
     if (keyword == "ke") material.emission = read_color();
     if (keyword == "ns") material.shininess = number();
@@ -126,35 +140,43 @@ class MtlReader {
     return values;
   }
 
-  Value read_map(ClassicMaterial& material) {
-    glm::vec2 scale(1);
-    glm::vec2 offset(0);
-    const char* wrap = "repeat";
-    while (true) {
-      LineReader before = lines_;
+  void read_options(MapOptions& options, ClassicMaterial& material) {
+    while (is_option(lines_.peek_word())) {
       const std::string_view option = lines_.word();
       if (option == "-s") {
-        scale = read_option(glm::vec3(1));
+        options.scale = read_option(glm::vec3(1));
       } else if (option == "-o") {
-        offset = read_option(glm::vec3(0));
+        options.offset = read_option(glm::vec3(0));
       } else if (option == "-t" || option == "-mm") {
         read_option({});
       } else if (option == "-bm") {
         material.bump_scale = number();
-      } else if (option == "-clamp") {
-        wrap = lines_.word() == "on" ? "clamp" : "repeat";
-      } else if (std::ranges::count(kOtherOptions, option) > 0) {
-        lines_.word();
-      } else {
-        lines_ = before;
-        break;
+      } else if (const std::string_view value = lines_.word(); option == "-clamp") {
+        options.wrap = value == "on" ? "clamp" : "repeat";
       }
     }
-    const std::string_view path = lines_.name();
+  }
+
+  // The format puts options before the file's name, but Maya writes them after it.
+  std::string_view read_path() {
+    LineReader words = lines_;
+    const std::string_view whole = lines_.name();
+    while (words.has_word() && !is_option(words.peek_word())) words.word();
+    if (!words.has_word() || words.peek_word().data() >= whole.end() || find_companion(file_, whole)) return whole;
+    lines_ = words;
+    const std::string_view path(whole.begin(), words.peek_word().begin());
+    return path.substr(0, path.find_last_not_of(" \t") + 1);
+  }
+
+  Value read_map(ClassicMaterial& material) {
+    MapOptions options;
+    read_options(options, material);
+    const std::string_view path = read_path();
+    read_options(options, material);
     if (path.empty()) return {};
-    return uv_mapped(source_.pictures.add_companion(file_, path), scale, offset)
-        .with("wrap_u", wrap)
-        .with("wrap_v", wrap);
+    return uv_mapped(source_.pictures.add_companion(file_, path), options.scale, options.offset)
+        .with("wrap_u", options.wrap)
+        .with("wrap_v", options.wrap);
   }
 
   const std::filesystem::path& file_;
@@ -162,6 +184,7 @@ class MtlReader {
   std::string content_;
   LineReader lines_;
   bool from_blender_;
+  bool has_diffuse_ = false;
   bool has_dissolve_ = false;
   float ambient_ = 0;
 };

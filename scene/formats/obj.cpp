@@ -23,7 +23,7 @@ constexpr auto kWithoutTriangles =
 class ObjReader {
  public:
   explicit ObjReader(const ModelSource& source)
-      : source_(source), content_(source.log.read(source.file)), lines_(source.file, content_) {}
+      : source_(source), content_(source.log.read_text(source.file)), lines_(source.file, content_) {}
 
   Model read() && {
     while (lines_.next_line()) read_statement(lines_.word());
@@ -53,6 +53,7 @@ class ObjReader {
       read_face();
     } else if (keyword == "vn") {
       builder_.add_normal(lines_.vector());
+      lines_.expect_end();
     } else if (keyword == "vt") {
       builder_.add_uv({lines_.number(), lines_.has_word() ? lines_.number() : 0});
     } else if (keyword == "usemtl") {
@@ -76,10 +77,8 @@ class ObjReader {
     while (count < 4 && lines_.has_word()) extra[count++] = lines_.number();
     if (count == 2) lines_.fail("a vertex has 3 numbers, or 6 with a colour");
     if (count < 3) return;
-    // Colours run up to 1 or up to 255, and only a value past 1 tells which.
-    color_is_bytes_ |= std::max({extra.r, extra.g, extra.b}) > 1.5;
     colors_.resize(builder_.position_count() - 1, MeshBuilder::kNone);
-    colors_.push_back(builder_.add_color(extra / (color_is_bytes_ ? 255.0 : 1.0)));
+    colors_.push_back(builder_.add_color(extra));
   }
 
   // They count from 1, or back from the latest.
@@ -152,7 +151,6 @@ class ObjReader {
   MeshBuilder builder_;
   // For each position, the index of its colour.
   std::vector<uint32_t> colors_;
-  bool color_is_bytes_ = false;
   std::vector<MeshBuilder::Corner> corners_;
   Style style_;
   std::map<Style, uint32_t> part_indices_;

@@ -49,7 +49,7 @@ class PlyReader {
  public:
   explicit PlyReader(const ModelSource& source)
       : source_(source),
-        content_(source.log.read(source.file)),
+        content_(source.log.read_text(source.file)),
         file_(source.file, content_),
         textured_(!file_.texture_files().empty()) {}
 
@@ -63,6 +63,8 @@ class PlyReader {
         for (size_t i = 0; i < element.count; ++i) file_.read_record(element, i);
       }
     }
+    if (file_.has_more())
+      source_.log.warn(source_.file, "it goes on past what its header declares, and the rest is not read");
     return MeshBuilder(std::move(builder_)).take_parts();
   }
 

@@ -77,7 +77,11 @@ void PlyFile::read_header_line(std::string_view keyword) {
     property.type = read_type();
     property.name = lines_.word();
   } else if (keyword == "comment" || keyword == "obj_info") {
-    if (lines_.word() == "TextureFile") texture_files_.push_back(lines_.name());
+    const bool names_texture = lower_case(lines_.peek_word()) == "texturefile";
+    if (names_texture) lines_.word();
+    // This takes the rest of the line even if that ends in a backslash.
+    const std::string_view text = lines_.name();
+    if (names_texture) texture_files_.push_back(text);
   } else if (!elements_.empty()) {
     // Before the elements, old exporters sign their name without "comment".
     lines_.fail(fmt::format("{} does not belong in a PLY header", in_quotes(keyword)));
@@ -118,6 +122,11 @@ const PlyFile::Record& PlyFile::read_record(const PlyElement& element, size_t in
   }
   if (is_text_ && lines_.has_word()) fail("the line has more numbers than the header declares");
   return record_;
+}
+
+bool PlyFile::has_more() {
+  using std::string_view_literals::operator""sv;
+  return is_text_ ? lines_.next_line() : bytes_.find_first_not_of(" \r\n\0"sv) != std::string_view::npos;
 }
 
 void PlyFile::fail(std::string_view cause) const {

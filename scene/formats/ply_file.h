@@ -50,6 +50,9 @@ class PlyFile {
   // Records must be read in the file's order. The result lasts until the next call.
   const Record& read_record(const PlyElement& element, size_t index);
 
+  // Whether anything but blank space follows the record that was read last.
+  bool has_more();
+
   // It names the record that was read last.
   [[noreturn]] void fail(std::string_view cause) const;
 

@@ -8,6 +8,8 @@
 namespace kiln {
 namespace {
 
+constexpr uint32_t kNoCorner = ~0U;
+
 class Polygon {
  public:
   Polygon(std::span<const uint32_t> corners, std::span<const glm::vec3> positions)
@@ -25,14 +27,20 @@ class Polygon {
 
   // Cuts off one corner at a time that holds no other. A polygon that crosses itself runs out of those.
   void clip_ears(std::vector<glm::uvec3>& triangles) {
+    // A corner that was refused stays so until a neighbour or what blocked it is cut off. Testing it again on each lap
+    // would take cubic time on a spiral.
+    std::vector<uint32_t> blockers(ring_.size(), kNoCorner);
     for (size_t i = 0, refused = 0; ring_.size() > 3 && refused < ring_.size(); i %= ring_.size()) {
-      const glm::uvec3 ear = ear_at(i);
-      if (turn(ear) < 0 || std::ranges::any_of(ring_, [&](uint32_t corner) { return holds(ear, corner); })) {
+      if (blockers[i] == kNoCorner) blockers[i] = blocker_of(ear_at(i));
+      if (blockers[i] != kNoCorner) {
         ++i;
         ++refused;
         continue;
       }
-      triangles.push_back(ear);
+      triangles.push_back(ear_at(i));
+      std::ranges::replace(blockers, ring_[i], kNoCorner);
+      blockers[(i + ring_.size() - 1) % ring_.size()] = blockers[(i + 1) % ring_.size()] = kNoCorner;
+      blockers.erase(blockers.begin() + i);
       ring_.erase(ring_.begin() + i++);
       refused = 0;
     }
@@ -54,6 +62,13 @@ class Polygon {
 
   glm::uvec3 ear_at(size_t i) const {
     return {ring_[(i + ring_.size() - 1) % ring_.size()], ring_[i], ring_[(i + 1) % ring_.size()]};
+  }
+
+  // A corner that lies in the ear, or its own tip if that points inwards.
+  uint32_t blocker_of(const glm::uvec3& ear) const {
+    if (turn(ear) < 0) return ear.y;
+    const auto inside = std::ranges::find_if(ring_, [&](uint32_t corner) { return holds(ear, corner); });
+    return inside == ring_.end() ? kNoCorner : *inside;
   }
 
   bool holds(const glm::uvec3& ear, uint32_t corner) const {

@@ -16,17 +16,29 @@ constexpr size_t kHeaderBytes = kCommentBytes + sizeof(uint32_t);
 // A normal, three corners and two spare bytes.
 constexpr size_t kFacetBytes = 50;
 
-// Binary files may begin with "solid" too. But text has no zero byte, and a binary file has some among its first
-// facets, or in its count.
-bool is_binary(std::string_view content) { return content.substr(0, 1024).find('\0') != std::string_view::npos; }
-
-Part read_binary(const std::filesystem::path& file, std::string_view content) {
-  if (content.size() < kHeaderBytes) throw InputError("{}: the file is cut short", shown(file));
+uint32_t count_in(std::string_view content) {
   uint32_t count = 0;
-  std::memcpy(&count, &content[kCommentBytes], sizeof count);
+  content.substr(std::min(kCommentBytes, content.size())).copy(reinterpret_cast<char*>(&count), sizeof count);
+  return count;
+}
+
+// A binary file's comment may hold anything, even "solid" or a byte-order mark. But text has no zero byte unless it is
+// UTF-16, and a binary file has some among its first facets, or in its count.
+bool is_binary(std::string_view content) {
+  if (content.size() == kHeaderBytes + count_in(content) * kFacetBytes) return true;
+  return !is_utf16(content) && content.substr(0, 1024).find('\0') != std::string_view::npos;
+}
+
+Part read_binary(const ModelSource& source, std::string_view content) {
+  if (content.size() < kHeaderBytes) throw InputError("{}: the file is cut short", shown(source.file));
+  const uint32_t count = count_in(content);
   const size_t present = (content.size() - kHeaderBytes) / kFacetBytes;
-  if (present < count)
-    throw InputError("{}: the file is cut short: it has {} of its {} triangles", shown(file), present, count);
+  if (present < count) {
+    throw InputError("{}: the file is cut short: it has {} of its {} triangles", shown(source.file), present, count);
+  }
+  if (present > count && count > 0) {
+    source.log.warn(source.file, fmt::format("it has room for {} triangles, but declares only {}", present, count));
+  }
   // Programs that write as they go leave the count at zero.
   Part part;
   part.mesh.triangles.resize(count == 0 ? present : count);
@@ -47,12 +59,14 @@ Part read_text(const std::filesystem::path& file, std::string_view content) {
   while (lines.next_line()) {
     const std::string keyword = lower_case(lines.word());
     if (keyword == "solid" || keyword == "endsolid" || keyword == "end") {
+      if (!corners.empty()) lines.fail(R"(a facet has no "endloop")");
       is_open = keyword == "solid";
     } else if (!is_open) {
       lines.fail(fmt::format(R"(expected "solid", but found {})", in_quotes(keyword)));
     } else if (keyword == "vertex") {
       if (corners.size() == 3) lines.fail("a facet has three vertices");
       corners.push_back({.position = builder.add_position(lines.vector())});
+      lines.expect_end();
     } else if (keyword == "endloop") {
       if (corners.size() != 3) lines.fail("a facet has three vertices");
       builder.add_polygon(0, std::exchange(corners, {}));
@@ -66,9 +80,9 @@ Part read_text(const std::filesystem::path& file, std::string_view content) {
 }
 
 Part read_part(const ModelSource& source) {
-  const std::string content = source.log.read(source.file);
-  return is_binary(utf8_text(content, source.file)) ? read_binary(source.file, content)
-                                                    : read_text(source.file, content);
+  std::string content = source.log.read(source.file);
+  if (is_binary(content)) return read_binary(source, content);
+  return read_text(source.file, reading(shown(source.file), [&] { return as_utf8(std::move(content)); }));
 }
 
 }  // namespace

@@ -72,8 +72,9 @@ Scalar to_scalar(Stored stored, bool normalized) {
 
 }  // namespace
 
-Accessor::Accessor(const Field& field)
-    : field_(field),
+Accessor::Accessor(const Field& field, const Document& document)
+    : document_(&document),
+      field_(field),
       component_(component_of(field["componentType"])),
       width_(width_of(field["type"])),
       count_(field["count"].whole_number()),
@@ -82,7 +83,7 @@ Accessor::Accessor(const Field& field)
 }
 
 Accessor::Accessor(const Document& document, const Field& reference)
-    : Accessor(reference.item_of(document["accessors"])) {
+    : Accessor(reference.item_of(document["accessors"]), document) {
   if (count_ == 0) return;
   if (const Field view = field_["bufferView"]) {
     const Field stride = view.item_of(document["bufferViews"])["byteStride"];
@@ -99,7 +100,7 @@ Accessor::Accessor(const Document& document, const Field& reference)
 }
 
 Accessor::Accessor(const Document& document, const Field& reference, size_t count, std::string bytes)
-    : Accessor(reference.item_of(document["accessors"])) {
+    : Accessor(reference.item_of(document["accessors"]), document) {
   count_ = count;
   if (bytes.size() != count_ * element_bytes()) field_.fail("it does not match its compressed data");
   own(std::move(bytes));
@@ -135,6 +136,12 @@ void Accessor::apply_sparse(const Document& document, const Field& sparse) {
 const Accessor& Accessor::of_width(size_t width) const {
   if (width_ != width) field_["type"].fail(fmt::format("its elements must have {} components here", width));
   return *this;
+}
+
+Accessor Accessor::normalized() const {
+  Accessor copy = *this;
+  copy.normalized_ = true;
+  return copy;
 }
 
 size_t Accessor::component_bytes(Component component) {

@@ -38,7 +38,9 @@ class Accessor {
   // With `chosen`, it reads only those elements.
   template <class Item, class Scalar = float>
   std::vector<Item> read(std::span<const uint32_t> chosen = {}, const Item& fill = static_cast<Item>(0)) const {
-    std::vector<Item> items(chosen.empty() ? count_ : chosen.size(), fill);
+    const size_t count = chosen.empty() ? count_ : chosen.size();
+    document_->charge(field_, count * sizeof(Item));
+    std::vector<Item> items(count, fill);
     convert(chosen, scalars_in<Item, Scalar>(), reinterpret_cast<Scalar*>(items.data()));
     return items;
   }
@@ -46,10 +48,13 @@ class Accessor {
   // Throws InputError unless each element has `width` scalars.
   const Accessor& of_width(size_t width) const;
 
+  // For what can only be a fraction, even if the file forgets to say so.
+  Accessor normalized() const;
+
   static size_t component_bytes(Component component);
 
  private:
-  explicit Accessor(const Field& field);
+  Accessor(const Field& field, const Document& document);
 
   size_t element_bytes() const { return width_ * component_bytes(component_); }
   void apply_sparse(const Document& document, const Field& sparse);
@@ -57,6 +62,7 @@ class Accessor {
   template <class Scalar>
   void convert(std::span<const uint32_t> chosen, size_t item_width, Scalar* scalars) const;
 
+  const Document* document_;
   Field field_;
   Component component_;
   size_t width_;

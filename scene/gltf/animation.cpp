@@ -109,6 +109,7 @@ std::vector<glm::dmat4> read_copies(const Document& document, const Field& insta
   read("ROTATION", rotations);
   read("SCALE", scales);
 
+  document.charge(instancing, count.value_or(0) * sizeof(glm::dmat4));
   std::vector<glm::dmat4> copies(count.value_or(0));
   for (size_t i = 0; i < copies.size(); ++i) {
     NodePose pose;

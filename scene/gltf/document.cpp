@@ -17,6 +17,8 @@ namespace {
 
 constexpr size_t kGlbHeaderBytes = 12;
 constexpr size_t kChunkHeaderBytes = 8;
+constexpr size_t kFreeBytes = size_t{256} << 20;
+constexpr size_t kMaxExpansion = 256;
 
 uint32_t word_at(std::string_view bytes, size_t offset) {
   uint32_t word = 0;
@@ -40,11 +42,29 @@ std::string without_escapes(std::string_view uri) {
 
 Document::Document(const ModelSource& source)
     : source_(source),
-      content_(source.log.read(source.file)),
+      content_(source.log.read_text(source.file)),
       chunks_(split_chunks()),
-      text_(source.file, chunks_.json),
-      buffers_(root()["buffers"].size()),
-      decompressed_views_(root()["bufferViews"].size()) {}
+      text_(source.file, std::string(chunks_.json), JsonText::RepeatedKeys::kLastCounts),
+      stored_bytes_(content_.size()) {
+  check_version();
+  buffers_ = std::vector<LazyBytes>(root()["buffers"].size());
+  decompressed_views_ = std::vector<LazyBytes>(root()["bufferViews"].size());
+}
+
+void Document::check_version() const {
+  const Field version = root()["asset"]["version"];
+  if (!version.text().starts_with("2."))
+    version.fail(fmt::format("Kiln reads glTF 2, not {}", in_quotes(version.text())));
+  if (const Field least = root()["asset"]["minVersion"]; least.text("2.0") != "2.0") {
+    least.fail(fmt::format("Kiln reads glTF 2.0, but the model needs {}", in_quotes(least.text())));
+  }
+}
+
+void Document::charge(const Field& culprit, size_t bytes) const {
+  if ((unpacked_bytes_ += bytes) <= kFreeBytes + kMaxExpansion * stored_bytes_) return;
+  culprit.fail(
+      fmt::format("the model unpacks to more than {} MiB and {} times its size", kFreeBytes >> 20, kMaxExpansion));
+}
 
 Document::Chunks Document::split_chunks() const {
   if (!content_.starts_with("glTF")) return {.json = content_};
@@ -75,7 +95,11 @@ std::string Document::read_buffer(const Field& uri) const {
   const std::string path = path_in(uri, source_.file);
   const std::optional<std::filesystem::path> file = find_companion(source_.file, path);
   if (!file) uri.fail(fmt::format("the file {} is missing", in_quotes(path)));
-  return source_.log.read(*file);
+  std::string bytes = source_.log.read(*file);
+  const std::scoped_lock lock(files_mutex_);
+  if (buffer_files_.insert(std::filesystem::canonical(*file)).second) stored_bytes_ += bytes.size();
+  charge(uri, bytes.size());
+  return bytes;
 }
 
 std::string_view Document::buffer(const Field& reference) const {
@@ -112,7 +136,10 @@ std::string_view Document::view(const Field& reference) const {
   if (!compression) return slice(view);
   LazyBytes& lazy = decompressed_views_[index];
   const std::scoped_lock lock(lazy.mutex);
-  if (!lazy.bytes) lazy.bytes = decode_meshopt(compression, slice(compression));
+  if (!lazy.bytes) {
+    lazy.bytes = decode_meshopt(compression, slice(compression));
+    charge(compression, lazy.bytes->size());
+  }
   return *lazy.bytes;
 }
 
@@ -122,13 +149,17 @@ std::optional<std::string> embedded_bytes(const Field& uri) {
   constexpr std::string_view kMarker = ";base64,";
   const size_t marker = text.find(kMarker);
   if (marker == std::string_view::npos || text.size() > INT_MAX) uri.fail("expected base64 data of under 2 GB");
-  const std::string_view base64 = text.substr(marker + kMarker.size());
-  std::string bytes((base64.size() / 4 * 3) + 3, '\0');
+  std::string base64(text.substr(marker + kMarker.size()));
+  // Some exporters leave out the padding.
+  base64.erase(base64.find_last_not_of("= \r\n") + 1);
+  const size_t padding = -base64.size() % 4;
+  base64.append(padding, '=');
+  std::string bytes(base64.size() / 4 * 3, '\0');
   const int size = EVP_DecodeBlock(reinterpret_cast<uint8_t*>(bytes.data()),
                                    reinterpret_cast<const uint8_t*>(base64.data()), static_cast<int>(base64.size()));
-  if (size < 0) uri.fail("the base64 data is damaged");
+  if (std::cmp_not_equal(size, bytes.size())) uri.fail("the base64 data is damaged");
   // The library decodes padding as zero bytes.
-  bytes.resize(size - (size > 0 ? std::ranges::count(base64.substr(base64.size() - 2), '=') : 0));
+  bytes.resize(bytes.size() - padding);
   return bytes;
 }
 

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <atomic>
 #include <mutex>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -25,6 +27,10 @@ class Document {
   // The bytes of the buffer view whose index is in the field.
   std::string_view view(const Field& reference) const;
 
+  // Counts the memory taken by what the field describes. A file can name the same bytes, or none, any
+  // number of times, so this refuses one that unpacks to far more than it stores.
+  void charge(const Field& culprit, size_t bytes) const;
+
  private:
   struct Chunks {
     std::string_view json;
@@ -36,6 +42,7 @@ class Document {
   };
 
   Chunks split_chunks() const;
+  void check_version() const;
   std::string_view buffer(const Field& reference) const;
   std::string_view slice(const Field& range) const;
   std::string read_buffer(const Field& uri) const;
@@ -46,6 +53,10 @@ class Document {
   JsonText text_;
   mutable std::vector<LazyBytes> buffers_;
   mutable std::vector<LazyBytes> decompressed_views_;
+  mutable std::mutex files_mutex_;
+  mutable std::set<std::filesystem::path> buffer_files_;
+  mutable std::atomic<size_t> stored_bytes_;
+  mutable std::atomic<size_t> unpacked_bytes_ = 0;
 };
 
 // The content of a "data:" URI, or nothing if the URI is another kind.

@@ -37,8 +37,11 @@ DracoPrimitive decode_draco(const Document& document, const Field& primitive, co
     const draco::PointAttribute* attribute = mesh.GetAttributeByUniqueId(static_cast<uint32_t>(id.whole_number()));
     if (attribute == nullptr) id.fail("the compressed data has no such attribute");
     if (const Field reference = primitive["attributes"][name]) {
-      decoded.attributes.try_emplace(name, document, reference, mesh.num_points(),
-                                     unpack(*attribute, mesh.num_points(), id));
+      const Accessor accessor(document, reference, mesh.num_points(), unpack(*attribute, mesh.num_points(), id));
+      if ((accessor.component() == Component::kFloat) != (attribute->data_type() == draco::DT_FLOAT32)) {
+        accessor.field().fail("it does not match its compressed data");
+      }
+      decoded.attributes.try_emplace(name, accessor);
     }
   }
   return decoded;

@@ -36,10 +36,7 @@ bool is_supported(std::string_view extension) {
   return std::ranges::count(kExtensions, extension) > 0 || is_material_extension(extension);
 }
 
-void check_header(const Document& document) {
-  const Field version = document["asset"]["version"];
-  if (!version.text().starts_with("2."))
-    version.fail(fmt::format("Kiln reads glTF 2, not {}", in_quotes(version.text())));
+void check_extensions(const Document& document) {
   for (const Field& name : document["extensionsRequired"].items()) {
     if (!is_supported(name.text())) {
       name.fail(
@@ -128,11 +125,13 @@ class Importer {
     if (is_new) {
       for (const Field& primitive : mesh["primitives"].items()) parts->second.push_back(add_primitive(primitive));
     }
+    document_.charge(field, std::span(parts->second).size_bytes());
     node.parts = parts->second;
     node.copies = read_copies(document_, field.extension("EXT_mesh_gpu_instancing"));
-    instances_ += node.parts.size() * std::max<size_t>(node.copies.size(), 1);
+    instances_ += node.instances();
     if (instances_ > kMaxInstances) field.fail(fmt::format("the limit is {} instances", kMaxInstances));
     const Field weights = field["weights"] ? field["weights"] : mesh["weights"];
+    document_.charge(weights, weights.size() * sizeof(double));
     node.pose.morph_weights = weights.numbers(weights.size());
     if (field["skin"]) node.skin = field["skin"].index_in(document_["skins"]);
   }
@@ -195,7 +194,7 @@ namespace kiln {
 
 Model import_gltf(const ModelSource& source) {
   const gltf::Document document(source);
-  gltf::check_header(document);
+  gltf::check_extensions(document);
   return gltf::Importer(document).import();
 }
 

@@ -75,7 +75,9 @@ class MaterialReader {
     const auto convert = [glossiness](std::string blob) {
       return glossiness_to_roughness(std::move(blob), static_cast<float>(glossiness));
     };
-    set("roughness", image.with("file", document_.source().pictures.add_converted(image["file"].text(), convert)));
+    const std::string name = fmt::format("glossiness {}", glossiness);
+    set("roughness",
+        image.with("file", document_.source().pictures.add_converted(image["file"].text(), name, convert)));
   }
 
   void transmission(const Field& given) {

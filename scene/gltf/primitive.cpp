@@ -1,5 +1,6 @@
 #include "scene/gltf/primitive.h"
 
+#include <algorithm>
 #include <numeric>
 
 #include "core/error.h"
@@ -11,6 +12,8 @@ namespace {
 constexpr size_t kTriangles = 4;
 constexpr size_t kTriangleStrip = 5;
 constexpr size_t kTriangleFan = 6;
+// Indices that lie this far apart are quicker to sort than to mark in a table.
+constexpr size_t kScattered = 32;
 
 std::vector<glm::uvec3> assemble(const std::vector<uint32_t>& indices, size_t mode) {
   std::vector<glm::uvec3> triangles(mode == kTriangles ? indices.size() / 3 : std::max<size_t>(indices.size(), 2) - 2);
@@ -26,10 +29,19 @@ std::vector<glm::uvec3> assemble(const std::vector<uint32_t>& indices, size_t mo
   return triangles;
 }
 
+std::vector<uint32_t> choose_scattered_vertices(std::vector<uint32_t>& indices) {
+  std::vector<uint32_t> chosen = indices;
+  std::ranges::sort(chosen);
+  chosen.erase(std::ranges::unique(chosen).begin(), chosen.end());
+  for (uint32_t& index : indices) index = std::ranges::lower_bound(chosen, index) - chosen.begin();
+  return chosen;
+}
+
 // Primitives often share one large set of vertices. Returns those that the indices use, and renumbers the indices to
 // suit, or returns none if all are used.
 std::vector<uint32_t> choose_vertices(std::vector<uint32_t>& indices, size_t vertex_count) {
   const auto [lowest, highest] = std::ranges::minmax(indices);
+  if ((highest - lowest) / kScattered > indices.size()) return choose_scattered_vertices(indices);
   std::vector<uint32_t> renumbered(highest - lowest + 1);
   for (const uint32_t index : indices) renumbered[index - lowest] = 1;
   if (std::cmp_equal(std::ranges::count(renumbered, 1), vertex_count)) return {};
@@ -57,7 +69,8 @@ class PrimitiveReader {
     part.mesh.uvs = read_attribute<glm::vec2>("TEXCOORD_0");
     if (second_uv_set > 0) part.mesh.second_uvs = read_attribute<glm::vec2>(fmt::format("TEXCOORD_{}", second_uv_set));
     if (const std::optional<Accessor> colors = attribute("COLOR_0")) {
-      part.mesh.colors = colors->of_width(std::max<size_t>(colors->width(), 3)).read(chosen_, glm::vec4(1));
+      part.mesh.colors =
+          colors->of_width(std::max<size_t>(colors->width(), 3)).normalized().read(chosen_, glm::vec4(1));
     }
     for (const Field& target : primitive_["targets"].items()) {
       part.targets.push_back({read_displacements(target["POSITION"]), read_displacements(target["NORMAL"]),
@@ -99,6 +112,7 @@ class PrimitiveReader {
 
   std::vector<uint32_t> read_indices() const {
     if (primitive_["indices"]) return Accessor(document_, primitive_["indices"]).read<uint32_t, uint32_t>();
+    document_.charge(primitive_, vertex_count_ * sizeof(uint32_t));
     std::vector<uint32_t> indices(vertex_count_);
     std::iota(indices.begin(), indices.end(), 0);
     return indices;

@@ -52,6 +52,7 @@ Pictures::Ticket Textures::ticket_of(const Field& reference) {
   const ModelSource& source = document_.source();
   std::optional<std::string> bytes =
       image["bufferView"] ? std::string(document_.view(image["bufferView"])) : embedded_bytes(image["uri"]);
+  if (bytes) document_.charge(image, bytes->size());
   entry->second = bytes ? source.pictures.add_embedded(fmt::format("{}: images[{}]", shown(source.file), entry->first),
                                                        std::move(*bytes))
                         : source.pictures.add_companion(source.file, path_in(image["uri"], source.file));

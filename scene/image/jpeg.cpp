@@ -51,6 +51,7 @@ std::string decode_jpeg(std::string_view file) {
         decoder.get(), file);
 
   const bool inks = color_space == TJCS_CMYK || color_space == TJCS_YCCK;
+  expect_enough_bytes(file, size);
   std::string bitmap = Bitmap::allocate(size, TexelFormat::kRgba8);
   void* texels = Bitmap::texels_of(bitmap);
   check(tjDecompress2(decoder.get(), bytes, file.size(), static_cast<uint8_t*>(texels), size.width, 0, size.height,

@@ -108,6 +108,7 @@ void read_row(Cursor& cursor, std::vector<Rgbe>& row) {
 std::string decode_radiance(std::string_view file) {
   Cursor cursor(file);
   const auto [size, bottom_first, right_first] = read_header(cursor);
+  expect_enough_bytes(file, size);
   std::string bitmap = Bitmap::allocate(size, TexelFormat::kRgbaFloat);
 
   std::array<float, 256> scales{};

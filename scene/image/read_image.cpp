@@ -30,9 +30,6 @@ std::string decode_any(std::string_view file) {
   if (file.starts_with("RIFF")) return decode_webp(file);
   if (file.starts_with("#?")) return decode_radiance(file);
   if (is_exr(file)) return decode_exr(file);
-  if (file.starts_with("version https://git-lfs")) {
-    throw InputError("this is a Git LFS pointer, not an image; run `git lfs pull`");
-  }
   return decode_with_stb(file);
 }
 
@@ -84,6 +81,18 @@ void edit_texels(std::string& bitmap, Size size, const Visit& visit) {
 }
 
 }  // namespace
+
+void expect_enough_bytes(std::string_view file, Size size) {
+  // One-bit PNG does best, at half of this.
+  constexpr int64_t kMostTexelsInByte = 1 << 14;
+  constexpr int64_t kSmallPicture = 1 << 22;
+  // Past the limit, Bitmap has the better message.
+  if (size.area() > std::max(kSmallPicture, kMostTexelsInByte * std::ssize(file)) &&
+      size.area() <= Bitmap::kMaxTexels) {
+    throw InputError("the image is cut short: {} bytes cannot hold {} x {} pixels", file.size(), size.width,
+                     size.height);
+  }
+}
 
 std::string decode_image(std::string_view file_bytes) {
   if (!is_exr(file_bytes)) return decode_any(file_bytes);

@@ -52,6 +52,7 @@ std::string decode_with_stb(std::string_view file) {
   }
   // A BMP whose top row comes first has a negative height.
   size.height = std::abs(std::max(size.height, -INT_MAX));
+  expect_enough_bytes(file, size);
   std::string bitmap = Bitmap::allocate(size, TexelFormat::kRgba8);
 
   const stbi_io_callbacks callbacks{Source::read, Source::skip, Source::at_end};

@@ -1,11 +1,13 @@
 #include "scene/input/files.h"
 
+#include <iconv.h>
+
 #include <algorithm>
 #include <fstream>
+#include <memory>
 #include <system_error>
 #include <vector>
 
-#include "core/error.h"
 #include "core/suggest.h"
 
 namespace kiln {
@@ -42,16 +44,21 @@ std::optional<fs::path> find_in_any_case(const fs::path& folder, const fs::path&
 }  // namespace
 
 std::string read_file(const fs::path& file) {
-  std::error_code error;
-  // This also refuses folders, pipes and devices, which have no end to read to.
-  const uintmax_t size = fs::file_size(file, error);
-  if (error) throw InputError("{}: cannot be read: {}", shown(file), error.message());
-  std::ifstream stream(file, std::ios::binary);
-  std::string content(stream ? size : 0, '\0');
-  if (!stream.read(content.data(), std::ssize(content))) {
-    throw InputError("{}: cannot be read: {}", shown(file), std::generic_category().message(errno));
-  }
-  return content;
+  return reading(shown(file), [&] {
+    std::error_code error;
+    // This also refuses folders, pipes and devices, which have no end to read to.
+    const uintmax_t size = fs::file_size(file, error);
+    if (error) throw InputError("cannot be read: {}", error.message());
+    std::ifstream stream(file, std::ios::binary);
+    std::string content(stream ? size : 0, '\0');
+    if (!stream.read(content.data(), std::ssize(content))) {
+      throw InputError("cannot be read: {}", std::generic_category().message(errno));
+    }
+    if (content.starts_with("version https://git-lfs")) {
+      throw InputError("this is a Git LFS pointer, not the file itself; run `git lfs pull`");
+    }
+    return content;
+  });
 }
 
 std::optional<fs::path> find_file(const fs::path& folder, std::string_view written) {
@@ -81,12 +88,24 @@ std::string shown(const fs::path& file) {
   return quoted == '"' + file.string() + '"' ? file.string() : quoted;
 }
 
-std::string_view utf8_text(std::string_view content, const fs::path& file) {
-  if (content.starts_with("\xFF\xFE") || content.starts_with("\xFE\xFF")) {
-    throw InputError("{}: the text is UTF-16; save it as UTF-8", shown(file));
-  }
+bool is_utf16(std::string_view content) { return content.starts_with("\xFF\xFE") || content.starts_with("\xFE\xFF"); }
+
+std::string as_utf8(std::string content) {
   constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
-  return content.starts_with(kByteOrderMark) ? content.substr(kByteOrderMark.size()) : content;
+  if (content.starts_with(kByteOrderMark)) content.erase(0, kByteOrderMark.size());
+  if (!is_utf16(content)) return content;
+
+  const std::unique_ptr<void, int (*)(iconv_t)> converter(iconv_open("UTF-8", "UTF-16"), iconv_close);
+  // Two bytes become three at most.
+  std::string text(content.size() / 2 * 3, '\0');
+  char* from = content.data();
+  char* to = text.data();
+  size_t left = content.size();
+  size_t room = text.size();
+  iconv(converter.get(), &from, &left, &to, &room);
+  if (left > 0) throw InputError("its UTF-16 text is damaged; save it as UTF-8");
+  text.resize(text.size() - room);
+  return text;
 }
 
 }  // namespace kiln

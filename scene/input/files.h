@@ -1,13 +1,17 @@
 #pragma once
 
 #include <filesystem>
+#include <new>
 #include <optional>
 #include <string>
 #include <string_view>
 
-#include "scene/terrain/file_names.h"
+#include "core/error.h"
+#include "core/lower_case.h"
 
 namespace kiln {
+
+inline constexpr std::string_view kDamagedOrTooLarge = "it is damaged, or too large for this machine's memory";
 
 // Throws InputError with the file's name and the cause.
 std::string read_file(const std::filesystem::path& file);
@@ -22,7 +26,22 @@ std::optional<std::filesystem::path> find_companion(const std::filesystem::path&
 // A path for a message, in quotes if it holds anything that a terminal should not get.
 std::string shown(const std::filesystem::path& file);
 
-// Returns the text after any byte-order mark. Throws InputError for UTF-16.
-std::string_view utf8_text(std::string_view content, const std::filesystem::path& file);
+// Whether it starts with the byte-order mark of UTF-16.
+bool is_utf16(std::string_view content);
+
+// Returns text as UTF-8 without a byte-order mark. Content that has no such mark is left as it is.
+std::string as_utf8(std::string content);
+
+// Returns what `read` does, and starts the message of its InputError with the name of what it was reading.
+template <class Read>
+auto reading(std::string_view name, const Read& read) {
+  try {
+    return read();
+  } catch (const InputError& error) {
+    throw InputError("{}: {}", name, error.what());
+  } catch (const std::bad_alloc&) {
+    throw InputError("{}: {}", name, kDamagedOrTooLarge);
+  }
+}
 
 }  // namespace kiln

@@ -11,6 +11,11 @@ std::string ImportLog::read(const std::filesystem::path& file) {
   return read_file(file);
 }
 
+std::string ImportLog::read_text(const std::filesystem::path& file) {
+  std::string content = read(file);
+  return reading(shown(file), [&] { return as_utf8(std::move(content)); });
+}
+
 void ImportLog::note(const std::filesystem::path& file) {
   const std::scoped_lock lock(mutex_);
   files_.insert(file);

@@ -12,8 +12,10 @@ namespace kiln {
 // What an import has read and what it has to warn of. Several threads may use it at once.
 class ImportLog {
  public:
-  // Reads a file and notes it. Throws InputError.
+  // Both read a file and note it. They throw InputError.
   std::string read(const std::filesystem::path& file);
+  // As UTF-8, if the file has a byte-order mark.
+  std::string read_text(const std::filesystem::path& file);
   void note(const std::filesystem::path& file);
   void warn(const std::filesystem::path& file, std::string_view warning);
 

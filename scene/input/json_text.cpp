@@ -20,8 +20,16 @@ using Json = nlohmann::json;
 // Copying and checking recurse. Settings nest a job's values a little deeper, and Value::parse takes 64 levels.
 constexpr size_t kMaxNesting = 48;
 
-// The library's message, without its own code and position and without its echo of the user's bytes.
-std::string plain_cause(std::string_view message) {
+// The library's message, without its own code and position and without its echo of the user's bytes. `rest` is the text
+// from the fault on.
+std::string plain_cause(std::string_view message, std::string_view rest) {
+  const auto says = [&](std::string_view part) { return message.find(part) != std::string_view::npos; };
+  if (says("after backslash") || says("followed by 4 hex digits")) return std::string(kBackslashAdvice);
+  if (says("ill-formed UTF-8")) return "the text is not UTF-8; save it as that";
+  if (rest.starts_with('\'') || rest.starts_with("\u201C") || rest.starts_with("\u201D")) {
+    return R"(text goes between straight double quotes, as in "text")";
+  }
+  if (rest.starts_with("\u00A0")) return "this is a no-break space; type an ordinary one";
   const size_t dash = message.find(" - ");
   message.remove_prefix(dash == std::string_view::npos ? message.find("] ") + 2 : dash + 3);
   return std::string(message.substr(0, message.find("; last read")));
@@ -46,7 +54,8 @@ class Walker : public Json::json_sax_t {
   // Called for each key and list item, with the offset at which it starts.
   using Visit = std::function<void(const std::string& place, size_t offset)>;
 
-  Walker(const std::string& text, Visit visit) : text_(text), stream_(text), visit_(std::move(visit)) {}
+  Walker(const std::string& text, JsonText::RepeatedKeys repeated_keys, Visit visit)
+      : text_(text), stream_(text), repeated_keys_(repeated_keys), visit_(std::move(visit)) {}
 
   std::optional<Fault> walk() {
     Json::sax_parse(stream_, this, Json::input_format_t::json, /*strict=*/true, /*ignore_comments=*/true);
@@ -66,8 +75,9 @@ class Walker : public Json::json_sax_t {
   bool end_array() override { return close(); }
 
   bool key(std::string& name) override {
-    Level& level = levels_.back();
-    if (!level.keys.insert(name).second) return fail(fmt::format("the key {} is given twice", in_quotes(name)));
+    if (repeated_keys_ == JsonText::RepeatedKeys::kRefused && !levels_.back().keys.insert(name).second) {
+      return fail(fmt::format("the key {} is given twice", in_quotes(name)));
+    }
     if (visit_) enter(name);
     return advance();
   }
@@ -79,7 +89,7 @@ class Walker : public Json::json_sax_t {
     if (closes && before != std::string::npos && text_[before] == ',') {
       fault_ = {before, "JSON allows no comma after the last item"};
     } else {
-      fault_ = {offset, "not valid JSON: " + plain_cause(error.what())};
+      fault_ = {offset, "not valid JSON: " + plain_cause(error.what(), std::string_view(text_).substr(offset))};
     }
     return false;
   }
@@ -134,6 +144,7 @@ class Walker : public Json::json_sax_t {
 
   const std::string& text_;
   std::istringstream stream_;
+  JsonText::RepeatedKeys repeated_keys_;
   Visit visit_;
   std::vector<Level> levels_;
   std::string place_;
@@ -143,10 +154,10 @@ class Walker : public Json::json_sax_t {
 
 }  // namespace
 
-JsonText::JsonText(const std::filesystem::path& file, std::string_view content)
-    : name_(shown(file)), text_(utf8_text(content, file)) {
+JsonText::JsonText(const std::filesystem::path& file, std::string text, RepeatedKeys repeated_keys)
+    : name_(shown(file)), text_(std::move(text)) {
   if (next_token(text_, 0) == text_.size()) throw InputError("{}: the file is empty", name_);
-  if (const std::optional<Walker::Fault> fault = Walker(text_, nullptr).walk()) {
+  if (const std::optional<Walker::Fault> fault = Walker(text_, repeated_keys, nullptr).walk()) {
     throw InputError("{}: {}", position(fault->offset), fault->cause);
   }
   root_ = Value(Json::parse(text_, nullptr, /*allow_exceptions=*/true, /*ignore_comments=*/true));
@@ -155,7 +166,7 @@ JsonText::JsonText(const std::filesystem::path& file, std::string_view content)
 std::string JsonText::locate(const std::string& place) const {
   if (place.empty()) return name_;
   std::optional<size_t> found;
-  Walker(text_, [&](const std::string& visited, size_t offset) {
+  Walker(text_, RepeatedKeys::kLastCounts, [&](const std::string& visited, size_t offset) {
     if (is_within(place, visited)) found = offset;
   }).walk();
   return fmt::format("{}: {}", found ? position(*found) : name_, place);

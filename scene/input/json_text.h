@@ -8,11 +8,15 @@
 
 namespace kiln {
 
-// A JSON file that can say where each of its values stands. Comments are allowed, and repeated keys are not.
+inline constexpr std::string_view kBackslashAdvice = R"(a backslash starts an escape, so write a path with / or \\)";
+
+// A JSON file that can say where each of its values stands. Comments are allowed.
 class JsonText {
  public:
+  enum class RepeatedKeys : bool { kRefused, kLastCounts };
+
   // Throws InputError with the line and column.
-  JsonText(const std::filesystem::path& file, std::string_view content);
+  JsonText(const std::filesystem::path& file, std::string text, RepeatedKeys repeated_keys);
 
   const Value& root() const { return root_; }
 

@@ -26,10 +26,12 @@ Pictures::Ticket Pictures::add_embedded(std::string origin, std::string file_byt
   return add({.origin = std::move(origin), .embedded = std::make_shared<const std::string>(std::move(file_bytes))});
 }
 
-Pictures::Ticket Pictures::add_converted(const Ticket& original, Conversion convert) {
+Pictures::Ticket Pictures::add_converted(const Ticket& original, const std::string& name, Conversion convert) {
+  const auto [entry, is_new] = converted_tickets_.try_emplace({original, name});
+  if (!is_new) return entry->second;
   Source source = source_of(original);
   source.convert = std::move(convert);
-  return add(std::move(source));
+  return entry->second = add(std::move(source));
 }
 
 Pictures::Ticket Pictures::add(Source source) {
@@ -55,11 +57,9 @@ void Pictures::expect_present(const std::set<Ticket>& tickets) const {
 
 std::string Pictures::decode(const Source& source) {
   const Blob file_bytes = source.embedded ? source.embedded : std::make_shared<std::string>(read_file(source.file));
-  try {
+  return reading(source.origin, [&] {
     return source.convert ? source.convert(decode_image(*file_bytes)) : decode_image(*file_bytes);
-  } catch (const InputError& error) {
-    throw InputError("{}: {}", source.origin, error.what());
-  }
+  });
 }
 
 std::map<Pictures::Ticket, Hash> Pictures::store(const std::set<Ticket>& tickets, BlobSink& blobs) const {

@@ -28,7 +28,8 @@ class Pictures {
   Ticket add_companion(const std::filesystem::path& model, std::string_view written);
   // A file inside a model. `origin` names it in messages.
   Ticket add_embedded(std::string origin, std::string file_bytes);
-  Ticket add_converted(const Ticket& original, Conversion convert);
+  // `name` stands for the conversion, so that materials that share a picture share the work.
+  Ticket add_converted(const Ticket& original, const std::string& name, Conversion convert);
 
   // Throws one InputError that lists all of these that are missing.
   void expect_present(const std::set<Ticket>& tickets) const;
@@ -51,6 +52,7 @@ class Pictures {
   ImportLog& log_;
   std::vector<Source> sources_;
   std::map<std::filesystem::path, Ticket> file_tickets_;
+  std::map<std::pair<Ticket, std::string>, Ticket> converted_tickets_;
 };
 
 }  // namespace kiln

@@ -8,6 +8,7 @@
 #include <atomic>
 
 #include "core/error.h"
+#include "scene/fbx/import_fbx.h"
 #include "scene/formats/formats.h"
 #include "scene/gltf/import_gltf.h"
 #include "scene/input/choose.h"
@@ -46,7 +47,7 @@ Model read_model(const ModelSource& source) {
   try {
     return format->import(source);
   } catch (const std::bad_alloc&) {
-    throw InputError("{}: the model is damaged, or too large for this machine's memory", shown(source.file));
+    throw InputError("{}: {}", shown(source.file), kDamagedOrTooLarge);
   }
 }
 

@@ -69,6 +69,8 @@ struct Node {
   std::optional<Camera> camera;
   std::string camera_name;
   std::optional<Light> light;
+
+  size_t instances() const { return parts.size() * (copies.empty() ? 1 : copies.size()); }
 };
 
 struct Skin {

@@ -89,8 +89,7 @@ Part deform(const Model& model, const Pose& pose, uint32_t node, const Part& par
   for (size_t i = 0; i < std::min(weights.size(), part.targets.size()); ++i) {
     if (weights[i] != 0) morph(part.targets[i], static_cast<float>(weights[i]), result.mesh);
   }
-  const std::optional<uint32_t> skin = model.nodes[node].skin;
-  if (skin && !part.influences.empty()) apply_skin(model.skins[*skin], pose, part, result);
+  if (is_skinned(model.nodes[node], part)) apply_skin(model.skins[*model.nodes[node].skin], pose, part, result);
   repair(result);
   return result;
 }

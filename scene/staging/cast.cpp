@@ -4,7 +4,6 @@
 
 #include "core/error.h"
 #include "scene/input/files.h"
-#include "scene/model/import_model.h"
 #include "scene/model/pose.h"
 #include "scene/staging/direction.h"
 
@@ -63,8 +62,6 @@ class ActorPlacer {
                       actor_.materials[use.material], actor_.is_scenery};
     for (const glm::vec3& corner : part.bounds.corners()) expect_within_reach(placed.to_world(corner));
     if (!make_invertible(placed.transform)) return;
-    if (snapshot_.parts.size() == kMaxInstances)
-      throw InputError("a scene may have at most {} instances", kMaxInstances);
     (actor_.terrain_extent ? snapshot_.stand_ins : snapshot_.parts).push_back(placed);
   }
 

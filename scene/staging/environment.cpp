@@ -34,11 +34,7 @@ constexpr auto kEnvironmentParameters = std::to_array<Parameter>({
 
 Hash import_map(const std::string& file, BlobSink& blobs) {
   const std::string content = read_file(file);
-  try {
-    return blobs.put(decode_environment(content));
-  } catch (const InputError& error) {
-    throw InputError("{}: {}", shown(file), error.what());
-  }
+  return blobs.put(reading(shown(file), [&] { return decode_environment(content); }));
 }
 
 // What applies to every source of light. `turn` is in degrees.

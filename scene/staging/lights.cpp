@@ -18,6 +18,8 @@ constexpr double kLumensPerWatt = 683;
 constexpr double kWellLit = std::numbers::pi;
 constexpr double kBurntOut = 8 * kWellLit;
 constexpr size_t kMaxProbes = 256;
+// Instances can bring billions.
+constexpr size_t kMaxMeasuredTriangles = 16'000'000;
 
 constexpr Range kCoordinate{-1e12, 1e12};
 constexpr Range kLength{1e-9, 1e9};
@@ -138,14 +140,16 @@ double typical_irradiance(const Snapshot& snapshot) {
   return probes.empty() ? 0 : probes[probes.size() / 2];
 }
 
-double area_of(const PlacedPart& placed) {
+// From every triangle if the step is 1, and otherwise an estimate.
+double area_of(const PlacedPart& placed, size_t step) {
   const Mesh& mesh = placed.part->mesh;
   double area = 0;
-  for (const glm::uvec3& corners : mesh.triangles) {
+  for (size_t i = 0; i < mesh.triangles.size(); i += step) {
+    const glm::uvec3& corners = mesh.triangles[i];
     const glm::dvec3 first = placed.to_world(mesh.positions[corners.x]);
     area += glm::length(glm::cross(placed.to_world(mesh.positions[corners.y]) - first,
                                    placed.to_world(mesh.positions[corners.z]) - first)) /
-            2;
+            2 * static_cast<double>(std::min(step, mesh.triangles.size() - i));
   }
   return area;
 }
@@ -184,12 +188,19 @@ bool emits(const Value& material) {
 
 bool is_lit_by_its_surfaces(const Snapshot& snapshot, std::span<const Value> materials) {
   const double radius = rough_bounds(snapshot).radius();
+  std::vector<float> glows(materials.size());
+  std::ranges::transform(materials, glows.begin(), [](const Value& material) {
+    if (!material["emission"].is_list() || !emits(material)) return 0.0F;
+    return glm::compMax(material["emission"].vec3()) * material["emission_strength"].number();
+  });
+  size_t triangles = 0;
+  for (const PlacedPart& placed : snapshot.parts) {
+    if (glows[placed.material] > 0) triangles += placed.part->mesh.triangles.size();
+  }
   double irradiance = 0;
   for (const PlacedPart& placed : snapshot.parts) {
-    const Value& material = materials[placed.material];
-    if (!material["emission"].is_list() || !emits(material)) continue;
-    irradiance += glm::compMax(material["emission"].vec3()) * material["emission_strength"].number() * area_of(placed) /
-                  (radius * radius);
+    if (glows[placed.material] == 0) continue;
+    irradiance += glows[placed.material] * area_of(placed, 1 + triangles / kMaxMeasuredTriangles) / (radius * radius);
     if (irradiance > kWellLit / 8) return true;
   }
   return false;

@@ -110,6 +110,7 @@ class ObjectImporter {
     if (staging_.job.has("scene")) add_model(staging_.job["scene"].text(), staging_.job, "", glm::dmat4(1));
     const std::vector<Value> objects = staging_.job["objects"].items();
     for (size_t i = 0; i < objects.size(); ++i) add_object(objects[i], place_of("objects", i));
+    expect_few_enough_instances();
     materials_.expect_all_used();
     fit_tangents();
     return std::move(imported_);
@@ -172,6 +173,15 @@ class ObjectImporter {
                               .transform = transform_of(object),
                               .materials = {materials_.add_for_shape(matt, object, place)},
                               .terrain_extent = extent});
+  }
+
+  void expect_few_enough_instances() const {
+    size_t instances = 0;
+    for (const Actor& actor : imported_.cast) {
+      for (const Node& node : actor.model->nodes) instances += node.instances();
+      if (instances <= kMaxInstances) continue;
+      refuse(staging_.context, "objects", fmt::format("a scene may have at most {} instances", kMaxInstances));
+    }
   }
 
   // A part keeps or gains tangents only if one of the materials that it ends up with needs them.

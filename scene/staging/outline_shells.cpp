@@ -89,7 +89,8 @@ bool enters(const Probe& probe, const glm::dmat4& to_part, const Part& part, int
 bool hugs_others(const PlacedPart& shell, const Snapshot& snapshot, int64_t& tests) {
   std::vector<Probe> unmet = probes_of(shell);
   for (const PlacedPart& other : snapshot.parts) {
-    if (other.part == shell.part || tests > kMaxTests) continue;
+    if (unmet.empty() || tests > kMaxTests) break;
+    if (other.part == shell.part) continue;
     const glm::dmat4 to_part = glm::inverse(glm::dmat4(other.transform));
     std::erase_if(unmet, [&](const Probe& probe) { return enters(probe, to_part, *other.part, tests); });
   }

@@ -1,13 +1,28 @@
 #pragma once
 
-#include <filesystem>
+#include <map>
+#include <vector>
 
-#include "core/rect.h"
+#include "scene/terrain/elevation_file.h"
 
 namespace kiln {
 
-// GDAL reads a stray word in an ESRI grid as zero, and ignores values past the last that it needs, which shears a map
-// whose header is wrong. This throws InputError for both, with the line.
-void check_ascii_grid(const std::filesystem::path& path, Size size);
+// An ESRI ASCII grid. GDAL reads a stray word in one as zero, and ignores a header line that it does not know.
+struct AsciiGrid {
+  // The keys are in lower case, and include "ncols", "nrows", and "cellsize" or "dx" and "dy".
+  using Header = std::map<std::string, double, std::less<>>;
+
+  Header header;
+  std::vector<float> values;
+};
+
+// Throws InputError with the line and the cause.
+AsciiGrid read_ascii_grid(const std::filesystem::path& path);
+
+// Reads the grid, and has GDAL place it on the globe.
+std::unique_ptr<ElevationFile> open_ascii_grid(const std::filesystem::path& path, const Value& node);
+
+// Throws InputError unless the file is a whole grid.
+inline void check_ascii_grid(const std::filesystem::path& path, Size /*size*/) { read_ascii_grid(path); }
 
 }  // namespace kiln

@@ -178,8 +178,6 @@ TEST(ReadImage, RefusesAHeaderPastTheLimits) {
 
 TEST(ReadImage, NamesWhatIsNotAnImage) {
   EXPECT_THAT([] { decode_image("<html>Not found</html>"); }, ThrowsMessage<InputError>(HasSubstr("not a PNG")));
-  EXPECT_THAT([] { decode_image("version https://git-lfs.github.com/spec/v1"); },
-              ThrowsMessage<InputError>(HasSubstr("Git LFS")));
 }
 
 TEST(ReadImage, ConvertsCmykJpeg) {

@@ -1,7 +1,7 @@
 #include "core/error.h"
 #include "scene/staging/frames.h"
-#include "tests/scene/gltf_writer.h"
 #include "tests/scene/job_fixture.h"
+#include "tests/scene_support/gltf_writer.h"
 
 namespace kiln {
 namespace {

@@ -2,8 +2,8 @@
 #include <glm/geometric.hpp>
 
 #include "core/error.h"
-#include "tests/scene/gltf_writer.h"
 #include "tests/scene/job_fixture.h"
+#include "tests/scene_support/gltf_writer.h"
 
 namespace kiln {
 namespace {
@@ -54,6 +54,40 @@ TEST_F(Formats, AConcaveFaceIsCoveredExactly) {
   EXPECT_EQ(area, 3);
 }
 
+TEST_F(Formats, ASpiralOfTheMostCornersIsCoveredExactly) {
+  constexpr int kSide = 2048;
+  std::vector<glm::dvec2> corners;
+  std::string vertices;
+  std::string face = "f";
+  for (int i = 0; i < 2 * kSide; ++i) {
+    const int step = std::min(i, 2 * kSide - 1 - i);
+    const double radius = (i < kSide ? 200 : 190) + 2 * step;
+    corners.push_back(glm::round(radius * glm::dvec2(std::cos(step / 2.0), std::sin(step / 2.0))));
+    vertices += fmt::format("v {} {} 0\n", corners[i].x, corners[i].y);
+    face += fmt::format(" {}", i + 1);
+  }
+  double shoelace = 0;
+  for (size_t i = 0; i < corners.size(); ++i) {
+    const glm::dvec2 next = corners[(i + 1) % corners.size()];
+    shoelace += corners[i].x * next.y - next.x * corners[i].y;
+  }
+  double covered = 0;
+  for (const Corners& triangle : triangles_of(load_model("a.obj", vertices + face))) {
+    covered += std::abs(glm::cross(triangle[1] - triangle[0], triangle[2] - triangle[0]).z);
+  }
+  EXPECT_NEAR(covered / shoelace, 1, 1e-6);
+}
+
+TEST_F(Formats, ColoursRunUpTo255IfAnyVertexShowsIt) {
+  const std::string floats = "property float red\nproperty float green\nproperty float blue\n";
+  for (const Scene& scene :
+       {load_model("a.obj", "v 0 0 0 1 1 1\nv 1 0 0 255 128 0\nv 0 1 0 0 0 0\nf 1 2 3\n"),
+        load_model("a.ply", ply_header("ascii", floats) + "0 0 0 1 1 1\n1 0 0 255 128 0\n0 1 0 0 0 0\n3 0 1 2\n")}) {
+    EXPECT_TRUE(near(mesh_of(scene).colors.at(0), glm::vec3(1 / 255.0 / 12.92)));
+    EXPECT_TRUE(near(mesh_of(scene).colors.at(1), {1, 0.21586, 0}));
+  }
+}
+
 TEST_F(Formats, WithoutNormalsGentleBendsAreSmoothAndCornersAreSharp) {
   const auto normal_at_fold = [&](std::string_view far_corner, std::string_view smoothing) {
     const Mesh mesh =
@@ -91,11 +125,32 @@ TEST_F(Formats, MtlPathsMayHaveSpacesBackslashesAndTheWrongCase) {
   EXPECT_EQ(material["alpha"], 1);
 }
 
+TEST_F(Formats, AMapsOptionsMayFollowItsName) {
+  folder.write("a b.ppm", tiny_picture());
+  folder.write("a -o 2.ppm", tiny_picture({1, 2, 3, 4, 5, 6}));
+  folder.write("a.mtl", "newmtl m\nbump a b.ppm -bm 0.25 -s 2 2\nmap_Kd a -o 2.ppm\n");
+  const Value material = load_model("a.obj", obj("mtllib a.mtl\nusemtl m\nf 1 2 3\n")).materials.at(0);
+  EXPECT_EQ(material["normal_scale"], 0.25);
+  EXPECT_EQ(material["normal_map"]["scale"].vec2(), glm::vec2(2));
+  EXPECT_EQ(bitmap_of(material["color"]).size().width, 2);
+}
+
 TEST_F(Formats, AnMtlFromBlenderGivesItsRoughnessAndMetal) {
   folder.write("a.mtl", "# Blender MTL File: 'None'\nnewmtl m\nNs 250\nKa 0.75 0.75 0.75\nillum 3\n");
   const Value material = load_model("a.obj", obj("mtllib a.mtl\nusemtl m\nf 1 2 3\n")).materials.at(0);
   EXPECT_EQ(material["roughness"], 0.5);
   EXPECT_EQ(material["metallic"], 0.75);
+}
+
+TEST_F(Formats, AColourMapIsDimmedOnlyByAColourThatIsMeantTo) {
+  folder.write("a.ppm", tiny_picture());
+  const auto factor = [&](std::string_view library) {
+    folder.write("a.mtl", library);
+    return load_model("a.obj", obj("mtllib a.mtl\nusemtl m\nf 1 2 3\n")).materials.at(0)["color"]["factor"].vec3().x;
+  };
+  EXPECT_EQ(factor("newmtl other\nKd 0.5\nnewmtl m\nmap_Kd a.ppm\n"), 1);
+  EXPECT_EQ(factor("newmtl m\nmap_Kd a.ppm\nKd 0.5\n"), 0.5);
+  EXPECT_EQ(factor("# Blender MTL File\nnewmtl m\nKd 0.8 0.8 0.8\nmap_Kd a.ppm\n"), 1);
 }
 
 TEST_F(Formats, EveryMissingMapIsListed) {
@@ -152,6 +207,24 @@ TEST_F(Formats, PlyHasColoursAndATextureWithUvsForEachCorner) {
   EXPECT_EQ(scene.materials[0]["color"]["type"], "image");
 }
 
+TEST_F(Formats, APlyCommentMayEndInABackslash) {
+  const std::string header = ply_header("ascii", "comment Saved in C:\\Scans\\\n");
+  EXPECT_EQ(triangles_of(load_model("a.ply", header + "0 0 0\n1 0 0\n0 1 0\n3 0 1 2\n")), std::vector{kTriangle});
+}
+
+TEST_F(Formats, FacesPastTheDeclaredCountAreWarnedOf) {
+  const auto warnings = [&](std::string_view name, const std::string& content) {
+    folder.write(name, content);
+    return load_file(name, {"environment.color=1"}).warnings.size();
+  };
+  const std::string binary = ply_header("binary_little_endian") + triangle_bytes() + "\3\0\1\2"s;
+  const std::string facet = std::string(12, '\0') + triangle_bytes() + "\0\0"s;
+  EXPECT_EQ(warnings("a.ply", binary + "\r\n"), 0);
+  EXPECT_EQ(warnings("a.ply", binary + "\3\0\2\1"s), 1);
+  EXPECT_EQ(warnings("a.ply", ply_header("ascii") + "0 0 0\n1 0 0\n0 1 0\n3 0 1 2\n3 0 2 1\n"), 1);
+  EXPECT_EQ(warnings("a.stl", std::string(80, ' ') + "\1\0\0\0"s + facet + facet), 1);
+}
+
 TEST_F(Formats, PlyDamageIsRefused) {
   const std::string vertices = ply_header("ascii") + "0 0 0\n1 0 0\n0 1 0\n";
   EXPECT_TRUE(mentions(refusal_of_model("a.ply", ply_header("ascii", "proprety float nx\n")), "a.ply:7: "));
@@ -174,44 +247,6 @@ TEST_F(Formats, StlIsBinaryEvenIfItBeginsWithSolid) {
   EXPECT_EQ(triangles_of(load_model("a.stl", binary, {"up=z"}))[0][2], glm::vec3(0, 0, -1));
   EXPECT_TRUE(mentions(refusal_of_model("a.stl", binary.substr(0, 120)), "it has 0 of its 1 triangles"));
   EXPECT_TRUE(mentions(refusal_of_model("a.stl", text), "cut short"));
-}
-
-TEST_F(Formats, FbxIsTurnedUprightAndIntoMetres) {
-  const std::string inches_with_z_up = R"(; FBX 7.4.0 project file
-FBXHeaderExtension: {
-  FBXVersion: 7400
-}
-GlobalSettings: {
-  Properties70: {
-    P: "UpAxis", "int", "Integer", "", 2
-    P: "FrontAxis", "int", "Integer", "", 1
-    P: "FrontAxisSign", "int", "Integer", "", -1
-    P: "UnitScaleFactor", "double", "Number", "", 2.54
-  }
-}
-Objects: {
-  Geometry: 1, "Geometry::", "Mesh" {
-    Vertices: *9 {
-      a: 0,0,0,100,0,0,0,0,100
-    }
-    PolygonVertexIndex: *3 {
-      a: 0,1,-3
-    }
-  }
-  Model: 2, "Model::Sail", "Mesh" {
-    Version: 232
-    Properties70: {
-      P: "Lcl Translation", "Lcl Translation", "", "A", 0,100,0
-    }
-  }
-}
-Connections: {
-  C: "OO", 1, 2
-  C: "OO", 2, 0
-}
-)";
-  EXPECT_TRUE(near(triangles_of(load_model("a.fbx", inches_with_z_up)).at(0)[2], {0, 2.54, -2.54}));
-  EXPECT_TRUE(mentions(refusal_of_model("a.fbx", inches_with_z_up.substr(0, 400)), "a.fbx: cannot be read as FBX"));
 }
 
 }  // namespace

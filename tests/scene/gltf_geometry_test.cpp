@@ -5,8 +5,8 @@
 #include <glm/geometric.hpp>
 
 #include "core/error.h"
-#include "tests/scene/gltf_writer.h"
 #include "tests/scene/job_fixture.h"
+#include "tests/scene_support/gltf_writer.h"
 
 namespace kiln {
 namespace {
@@ -147,7 +147,43 @@ TEST_F(GltfGeometry, DracoCompressionIsDecoded) {
   model.view({packed.data(), packed.size()}).set("accessors[0].bufferView", "null");
   model.primitive("extensions.KHR_draco_mesh_compression", R"({"bufferView": 1, "attributes": {"POSITION": 0}})");
   EXPECT_EQ(triangles(), std::vector{kTriangle});
+  EXPECT_TRUE(mentions(complaint(GltfWriter(model).set("accessors[0].componentType", "5125")), "does not match"));
   EXPECT_TRUE(mentions(complaint(model.set("bufferViews[1].byteLength", "14")), "the compressed data is damaged"));
+}
+
+TEST_F(GltfGeometry, OfARepeatedKeyTheLastCounts) {
+  folder.write("a.bin", model.buffer());
+  EXPECT_EQ(triangles_of(load_model("a.gltf", R"({"nodes": [],)" + model.gltf("a.bin").substr(1))),
+            std::vector{kTriangle});
+}
+
+TEST_F(GltfGeometry, Base64MayLackItsPadding) {
+  // The triangle's 36 bytes and one more.
+  const std::string uri = "data:;base64,AAAAAAAAAAAAAAAAAACAPwAAAAAAAAAAAAAAAAAAgD8AAAAAAA";
+  for (const char* padding : {"", "=="}) {
+    EXPECT_EQ(triangles_of(load_model("a.gltf", model.gltf(uri + padding))), std::vector{kTriangle});
+  }
+  EXPECT_TRUE(mentions(refusal_of_model("a.gltf", model.gltf(uri + "?")), "the base64 data is damaged"));
+}
+
+TEST_F(GltfGeometry, WholeNumberColoursAreFractionsEvenIfNotMarked) {
+  model.accessor<uint8_t>("VEC4", std::vector<uint8_t>(12, 51)).primitive("attributes.COLOR_0", "1");
+  EXPECT_TRUE(near(mesh_of(scene()).colors.at(0), glm::vec3(0.2)));
+}
+
+TEST_F(GltfGeometry, VerticesMayLieFarApartInASharedSet) {
+  std::vector<float> positions(3000);
+  positions[3 * 999] = positions[3 * 500 + 1] = 1;
+  model.accessor("VEC3", positions).accessor<uint16_t>("SCALAR", {7, 999, 500});
+  model.primitive("attributes.POSITION", "1").primitive("indices", "2");
+  EXPECT_EQ(triangles(), std::vector{kTriangle});
+  EXPECT_EQ(mesh_of(scene()).positions.size(), 3);
+}
+
+TEST_F(GltfGeometry, AnotherVersionIsNamedAsTheCause) {
+  EXPECT_TRUE(mentions(refusal_of_model("a.gltf", R"({"asset": {"version": "1.0"}, "buffers": {"a": {}}})"),
+                       R"(Kiln reads glTF 2, not "1.0")"));
+  EXPECT_TRUE(mentions(complaint(model.set("asset.minVersion", R"("2.1")")), R"(the model needs "2.1")"));
 }
 
 TEST_F(GltfGeometry, AnUnknownExtensionIsAnErrorOnlyIfItIsRequired) {

@@ -3,8 +3,8 @@
 #include "core/error.h"
 #include "scene/describe.h"
 #include "scene/settings.h"
-#include "tests/scene/gltf_writer.h"
 #include "tests/scene/job_fixture.h"
+#include "tests/scene_support/gltf_writer.h"
 
 namespace kiln {
 namespace {
@@ -49,7 +49,15 @@ TEST_F(JobFiles, TextThatIsNotAJobIsRefusedWithTheCause) {
   EXPECT_TRUE(mentions(refusal("{\"seed\": 1\n \"samples\": 2}"), "job.json:2:"));
   EXPECT_TRUE(mentions(refusal(" // nothing\n"), "empty"));
   EXPECT_TRUE(mentions(refusal("[]"), "must be a JSON object"));
-  EXPECT_TRUE(mentions(refusal(std::string("\xFF\xFE{\0}\0", 6)), "UTF-16"));
+  EXPECT_EQ(refusal(std::string("\xFF\xFE{\0\0\xD8}\0", 8)), "job.json: its UTF-16 text is damaged; save it as UTF-8");
+  EXPECT_TRUE(mentions(refusal("{\"scene\": \"b\xE4r.glb\"}"), "the text is not UTF-8"));
+  EXPECT_TRUE(mentions(refusal("{“seed”: 1}"), "straight double quotes"));
+  EXPECT_TRUE(mentions(refusal("{'seed': 1}"), "straight double quotes"));
+  EXPECT_TRUE(mentions(refusal("{\"seed\":\u00A01}"), "no-break space"));
+  for (const char* job :
+       {R"({"scene": "C:\Art\a.glb"})", R"({"scene": "my\used.glb"})", R"({"scene": "my\new.glb"})"}) {
+    EXPECT_TRUE(mentions(refusal(job), R"(write a path with / or \\)"));
+  }
   EXPECT_TRUE(mentions(refusal(std::string(10'000, '[')), "nested more than"));
   EXPECT_TRUE(mentions(refusal(R"({"kind": "rendr"})"), R"(did you mean "render"?)"));
   EXPECT_TRUE(mentions(refusal_of_model("car.blend", "BLENDER"), "a model ending in .gltf"));

@@ -1,8 +1,8 @@
 #include <glm/geometric.hpp>
 
 #include "core/error.h"
-#include "tests/scene/gltf_writer.h"
 #include "tests/scene/job_fixture.h"
+#include "tests/scene_support/gltf_writer.h"
 
 namespace kiln {
 namespace {

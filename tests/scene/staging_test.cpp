@@ -5,8 +5,8 @@
 #include <numbers>
 
 #include "core/error.h"
-#include "tests/scene/gltf_writer.h"
 #include "tests/scene/job_fixture.h"
+#include "tests/scene_support/gltf_writer.h"
 
 namespace kiln {
 namespace {

@@ -1,20 +1,16 @@
-#include "scene/formats/fbx_material.h"
+#include "scene/fbx/material.h"
 
 #include <assimp/material.h>
-#include <assimp/scene.h>
-#include <fmt/core.h>
 
-#include "core/suggest.h"
-#include "scene/formats/classic_material.h"
-#include "scene/input/files.h"
+#include <algorithm>
 
-namespace kiln {
+namespace kiln::fbx {
 namespace {
 
-class FbxMaterialReader {
+class MaterialReader {
  public:
-  FbxMaterialReader(const aiScene& scene, const aiMaterial& material, const ModelSource& source)
-      : scene_(scene), material_(material), source_(source) {}
+  MaterialReader(const aiScene& scene, const aiMaterial& material, std::vector<Picture>& pictures)
+      : scene_(scene), material_(material), pictures_(pictures) {}
 
   ClassicMaterial read() const {
     ClassicMaterial classic{
@@ -62,12 +58,15 @@ class FbxMaterialReader {
     return glm::max(glm::vec3(value.r, value.g, value.b), 0.0F);
   }
 
-  Pictures::Ticket ticket_of(const char* path) const {
-    const aiTexture* embedded = scene_.GetEmbeddedTexture(path);
+  size_t index_of(const char* path) const {
+    const auto known = std::ranges::find(pictures_, path, &Picture::path);
+    if (known != pictures_.end()) return known - pictures_.begin();
+    Picture& picture = pictures_.emplace_back(Picture{.path = path});
     // A height of zero marks a whole file, whose length is the width.
-    if (embedded == nullptr || embedded->mHeight != 0) return source_.pictures.add_companion(source_.file, path);
-    return source_.pictures.add_embedded(fmt::format("{}: {}", shown(source_.file), in_quotes(path)),
-                                         {reinterpret_cast<const char*>(embedded->pcData), embedded->mWidth});
+    if (const aiTexture* embedded = scene_.GetEmbeddedTexture(path); embedded != nullptr && embedded->mHeight == 0) {
+      picture.embedded.emplace(reinterpret_cast<const char*>(embedded->pcData), embedded->mWidth);
+    }
+    return pictures_.size() - 1;
   }
 
   Value map(std::initializer_list<aiTextureType> types) const {
@@ -78,7 +77,7 @@ class FbxMaterialReader {
       int uv_set = 0;
       material_.Get(AI_MATKEY_UVTRANSFORM(type, 0), transform);
       material_.Get(AI_MATKEY_UVWSRC(type, 0), uv_set);
-      return uv_mapped(ticket_of(path.C_Str()), {transform.mScaling.x, transform.mScaling.y},
+      return uv_mapped(std::to_string(index_of(path.C_Str())), {transform.mScaling.x, transform.mScaling.y},
                        {transform.mTranslation.x, transform.mTranslation.y})
           .with("uv_set", uv_set == 1 ? 1 : 0);
     }
@@ -87,13 +86,13 @@ class FbxMaterialReader {
 
   const aiScene& scene_;
   const aiMaterial& material_;
-  const ModelSource& source_;
+  std::vector<Picture>& pictures_;
 };
 
 }  // namespace
 
-ModelMaterial read_fbx_material(const aiScene& scene, const aiMaterial& material, const ModelSource& source) {
-  return to_pbr(FbxMaterialReader(scene, material, source).read(), source);
+ClassicMaterial read_material(const aiScene& scene, const aiMaterial& material, std::vector<Picture>& pictures) {
+  return MaterialReader(scene, material, pictures).read();
 }
 
-}  // namespace kiln
+}  // namespace kiln::fbx

@@ -1,4 +1,4 @@
-#include "tests/scene/gltf_writer.h"
+#include "tests/scene_support/gltf_writer.h"
 
 #include <fmt/core.h>
 

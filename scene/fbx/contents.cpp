@@ -1,3 +1,5 @@
+#include "scene/fbx/contents.h"
+
 #include <assimp/config.h>
 #include <assimp/postprocess.h>
 #include <assimp/scene.h>
@@ -8,12 +10,10 @@
 
 #include "core/error.h"
 #include "core/suggest.h"
-#include "scene/formats/fbx_material.h"
-#include "scene/formats/formats.h"
+#include "scene/fbx/material.h"
 #include "scene/formats/polygon.h"
-#include "scene/input/files.h"
 
-namespace kiln {
+namespace kiln::fbx {
 namespace {
 
 constexpr double kMetresInCentimetre = 0.01;
@@ -76,22 +76,24 @@ glm::dmat4 root_transform(const aiScene& scene) {
   return (glm::determinant(axes) == 0 ? glm::dmat3(1) : axes) * (unit > 0 ? unit : kMetresInCentimetre);
 }
 
-class FbxReader {
+class SceneReader {
  public:
-  FbxReader(const aiScene& scene, const ModelSource& source) : scene_(scene), source_(source) {}
+  explicit SceneReader(const aiScene& scene) : scene_(scene) {}
 
-  Model read() && {
+  Contents read() && {
+    Contents contents;
     for (const aiMesh* mesh : std::span(scene_.mMeshes, scene_.mNumMeshes)) {
       model_.parts.push_back({.mesh = mesh_of(*mesh), .influences = influences_of(*mesh)});
-      if (mesh->mNumAnimMeshes > 0) source_.log.warn(source_.file, "blend shapes are read only from glTF");
+      contents.has_blend_shapes |= mesh->mNumAnimMeshes > 0;
     }
     for (const aiMaterial* material : std::span(scene_.mMaterials, scene_.mNumMaterials)) {
-      model_.materials.push_back(read_fbx_material(scene_, *material, source_));
+      contents.materials.push_back(read_material(scene_, *material, contents.pictures));
     }
     read_nodes();
     for (const aiAnimation* animation : std::span(scene_.mAnimations, scene_.mNumAnimations))
       read_animation(*animation);
-    return std::move(model_);
+    contents.model = std::move(model_);
+    return contents;
   }
 
  private:
@@ -116,8 +118,7 @@ class FbxReader {
   const std::pair<uint32_t, const aiNode*>& node_named(const aiString& name) const {
     const auto found = nodes_by_name_.find(name.C_Str());
     if (found == nodes_by_name_.end()) {
-      throw InputError("{}: it refers to a node {} that it does not have", shown(source_.file),
-                       in_quotes(name.C_Str()));
+      throw InputError("it refers to a node {} that it does not have", in_quotes(name.C_Str()));
     }
     return found->second;
   }
@@ -166,25 +167,21 @@ class FbxReader {
   }
 
   const aiScene& scene_;
-  const ModelSource& source_;
   std::map<std::string, std::pair<uint32_t, const aiNode*>> nodes_by_name_;
   Model model_;
 };
 
 }  // namespace
 
-Model import_fbx(const ModelSource& source) {
-  const std::string content = source.log.read(source.file);
+Contents read_contents(std::string_view file) {
   Assimp::Importer importer;
   // Newer versions of the library would otherwise do what root_transform() does.
   importer.SetPropertyBool("AI_CONFIG_IMPORT_FBX_IGNORE_UP_DIRECTION", true);
   importer.SetPropertyBool(AI_CONFIG_IMPORT_FBX_READ_CAMERAS, false);
   importer.SetPropertyBool(AI_CONFIG_IMPORT_FBX_READ_LIGHTS, false);
-  const aiScene* scene =
-      importer.ReadFileFromMemory(content.data(), content.size(), aiProcess_ValidateDataStructure, "fbx");
-  if (scene == nullptr)
-    throw InputError("{}: cannot be read as FBX: {}", shown(source.file), in_quotes(importer.GetErrorString()));
-  return FbxReader(*scene, source).read();
+  const aiScene* scene = importer.ReadFileFromMemory(file.data(), file.size(), aiProcess_ValidateDataStructure, "fbx");
+  if (scene == nullptr) throw InputError("cannot be read as FBX: {}", in_quotes(importer.GetErrorString()));
+  return SceneReader(*scene).read();
 }
 
-}  // namespace kiln
+}  // namespace kiln::fbx

@@ -1,0 +1,76 @@
+#include <cpl_vsi.h>
+
+#include <algorithm>
+
+#include "scene/input/files.h"
+#include "scene/terrain/ascii_grid.h"
+#include "scene/terrain/gdal_library.h"
+
+namespace kiln {
+namespace {
+
+// The header in the one form that GDAL is sure to read, and a value to end it.
+std::string plain_header(const AsciiGrid::Header& header) {
+  const glm::dvec2 cell =
+      header.contains("cellsize") ? glm::dvec2(header.at("cellsize")) : glm::dvec2(header.at("dx"), header.at("dy"));
+  const auto corner = [&](const std::string& axis, double step) {
+    if (const auto centre = header.find(axis + "llcenter"); centre != header.end()) return centre->second - step / 2;
+    return header.contains(axis + "llcorner") ? header.at(axis + "llcorner") : 0;
+  };
+  return fmt::format("ncols {:.0f}\nnrows {:.0f}\nxllcorner {}\nyllcorner {}\ndx {}\ndy {}\n0.0\n", header.at("ncols"),
+                     header.at("nrows"), corner("x", cell.x), corner("y", cell.y), cell.x, cell.y);
+}
+
+// A folder in GDAL's memory.
+class MemoryFolder {
+ public:
+  MemoryFolder() = default;
+  ~MemoryFolder() {
+    for (const auto& [path, content] : files_) KILN_GDAL(VSIUnlink)(path.c_str());
+  }
+  MemoryFolder(const MemoryFolder&) = delete;
+  MemoryFolder& operator=(const MemoryFolder&) = delete;
+
+  // Returns the path.
+  std::string add(std::string_view name, std::string content) {
+    const std::string path = fmt::format("/vsimem/{}/{}", static_cast<void*>(this), name);
+    std::string& kept = files_[path] = std::move(content);
+    KILN_GDAL(VSIFCloseL)(
+        KILN_GDAL(VSIFileFromMemBuffer)(path.c_str(), reinterpret_cast<GByte*>(kept.data()), kept.size(), FALSE));
+    return path;
+  }
+
+ private:
+  std::map<std::string, std::string> files_;
+};
+
+class PlacedGrid : public ElevationFile {
+ public:
+  PlacedGrid(const ElevationFile& placed, std::vector<float> values)
+      : ElevationFile(placed), values_(std::move(values)) {}
+
+  void read_rows(int first, int count, float* values) override {
+    std::copy_n(values_.begin() + ptrdiff_t{first} * size.width, ptrdiff_t{count} * size.width, values);
+  }
+
+ private:
+  std::vector<float> values_;
+};
+
+}  // namespace
+
+std::unique_ptr<ElevationFile> open_ascii_grid(const std::filesystem::path& path, const Value& node) {
+  auto [header, values] = read_ascii_grid(path);
+  MemoryFolder folder;
+  // These hold the coordinate system, and the unit, scale and offset of the values.
+  for (const std::string ending : {".prj", ".asc.aux.xml"}) {
+    const std::optional<std::filesystem::path> file = find_file(path.parent_path(), path.stem().string() + ending);
+    if (file) folder.add("grid" + ending, as_utf8(read_file(*file)));
+  }
+  const std::unique_ptr<ElevationFile> placed =
+      open_with_gdal(folder.add("grid.asc", plain_header(header)), "AAIGrid", node);
+  if (header.contains("nodata_value")) placed->nodata = header.at("nodata_value");
+  return std::make_unique<PlacedGrid>(*placed, std::move(values));
+}
+
+}  // namespace kiln

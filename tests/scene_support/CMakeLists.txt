@@ -1,0 +1,2 @@
+add_library(kiln_scene_support STATIC gltf_writer.cpp)
+target_link_libraries(kiln_scene_support PUBLIC kiln_scene)
