@@ -1,6 +1,7 @@
 #include "scene/input/files.h"
 
 #include <iconv.h>
+#include <utf8proc.h>
 
 #include <algorithm>
 #include <fstream>
@@ -26,13 +27,22 @@ fs::path with_slashes(std::string_view written) {
   return path;
 }
 
+// Equal for names that Windows or macOS takes as one: in any letter case, with accents apart or joined to their
+// letters.
+std::string folded(const std::string& name) {
+  const std::unique_ptr<uint8_t, void (*)(void*)> result(
+      utf8proc_NFKC_Casefold(reinterpret_cast<const uint8_t*>(name.c_str())), std::free);
+  // A name need not be UTF-8.
+  return result ? reinterpret_cast<const char*>(result.get()) : lower_case(name);
+}
+
 std::optional<fs::path> find_in_any_case(const fs::path& folder, const fs::path& name) {
   if (is_present(folder / name)) return folder / name;
-  const std::string wanted = lower_case(name.string());
+  const std::string wanted = folded(name.string());
   std::vector<fs::path> matches;
   std::error_code ignored;
   for (const fs::directory_entry& entry : fs::directory_iterator(folder.empty() ? "." : folder, ignored)) {
-    if (lower_case(entry.path().filename().string()) == wanted) matches.push_back(folder / entry.path().filename());
+    if (folded(entry.path().filename().string()) == wanted) matches.push_back(folder / entry.path().filename());
   }
   if (matches.size() > 1) {
     std::ranges::sort(matches);

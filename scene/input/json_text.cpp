@@ -29,6 +29,7 @@ std::string plain_cause(std::string_view message, std::string_view rest) {
   if (rest.starts_with('\'') || rest.starts_with("\u201C") || rest.starts_with("\u201D")) {
     return R"(text goes between straight double quotes, as in "text")";
   }
+  if (rest.starts_with("NaN") || rest.starts_with("Infinity")) return "a number must be finite";
   if (rest.starts_with("\u00A0")) return "this is a no-break space; type an ordinary one";
   const size_t dash = message.find(" - ");
   message.remove_prefix(dash == std::string_view::npos ? message.find("] ") + 2 : dash + 3);

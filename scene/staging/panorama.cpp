@@ -10,15 +10,18 @@
 
 namespace kiln {
 
-std::string bake_panorama(int height, const RadianceFrom& radiance) {
+std::string bake_panorama(int height, const RadianceFrom& radiance, Symmetry symmetry) {
   const int width = 2 * height;
+  const int baked = symmetry == Symmetry::kMirrored ? width / 2 : width;
   std::string blob = Bitmap::allocate({width, height}, TexelFormat::kRgbaFloat);
   auto* texels = static_cast<glm::vec4*>(Bitmap::texels_of(blob));
   tbb::parallel_for(0, height, [&](int row) {
-    for (int column = 0; column < width; ++column) {
+    for (int column = 0; column < baked; ++column) {
       const double azimuth = kPanoramaAzimuth + 180 - 360 * (column + 0.5) / width;
       texels[row * width + column] = {radiance(direction_towards(azimuth, 90 - 180 * (row + 0.5) / height)), 1};
     }
+    for (int column = baked; column < width; ++column)
+      texels[row * width + column] = texels[(row + 1) * width - 1 - column];
   });
   return blob;
 }

@@ -11,9 +11,11 @@ inline constexpr double kPanoramaAzimuth = 90;
 
 using RadianceFrom = std::function<glm::dvec3(const glm::dvec3& direction)>;
 
+enum class Symmetry : bool { kNone, kMirrored };
+
 // Returns a float Bitmap in latitude and longitude, twice as wide as it is high. It calls `radiance` from several
-// threads.
-std::string bake_panorama(int height, const RadianceFrom& radiance);
+// threads, and for only the left half of a map that is mirrored about its middle.
+std::string bake_panorama(int height, const RadianceFrom& radiance, Symmetry symmetry = Symmetry::kNone);
 
 // The irradiance on level ground.
 glm::dvec3 irradiance_from_above(const RadianceFrom& radiance);

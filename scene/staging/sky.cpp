@@ -66,7 +66,7 @@ Sky bake_sky(const Value& sky) {
     if (haze < 1e-3) return scale * ground;
     return scale * glm::mix(ground, above(glm::normalize(glm::dvec3(direction.x, 0, direction.z))), haze);
   };
-  return {.map = bake_panorama(kMapHeight, radiance), .irradiance = scale * air.sunlight()};
+  return {.map = bake_panorama(kMapHeight, radiance, Symmetry::kMirrored), .irradiance = scale * air.sunlight()};
 }
 
 }  // namespace kiln

@@ -54,6 +54,7 @@ TEST_F(JobFiles, TextThatIsNotAJobIsRefusedWithTheCause) {
   EXPECT_TRUE(mentions(refusal("{“seed”: 1}"), "straight double quotes"));
   EXPECT_TRUE(mentions(refusal("{'seed': 1}"), "straight double quotes"));
   EXPECT_TRUE(mentions(refusal("{\"seed\":\u00A01}"), "no-break space"));
+  EXPECT_TRUE(mentions(refusal(R"({"seed": -Infinity})"), "must be finite"));
   for (const char* job :
        {R"({"scene": "C:\Art\a.glb"})", R"({"scene": "my\used.glb"})", R"({"scene": "my\new.glb"})"}) {
     EXPECT_TRUE(mentions(refusal(job), R"(write a path with / or \\)"));

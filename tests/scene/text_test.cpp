@@ -65,6 +65,12 @@ TEST_F(SavedText, NamesInUtf16FindTheirFiles) {
   EXPECT_EQ(bitmap_of(scene.materials.at(0)["color"]).size().width, 1);
 }
 
+TEST_F(SavedText, ANameMatchesInAnyCaseAndWithItsAccentsApart) {
+  const std::filesystem::path file = folder.write("Карты/cafe\u0301.ppm", tiny_picture());
+  EXPECT_EQ(load(R"({"environment": {"map": "КАРТЫ/CAF\u00c9.ppm"}})").files.back(), file);
+  EXPECT_TRUE(mentions(refusal(R"({"environment": {"map": "Карты/cafe.ppm"}})"), "no such file"));
+}
+
 TEST_F(SavedText, ABinaryStlMayStartLikeUtf16) {
   const std::string file =
       "\xFF\xFE" + std::string(78, ' ') + "\1\0\0\0"s + std::string(12, '\0') + GltfWriter().buffer() + "\0\0"s;
