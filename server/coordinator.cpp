@@ -252,9 +252,10 @@ void Coordinator::store_claimed(std::unique_lock<std::mutex>& lock) {
 
 bool Coordinator::schedule() {
   const int looked_up = consult_store();
-  if (book_.settle()) job_ended_.notify_all();
+  const bool settled = book_.settle();
+  if (settled) job_ended_.notify_all();
   const bool leased = scheduler_.dispatch();
-  return looked_up > 0 || leased;
+  return looked_up > 0 || settled || leased;
 }
 
 int Coordinator::consult_store() {

@@ -15,6 +15,8 @@ namespace {
 
 // A prepared scene, with its acceleration structure, takes about this many times the size of its blobs.
 constexpr int kMemoryPerAssetByte = 3;
+// Each takes a sync, and no call is answered meanwhile.
+constexpr size_t kEndingsAtOnce = 16;
 
 void check_priority(int priority) {
   if (priority < -limits::kPriority || priority > limits::kPriority) {
@@ -246,7 +248,7 @@ bool JobBook::settle() {
       pinned.set_cpu_class(job.terms.cpu_class);
       save(pinned);
     }
-    if (job.ended()) ended.push_back(id);
+    if (job.ended() && ended.size() < kEndingsAtOnce) ended.push_back(id);
   }
   for (const JobId id : ended) end(id, scheduler_.jobs().at(id).failure ? v1::JOB_STATE_FAILED : v1::JOB_STATE_DONE);
   return !ended.empty();
@@ -319,9 +321,9 @@ void JobBook::end(JobId id, v1::JobState state) {
     status.set_note(job.failure->reason);
     status.set_bad_input(job.failure->bad_input);
   }
-  table_.end(status, make_outcome(job));
+  const JobViews views(job);
+  table_.end(status, make_outcome(job), &views);
   statuses_[id] = status;
-  keep_views(id);
   scheduler_.remove_job(id);
   if (state == v1::JOB_STATE_FAILED) {
     log_.warn("job failed", {{"job", id}, {"reason", status.note()}});
@@ -329,15 +331,6 @@ void JobBook::end(JobId id, v1::JobState state) {
     log_.info(fmt::format("job {}", state_name(state)),
               {{"job", id}, {"ran", status.ran()}, {"cached", status.cached()}});
   }
-}
-
-// The job has ended even if there is no room for these: its outputs then stand in for them.
-void JobBook::keep_views(JobId id) try {
-  const ScheduledJob& job = scheduler_.jobs().at(id);
-  const v1::JobOutline outline = make_outline(job);
-  table_.keep_views(id, outline, make_sheets(job, outline));
-} catch (const Error& error) {
-  log_.warn("the makers and times of a job's tiles were not kept", {{"job", id}, {"reason", error.what()}});
 }
 
 void JobBook::save(const v1::JobStatus& status) {

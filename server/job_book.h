@@ -44,7 +44,7 @@ class JobBook {
   v1::JobPage page(JobId after) const;
   // Runs a finished job again if this blob is one of its output tiles.
   void repair(JobId id, const Hash& lost);
-  // Records the jobs that have ended. Returns whether there were any.
+  // Records some of the jobs that have ended. Returns whether there were any.
   bool settle();
   // What running jobs need, and what ended ones have not delivered.
   std::vector<Hash> needed_blobs();
@@ -56,7 +56,6 @@ class JobBook {
   void restart(JobId id);
   void start(const v1::JobStatus& status, TaskGraph graph, bool exact);
   void end(JobId id, v1::JobState state);
-  void keep_views(JobId id);
   void save(const v1::JobStatus& status);
 
   JobTable& table_;

@@ -5,8 +5,8 @@
 
 #include <array>
 
-#include "proto/dashboard.pb.h"
 #include "server/database.h"
+#include "server/job_views.h"
 #include "wire/errors.h"
 #include "wire/files.h"
 
@@ -45,6 +45,13 @@ std::optional<Message> read_part(Database& database, const char* sql, JobId id, 
   });
 }
 
+void insert_views(Database& database, JobId id, const JobViews& views) {
+  database.run("INSERT INTO outlines VALUES (?, ?)", id, views.outline.SerializeAsString());
+  for (const auto& [stage, sheet] : views.sheets) {
+    database.run("INSERT INTO sheets VALUES (?, ?, ?)", id, stage, sheet.SerializeAsString());
+  }
+}
+
 void delete_views(Database& database, JobId id) {
   database.run("DELETE FROM outlines WHERE id = ?", id);
   database.run("DELETE FROM sheets WHERE id = ?", id);
@@ -75,25 +82,21 @@ void JobTable::update(const v1::JobStatus& status) {
   write_even_if_full([&] { database_->run(kUpdate, status.SerializeAsString(), status.id()); });
 }
 
-void JobTable::end(const v1::JobStatus& status, const v1::JobOutcome& outcome) {
-  write_even_if_full([&] {
+void JobTable::end(const v1::JobStatus& status, const v1::JobOutcome& outcome, const JobViews* views) {
+  const JobId id = status.id();
+  const auto write = [&](const JobViews* kept) {
     SQLite::Transaction transaction(database_->connection());
-    database_->run(kUpdate, status.SerializeAsString(), status.id());
-    database_->run("REPLACE INTO outcomes VALUES (?, ?)", status.id(), outcome.SerializeAsString());
-    delete_views(*database_, status.id());
+    database_->run(kUpdate, status.SerializeAsString(), id);
+    database_->run("REPLACE INTO outcomes VALUES (?, ?)", id, outcome.SerializeAsString());
+    delete_views(*database_, id);
+    if (kept != nullptr) insert_views(*database_, id, *kept);
     transaction.commit();
-  });
-}
-
-void JobTable::keep_views(JobId id, const v1::JobOutline& outline, const std::map<int, v1::TileSheet>& sheets) {
-  database_->locked([&] {
-    SQLite::Transaction transaction(database_->connection());
-    database_->run("INSERT INTO outlines VALUES (?, ?)", id, outline.SerializeAsString());
-    for (const auto& [stage, sheet] : sheets) {
-      database_->run("INSERT INTO sheets VALUES (?, ?, ?)", id, stage, sheet.SerializeAsString());
-    }
-    transaction.commit();
-  });
+  };
+  try {
+    database_->locked([&] { write(views); });
+  } catch (const DiskFull&) {
+    write_even_if_full([&] { write(nullptr); });
+  }
 }
 
 void JobTable::set_drained(const std::string& run, bool drained) {

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <filesystem>
-#include <map>
 #include <memory>
 #include <optional>
 #include <vector>
@@ -12,6 +11,7 @@
 namespace kiln {
 
 class Database;
+struct JobViews;
 namespace v1 {
 class JobOutline;
 class TileSheet;
@@ -28,9 +28,8 @@ class JobTable {
   // An id is never used twice.
   JobId add(const v1::JobSpec& spec, const v1::JobStatus& status);
   void update(const v1::JobStatus& status);
-  void end(const v1::JobStatus& status, const v1::JobOutcome& outcome);
-  // Call after end(). The sheets are by stage.
-  void keep_views(JobId id, const v1::JobOutline& outline, const std::map<int, v1::TileSheet>& sheets);
+  // The views are left out if the disk is full. The outputs then stand in for them.
+  void end(const v1::JobStatus& status, const v1::JobOutcome& outcome, const JobViews* views = nullptr);
   void remove(JobId id);
   void set_drained(const std::string& run, bool drained);
 

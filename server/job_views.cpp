@@ -133,15 +133,13 @@ v1::TileSheet make_sheet(const ScheduledJob& job, int stage) {
   return sheet;
 }
 
-std::map<int, v1::TileSheet> make_sheets(const ScheduledJob& job, const v1::JobOutline& outline) {
-  std::map<int, v1::TileSheet> sheets;
+JobViews::JobViews(const ScheduledJob& job) : outline(make_outline(job)) {
   for (const auto& [frame, stage] : outline.meters()) sheets.try_emplace(stage);
   for (const v1::View& view : outline.views()) sheets.insert({{view.draft_stage(), {}}, {view.final_stage(), {}}});
   for (auto& [stage, sheet] : sheets) {
     sheet = make_sheet(job, stage);
     sheet.clear_leased();
   }
-  return sheets;
 }
 
 v1::JobOutline make_outline(const v1::JobOutcome& outcome) {

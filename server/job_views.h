@@ -10,8 +10,15 @@ namespace kiln {
 
 v1::JobOutline make_outline(const ScheduledJob& job);
 v1::TileSheet make_sheet(const ScheduledJob& job, int stage);
-// One for each stage that the outline names.
-std::map<int, v1::TileSheet> make_sheets(const ScheduledJob& job, const v1::JobOutline& outline);
+
+// What is kept of them when a job ends.
+struct JobViews {
+  explicit JobViews(const ScheduledJob& job);
+
+  v1::JobOutline outline;
+  // For each stage that the outline names.
+  std::map<int, v1::TileSheet> sheets;
+};
 
 // For an ended job of which only the outputs were kept.
 v1::JobOutline make_outline(const v1::JobOutcome& outcome);

@@ -65,7 +65,7 @@ class Scheduler {
   bool holds(WorkerId id, const Lease& lease) const;
 
   void advance(FarmTime elapsed);
-  // Gives out leases. Returns whether it gave any from the queues.
+  // Gives out leases. Returns whether it gave any from the queues, and so may have more to give.
   bool dispatch();
   // Take the orders before telling the scheduler more, since a lease's inputs are read from its job.
   std::vector<Order> take_orders() { return std::exchange(orders_, {}); }

@@ -21,6 +21,8 @@ constexpr FarmTime kColdMoveAfter{1};
 // A straggler has had at least this long, and this many times its stage's mean.
 constexpr FarmTime kStragglerAge{2};
 constexpr double kStragglerFactor = 3;
+// Each lease compares every job. Past this many comparisons the caller has a turn, to answer its own callers.
+constexpr int64_t kComparisonsAtOnce = 500'000;
 
 int surplus(const ScheduledWorker& worker) { return static_cast<int>(worker.leases.size()) - worker.profile.threads(); }
 
@@ -42,10 +44,13 @@ bool Scheduler::dispatch() {
                       worker->first);
   };
   std::ranges::sort(hungry, {}, rank);
+  int64_t leases_left = std::max<int64_t>(kComparisonsAtOnce / std::max<int64_t>(std::ssize(jobs), 1), 1);
   while (!hungry.empty() && !jobs.empty()) {
     std::vector<WorkerEntry*> still_hungry;
     for (WorkerEntry* worker : hungry) {
-      if (serve(*worker, jobs) && has_room(worker->second)) still_hungry.push_back(worker);
+      if (!serve(*worker, jobs)) continue;
+      if (--leases_left == 0) return true;
+      if (has_room(worker->second)) still_hungry.push_back(worker);
     }
     hungry = std::move(still_hungry);
   }
