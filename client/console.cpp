@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstdio>
+#include <nlohmann/json.hpp>
 
 #include "core/error.h"
 #include "wire/text.h"
@@ -26,7 +27,10 @@ void Console::print(std::string_view text) {
   write_result(printable(text));
 }
 
-void Console::print_json(const Value& value) { write_result(value.dump()); }
+// JSON lets C1 control codes stand as they are, but terminals obey them.
+void Console::print_json(const Value& value) {
+  write_result(value.json().dump(-1, ' ', /*ensure_ascii=*/true, nlohmann::json::error_handler_t::replace));
+}
 
 void Console::print_table(const std::vector<std::vector<std::string>>& rows) {
   std::vector<size_t> widths(rows.front().size());
