@@ -7,6 +7,7 @@
 #include <unordered_map>
 
 #include "core/error.h"
+#include "scene/finite.h"
 #include "scene/scene_blob.h"
 #include "scene/staging/director.h"
 #include "scene/staging/frames.h"
@@ -75,6 +76,17 @@ Scene scene_of(const Shot& shot, const MeshNames& shared, BlobSink& blobs) {
   return scene;
 }
 
+// A scene is laid out in double precision, but stored in single.
+bool survives_rounding(const Scene& scene) {
+  const auto has_finite_transform = [](const auto& placed) { return all_finite(placed.transform); };
+  const auto is_finite = [](const Light& light) { return all_finite(std::array{light.emission, light.position}); };
+  const Camera& camera = scene.camera;
+  return std::ranges::all_of(scene.instances, has_finite_transform) &&
+         std::ranges::all_of(scene.terrains, has_finite_transform) && std::ranges::all_of(scene.lights, is_finite) &&
+         has_finite_transform(camera) && all_finite(std::array{camera.half_height, camera.focus_distance}) &&
+         camera.half_height > 0;
+}
+
 template <class Items, class ToValue>
 Value list_of(const Items& items, const ToValue& to_value) {
   std::vector<Value> values(items.size());
@@ -137,6 +149,8 @@ Value stage_job(const Staging& staging) {
   tbb::parallel_for(size_t{0}, numbers.size(), [&](size_t i) {
     Scene scene = scene_of(director.shoot(i < selected.size() ? numbers[i] : within_loop(staging.job, numbers[i])),
                            meshes, staging.blobs);
+    if (!survives_rounding(scene))
+      refuse(staging.context, "", "a scale, a light or the view is too large or too small to render");
     scene.materials = materials;
     scene.environment = surroundings.environment;
     if (surroundings.sun) scene.lights.push_back(*surroundings.sun);

@@ -180,6 +180,14 @@ TEST_F(GltfGeometry, VerticesMayLieFarApartInASharedSet) {
   EXPECT_EQ(mesh_of(scene()).positions.size(), 3);
 }
 
+TEST_F(GltfGeometry, WhatSinglePrecisionCannotHoldIsRefusedBeforeAnyWorkerGetsIt) {
+  EXPECT_TRUE(
+      mentions(complaint(GltfWriter().set("nodes[0].scale", "[1e-10, 1e-10, 1e45]")), "too large or too small"));
+  model.accessor("VEC3", {0, 0, 0, 1e-45, 0, 0, 0, 1e-45, 0}).primitive("attributes.POSITION", "1");
+  EXPECT_TRUE(mentions(refusal_of_model("a.glb", model.glb(), {"camera.orthographic=true", "camera.zoom=1000"}),
+                       "a.glb: a scale"));
+}
+
 TEST_F(GltfGeometry, AnotherVersionIsNamedAsTheCause) {
   EXPECT_TRUE(mentions(refusal_of_model("a.gltf", R"({"asset": {"version": "1.0"}, "buffers": {"a": {}}})"),
                        R"(Kiln reads glTF 2, not "1.0")"));
