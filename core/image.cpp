@@ -6,13 +6,13 @@
 
 #include "core/error.h"
 #include "core/reserve_bytes.h"
+#include "core/tile_format.h"
 
 namespace kiln {
 namespace {
 
 static_assert(std::endian::native == std::endian::little, "Blobs hold little-endian numbers.");
 
-constexpr std::array<char, 4> kTileFormat{'K', 'T', 'L', '1'};
 constexpr int kMaxChannels = 1024;
 constexpr int kMaxCoordinate = 1 << 28;
 

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "core/error.h"
+#include "wire/quick_name.h"
 
 namespace kiln {
 namespace {
@@ -105,7 +106,8 @@ bool BlobFolder::is_whole(const Hash& name, std::string_view content) {
   std::unique_lock lock(checksums_mutex_);
   const std::optional<uint32_t> known = checksums_.contains(name) ? std::optional(checksums_.at(name)) : std::nullopt;
   lock.unlock();
-  return known ? checksum_of(content) == *known : Hash::of(content) == name;
+  if (known) return checksum_of(content) == *known;
+  return (durability_ == Durability::kCache && quick_name(name, content) == name) || Hash::of(content) == name;
 }
 
 void BlobFolder::trim(int64_t bytes, const std::function<bool(const Hash&, Time)>& may_go) {

@@ -7,6 +7,7 @@
 #include <charconv>
 
 #include "wire/errors.h"
+#include "wire/quick_name.h"
 #include "wire/text.h"
 
 namespace kiln {
@@ -31,6 +32,15 @@ std::optional<Hash> follow(const std::filesystem::path& link) {
   }
 }
 
+// The key is a link too, so that of several processes that make one, all but the first fail. Losing it only means that
+// tiles get other names, and that the tasks which read them run again.
+Hash find_or_make_key(const std::filesystem::path& link) {
+  if (const std::optional<Hash> key = follow(link)) return *key;
+  const std::string fresh = random_hex(sizeof(Hash));
+  std::ignore = symlink(fresh.c_str(), link.c_str());
+  return follow(link).value_or(Hash::from_hex(fresh));
+}
+
 }  // namespace
 
 LocalCache::LocalCache(std::filesystem::path folder, int64_t cap, Hold hold, int64_t fleeting_bytes)
@@ -51,6 +61,11 @@ LocalCache::~LocalCache() {
     trim_if_due();
   } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the next process trims instead.
   }
+}
+
+Hash LocalCache::name_quickly(std::string_view content) {
+  std::call_once(key_read_, [&] { key_ = find_or_make_key(folder_ / "key"); });
+  return quick_name(key_, content);
 }
 
 Blob LocalCache::read(const Hash& name) {

@@ -21,6 +21,9 @@ class LocalCache {
   LocalCache(const LocalCache&) = delete;
   LocalCache& operator=(const LocalCache&) = delete;
 
+  // The quick_name() of a tile, which is the same for every process that uses this cache.
+  Hash name_quickly(std::string_view content);
+
   Blob read(const Hash& name);
   std::optional<int64_t> size(const Hash& name) const;
   void write(const Hash& name, std::string_view content);
@@ -45,6 +48,8 @@ class LocalCache {
   int64_t cap_;
   BlobFolder blobs_;
   FleetingBlobs fleeting_;
+  std::once_flag key_read_;
+  Hash key_;
   std::filesystem::path hold_path_;
   std::optional<File> hold_;
   std::mutex hold_mutex_;

@@ -113,7 +113,7 @@ TaskRunner::Tile TaskRunner::compute(LeasedTask& task) {
   const Seconds in_kernel = Clock::now() - assembled;
   if (image.rect() != tile) throw Error("{} did not cover exactly its tile", stage.kernel);
   const Blob blob = std::make_shared<const std::string>(image.encode());
-  return {Hash::of(*blob), blob, Seconds(Clock::now() - start).count(), in_kernel.count()};
+  return {blobs_.name_of(*blob), blob, Seconds(Clock::now() - start).count(), in_kernel.count()};
 }
 
 WholeInputs::Images TaskRunner::inputs_of(const LeasedTask& task, const Rect& tile) {

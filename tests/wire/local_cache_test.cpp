@@ -5,6 +5,7 @@
 #include "core/error.h"
 #include "tests/support/scratch_folder.h"
 #include "wire/blob_memory.h"
+#include "wire/quick_name.h"
 
 namespace kiln {
 namespace {
@@ -143,6 +144,28 @@ TEST_F(FleetingTiles, AllGoToTheDiskOnceTheyOutgrowTheirMemory) {
   for (const Hash& tile : {keep('c'), keep('d'), first, second}) EXPECT_TRUE(is_saved(tile));
   EXPECT_TRUE(held.expired());
   EXPECT_EQ(*cache_.read(first), std::string(kTileBytes, 'a'));
+}
+
+// The example in section 2.5.2 of RFC 8439, before the second half of its key is added.
+TEST(QuickName, IsThePoly1305TagAndThenTheKey) {
+  const std::string key = "85d6be7857556d337f4452fe42d506a8";
+  EXPECT_EQ(quick_name(Hash::from_hex(key + key), "Cryptographic Forum Research Group").hex(),
+            "a7039d36354384c8776c94ffcab7318d" + key);
+}
+
+TEST(QuickName, IsTheSameForEveryRunInOneCacheAndIsCheckedLikeAnyOther) {
+  const ScratchFolder folder;
+  const auto open = [&](const char* name) { return LocalCache(folder / name, 1'000'000, Hold::kNothing); };
+  const Hash name = open("first").name_quickly(content_of(1));
+  EXPECT_EQ(open("first").name_quickly(content_of(1)), name);
+  EXPECT_NE(open("first").name_quickly(content_of(2)), name);
+  EXPECT_NE(open("second").name_quickly(content_of(1)), name);
+
+  open("first").write(name, content_of(1));
+  EXPECT_NE(open("first").read(name), nullptr);
+  EXPECT_EQ(BlobFolder(folder / "first/blobs", Durability::kSurvivesPowerLoss).read(name), nullptr);
+  open("first").write(name, content_of(2));
+  EXPECT_EQ(open("first").read(name), nullptr);
 }
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/tile_format.h"
 #include "wire/at_exit.h"
 #include "wire/errors.h"
 
@@ -12,6 +13,11 @@ namespace {
 constexpr double kFileBytesPerSecond = 300e6;
 
 }  // namespace
+
+Hash FarmBlobs::name_of(std::string_view content) {
+  const bool is_tile = content.starts_with(std::string_view(kTileFormat.data(), kTileFormat.size()));
+  return is_tile && shares_store() ? cache_.name_quickly(content) : Hash::of(content);
+}
 
 Blob FarmBlobs::find_here(const Hash& name) {
   return memory_.find_or_load(name, [&] { return cache_.read(name); });

@@ -18,6 +18,9 @@ class FarmBlobs {
 
   bool shares_store() const { return connection_.in_process(); }
 
+  // No result depends on the names of tiles, so those that stay on this machine get quick ones.
+  Hash name_of(std::string_view content);
+
   // Null if this machine does not have the blob whole.
   Blob find_here(const Hash& name);
   // These two throw MissingBlob, or as Connection does. `job` is as in DownloadRequest.
