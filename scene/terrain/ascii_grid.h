@@ -22,7 +22,4 @@ AsciiGrid read_ascii_grid(const std::filesystem::path& path);
 // Reads the grid, and has GDAL place it on the globe.
 std::unique_ptr<ElevationFile> open_ascii_grid(const std::filesystem::path& path, const Value& node);
 
-// Throws InputError unless the file is a whole grid.
-inline void check_ascii_grid(const std::filesystem::path& path, Size /*size*/) { read_ascii_grid(path); }
-
 }  // namespace kiln

@@ -21,11 +21,7 @@ std::unique_ptr<ElevationFile> open_by_extension(const std::filesystem::path& pa
   const std::string extension = lower_case(path.extension().string());
   if (extension == ".tif" || extension == ".tiff") return open_with_gdal(path, "GTiff", node);
   if (extension == ".hgt") return open_with_gdal(path, "SRTMHGT", node);
-  if (extension == ".asc") {
-    std::unique_ptr<ElevationFile> file = open_with_gdal(path, "AAIGrid", node);
-    check_ascii_grid(path, file->size);
-    return file;
-  }
+  if (extension == ".asc") return open_ascii_grid(path, node);
   if (extension == ".png") return open_with_gdal(path, "PNG", node);
   if (extension == ".exr") return open_exr_elevation(path);
   if (extension == ".r16" || extension == ".raw") return open_raw_elevation(path, node);

@@ -5,9 +5,9 @@
 #include <set>
 
 #include "core/error.h"
+#include "core/lower_case.h"
 #include "core/suggest.h"
 #include "scene/terrain/engine_sizes.h"
-#include "scene/terrain/file_names.h"
 
 namespace kiln {
 namespace {
@@ -34,6 +34,14 @@ std::optional<TerrainFormat> format_of(std::string_view extension) {
     if (known == lower_case(extension)) return format;
   }
   return {};
+}
+
+// Whether a path is relative, climbs out of no folder, and has no control code or backslash.
+bool stays_in_folder(std::string_view path) {
+  const auto is_unsafe = [](unsigned char letter) { return letter < ' ' || letter == 0x7f || letter == '\\'; };
+  const auto is_special = [](const std::filesystem::path& part) { return part == ".." || part == "/"; };
+  return !path.empty() && std::ranges::none_of(path, is_unsafe) &&
+         std::ranges::none_of(std::filesystem::path(path), is_special);
 }
 
 // Turns one entry of "outputs" into products.
