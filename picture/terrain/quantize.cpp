@@ -1,7 +1,6 @@
 #include "picture/terrain/quantize.h"
 
 #include <algorithm>
-#include <limits>
 
 namespace kiln {
 namespace {
@@ -9,22 +8,14 @@ namespace {
 // For values that are not negative. Unlike std::lround, it needs no call.
 int nearest(double value) { return (static_cast<int>(2 * value) + 1) / 2; }
 
-template <class Sample>
-void quantize(std::span<const float> values, glm::dvec2 range, Sample* __restrict samples) {
-  constexpr double kWhite = std::numeric_limits<Sample>::max();
-  const double scale = kWhite / (range.y - range.x);
-  for (size_t i = 0; i < values.size(); ++i)
-    samples[i] = nearest(std::min(std::max((values[i] - range.x) * scale, 0.0), kWhite));
-}
-
 }  // namespace
 
 void quantize_numbers(std::span<const float> values, glm::dvec2 range, uint8_t* samples) {
-  quantize(values, range, samples);
+  KILN_WIDE(active_isa(), quantize_8)(values, range, samples);
 }
 
 void quantize_numbers(std::span<const float> values, glm::dvec2 range, uint16_t* samples) {
-  quantize(values, range, samples);
+  KILN_WIDE(active_isa(), quantize_16)(values, range, samples);
 }
 
 // Rounding the running total, rather than each weight, makes the sum exact.

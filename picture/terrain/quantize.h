@@ -12,6 +12,8 @@ namespace kiln {
 // `range` holds the values of zero and of the largest sample.
 void quantize_numbers(std::span<const float> values, glm::dvec2 range, uint8_t* samples);
 void quantize_numbers(std::span<const float> values, glm::dvec2 range, uint16_t* samples);
+KILN_DECLARE_WIDE(void quantize_8(std::span<const float> values, glm::dvec2 range, uint8_t* samples))
+KILN_DECLARE_WIDE(void quantize_16(std::span<const float> values, glm::dvec2 range, uint16_t* samples))
 
 // These two convert row y of a band, with the channels of a sample side by side.
 
