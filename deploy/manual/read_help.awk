@@ -5,7 +5,6 @@ function finish_entry(    words, count, value) {
   if (label == "") return
   count = split(label, words, " ")
   value = kind == "option" && count > 1 && words[2] !~ /^(Excludes:|Needs:|REQUIRED)$/ ? words[2] : ""
-  sub(/:.*/, "", value)
   print kind, command, words[1], value, help, (label ~ / \.\.\./ ? "repeats" : "")
   label = ""
 }

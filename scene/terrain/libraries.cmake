@@ -9,5 +9,3 @@ target_compile_definitions(kiln_gdal_headers INTERFACE KILN_GDAL_LIBRARY="${gdal
 set_target_properties(kiln_gdal_headers PROPERTIES KILN_LIBRARY_NAME ${gdal_name})
 target_link_libraries(kiln_gdal_headers INTERFACE ${CMAKE_DL_LIBS})
 set(terrain_libraries kiln_gdal_headers OpenEXR::OpenEXR)
-# GCC vectorises the conversion of rows only with these.
-set_source_files_properties(terrain/elevation_import.cpp PROPERTIES COMPILE_OPTIONS "-O3;-fno-trapping-math")
