@@ -81,7 +81,8 @@ v1::WebReply DashboardApi::answer(const v1::WebRequest& request) {
   if (path == "job") return as_json(describe_job(required(request, "job"), number_in<int>(request, "view")));
   if (path == "picture" || path == "thumbnail") {
     return gallery_.picture(
-        {required(request, "job"), number_in<int>(request, "view").value_or(0), path == "thumbnail"});
+        {required(request, "job"), number_in<int>(request, "view").value_or(0), path == "thumbnail"},
+        number_in<int64_t>(request, "have").value_or(0));
   }
   throw InputError("there is no such call");
 }

@@ -11,7 +11,7 @@ constexpr size_t kMostLooks = 64;
 
 }  // namespace
 
-v1::WebReply Gallery::picture(const PictureKey& key) {
+v1::WebReply Gallery::picture(const PictureKey& key, int64_t known_bytes) {
   const int starts = coordinator_.status(key.job).starts();
   const std::scoped_lock lock(mutex_);
   auto entry = entries_.find(key);
@@ -25,7 +25,7 @@ v1::WebReply Gallery::picture(const PictureKey& key) {
   v1::WebReply reply;
   reply.set_is_picture(true);
   reply.set_is_behind(!arena_.execute([&] { return painting.catch_up(); }));
-  reply.set_body(painting.jpeg());
+  if (!reply.is_behind() || std::ssize(painting.jpeg()) != known_bytes) reply.set_body(painting.jpeg());
   trim();
   return reply;
 }

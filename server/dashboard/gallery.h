@@ -15,8 +15,9 @@ class Gallery {
  public:
   explicit Gallery(Coordinator& coordinator) : coordinator_(coordinator) {}
 
-  // These two throw InputError if there is no such job. A picture with no tile to show is empty.
-  v1::WebReply picture(const PictureKey& key);
+  // A picture with no tile to show is empty. So is one that is behind and has `known_bytes`, since the caller has it.
+  // Throws InputError if there is no such picture.
+  v1::WebReply picture(const PictureKey& key, int64_t known_bytes);
   Look look(JobId job);
 
  private:

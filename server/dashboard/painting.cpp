@@ -13,11 +13,13 @@ namespace {
 using Layer = Canvas::Layer;
 
 constexpr int kPictureSide = 2048;
+// While tiles are landing, the picture is developed, sent and decoded again and again.
+constexpr int kUnfinishedSide = 1280;
 constexpr int kThumbnailSide = 320;
 // The longest that one request reads tiles, so that a huge picture does not keep the others waiting.
 constexpr std::chrono::milliseconds kTurn{200};
 // After developing an unfinished picture it rests this many times as long, however many browsers ask.
-constexpr int kRestFactor = 50;
+constexpr int kRestFactor = 100;
 constexpr std::chrono::seconds kLongestRest{3};
 // More than any frame's exposure depends on.
 constexpr size_t kNearestMeters = 64;
@@ -76,16 +78,15 @@ bool Painting::catch_up() {
   if (Clock::now() < rested_) return false;
   const Clock::time_point deadline = Clock::now() + kTurn;
   const v1::TileSheet final_tiles = coordinator_.sheet(key_.job, view_.final_stage());
-  if (!canvas_) {
-    canvas_.emplace(
-        canvas_size(from_message(final_tiles.tiling()).grid, key_.is_thumbnail ? kThumbnailSide : kPictureSide));
-  }
+  fit_canvas(final_tiles);
   bool is_current = paint_layer(final_tiles, Layer::kFinal, deadline);
   const bool has_all = std::ranges::all_of(painted_[Layer::kFinal], std::identity());
   if (is_current && !has_all && view_.draft_stage() != view_.final_stage()) {
     is_current = paint_layer(coordinator_.sheet(key_.job, view_.draft_stage()), Layer::kDraft, deadline);
   }
-  if (std::exchange(is_dirty_, false) || has_all) {
+  // A canvas that is still catching up may show less than the last picture did.
+  if ((is_dirty_ && (is_current || jpeg_.empty())) || has_all) {
+    is_dirty_ = false;
     const Clock::duration before = thread_time();
     is_whole_ = develop(has_all ? &final_tiles : nullptr) && has_all;
     const Clock::duration rest = std::min<Clock::duration>(kRestFactor * (thread_time() - before), kLongestRest);
@@ -95,14 +96,24 @@ bool Painting::catch_up() {
   return is_current;
 }
 
+void Painting::fit_canvas(const v1::TileSheet& final_tiles) {
+  const bool is_finished = std::ranges::count(unpack(final_tiles.blobs()), Hash()) == 0;
+  const int side = is_finished ? kPictureSide : kUnfinishedSide;
+  const Size size = canvas_size(from_message(final_tiles.tiling()).grid, key_.is_thumbnail ? kThumbnailSide : side);
+  if (canvas_ && canvas_->image().rect().size() == size) return;
+  canvas_.emplace(size);
+  painted_.clear();
+}
+
 bool Painting::paint_layer(const v1::TileSheet& sheet, Layer layer, Clock::time_point deadline) {
   const Tiling tiling = from_message(sheet.tiling());
   const std::vector<Hash> names = unpack(sheet.blobs());
   std::vector<bool>& painted = painted_[layer];
   painted.resize(names.size());
+  bool has_begun = false;
   for (int index = 0; index < std::ssize(names); ++index) {
     if (painted[index] || names[index] == Hash()) continue;
-    if (is_dirty_ && Clock::now() > deadline) return false;
+    if (has_begun && Clock::now() > deadline) return false;
     // A job that has been fetched may have had its tiles evicted.
     const Blob blob = coordinator_.find_blob(names[index]);
     if (!blob) continue;
@@ -114,7 +125,7 @@ bool Painting::paint_layer(const v1::TileSheet& sheet, Layer layer, Clock::time_
       canvas_->paint_colors(tile, tiling.grid, layer);
     }
     painted[index] = true;
-    is_dirty_ = true;
+    is_dirty_ = has_begun = true;
   }
   return true;
 }

@@ -30,6 +30,7 @@ class Painting {
   int64_t bytes() const;
 
  private:
+  void fit_canvas(const v1::TileSheet& final_tiles);
   // Returns false if it ran out of time.
   bool paint_layer(const v1::TileSheet& sheet, Canvas::Layer layer, Clock::time_point deadline);
   // Takes the final tiles if all are in. Returns false if it had to guess the exposure, for want of a meter.

@@ -87,13 +87,16 @@ test('a bake that fails shows the hillshade that it has, and the reason beside t
     nodes: {
       cone: {type: 'radial', radius: 500, amplitude: 300, smooth: false},
       soft: {type: 'blur', input: 'cone', radius: 8},
-      broken: {type: 'divide', a: 1, b: 'soft'},
+      // It lies in the second tile of the third row.
+      pit: {type: 'radial', radius: 20, center: [-125, 125], amplitude: -1},
+      depth: {type: 'multiply', a: 'soft', b: 'pit'},
+      broken: {type: 'power', a: 'depth', b: 0.5},
     },
     outputs: [{node: 'cone', file: 'cone.exr'}, {node: 'broken', file: 'broken.exr'}],
   }, '--tile', 64);
   await openJob(dashboard, id);
-  await expect(dashboard.locator('.callout')).toContainText('The node "broken" makes an infinite value');
-  await expect(dashboard.locator('path.failed')).toHaveAttribute('d', /^M0 0H0\.24/);
+  await expect(dashboard.locator('.callout')).toContainText('The node "broken" makes NaN');
+  await expect(dashboard.locator('path.failed')).toHaveAttribute('d', `M${64 / 257} ${128 / 257}H${128 / 257}V${192 / 257}H${64 / 257}z`);
   const contrast = async () => {
     const [[northWest], [southEast]] = await colorsAt(pictureOf(dashboard), [0.35, 0.35], [0.65, 0.65]);
     return southEast > 40 ? northWest - southEast : 0;

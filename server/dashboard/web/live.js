@@ -6,7 +6,7 @@ import {Refusal, call} from './api.js';
 import {byId, html, setText} from './dom.js';
 import {capitalized} from './format.js';
 
-const RETRY_PERIOD = 1000;
+const PERIOD = 1000;
 const NOTICE_TIME = 4000;
 
 const LINKS = {
@@ -43,9 +43,8 @@ export async function refresh() {
   if (!page || document.hidden) return;
   round = new AbortController();
   const {signal} = round;
-  let wait = RETRY_PERIOD;
   try {
-    wait = await page.refresh(signal);
+    await page.refresh(signal);
     showLink(LINKS.live);
   } catch (error) {
     if (signal.aborted) return;
@@ -53,7 +52,7 @@ export async function refresh() {
     else if (error.isSignedOut) showLink(LINKS.signedOut);
     else notify(capitalized(error.message));
   }
-  if (!signal.aborted) timer = setTimeout(refresh, wait);
+  if (!signal.aborted) timer = setTimeout(refresh, PERIOD);
 }
 
 /** @param {Page} opened */

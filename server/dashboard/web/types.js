@@ -59,7 +59,7 @@
 /**
  * @typedef {object} Page
  * @property {Element} element
- * @property {(signal: AbortSignal) => Promise<number>} refresh Resolves to the milliseconds until the next one.
+ * @property {(signal: AbortSignal) => Promise<void>} refresh
  */
 
 export {};

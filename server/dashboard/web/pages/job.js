@@ -10,9 +10,6 @@ import {jobActions, priorityField} from '../parts/job_controls.js';
 import {viewer} from '../parts/viewer.js';
 import {badge, emptyState} from '../parts/widgets.js';
 
-const BUSY_PERIOD = 500;
-const ENDED_PERIOD = 1000;
-
 /**
  * @param {string} job
  * @returns {Page}
@@ -59,14 +56,10 @@ export function jobPage(job) {
     element,
     async refresh(signal) {
       try {
-        /** @type {JobDetail} */
-        const detail = await read('job', {job, view}, signal);
-        show(detail);
-        return hasEnded(detail.status) ? ENDED_PERIOD : BUSY_PERIOD;
+        show(await read('job', {job, view}, signal));
       } catch (error) {
         if (!(error instanceof Refusal) || error.isSignedOut) throw error;
         element.replaceChildren(back, emptyState('search', `Job ${job} cannot be shown`, `${capitalized(error.message)}.`));
-        return ENDED_PERIOD;
       }
     },
   };

@@ -7,7 +7,6 @@ import {Listing, table} from '../parts/listing.js';
 import {thumbnail} from '../parts/picture.js';
 import {badge, bar, emptyState, tabs} from '../parts/widgets.js';
 
-const PERIOD = 1000;
 const STATES = ['running', 'queued', 'paused', 'done', 'failed', 'cancelled'];
 const COLUMNS = {title: 'Job', state: 'State', progress: 'Progress', left: 'Time left', priority: 'Priority', controls: ''};
 
@@ -77,7 +76,6 @@ export function jobsPage() {
       jobs.element.hidden = list.matches === 0;
       show(list.jobs);
       listing.update(list.matches);
-      return PERIOD;
     },
   };
 }

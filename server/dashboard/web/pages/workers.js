@@ -7,7 +7,6 @@ import {chart, rates} from '../parts/chart.js';
 import {Listing, table} from '../parts/listing.js';
 import {badge, emptyState, facts} from '../parts/widgets.js';
 
-const PERIOD = 1000;
 const COLUMNS = {
   title: 'Worker', state: 'State', threads: 'Threads', memory: 'Memory', work: 'Working on', history: 'Throughput',
   finished: 'Tasks', failures: 'Failures', controls: '',
@@ -111,7 +110,6 @@ export function workersPage() {
       summary.update(list);
       show(list.workers);
       listing.update(list.matches);
-      return PERIOD;
     },
   };
 }

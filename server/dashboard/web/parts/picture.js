@@ -20,18 +20,22 @@ export function livePicture(kind, onLoad = () => {}) {
   let wanted;
   let shown = '';
   let isQueued = false;
+  let held = {view: -1, bytes: 0};
 
   async function load() {
     const asked = wanted;
-    const response = await call(kind, {job: asked.job, view: asked.view});
+    const response = await call(kind, {job: asked.job, view: asked.view, have: held.view === asked.view ? held.bytes : 0});
+    const isBehind = response.headers.has('Kiln-Behind');
     const jpeg = await response.blob();
+    if (isBehind && jpeg.size === 0) return;
     if (jpeg.size > 0) {
       const address = URL.createObjectURL(jpeg);
       element.src = address;
       await element.decode().finally(() => URL.revokeObjectURL(address));
     }
     element.hidden = jpeg.size === 0;
-    shown = response.headers.has('Kiln-Behind') ? '' : JSON.stringify(asked);
+    held = {view: asked.view, bytes: jpeg.size};
+    shown = isBehind ? '' : JSON.stringify(asked);
     onLoad(jpeg.size > 0);
   }
 
