@@ -11,6 +11,16 @@
 #include "wire/waiting.h"
 
 namespace kiln {
+namespace {
+
+// Whether computing a tile again would be as quick as writing, reading and checking a file. A stage with assets would
+// first have to prepare its scene again.
+bool is_cheap(const LeasedStage& stage, Seconds in_kernel, std::string_view tile) {
+  constexpr double kFileBytesPerSecond = 300e6;
+  return stage.assets.empty() && in_kernel.count() * kFileBytesPerSecond < static_cast<double>(tile.size());
+}
+
+}  // namespace
 
 class TaskRunner::Assets : public BlobSource {
  public:
@@ -77,7 +87,7 @@ void TaskRunner::fetch_and_compute(LeasedTask& task, v1::Result& result) {
     blobs_.remember(tile.name, tile.blob);
     result.set_content(*tile.blob);
   } else {
-    persist(task, [&] { blobs_.publish(tile.name, tile.blob, tile.kernel_seconds, stop); });
+    persist(task, [&] { blobs_.publish(tile.name, tile.blob, tile.is_cheap, stop); });
     disk_full_ = false;
   }
 }
@@ -113,7 +123,7 @@ TaskRunner::Tile TaskRunner::compute(LeasedTask& task) {
   const Seconds in_kernel = Clock::now() - assembled;
   if (image.rect() != tile) throw Error("{} did not cover exactly its tile", stage.kernel);
   const Blob blob = std::make_shared<const std::string>(image.encode());
-  return {blobs_.name_of(*blob), blob, Seconds(Clock::now() - start).count(), in_kernel.count()};
+  return {blobs_.name_of(*blob), blob, Seconds(Clock::now() - start).count(), is_cheap(stage, in_kernel, *blob)};
 }
 
 WholeInputs::Images TaskRunner::inputs_of(const LeasedTask& task, const Rect& tile) {

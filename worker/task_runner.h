@@ -29,8 +29,7 @@ class TaskRunner {
     Hash name;
     Blob blob;
     double seconds = 0;
-    // Of those, what the kernel took.
-    double kernel_seconds = 0;
+    bool is_cheap = false;
   };
 
   void fetch_and_compute(LeasedTask& task, v1::Result& result);

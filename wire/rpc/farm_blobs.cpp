@@ -7,12 +7,6 @@
 #include "wire/errors.h"
 
 namespace kiln {
-namespace {
-
-// A tile that was computed faster than this is not worth a file: writing, reading and checking it would take as long.
-constexpr double kFileBytesPerSecond = 300e6;
-
-}  // namespace
 
 Hash FarmBlobs::name_of(std::string_view content) {
   const bool is_tile = content.starts_with(std::string_view(kTileFormat.data(), kTileFormat.size()));
@@ -56,11 +50,11 @@ void FarmBlobs::store(const Hash& name, const Blob& blob) {
   cache_.keep_briefly(name, blob);
 }
 
-void FarmBlobs::publish(const Hash& name, const Blob& blob, double seconds, const std::stop_token& stop) {
+void FarmBlobs::publish(const Hash& name, const Blob& blob, bool is_cheap, const std::stop_token& stop) {
   memory_.keep(name, blob);
   if (!shares_store()) {
     connection_.upload({&name, 1}, [&](const Hash&) { return blob; }, stop);
-  } else if (seconds * kFileBytesPerSecond < static_cast<double>(blob->size())) {
+  } else if (is_cheap) {
     cache_.keep_briefly(name, blob);
   } else {
     cache_.write(name, *blob);

@@ -30,8 +30,8 @@ class FarmBlobs {
   // Keeps a blob on this machine, at least until this process ends.
   void store(const Hash& name, const Blob& blob);
   void remember(const Hash& name, const Blob& blob) { memory_.keep(name, blob); }
-  // Gives the coordinator a blob that took that many seconds to make.
-  void publish(const Hash& name, const Blob& blob, double seconds, const std::stop_token& stop);
+  // Gives the coordinator a blob. One in this process keeps a cheap blob only briefly.
+  void publish(const Hash& name, const Blob& blob, bool is_cheap, const std::stop_token& stop);
 
  private:
   // Returns the last blob.
