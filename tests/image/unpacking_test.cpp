@@ -69,8 +69,8 @@ std::string png_chunk(std::string_view type, std::string_view content) {
 
 TEST(ReadPng, IsTheSameHoweverItsPixelsAreCutIntoChunksAndWhateverTheirOwnChecksum) {
   constexpr int kSide = 200;
-  std::minstd_rand generator(kSide);
   std::vector<uint8_t> samples(size_t{4} * kSide * kSide);
+  std::minstd_rand generator(samples.size());
   for (uint8_t& sample : samples) sample = generator() % 4;
   std::string file;
   const auto append = [](void* text, void* bytes, int count) {

@@ -137,8 +137,8 @@ TEST(Writers, LeaveTheOldFileAndNothingElseUnlessTheyFinish) {
 
 // Threads that are alive together have their stacks at different addresses.
 TEST(Deflate, GivesTheSameBytesWhereverItsStateLies) {
-  std::minstd_rand generator(1);
   std::vector<uint8_t> bytes(20'000);
+  std::minstd_rand generator(bytes.size());
   for (uint8_t& byte : bytes) byte = generator() % 8;
   std::vector<std::string> results(300);
   {
