@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <limits>
 #include <numbers>
 
 #include "core/error.h"
@@ -77,6 +78,7 @@ class GdalElevation : public ElevationFile {
 
   void read_rows(int first, int count, float* values) override {
     read_band(band_, first, count, values);
+    if (driver_ == "GTiff") apply_mask(first, count, values);
     if (KILN_GDAL(GDALGetRasterColorInterpretation)(band_) != GCI_RedBand ||
         KILN_GDAL(GDALGetRasterCount)(dataset_.get()) < 3)
       return;
@@ -93,6 +95,16 @@ class GdalElevation : public ElevationFile {
     if (KILN_GDAL(GDALRasterIO)(band, GF_Read, 0, first, size.width, count, values, size.width, count, GDT_Float32, 0,
                                 0) != CE_None) {
       throw InputError("it is damaged or cut short: {}", gdal_failure());
+    }
+  }
+
+  // A GeoTIFF can mark its gaps with a mask or an alpha band, in place of a value.
+  void apply_mask(int first, int count, float* values) const {
+    if ((KILN_GDAL(GDALGetMaskFlags)(band_) & GMF_PER_DATASET) == 0) return;
+    std::vector<float> mask(static_cast<size_t>(count) * size.width);
+    read_band(KILN_GDAL(GDALGetMaskBand)(band_), first, count, mask.data());
+    for (size_t cell = 0; cell < mask.size(); ++cell) {
+      if (mask[cell] == 0) values[cell] = std::numeric_limits<float>::quiet_NaN();
     }
   }
 

@@ -100,6 +100,12 @@ TEST_F(TerrainImport, GapsAreFilledSmoothlyAndTheRestIsUntouched) {
   }
 }
 
+TEST_F(TerrainImport, CellsThatAGeoTiffMasksOutAreGaps) {
+  bakery_.write_grid("a.asc", {9, 9}, [](int x, int y) { return x == 4 && y == 4 ? -9999 : 7; });
+  bakery_.run("gdal_translate -q --config GDAL_TIFF_INTERNAL_MASK YES -mask mask -a_nodata none a.asc a.tif");
+  EXPECT_NEAR(bakery_.field(job("a.tif")).at(0, 4, 4), 7, 1e-4);
+}
+
 TEST_F(TerrainImport, ResamplingKeepsAPlaneOnEitherAxis) {
   bakery_.write_grid("a.asc", {201, 11}, [](int x, int y) { return x + 10 * y; });
   const Image plane = bakery_.field(job("a.asc", "", R"("size": [21, 101],)"));
