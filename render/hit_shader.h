@@ -2,7 +2,6 @@
 
 #include "render/key_lighting.h"
 #include "render/wave.h"
-#include "shaders/scattering/bsdf.h"
 
 namespace kiln::KILN_ISA {
 
@@ -15,24 +14,11 @@ class HitShader {
   void shade(const Paths& paths, const Hit& hit);
 
  private:
-  struct Vertex {
-    const Paths& paths;
-    const Surface& surface;
-    const Sampler& sampler;
-    Receiver receiver;
-    Vec2 roulette;
-
-    // Where a ray starts that leaves in a direction.
-    Vec3 start(const Vec3& direction) const;
-  };
-
   void add_guides(const Material& material, const Surface& surface, Int pixel, Mask lanes);
   Color emitted(const Paths& paths, const SurfaceReader& reader, const Surface& surface) const;
-  Int cell_at(const Surface& surface, Int id) const;
-  void queue_key_shadows(const Vertex& vertex);
-  void scatter(Vertex& vertex);
-  Float sample_light(const Vertex& vertex, const Bsdf& bsdf);
-  void queue_survivors(Paths next, Float random);
+  Int cell_at(const Surface& surface, PathId id) const;
+  void queue_key_shadows(const Paths& paths, const Surface& surface, const Receiver& receiver);
+  void queue_mirrored(const Paths& paths, const Receiver& receiver, const Sampler& sampler);
 
   Wave& wave_;
   const World& world_;

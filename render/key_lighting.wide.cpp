@@ -44,7 +44,9 @@ void KeyLighting::show_shadow_on_background(Mask lanes, const Surface& surface) 
   constexpr int kCandidates = 8;
   const World& world = *shot_.world;
   const auto clusters = static_cast<int>(world.light_tables().clusters.size());
-  const Receiver open{receiver_->position, surface.face_normal, Visibility::kOpenCell};
+  const Receiver open{receiver_->position, surface.face_normal, Advice::kOpenCell};
+  const LightSampler& lights = world.light_sampler();
+  const LightSampler::Weights weights = lights.weigh(open, {shot_.advice, open.cell}, clusters);
   const Vec2 first = random();
   Float chance = sampler_->single(dimension_ + 1);
   Float total = 0.0F;
@@ -52,8 +54,7 @@ void KeyLighting::show_shadow_on_background(Mask lanes, const Surface& surface) 
   for (int i = 0; i < kCandidates && clusters > 0; ++i) {
     const auto step = static_cast<float>(i);
     const Vec2 at{(first.x + step) * (kBelowOne / kCandidates), fract(first.y + step * std::numbers::phi_v<float>)};
-    const KeyLight light =
-        as_key_light(world.light_sampler().sample(open, shot_.visibility, at, lanes, clusters).sample);
+    const KeyLight light = as_key_light(lights.sample(weights, open.position, at, lanes).sample);
     const Mask takes = offer(luminance(light.strength) * max(dot(light.direction, open.normal), 0.0F), total, chance);
     chosen.shadow_direction = select(takes, light.shadow_direction, chosen.shadow_direction);
     chosen.shadow_length = select(takes, light.shadow_length, chosen.shadow_length);
@@ -76,8 +77,9 @@ KeyLight KeyLighting::key_light(int index) {
   const Mask every = Mask::every(true);
   if (index == std::ssize(world.key_sources())) {
     const Receiver unturned{receiver_->position, Vec3(0.0F), receiver_->cell};
-    const int clusters = world.light_tables().triangle_clusters;
-    return as_key_light(world.light_sampler().sample(unturned, shot_.visibility, random(), every, clusters).sample);
+    const LightSampler& lights = world.light_sampler();
+    const auto weights = lights.weigh(unturned, {shot_.advice, unturned.cell}, world.light_tables().triangle_clusters);
+    return as_key_light(lights.sample(weights, unturned.position, random(), every).sample);
   }
   const KeySource& source = world.key_sources()[index];
   if (source.shape != Shape::kSun) {
@@ -92,7 +94,7 @@ KeyLight KeyLighting::key_light(int index) {
 
 Color KeyLighting::environment(const Vec3& direction) const {
   const Receiver& receiver = *receiver_;
-  return shot_.world->light_sampler().found_in_sky({receiver, 0.0F, shot_.visibility, direction, kInfinity},
+  return shot_.world->light_sampler().found_in_sky({receiver, 0.0F, shot_.advice, direction, kInfinity},
                                                    Mask::every(true));
 }
 

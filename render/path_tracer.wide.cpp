@@ -7,6 +7,7 @@
 #include <numeric>
 
 #include "render/camera_rays.h"
+#include "render/direction_sorter.h"
 #include "render/flush_denormals.h"
 #include "render/hit_shader.h"
 #include "render/stopping.h"
@@ -14,9 +15,6 @@
 namespace kiln::KILN_ISA {
 namespace {
 
-// A wave has this many samples of each pixel: enough to keep vectors full for several bounces, and few enough that
-// its queues stay in the second-level cache.
-constexpr int kSamplesInWave = 16;
 // Paths are grouped by material before shading. Materials that share a group cost only speed.
 constexpr int kMaterialGroups = 255;
 constexpr int kMissed = kMaterialGroups;
@@ -24,26 +22,22 @@ constexpr int kMissed = kMaterialGroups;
 // Takes each wave of a block through its bounces: cast, sort, shade, cast shadows.
 class BlockTracer {
  public:
-  BlockTracer(const Shot& shot, Visibility::Lessons* lessons)
-      : shot_(shot), world_(*shot.world), wave_{shot, lessons}, hit_shader_(wave_) {}
+  BlockTracer(const Shot& shot, bool keeps_trail)
+      : shot_(shot), world_(*shot.world), wave_{shot, keeps_trail ? &trail_ : nullptr}, hit_shader_(wave_) {}
 
   void trace(const Rect& block, const std::function<void()>& checkpoint) {
     [[maybe_unused]] const FlushDenormals flush;
     for (Film* film : films()) *film = {};
     wave_.block_seed = mix_bits(mix_bits(mix_bits(Uint(shot_.seed)) + block.y) + block.x).lanes()[0];
-    Stopping stopping(shot_.samples, shot_.darkest_that_matters);
+    Stopping stopping(shot_.samples, shot_.advice.darkest_that_matters);
     for (int first = 0; first < shot_.samples; first += kSamplesInWave) {
       const int samples = std::min(kSamplesInWave, shot_.samples - first);
       choose_pixels(block, stopping);
       if (pixels_.empty()) break;
-      start_paths(block, first, samples);
-      for (wave_.bounce = 0; wave_.paths.size() > 0; ++wave_.bounce) {
-        cast_paths();
-        shade_paths();
-        cast_shadows();
-        std::swap(wave_.paths, wave_.next_paths);
-        wave_.next_paths.clear();
-      }
+      wave_.first_sample = first;
+      if (wave_.trail != nullptr) trail_.start(Film::kPixels, samples);
+      start_paths(block, samples);
+      follow_paths();
       for (Film* film : films()) {
         for (const int pixel : pixels_) film->settle(pixel, samples);
       }
@@ -68,6 +62,11 @@ class BlockTracer {
     }
   }
 
+  const Trail& finish_trail() {
+    for (int pixel = 0; pixel < Film::kPixels; ++pixel) trail_.brightness[pixel] = wave_.film.brightness(pixel);
+    return trail_;
+  }
+
  private:
   std::span<Film* const> films() const { return std::span(films_).first(shot_.guides ? 3 : 1); }
 
@@ -77,9 +76,8 @@ class BlockTracer {
       if (Film::column(pixel) >= block.width || Film::row(pixel) >= block.height || stopping.has_stopped(pixel))
         continue;
       pixels_.push_back(pixel);
-      // Without a rehearsal nothing is known of the frame, and everything matters.
-      const float brightness = std::max(wave_.film.brightness(pixel), shot_.darkest_that_matters);
-      wave_.sensitivity[pixel] = shot_.darkest_that_matters > 0 ? 1 / brightness : 1e30F;
+      const float darkest = shot_.advice.darkest_that_matters;
+      wave_.sensitivity[pixel] = darkest > 0 ? darkest / std::max(wave_.film.brightness(pixel), darkest) : 1;
     }
   }
 
@@ -90,7 +88,7 @@ class BlockTracer {
   }
 
   // A pixel's samples follow one another, so that a packet's rays are nearly the same.
-  void start_paths(const Rect& block, int first_sample, int samples) {
+  void start_paths(const Rect& block, int samples) {
     const Camera& camera = shot_.camera;
     const int paths = static_cast<int>(pixels_.size()) * samples;
     for (int first = 0; first < paths; first += kLanes) {
@@ -98,7 +96,7 @@ class BlockTracer {
       const Int path = min(Int::lane_index() + first, paths - 1);
       const Int nth = to_int((to_float(path) + 0.5F) / static_cast<float>(samples));
       const Int pixel = gather(pixels_.data(), nth);
-      const Int id = (path - nth * samples + first_sample) * Film::kPixels + pixel;
+      const PathId id = PathId::of(pixel, path - nth * samples);
       const Int x = Film::column(pixel) + block.x;
       const Int y = Film::row(pixel) + block.y;
 
@@ -108,6 +106,21 @@ class BlockTracer {
       const Ray ray =
           camera_ray(camera, shot_.size, at, camera.aperture_radius > 0 ? sampler.pair(kLensDimension) : Vec2{});
       Paths{lanes, {ray.origin, Vec3(0.0F), 0}, 0.0F, ray.direction, kInfinity, Color(1.0F), id}.push_to(wave_.paths);
+    }
+  }
+
+  void follow_paths() {
+    for (wave_.bounce = 0; wave_.paths.size() > 0; ++wave_.bounce) {
+      cast_paths();
+      shade_paths();
+      // Later rays start too far apart to gain from sorting.
+      if (wave_.bounce == 0) {
+        shadow_sorter_.sort(wave_.shadows);
+        path_sorter_.sort(wave_.next_paths);
+      }
+      cast_shadows();
+      std::swap(wave_.paths, wave_.next_paths);
+      wave_.next_paths.clear();
     }
   }
 
@@ -128,11 +141,11 @@ class BlockTracer {
       const Int material = as<Int>(Picked(world_.geometry().parts.data(), hit.part)[&Part::first_triangle].xyz.y);
       select(found, min(material & 0xff, kMaterialGroups - 1), kMissed).store(&groups_[first]);
 
-      const Int pixel = Wave::pixel_of(as<Int>(direction.w));
+      const Int pixel = PathId{as<Int>(direction.w)}.pixel();
       if (from_camera && shot_.transparent) wave_.film.add(pixel, Color(0.0F), 1.0F, found);
       if (!from_camera && lights.has_findable_lamps()) {
         const Paths paths = Paths::read(lanes, [&](auto member) { return load_run(run, member); });
-        const Color radiance = lights.found_on_lamps(paths.finder(shot_.visibility), distance, lanes);
+        const Color radiance = lights.found_on_lamps(paths.finder(shot_.advice), distance, lanes);
         add_found(paths, radiance, lanes & (max_component(radiance) > 0.0F));
       }
     }
@@ -173,15 +186,15 @@ class BlockTracer {
     for_sorted_paths(hits, wave_.paths.size(), [&](const Paths& paths, Int /*index*/) {
       const Color radiance = wave_.bounce == 0 && backdrop
                                  ? Color(*backdrop)
-                                 : world_.light_sampler().found_in_sky(paths.finder(shot_.visibility), paths.lanes);
+                                 : world_.light_sampler().found_in_sky(paths.finder(shot_.advice), paths.lanes);
       add_found(paths, radiance, paths.lanes);
       if (wave_.bounce == 0 && shot_.guides)
-        wave_.albedo.add(Wave::pixel_of(paths.id), at_most_white(radiance), 0.0F, paths.lanes);
+        wave_.albedo.add(paths.id.pixel(), at_most_white(radiance), 0.0F, paths.lanes);
     });
   }
 
   KILN_INLINE void add_found(const Paths& paths, const Color& radiance, Mask lanes) {
-    wave_.film.add(Wave::pixel_of(paths.id), wave_.limited(paths.throughput * radiance, wave_.bounce), 0.0F, lanes);
+    wave_.add_found(lanes, paths.id, paths.throughput * radiance, wave_.bounce);
   }
 
   void cast_shadows() {
@@ -192,21 +205,26 @@ class BlockTracer {
       const Mask lanes = Mask::first(wave_.shadows.size() - first);
       const Mask clear = world_.caster().is_clear({origin.xyz, direction.xyz}, origin.w, lanes);
       const Quad radiance = load_run(run, &ShadowRecord::radiance);
-      const Int lesson = as<Int>(direction.w);
-      const Mask uncovers = lesson == ShadowRecord::kUncovers;
+      const Int step = as<Int>(direction.w);
+      const Mask uncovers = step == ShadowRecord::kUncovers;
       wave_.film.add(as<Int>(radiance.w), select(uncovers, Color(0.0F), radiance.xyz),
                      select(uncovers, Float(-1.0F), 0.0F), clear);
-      if (wave_.lessons != nullptr) {
-        for_each_lane(lesson, clear & (lesson >= 0), [&](int entry) { wave_.lessons->got_through(entry); });
-      }
+      if (wave_.trail == nullptr) continue;
+      const auto steps = step.lanes();
+      const auto greys = average(radiance.xyz).lanes();
+      for_each_lane(Int::lane_index(), clear & (step >= 0),
+                    [&](int lane) { trail_.steps[steps[lane]].direct = greys[lane]; });
     }
     wave_.shadows.clear();
   }
 
   const Shot& shot_;
   const World& world_;
+  Trail trail_;
   Wave wave_;
   HitShader hit_shader_;
+  DirectionSorter<PathRecord> path_sorter_;
+  DirectionSorter<ShadowRecord> shadow_sorter_;
   std::array<Film*, 3> films_{&wave_.film, &wave_.albedo, &wave_.normal};
   std::vector<int32_t> pixels_;  // those that the wave samples
   std::vector<int32_t> groups_;
@@ -216,12 +234,12 @@ class BlockTracer {
 }  // namespace
 
 Image trace_region(const Shot& shot, const Rect& region, const std::function<void()>& checkpoint,
-                   Visibility::Lessons* lessons) {
+                   const std::function<void(int block, const Trail&)>& read_trail) {
   const Tiling blocks{shot.size, {kRenderBlock, kRenderBlock}};
   const std::vector<int> wanted = blocks.covering(region);
   Image image(region, shot.guides ? kGuidedChannels : 4);
   tbb::enumerable_thread_specific<std::unique_ptr<BlockTracer>> tracers(
-      [&] { return std::make_unique<BlockTracer>(shot, lessons); });
+      [&] { return std::make_unique<BlockTracer>(shot, read_trail != nullptr); });
   tbb::parallel_for(
       size_t{0}, wanted.size(),
       [&](size_t i) {
@@ -229,6 +247,7 @@ Image trace_region(const Shot& shot, const Rect& region, const std::function<voi
         BlockTracer& tracer = *tracers.local();
         tracer.trace(block, checkpoint);
         tracer.develop(block, image);
+        if (read_trail) read_trail(wanted[i], tracer.finish_trail());
       },
       tbb::simple_partitioner());
   return image;

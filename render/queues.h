@@ -12,7 +12,7 @@ struct alignas(64) PathRecord {
   glm::vec3 origin;
   float density;  // of the BSDF sample that chose the direction
   glm::vec3 direction;
-  int32_t id;  // sample x Film::kPixels + pixel
+  int32_t id;  // see PathId
   glm::vec3 throughput;
   // The rest is how lights were sampled at the origin.
   float light_total;
@@ -27,14 +27,14 @@ struct HitRecord {
 };
 
 struct ShadowRecord {
-  static constexpr int32_t kNoLesson = -1;
+  static constexpr int32_t kNoStep = -1;
   // Getting through takes the sample's coverage away, and adds no light.
   static constexpr int32_t kUncovers = -2;
 
   glm::vec3 origin;
   float length;
   glm::vec3 direction;
-  int32_t lesson;  // an entry of Visibility::Lessons, or one of the two values above
+  int32_t step;  // of the Trail, or one of the two values above
   glm::vec3 radiance;
   int32_t pixel;
 };
@@ -51,7 +51,7 @@ class Queue {
   template <size_t Groups>
   KILN_INLINE void push(Mask lanes, const std::array<Quad, Groups>& quads) {
     static_assert(sizeof(Record) == Groups * 16);
-    if (size_ + 2 * kLanes > std::ssize(records_)) records_.resize(2 * (size_ + kLanes));
+    leave_room();
     const bool every = all(lanes);
     for (size_t group = 0; group < Groups; ++group) {
       records::store(every ? quads[group] : pack(lanes, quads[group]),
@@ -60,7 +60,18 @@ class Queue {
     size_ += count(lanes);
   }
 
+  // Makes the queue this long, for the caller to fill.
+  Record* overwrite(int size) {
+    size_ = size;
+    leave_room();
+    return records_.data();
+  }
+
  private:
+  KILN_INLINE void leave_room() {
+    if (size_ + 2 * kLanes > std::ssize(records_)) records_.resize(2 * (size_ + kLanes));
+  }
+
   std::vector<Record> records_;
   int size_ = 0;
 };

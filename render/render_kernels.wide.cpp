@@ -4,6 +4,7 @@
 #include "render/denoiser.h"
 #include "render/path_tracer.h"
 #include "render/recent.h"
+#include "render/rehearsal/rehearse.h"
 #include "render/surface_passes.h"
 #include "scene/scene_blob.h"
 

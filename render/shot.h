@@ -2,6 +2,7 @@
 
 #include "render/lights/irradiance.h"
 #include "render/pixel_filter.h"
+#include "render/rehearsal/advice.h"
 #include "render/world.h"
 
 namespace kiln::KILN_ISA {
@@ -22,14 +23,7 @@ struct Shot {
   bool guides = false;
   std::optional<IrradianceMap> irradiance;
 
-  // These two are learnt by rehearse().
-  Visibility visibility;
-  // Noise is judged against a pixel's brightness, but never against less than this.
-  float darkest_that_matters = 0;
+  Advice advice;  // learnt by rehearse()
 };
-
-// Traces a few paths over the whole frame, to learn where light samples are worth spending. What it learns is the
-// same on any number of threads.
-void rehearse(Shot& shot);
 
 }  // namespace kiln::KILN_ISA

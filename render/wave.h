@@ -1,8 +1,11 @@
 #pragma once
 
+#include <bit>
+
 #include "render/film.h"
 #include "render/key_lighting.h"
 #include "render/queues.h"
+#include "render/rehearsal/trail.h"
 #include "render/sampler.h"
 #include "render/shot.h"
 
@@ -10,43 +13,40 @@ namespace kiln::KILN_ISA {
 
 // Which of a sampler's dimensions serves what. Each bounce has its own run of them.
 enum Dimension : uint8_t { kPixelDimension, kLensDimension, kFirstBounceDimension };
-enum BounceDimension : uint8_t { kLightDimension, kBsdfDimension, kRouletteDimension, kKeyLightDimension };
+enum BounceDimension : uint8_t {
+  kLightDimension,
+  kBsdfDimension,
+  kRouletteDimension,
+  kShadowRouletteDimension,
+  kKeyLightDimension
+};
 inline constexpr uint32_t kDimensionsForEachBounce = kKeyLightDimension + KeyLighting::kDimensions;
 
-// The paths of a block that are in flight together. They all stand at the same bounce.
-struct Wave {
-  const Shot& shot;
-  Visibility::Lessons* lessons;
-  uint32_t block_seed = 0;
-  int bounce = 0;
-  Film film;
-  Film albedo, normal;  // if the shot has guides
-  // One over the brightness against which each pixel's noise is judged.
-  std::array<float, Film::kPixels> sensitivity{};
+// A wave has this many samples of each pixel: enough to keep vectors full for several bounces, and few enough that
+// its queues stay in the cache.
+inline constexpr int kSamplesInWave = 16;
 
-  Queue<PathRecord> paths, next_paths;
-  Queue<HitRecord> hits;  // one for each path
-  Queue<ShadowRecord> shadows;
+// Times its throughput, a first bounce's chance in Russian roulette. It is spared longest, being the best stratified.
+inline constexpr float kFirstSurvival = 16;
 
-  KILN_INLINE static Int pixel_of(Int id) { return id & (Film::kPixels - 1); }
-  KILN_INLINE Uint pixel_seed(Int id) const { return mix_bits(as<Uint>(pixel_of(id)) + block_seed); }
-  KILN_INLINE Sampler sampler(Int id) const { return {pixel_seed(id), as<Uint>(id) >> 8}; }
-  uint32_t dimension(BounceDimension use) const {
-    return kFirstBounceDimension + bounce * kDimensionsForEachBounce + use;
-  }
+// A path's name within its wave. Where a camera ray splits, each of its copies has a name of its own.
+struct PathId {
+  static_assert(Film::kPixels == 1 << 8 && kSamplesInWave == 1 << 4 && Advice::kMostCopies <= 1 << 8);
+  Int bits;
 
-  // Light that was scattered this many times on its way from the lamp.
-  KILN_INLINE Color limited(const Color& radiance, int scatterings) const {
-    if (scatterings < 2 || shot.indirect_limit == kInfinity) return radiance;
-    return radiance * min(shot.indirect_limit / max(max_component(radiance), shot.indirect_limit), 1.0F);
-  }
+  KILN_INLINE static PathId of(Int pixel, Int sample) { return {sample << 8 | pixel}; }
+  KILN_INLINE PathId split(int copy, Int copies) const { return {bits | copy << 12 | (copies - 1) << 20}; }
 
-  KILN_INLINE void push_shadow(Mask lanes, const Ray& ray, Float length, const Color& radiance, Int pixel, Int lesson) {
-    if (!any(lanes)) return;
-    shadows.push<3>(lanes, {{{ray.origin, length},
-                             {ray.direction, as<Float>(lesson)},
-                             {limited(radiance, bounce + 1), as<Float>(pixel)}}});
-  }
+  KILN_INLINE Int pixel() const { return bits & 0xff; }
+  KILN_INLINE Int sample() const { return bits >> 8 & 0xf; }
+  KILN_INLINE Int copy() const { return bits >> 12 & 0xff; }
+  KILN_INLINE Float copies() const { return to_float((bits >> 20 & 0xff) + 1); }
+
+  // Whether its latest ray was aimed at a hot spot.
+  KILN_INLINE Mask was_guided() const { return (bits & 1 << 28) != 0; }
+  KILN_INLINE PathId with_guided(Mask guided) const { return {select(guided, bits | 1 << 28, bits & ~(1 << 28))}; }
+  // Without that mark or copies, it counts the wave's paths.
+  KILN_INLINE Int camera_ray() const { return bits & 0xfff; }
 };
 
 // A vector of paths, as read from the queue.
@@ -57,7 +57,7 @@ struct Paths {
   Vec3 direction;
   Float density;
   Color throughput;
-  Int id;
+  PathId id;
 
   template <class Load>
   KILN_INLINE static Paths read(Mask lanes, const Load& load) {
@@ -71,18 +71,77 @@ struct Paths {
             direction.xyz,
             origin.w,
             throughput.xyz,
-            as<Int>(direction.w)};
+            {as<Int>(direction.w)}};
   }
 
   KILN_INLINE void push_to(Queue<PathRecord>& queue) const {
     queue.push<4>(lanes, {{{origin.position, density},
-                           {direction, as<Float>(id)},
+                           {direction, as<Float>(id.bits)},
                            {throughput, light_total},
                            {origin.normal, as<Float>(origin.cell)}}});
   }
 
-  KILN_INLINE LightSampler::Finder finder(const Visibility& visibility) const {
-    return {origin, light_total, visibility, direction, density};
+  KILN_INLINE LightSampler::Finder finder(const Advice& advice) const {
+    return {origin, light_total, advice, direction, density};
+  }
+};
+
+// The paths of a block that are in flight together. They all stand at the same bounce.
+struct Wave {
+  const Shot& shot;
+  Trail* trail;  // in a rehearsal
+  int first_sample = 0;
+  uint32_t block_seed = 0;
+  int bounce = 0;
+  Film film;
+  Film albedo, normal;  // if the shot has guides
+  // How much noise shows in each pixel: one for the darkest that matter, and less for brighter ones.
+  std::array<float, Film::kPixels> sensitivity{};
+
+  Queue<PathRecord> paths, next_paths;
+  Queue<HitRecord> hits;  // one for each path
+  Queue<ShadowRecord> shadows;
+
+  KILN_INLINE Uint pixel_seed(PathId id) const { return mix_bits(as<Uint>(id.pixel()) + block_seed); }
+  // Copies take the samples that would follow the pixel's last, so that together they are still stratified.
+  KILN_INLINE Sampler sampler(PathId id) const {
+    const auto stride = static_cast<int32_t>(std::bit_ceil(static_cast<uint32_t>(shot.samples)));
+    return {pixel_seed(id), as<Uint>(id.copy() * stride + id.sample() + first_sample)};
+  }
+  uint32_t dimension(BounceDimension use) const {
+    return kFirstBounceDimension + bounce * kDimensionsForEachBounce + use;
+  }
+
+  // What a pixel gets of a path's light, which was scattered this many times on its way from the lamp.
+  KILN_INLINE Color received(PathId id, const Color& radiance, int scatterings) const {
+    const Float share = 1.0F / id.copies();
+    if (scatterings < 2 || shot.indirect_limit == kInfinity) return radiance * share;
+    return radiance * (share * min(shot.indirect_limit / max(max_component(radiance), shot.indirect_limit), 1.0F));
+  }
+
+  // Light at the end of a ray.
+  KILN_INLINE void add_found(Mask lanes, PathId id, const Color& radiance, int scatterings) {
+    const Color light = received(id, radiance, scatterings);
+    film.add(id.pixel(), light, 0.0F, lanes);
+    if (trail == nullptr) return;
+    const auto ids = id.camera_ray().lanes();
+    const auto greys = average(light).lanes();
+    for_each_lane(Int::lane_index(), lanes, [&](int lane) { trail->add_found(ids[lane], greys[lane]); });
+  }
+
+  // Russian roulette: the survivors carry the others' share. `next` is left as it was queued.
+  KILN_INLINE void push_survivors(Paths& next, Float chance, const Sampler& random) {
+    chance = min(chance, 1.0F);
+    next.lanes &= (random.single(dimension(kRouletteDimension)) < chance) & is_finite(average(next.throughput));
+    next.throughput = next.throughput / chance;
+    if (any(next.lanes)) next.push_to(next_paths);
+  }
+
+  KILN_INLINE void push_shadow(Mask lanes, PathId id, const Ray& ray, Float length, const Color& radiance, Int step) {
+    if (!any(lanes)) return;
+    shadows.push<3>(lanes, {{{ray.origin, length},
+                             {ray.direction, as<Float>(step)},
+                             {received(id, radiance, bounce + 1), as<Float>(id.pixel())}}});
   }
 };
 

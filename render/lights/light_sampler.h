@@ -2,8 +2,8 @@
 
 #include "render/lights/environment_map.h"
 #include "render/lights/light_tables.h"
-#include "render/lights/visibility.h"
 #include "render/ray_caster.h"
+#include "render/rehearsal/cell_advice.h"
 
 namespace kiln::KILN_ISA {
 
@@ -11,7 +11,7 @@ namespace kiln::KILN_ISA {
 struct Receiver {
   Vec3 position;
   Vec3 normal;  // zero where light from every side counts
-  Int cell;     // of Visibility
+  Int cell;     // of Advice
 };
 
 struct LightSample {
@@ -32,22 +32,27 @@ class LightSampler {
   LightSampler(const LightTables& tables, const EnvironmentMap& environment, const Geometry& geometry,
                const Materials& materials);
 
+  // What each cluster is likely to give a receiver. Several samples can be drawn by them.
+  struct Weights {
+    std::array<Float, LightTables::kMaxClusters> running;  // sums
+    int clusters;
+    Float total;  // the functions below need it back
+  };
+  // Of the first `clusters` clusters.
+  Weights weigh(const Receiver& receiver, const CellAdvice& advice, int clusters) const;
+
   struct Choice {
     LightSample sample;
     Int cluster;
-    Float visibility_weight;  // from 0 to 1
-    Float total;              // of all clusters' weights: the functions below need it back
   };
-  // From the first `clusters` clusters, of which there is at least one.
-  Choice sample(const Receiver& receiver, const Visibility& visibility, const Vec2& random, Mask lanes,
-                int clusters) const;
+  Choice sample(const Weights& weights, const Vec3& position, const Vec2& random, Mask lanes) const;
   LightSample sample_shape(Shape shape, Int index, const Vec3& position, const Vec2& random, Mask lanes) const;
 
   // A ray that a BSDF sample sent from a receiver.
   struct Finder {
     const Receiver& receiver;
     Float total;
-    const Visibility& visibility;
+    const Advice& advice;
     const Vec3& direction;
     Float density;  // infinite if no light sample could have gone this way
   };
@@ -73,7 +78,7 @@ class LightSampler {
   int last_findable_lamp_;
 };
 
-// The power heuristic's weight for a sample of density `own`, where the other strategy has `other`.
-KILN_INLINE Float mis_weight(Float own, Float other) { return 1.0F / (1.0F + square(other / own)); }
+// The balance heuristic's weight for a sample of density `own`, where the other strategy has `other`.
+KILN_INLINE Float mis_weight(Float own, Float other) { return 1.0F / (1.0F + other / own); }
 
 }  // namespace kiln::KILN_ISA

@@ -40,13 +40,6 @@ KILN_INLINE Float unturned_cosine(const Receiver& receiver) {
   return select(dot(receiver.normal, receiver.normal) == 0.0F, Float(1.0F), 0.0F);
 }
 
-KILN_INLINE Float byte_weight(Uint word) { return to_float(as<Int>(word & 0xffU)); }
-
-KILN_INLINE Float visibility_weight(const Visibility& visibility, Int cell, Int cluster) {
-  const Int offset = cell * LightTables::kMaxClusters + cluster;
-  return byte_weight(hn::GatherOffset(Uint::Tag(), visibility.cells()->first.data(), offset.raw));
-}
-
 KILN_INLINE Float area_factor(Int outline) {
   return select(outline == Panel::kTriangle, 0.5F, select(outline == Panel::kDisc, Float(kPi), 4.0F));
 }
@@ -64,31 +57,25 @@ LightSampler::LightSampler(const LightTables& tables, const EnvironmentMap& envi
       first_lamp_(static_cast<int>(std::ranges::count(tables.panels, Panel::kTriangle, &Panel::outline))),
       last_findable_lamp_(std::min(static_cast<int>(tables.panels.size()), first_lamp_ + kMostFindableLamps)) {}
 
-LightSampler::Choice LightSampler::sample(const Receiver& receiver, const Visibility& visibility, const Vec2& random,
-                                          Mask lanes, int clusters) const {
-  std::array<Uint, LightTables::kMaxClusters / 4> words;
-  const Picked cell(visibility.cells(), receiver.cell);
-  static constexpr std::array kGroups{&Visibility::Cell::first, &Visibility::Cell::second, &Visibility::Cell::third};
-  for (int group = 0; group * 16 < clusters; ++group) {
-    const Quad quad = cell[kGroups[group]];
-    words[4 * group] = as<Uint>(quad.xyz.x);
-    words[4 * group + 1] = as<Uint>(quad.xyz.y);
-    words[4 * group + 2] = as<Uint>(quad.xyz.z);
-    words[4 * group + 3] = as<Uint>(quad.w);
-  }
-
-  std::array<Float, LightTables::kMaxClusters> running;
+LightSampler::Weights LightSampler::weigh(const Receiver& receiver, const CellAdvice& advice, int clusters) const {
+  Weights weights;
   const Float unturned = unturned_cosine(receiver);
   Float total = 0.0F;
   for (int i = 0; i < clusters; ++i) {
     const Cluster& one = tables_.clusters[i];
     const ClusterLanes cluster{one.centre,    one.radius,   one.axis,     one.is_near,
                                one.all_round, one.forwards, one.backwards};
-    total =
-        fma(importance(cluster, receiver, unturned, one.forwards > 0), byte_weight(words[i / 4] >> (i % 4 * 8)), total);
-    running[i] = total;
+    total = fma(importance(cluster, receiver, unturned, one.forwards > 0), advice.weight(i), total);
+    weights.running[i] = total;
   }
+  weights.clusters = clusters;
+  weights.total = total;
+  return weights;
+}
 
+LightSampler::Choice LightSampler::sample(const Weights& weights, const Vec3& position, const Vec2& random,
+                                          Mask lanes) const {
+  const auto& [running, clusters, total] = weights;
   const Float target = random.x * total;
   Int chosen = 0;
   Float start = 0.0F;
@@ -111,13 +98,13 @@ LightSampler::Choice LightSampler::sample(const Receiver& receiver, const Visibi
   LightSample sample{Vec3(0.0F), 0.0F, Color(0.0F), 0.0F, Mask::every(false)};
   for_each_distinct(as<Int>(slots.xyz.z), lanes, [&](int shape, Mask own) {
     const LightSample part =
-        sample_shape(static_cast<Shape>(shape), select(own, as<Int>(emitter.w), 0), receiver.position, on_emitter, own);
+        sample_shape(static_cast<Shape>(shape), select(own, as<Int>(emitter.w), 0), position, on_emitter, own);
     sample = {select(own, part.direction, sample.direction), select(own, part.length, sample.length),
               select(own, part.radiance, sample.radiance), select(own, part.density, sample.density),
               sample.exact | (own & part.exact)};
   });
   sample.density = select(lanes, sample.density * emitter.xyz.y * (end - start) / total, 0.0F);
-  return {sample, chosen, visibility_weight(visibility, receiver.cell, chosen) * (1.0F / 255), total};
+  return {sample, chosen};
 }
 
 LightSample LightSampler::sample_shape(Shape shape, Int index, const Vec3& position, const Vec2& random,
@@ -194,7 +181,7 @@ Float LightSampler::chance_of(const Finder& finder, Int emitter) const {
   const Vec3 intensity = cluster[&Cluster::all_round].xyz;
   const Float weight = importance({centre.xyz, centre.w, axis.xyz, axis.w, intensity.x, intensity.y, intensity.z},
                                   finder.receiver, unturned_cosine(finder.receiver), true) *
-                       visibility_weight(finder.visibility, finder.receiver.cell, index);
+                       CellAdvice::weight(finder.advice, finder.receiver.cell, index);
   return select((finder.total > 0.0F) & (finder.total < kInfinity), own.xyz.y * weight / finder.total, 0.0F);
 }
 

@@ -26,6 +26,8 @@ class Bsdf {
 
   // The lobes' normal, tilted where needed so that the view is above it.
   const Vec3& normal() const { return frame_.normal; }
+  // Of sample() choosing the diffuse lobe.
+  Float diffuse_chance() const { return diffuse_chance_; }
 
  private:
   struct Fresnel {

@@ -1,3 +1,5 @@
+#include <cmath>
+
 #include "shaders/support/color_stops.h"
 #include "shaders/support/pattern.h"
 

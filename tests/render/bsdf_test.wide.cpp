@@ -1,5 +1,7 @@
 #include "shaders/scattering/bsdf.h"
 
+#include <algorithm>
+
 #include "render/sampler.h"
 #include "shaders/scattering/sheen.h"
 #include "shaders/scattering/thin_film.h"

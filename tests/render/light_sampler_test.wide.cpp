@@ -47,21 +47,22 @@ class LightSampling : public testing::Test {
     const World world(scene_, {}, blobs_);
     const LightSampler& sampler = world.light_sampler();
     const auto clusters = static_cast<int>(world.light_tables().clusters.size());
-    const Visibility visibility = uneven_visibility(clusters);
     const Receiver receiver{Vec3(0.0F), glm::vec3(0, 0.6F, 0.8F), 3};
+    Advice advice;
+    for (int cluster = 0; cluster < clusters; ++cluster) advice.cells[3].weights[cluster] = 80 + 35 * (cluster % 6);
     const Mask every = Mask::every(true);
-    const Float total = sampler.sample(receiver, visibility, {0.5F, 0.5F}, every, clusters).total;
+    const LightSampler::Weights weights = sampler.weigh(receiver, {advice, receiver.cell}, clusters);
 
     const auto draw = [&](const Vec2& random) {
-      const LightSample sample = sampler.sample(receiver, visibility, random, every, clusters).sample;
+      const LightSample sample = sampler.sample(weights, receiver.position, random, every).sample;
       return Drawn{sample.direction, sample.density > 0.0F};
     };
     const auto density = [&](const Vec3& direction) {
       constexpr float kBsdfDensity = 0.01F;
-      const LightSampler::Finder weighed{receiver, total, visibility, direction, kBsdfDensity};
-      const LightSampler::Finder whole{receiver, total, visibility, direction, kInfinity};
+      const LightSampler::Finder weighed{receiver, weights.total, advice, direction, kBsdfDensity};
+      const LightSampler::Finder whole{receiver, weights.total, advice, direction, kInfinity};
       const auto recover = [](Float all, Float part) {
-        return select(all > 0.0F, kBsdfDensity * safe_sqrt(all / part - 1.0F), 0.0F);
+        return select(all > 0.0F, kBsdfDensity * (all / part - 1.0F), 0.0F);
       };
       const auto cast = world.caster().intersect({receiver.position, direction}, every, RayCaster::Kind::kScattered);
       const Int emitter = SurfaceReader(world.geometry(), cast.hit).emitter();
@@ -71,17 +72,6 @@ class LightSampling : public testing::Test {
              recover(1.0F, sampler.weight_on_triangle(weighed, emitter, cast.distance, cast.found));
     };
     return follows_density(draw, density);
-  }
-
-  static Visibility uneven_visibility(int clusters) {
-    Visibility::Lessons lessons;
-    for (int cluster = 0; cluster < clusters; ++cluster) {
-      for (int attempt = 0; attempt < 5; ++attempt) {
-        lessons.tried(3 * LightTables::kMaxClusters + cluster);
-        if (attempt < cluster % 6) lessons.got_through(3 * LightTables::kMaxClusters + cluster);
-      }
-    }
-    return {lessons, clusters};
   }
 
   MemoryBlobs blobs_;

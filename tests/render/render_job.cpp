@@ -1,7 +1,5 @@
 #include "tests/render/render_job.h"
 
-#include <fmt/core.h>
-
 #include "plan/plan.h"
 #include "render/renderer.h"
 #include "scene/job.h"
@@ -43,24 +41,6 @@ glm::vec3 RenderJob::floor_color(const std::string& material, const std::string&
   whole = whole.with("objects", Value::list(objects))
               .with("materials", whole["materials"].with("floor", Value::parse(material)));
   return mean_color(render_outputs(whole).at("1"));
-}
-
-glm::vec3 mean_color(const Image& image, const Rect& region) {
-  glm::dvec3 sum(0);
-  for (int y = region.y; y < region.bottom(); ++y) {
-    for (int x = region.x; x < region.right(); ++x)
-      sum += glm::dvec3(image.at(0, x, y), image.at(1, x, y), image.at(2, x, y));
-  }
-  return sum / static_cast<double>(region.size().area());
-}
-
-testing::AssertionResult is_near(const glm::vec3& actual, const glm::vec3& expected, float share) {
-  for (int i = 0; i < 3; ++i) {
-    if (std::abs(actual[i] - expected[i]) <= share * std::max(expected[i], 0.001F)) continue;
-    return testing::AssertionFailure() << fmt::format("({}, {}, {}) is not ({}, {}, {})", actual.x, actual.y, actual.z,
-                                                      expected.x, expected.y, expected.z);
-  }
-  return testing::AssertionSuccess();
 }
 
 }  // namespace kiln

@@ -8,6 +8,7 @@
 
 #include "core/image.h"
 #include "core/value.h"
+#include "tests/render/colors.h"
 #include "tests/support/scratch_folder.h"
 
 namespace kiln {
@@ -24,11 +25,5 @@ class RenderJob : public testing::Test {
 
   ScratchFolder folder_;
 };
-
-glm::vec3 mean_color(const Image& image, const Rect& region);
-inline glm::vec3 mean_color(const Image& image) { return mean_color(image, image.rect()); }
-
-// Each channel is within a share of the expected value, or of 0.001 if that is more.
-testing::AssertionResult is_near(const glm::vec3& actual, const glm::vec3& expected, float share = 0.01F);
 
 }  // namespace kiln
