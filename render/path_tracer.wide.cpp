@@ -100,7 +100,7 @@ class BlockTracer {
       const Int x = Film::column(pixel) + block.x;
       const Int y = Film::row(pixel) + block.y;
 
-      const Sampler sampler = wave_.sampler(id);
+      const Sampler sampler = wave_.sampler(wave_.trail != nullptr ? PathId::of(pixel, id.sample() >> 1) : id);
       const Vec2 random = sampler.pair(kPixelDimension);
       const Vec2 at{to_float(x) + (filter_offset(random.x) + 0.5F), to_float(y) + (filter_offset(random.y) + 0.5F)};
       const Ray ray =

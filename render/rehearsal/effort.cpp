@@ -12,10 +12,12 @@ constexpr double kBudget = 2;
 constexpr double kCameraCost = 1;
 constexpr double kLightCost = 0.8;
 constexpr double kStepCost = 2.3;
-// Light samples are better stratified than whole paths, so less of their variance shows.
+// Light samples and camera rays are better stratified than whole paths, so less of their variance shows.
 constexpr double kLightShare = 0.5;
-// The relative variance of edges and textures, which splitting cannot lessen. There is no use in going far below it.
-constexpr double kCameraVariance = 0.003;
+constexpr double kCameraShare = 0.3;
+// Splitting cannot lessen the noise of edges and textures, so there is no use in going far below it. It is taken to be
+// at least this, relative to a pixel's brightness.
+constexpr double kLeastCameraVariance = 0.003;
 // The whole frame counts for this many pixels, and this many sequels, in each cell.
 constexpr double kPriorPixels = 2;
 constexpr double kPriorSequels = 30;
@@ -40,15 +42,15 @@ struct Demand {
   }
 };
 
-double affordable_scale(std::span<const Demand> demands, double pixels) {
+double affordable_scale(std::span<const Demand> demands, const Effort::Moments& camera) {
   const auto work = [&](double scale) {
-    double sum = pixels * kCameraCost;
+    double sum = camera.samples * kCameraCost;
     for (const Demand& demand : demands) sum += demand.samples * demand.cost * demand.copies(scale);
     return sum;
   };
   const double budget = kBudget * work(0);
   double low = 0;
-  double high = std::sqrt(kCameraCost / kCameraVariance);
+  double high = std::sqrt(kCameraCost / std::max(camera.noise / camera.weight, kLeastCameraVariance));
   for (int halving = 0; halving < 12; ++halving) {
     const double middle = (low + high) / 2;
     (work(middle) <= budget ? low : high) = middle;
@@ -69,6 +71,7 @@ void Effort::Moments::add(const Moments& other, double share) {
 void Effort::count(const Notes& notes, float darkest_that_matters) {
   for (const Notes::Pixel& pixel : notes.pixels) {
     const double level = squared(pixel.brightness) + squared(darkest_that_matters);
+    camera_.add({1, kCameraShare * pixel.camera_variance / level, 1, 0}, 1);
     cells_[pixel.cell].light.add({1, kLightShare * pixel.light_variance / level, 1, 0}, 1);
     cells_[pixel.cell].bsdf.add({1, pixel.bsdf_variance / level, 1, pixel.later_steps}, 1);
   }
@@ -85,7 +88,7 @@ void Effort::advise(Advice& advice) const {
     frame.bsdf.add(cell.bsdf, 1);
     frame.sequel.add(cell.sequel, 1);
   }
-  if (frame.light.samples == 0 || frame.bsdf.samples == 0) return;
+  if (camera_.samples == 0 || frame.light.samples == 0 || frame.bsdf.samples == 0) return;
 
   const auto light = [&](const Sums& cell) { return Demand(cell.light, frame.light, kPriorPixels, kLightCost); };
   const auto bsdf = [&](const Sums& cell) { return Demand(cell.bsdf, frame.bsdf, kPriorPixels, 1); };
@@ -93,7 +96,7 @@ void Effort::advise(Advice& advice) const {
   for (const Sums& cell : cells_) {
     if (cell.bsdf.samples > 0) seen.insert(seen.end(), {light(cell), bsdf(cell)});
   }
-  const double scale = affordable_scale(seen, frame.bsdf.samples);
+  const double scale = affordable_scale(seen, camera_);
   for (int index = 0; index < Advice::kCells; ++index) {
     const Sums& sums = cells_[index];
     Advice::Cell& cell = advice.cells[index];

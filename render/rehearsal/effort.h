@@ -27,6 +27,7 @@ class Effort {
     Moments light, bsdf, sequel;
   };
 
+  Moments camera_;
   std::vector<Sums> cells_ = std::vector<Sums>(Advice::kCells);
 };
 

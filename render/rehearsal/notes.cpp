@@ -33,52 +33,55 @@ void note_attempts(const Trail& trail, std::span<const HotSpot> hot_spots, Notes
   }
 }
 
-class Spread {
- public:
-  void add(double value) {
-    sum_ += value;
-    squares_ += value * value;
-    ++count_;
-  }
-  int count() const { return count_; }
-  float variance() const { return static_cast<float>(std::max(squares_ - sum_ * sum_ / count_, 0.0) / (count_ - 1)); }
+struct PathSums {
+  int cell = Trail::kNone;  // where its camera ray scattered
+  float direct = 0;
+  float beyond = 0;
+  float later_steps = 0;
 
- private:
-  double sum_ = 0;
-  double squares_ = 0;
-  int count_ = 0;
+  float total() const { return direct + beyond; }
 };
 
-// Follows each path backwards, summing the light that lay beyond each step.
-void note_paths(const Trail& trail, Notes& notes) {
-  const auto pixels = static_cast<int>(trail.brightness.size());
-  for (int pixel = 0; pixel < pixels; ++pixel) {
-    Spread light;
-    Spread bsdf;
-    int cell = 0;
-    int later_steps = 0;
-    for (int sample = 0; sample < trail.samples; ++sample) {
-      float beyond = 0;
-      int steps = 0;
-      for (int at = trail.latest[sample * pixels + pixel]; at != Trail::kNone; at = trail.steps[at].previous) {
-        const Trail::Step& step = trail.steps[at];
-        if (step.bounce == 0) {
-          light.add(step.direct);
-          bsdf.add(beyond + step.found);
-          cell = step.cell;
-        } else {
-          if (step.throughput > 0)
-            notes.sequels.push_back({step.cell, step.throughput, beyond + step.found, static_cast<float>(steps)});
-          beyond += step.direct + step.found;
-          ++steps;
-        }
-      }
-      later_steps += steps;
+// Goes backwards, so that each step learns what lay beyond it.
+PathSums follow_path(const Trail& trail, int path, Notes& notes) {
+  PathSums sums;
+  for (int at = trail.latest[path]; at != Trail::kNone; at = trail.steps[at].previous) {
+    const Trail::Step& step = trail.steps[at];
+    sums.beyond += step.found;
+    if (step.bounce == 0) {
+      sums.cell = step.cell;
+      sums.direct = step.direct;
+    } else {
+      if (step.throughput > 0) notes.sequels.push_back({step.cell, step.throughput, sums.beyond, sums.later_steps});
+      sums.beyond += step.direct;
+      sums.later_steps += 1;
     }
-    if (light.count() < 2) continue;
-    notes.pixels.push_back({cell, trail.brightness[pixel], light.variance(), bsdf.variance(),
-                            static_cast<float>(later_steps) / static_cast<float>(light.count())});
   }
+  return sums;
+}
+
+void note_pixel(const Trail& trail, int pixel, Notes& notes) {
+  const auto pixels = static_cast<int>(trail.brightness.size());
+  const float pairs = static_cast<float>(trail.samples) / 2;
+  Notes::Pixel note{.cell = Trail::kNone, .brightness = trail.brightness[pixel]};
+  float own_products = 0;
+  float means = 0;
+  float squared_means = 0;
+  for (int sample = 0; sample < trail.samples; sample += 2) {
+    const PathSums one = follow_path(trail, sample * pixels + pixel, notes);
+    const PathSums other = follow_path(trail, (sample + 1) * pixels + pixel, notes);
+    if (one.cell != Trail::kNone) note.cell = one.cell;
+    note.light_variance += (one.direct - other.direct) * (one.direct - other.direct) / (2 * pairs);
+    note.bsdf_variance += (one.beyond - other.beyond) * (one.beyond - other.beyond) / (2 * pairs);
+    note.later_steps += (one.later_steps + other.later_steps) / (2 * pairs);
+    const float mean = (one.total() + other.total()) / 2;
+    own_products += one.total() * other.total();
+    means += mean;
+    squared_means += mean * mean;
+  }
+  // How much more alike a pair's two paths are than those of different pairs.
+  note.camera_variance = own_products / pairs - (means * means - squared_means) / (pairs * (pairs - 1));
+  if (note.cell != Trail::kNone) notes.pixels.push_back(note);
 }
 
 void note_glints(const Trail& trail, Notes& notes) {
@@ -101,7 +104,7 @@ void note_glints(const Trail& trail, Notes& notes) {
 Notes take_notes(const Trail& trail, std::span<const HotSpot> hot_spots) {
   Notes notes{.paths = static_cast<int>(trail.latest.size())};
   note_attempts(trail, hot_spots, notes);
-  note_paths(trail, notes);
+  for (int pixel = 0; pixel < std::ssize(trail.brightness); ++pixel) note_pixel(trail, pixel, notes);
   note_glints(trail, notes);
   return notes;
 }

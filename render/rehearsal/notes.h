@@ -20,7 +20,8 @@ struct Notes {
   struct Pixel {
     int32_t cell;
     float brightness;
-    float light_variance, bsdf_variance;  // of one sample of each kind
+    float camera_variance;                // from edges and textures. One pixel's estimate can be negative
+    float light_variance, bsdf_variance;  // of one sample of each kind, for a given camera ray
     float later_steps;                    // the mean number after the first
   };
 

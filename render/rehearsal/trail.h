@@ -7,6 +7,7 @@
 namespace kiln {
 
 // What happened to each path of one block in a rehearsal. Light is grey, and as the path's pixel received it.
+// Samples come in pairs that share a camera ray, which tells the noise that splitting can lessen from the rest.
 struct Trail {
   static constexpr int kNone = -1;
 
