@@ -81,6 +81,16 @@ TEST_F(Scheduling, ANewPriorityHoldsFromTheNextLease) {
   EXPECT_EQ(count(1, 2), 1);
 }
 
+TEST_F(Scheduling, AmongThousandsOfJobsLeasesGoOutInTurnsUntilEverySlotIsFull) {
+  for (JobId id = 1; id <= 2000; ++id) add_job(id, 2);
+  add_worker(1, 100, 400);
+  scheduler_.consult_store(100, [](JobId, const Hash&, bool) { return std::nullopt; });
+  EXPECT_TRUE(scheduler_.dispatch());
+  EXPECT_LT(leases(1).size(), 400);
+  pass();
+  EXPECT_EQ(leases(1).size(), 400);
+}
+
 TEST_F(Scheduling, ADrainedWorkerKeepsOnlyWhatItHasBegun) {
   add_job(1, 10);
   add_worker(1, 1, 4);
