@@ -2,14 +2,15 @@
 
 namespace kiln {
 
-void FleetingBlobs::offer(const Hash& name, const Blob& blob) {
+void FleetingBlobs::offer(const Hash& name, const Blob& blob, Use use) {
   std::unique_lock lock(mutex_);
   if (held_.contains(name)) return;
   const int64_t limit = kAlwaysSaved + capacity_;
   const bool had_room = offered_ <= limit;
   offered_ += std::ssize(*blob);
   const bool has_room = offered_ <= limit;
-  if (capacity_ > 0 && offered_ > kAlwaysSaved && has_room) {
+  const bool worth_saving = use == Use::kLaterRunsToo && offered_ <= kAlwaysSaved;
+  if (capacity_ > 0 && has_room && !worth_saving) {
     held_.emplace(name, blob);
     return;
   }

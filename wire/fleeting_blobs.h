@@ -14,6 +14,9 @@ class FleetingBlobs {
  public:
   using Save = std::function<void(const Hash& name, std::string_view content)>;
 
+  // Whether another process could use the blob. An import is made afresh by every command that needs it.
+  enum class Use : bool { kThisRunOnly, kLaterRunsToo };
+
   // Saving this much costs little, and lets a small job be answered wholly from the cache next time.
   static constexpr int64_t kAlwaysSaved = int64_t{64} << 20;
 
@@ -21,7 +24,7 @@ class FleetingBlobs {
 
   // Holds the blob, or else saves it. A job that outgrows the capacity gains little from holding a part of itself, so
   // then every blob is saved and the memory is freed.
-  void offer(const Hash& name, const Blob& blob);
+  void offer(const Hash& name, const Blob& blob, Use use);
   // Null unless it is held.
   Blob find(const Hash& name) const;
 

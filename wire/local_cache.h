@@ -28,7 +28,9 @@ class LocalCache {
   std::optional<int64_t> size(const Hash& name) const;
   void write(const Hash& name, std::string_view content);
   // For a blob that is quick to make or fetch again. This process can read it, but the next may not find it.
-  void keep_briefly(const Hash& name, const Blob& blob) { fleeting_.offer(name, blob); }
+  void keep_briefly(const Hash& name, const Blob& blob, FleetingBlobs::Use use = FleetingBlobs::Use::kLaterRunsToo) {
+    fleeting_.offer(name, blob, use);
+  }
 
   // From now on this process holds only the blobs that `list_needed` names, and those that it has just used. So a long
   // job stays near the cap. Any thread that writes may call the function.

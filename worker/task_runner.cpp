@@ -17,7 +17,9 @@ namespace {
 // first have to prepare its scene again.
 bool is_cheap(const LeasedStage& stage, Seconds in_kernel, std::string_view tile) {
   constexpr double kFileBytesPerSecond = 300e6;
-  return stage.assets.empty() && in_kernel.count() * kFileBytesPerSecond < static_cast<double>(tile.size());
+  constexpr Seconds kMakingAFile{2e-4};
+  const Seconds as_file = kMakingAFile + Seconds(static_cast<double>(tile.size()) / kFileBytesPerSecond);
+  return stage.assets.empty() && in_kernel < as_file;
 }
 
 }  // namespace

@@ -135,6 +135,14 @@ TEST_F(FleetingTiles, StayOffTheDiskAfterTheFirstFewAndAreNotOfferedToTheNextRun
   EXPECT_EQ(cache_.result_of(name_of(1)), std::nullopt);
 }
 
+TEST(FleetingBlobs, ThatNoLaterRunCouldUseAreHeldFromTheFirst) {
+  int saved = 0;
+  FleetingBlobs blobs(1'000'000, [&](const Hash&, std::string_view) { ++saved; });
+  blobs.offer(name_of(1), std::make_shared<std::string>(content_of(1)), FleetingBlobs::Use::kThisRunOnly);
+  EXPECT_EQ(saved, 0);
+  EXPECT_EQ(*blobs.find(name_of(1)), content_of(1));
+}
+
 TEST_F(FleetingTiles, AllGoToTheDiskOnceTheyOutgrowTheirMemory) {
   const Hash first = keep('a');
   const Hash second = keep('b');

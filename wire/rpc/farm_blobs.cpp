@@ -46,8 +46,10 @@ void FarmBlobs::prefetch(std::span<const Hash> names, int64_t job, const std::st
 }
 
 void FarmBlobs::store(const Hash& name, const Blob& blob) {
+  using Use = FleetingBlobs::Use;
   memory_.keep(name, blob);
-  cache_.keep_briefly(name, blob);
+  // On a farm, a later command may send a damaged input again, or find that it need not download a blob.
+  cache_.keep_briefly(name, blob, shares_store() ? Use::kThisRunOnly : Use::kLaterRunsToo);
 }
 
 void FarmBlobs::publish(const Hash& name, const Blob& blob, bool is_cheap, const std::stop_token& stop) {
