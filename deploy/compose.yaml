@@ -1,0 +1,68 @@
+# A farm on one machine: docker compose up -d --scale worker=8
+# docs/deployment.md lists the variables.
+name: kiln
+
+x-kiln: &kiln
+  image: ${KILN_IMAGE:-kiln}
+  pull_policy: never
+  restart: unless-stopped
+  cap_drop: [ALL]
+  security_opt: ["no-new-privileges:true"]
+  logging: {driver: local}
+
+services:
+  coordinator:
+    <<: *kiln
+    build:
+      context: ..
+      dockerfile: deploy/Dockerfile
+    command:
+      - server
+      - --listen=0.0.0.0:7420
+      - --advertise=${KILN_HOST:-127.0.0.1}:${KILN_PORT:-7420}
+      - --http=0.0.0.0:7421
+    environment: [KILN_STORE_GB]
+    ports:
+      - ${KILN_BIND:-127.0.0.1}:${KILN_PORT:-7420}:7420
+      - ${KILN_METRICS:-127.0.0.1:7421}:7421
+    read_only: true
+    tmpfs: [/tmp]
+    volumes: ["coordinator:/var/lib/kiln"]
+    healthcheck:
+      test: [CMD, curl, --silent, --fail, --noproxy, "*", "http://127.0.0.1:7421/healthz"]
+      interval: 5s
+      timeout: 5s
+      start_period: 5m
+
+  # Copies the worker's join file to a volume of its own, so that workers see nothing else of the coordinator's.
+  join:
+    <<: *kiln
+    entrypoint: [kiln-share-join-file, "coordinator:7420", file, /etc/kiln/worker.json]
+    network_mode: none
+    read_only: true
+    volumes: ["coordinator:/var/lib/kiln:ro", "worker-join:/etc/kiln"]
+    depends_on:
+      coordinator: {condition: service_healthy}
+    healthcheck:
+      test: [CMD, test, -s, /etc/kiln/worker.json]
+      interval: 5s
+
+  # A worker's cache is in the container's own layer, and so goes with it.
+  worker:
+    <<: *kiln
+    command: [worker, --farm=/etc/kiln/worker.json]
+    environment: [KILN_CACHE_GB]
+    cpus: ${KILN_WORKER_CPUS:-0}
+    mem_limit: ${KILN_WORKER_MEMORY:-0}
+    volumes: ["worker-join:/etc/kiln:ro"]
+    depends_on:
+      join: {condition: service_healthy}
+    # On SIGTERM a worker finishes the tasks that have begun.
+    stop_grace_period: 5m
+    healthcheck:
+      test: [CMD, kiln-is-connected, "7420"]
+      interval: 10s
+
+volumes:
+  coordinator:
+  worker-join:
