@@ -117,7 +117,7 @@ Cluster describe(const Group& group) {
 
 // Chances are whole numbers of slots, so that one look-up picks an emitter and its chance is known exactly.
 void add_cluster(const Group& group, LightTables& tables) {
-  constexpr size_t kSlotsPerEmitter = 16;
+  constexpr size_t kSlotsPerEmitter = 64;
   constexpr size_t kMostExtraSlots = 1 << 20;
   order_in_space(group.items);
   Cluster cluster = describe(group);

@@ -65,7 +65,7 @@ class LightSampler {
 
  private:
   Float chance_of(const Finder& finder, Int emitter) const;
-  LightSample sample_patch(Int index, const Vec2& random) const;
+
   LightSample sample_panel(Int index, const Vec3& position, const Vec2& random, Mask lanes) const;
   LightSample sample_bulb(Int index, const Vec3& position) const;
   LightSample sample_sun(Int index, const Vec2& random) const;

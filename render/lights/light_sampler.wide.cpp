@@ -1,6 +1,7 @@
 #include "render/lights/light_sampler.h"
 
 #include "render/lights/glowing_triangles.h"
+#include "render/lights/patch_leans.h"
 
 namespace kiln::KILN_ISA {
 namespace {
@@ -44,7 +45,33 @@ KILN_INLINE Float area_factor(Int outline) {
   return select(outline == Panel::kTriangle, 0.5F, select(outline == Panel::kDisc, Float(kPi), 4.0F));
 }
 
-KILN_INLINE Float patch_density(const Quad& patch) { return 1.0F / (2 * kPi * patch.xyz.y * patch.w); }
+class PatchLanes {
+ public:
+  KILN_INLINE PatchLanes(const LightTables& tables, Int index)
+      : PatchLanes(Picked(tables.patches.data(), index)[&Patch::left], Picked(tables.patch_leans.data(), index)) {}
+
+  KILN_INLINE LightSample sample(const EnvironmentMap& environment, const Vec2& random) const {
+    const Vec2 at{across_.place(random.x), down_.place(random.y)};
+    const PatchPoint point = sample_environment(environment, bounds_, at);
+    return {point.direction, kInfinity, point.radiance, density_at(at), Mask::every(false)};
+  }
+
+  // `turns` is the direction's place across a map that has not been turned, and `level` is its y.
+  KILN_INLINE Float density(Float turns, Float level) const {
+    return density_at({fract(turns - bounds_.xyz.x) / bounds_.xyz.y, (bounds_.xyz.z - level) / bounds_.w});
+  }
+
+ private:
+  KILN_INLINE PatchLanes(const Quad& bounds, const Picked<PatchLean>& lean)
+      : bounds_(bounds), across_(lean[&PatchLean::across]), down_(lean[&PatchLean::down]) {}
+
+  KILN_INLINE Float density_at(const Vec2& at) const {
+    return across_.density(at.x) * down_.density(at.y) / (2 * kPi * bounds_.xyz.y * bounds_.w);
+  }
+
+  Quad bounds_;
+  Lean across_, down_;
+};
 
 }  // namespace
 
@@ -109,15 +136,9 @@ LightSampler::Choice LightSampler::sample(const Weights& weights, const Vec3& po
 
 LightSample LightSampler::sample_shape(Shape shape, Int index, const Vec3& position, const Vec2& random,
                                        Mask lanes) const {
-  if (shape == Shape::kPatch) return sample_patch(index, random);
+  if (shape == Shape::kPatch) return PatchLanes(tables_, index).sample(environment_, random);
   if (shape == Shape::kPanel) return sample_panel(index, position, random, lanes);
   return shape == Shape::kBulb ? sample_bulb(index, position) : sample_sun(index, random);
-}
-
-LightSample LightSampler::sample_patch(Int index, const Vec2& random) const {
-  const Quad patch = Picked(tables_.patches.data(), index)[&Patch::left];
-  const PatchPoint point = sample_environment(environment_, patch, random);
-  return {point.direction, kInfinity, point.radiance, patch_density(patch), Mask::every(false)};
 }
 
 LightSample LightSampler::sample_panel(Int index, const Vec3& position, const Vec2& random, Mask lanes) const {
@@ -189,14 +210,15 @@ Color LightSampler::found_in_sky(const Finder& finder, Mask lanes) const {
   const bool weighed = any(lanes & (finder.density < kInfinity));
   Color found(0.0F);
   if (!tables_.patches.empty()) {
-    const Vec2 place = environment_.turned(map_place(finder.direction));
+    const Vec2 unturned = map_place(finder.direction);
+    const Vec2 place = environment_.turned(unturned);
     found = environment_.radiance_at(place);
     if (weighed) {
       const auto cell = [](Float at, int cells) { return clamp(to_int(at * static_cast<float>(cells)), 0, cells - 1); };
       const Size grid = tables_.patch_grid;
       const Int patch =
           gather(tables_.patch_of_cell.data(), cell(place.y, grid.height) * grid.width + cell(place.x, grid.width));
-      const Float density = patch_density(Picked(tables_.patches.data(), patch)[&Patch::left]);
+      const Float density = PatchLanes(tables_, patch).density(unturned.x, finder.direction.y);
       found = found * mis_weight(finder.density, chance_of(finder, patch) * density);
     }
   }

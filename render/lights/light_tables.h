@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <glm/vec3.hpp>
+#include <glm/vec4.hpp>
 #include <vector>
 
 #include "core/rect.h"
@@ -17,6 +18,13 @@ namespace kiln {
 struct Patch {
   float left, width;  // in turns
   float top, fall;    // the sine of the latitude at its top, and how much less that is at its bottom
+};
+
+// How a patch's samples lean towards its brighter side, which matters at the edge of a sun. For each axis, these are
+// the chances of falling in the first quarter, the first half and the first three quarters.
+struct PatchLean {
+  glm::vec4 across{0.25F, 0.5F, 0.75F, 1};
+  glm::vec4 down{0.25F, 0.5F, 0.75F, 1};
 };
 
 // A triangle that glows, or a rectangle or disc light. Its front is the side that first_edge x second_edge points to.
@@ -78,6 +86,7 @@ struct LightTables {
   static constexpr int kMaxClusters = 48;
 
   std::vector<Patch> patches;
+  std::vector<PatchLean> patch_leans;
   std::vector<Panel> panels;
   std::vector<Bulb> bulbs;
   std::vector<Sun> suns;

@@ -2,6 +2,7 @@
 
 #include "core/check.h"
 #include "render/lights/irradiance.h"
+#include "render/lights/patch_leans.h"
 #include "render/world.h"
 #include "scene/scene_blob.h"
 #include "tests/render/chi_square.h"
@@ -115,6 +116,15 @@ TEST_F(LightSampling, AllKindsTogetherFollowTheirDensity) {
   add_lamp(LightType::kRectangle, {0.2F, 1.5F, 0.3F});
   add_lamp(LightType::kDisc, {-1.5F, 0, 0.5F});
   EXPECT_TRUE(samples_follow_their_density());
+}
+
+TEST(Lean, SendsEachQuarterItsChance) {
+  const Lean lean({{0.1F, 0.15F, 0.6F}, 1.0F});
+  for (const auto [random, place, density] :
+       {std::array{0.05F, 0.125F, 0.4F}, {0.125F, 0.375F, 0.2F}, {0.24F, 0.55F, 1.8F}, {0.9F, 0.9375F, 1.6F}}) {
+    EXPECT_NEAR(lane_max(lean.place(random)), place, 1e-5F);
+    EXPECT_NEAR(lane_max(lean.density(place)), density, 1e-5F);
+  }
 }
 
 // The largest relative error over a spread of normals. Brute force takes `finer` steps along each texel.
