@@ -17,7 +17,9 @@ namespace {
 
 // How many triangles copying instances may add. With its tree, each costs about 120 bytes.
 constexpr size_t kMaxCopiedTriangles = 1'500'000;
-constexpr size_t kMaxEntries = std::numeric_limits<int32_t>::max();
+constexpr size_t kMaxTriangles = std::numeric_limits<int32_t>::max();
+// Embree takes at most 16 GB of them.
+constexpr size_t kMaxVertices = (size_t{16} << 30) / sizeof(Vertex);
 
 // Lamps first, since only copies are sampled as lights; then the meshes that cost least.
 std::vector<bool> choose_meshes_to_copy(std::span<const Mesh> meshes, std::span<const Instance> instances,
@@ -28,7 +30,11 @@ std::vector<bool> choose_meshes_to_copy(std::span<const Mesh> meshes, std::span<
     ++uses[instances[i].mesh];
     if ((flags[i] & Part::kEmits) != 0) emits[instances[i].mesh] = true;
   }
-  const auto added = [&](size_t mesh) { return (std::max<size_t>(uses[mesh], 1) - 1) * meshes[mesh].triangles.size(); };
+  // A mesh may hold vertices that none of its triangles use, and those are copied too.
+  const auto added = [&](size_t mesh) {
+    return (std::max<size_t>(uses[mesh], 1) - 1) *
+           std::max(meshes[mesh].triangles.size(), meshes[mesh].positions.size() / 3);
+  };
   std::vector<size_t> order(meshes.size());
   std::iota(order.begin(), order.end(), 0);
   std::ranges::stable_sort(order, {}, [&](size_t mesh) { return std::pair(!emits[mesh], added(mesh)); });
@@ -105,7 +111,8 @@ Geometry lay_out_geometry(std::span<const Mesh> meshes, std::span<const Instance
     vertices += mesh.positions.size();
     extras += has_extras(mesh) ? mesh.positions.size() : 0;
     triangles += mesh.triangles.size();
-    if (std::max(vertices, triangles) > kMaxEntries) throw InputError("the scene has over {} triangles", kMaxEntries);
+    if (triangles > kMaxTriangles) throw InputError("the scene has over {} triangles", kMaxTriangles);
+    if (vertices > kMaxVertices) throw InputError("the scene has over {} vertices", kMaxVertices);
     return placements.size() - 1;
   };
 

@@ -51,6 +51,12 @@ Seen look_at(const glm::mat4& transform, int others, float from_z) {
   return seen;
 }
 
+TEST(Instancing, UnusedVerticesAreNotCopiedForEachInstance) {
+  const std::vector<Mesh> meshes{{.positions = std::vector<glm::vec3>(30'000), .triangles = {{0, 1, 2}}}};
+  const std::vector<Instance> instances(200);
+  EXPECT_EQ(lay_out_geometry(meshes, instances, std::vector<uint32_t>(200)).vertices.size(), 30'001U);
+}
+
 TEST(Instancing, SharedAndCopiedMeshesGiveTheSameSurfaceEvenWhenMirrored) {
   for (const float mirror : {1.0F, -1.0F}) {
     const glm::mat4 transform = glm::scale(
