@@ -11,5 +11,4 @@ include(terrain/libraries.cmake OPTIONAL)
 
 kiln_find_sources(.)
 kiln_library(PRIVATE cereal::cereal meshoptimizer::meshoptimizer OpenSSL::Crypto PkgConfig::model_codecs
-                     PkgConfig::utf8proc ${image_libraries}
-                     ${terrain_libraries})
+                     PkgConfig::utf8proc ${image_libraries} ${terrain_libraries})

@@ -61,7 +61,8 @@ void Document::check_version() const {
 }
 
 void Document::charge(const Field& culprit, size_t bytes) const {
-  if ((unpacked_bytes_ += bytes) <= kFreeBytes + kMaxExpansion * stored_bytes_) return;
+  const size_t unpacked = unpacked_bytes_ += bytes;
+  if (unpacked <= kFreeBytes + kMaxExpansion * stored_bytes_) return;
   culprit.fail(
       fmt::format("the model unpacks to more than {} MiB and {} times its size", kFreeBytes >> 20, kMaxExpansion));
 }
