@@ -53,7 +53,11 @@ std::string JobFile::kind() const {
 }
 
 Value JobFile::import_terrain(BlobSink& blobs) const {
-  Value settings = import_terrain_job(written_, folder_, context_, blobs);
+  AnnounceResize announce;
+  if (std::ranges::count(overridden_places_, "size") > 0) {
+    announce = [this](const std::string& warning) { log_.warn(file_, warning); };
+  }
+  Value settings = import_terrain_job(written_, folder_, context_, blobs, announce);
   for (const auto& [name, node] : written_["nodes"].entries()) {
     if (node["file"].is_text()) find(node["file"].text());
   }
