@@ -1,8 +1,7 @@
 #include "server/rpc/http_server.h"
 
-#include <httplib.h>
-
 #include "core/error.h"
+#include "server/rpc/http_connection.h"
 
 namespace kiln {
 namespace {
@@ -11,9 +10,35 @@ namespace {
 constexpr int kThreads = 64;
 constexpr int kRangeNotSatisfiable = 416;
 
+// Either of the library's servers, reading through an HttpConnection. There is one request for each connection, so that
+// a body that was not read cannot pass for the next request.
+template <class Base>
+class BoundedServer : public Base {
+ public:
+  using Base::Base;
+
+ private:
+  bool process_and_close_socket(socket_t socket) override {
+    SSL_CTX* tls = nullptr;
+    if constexpr (std::is_same_v<Base, httplib::SSLServer>) tls = this->ssl_context();
+    HttpConnection connection(socket, tls);
+    if (!connection.receive_head()) return false;
+    bool closed = false;
+    if constexpr (requires { this->process_request(connection, true, closed, nullptr); }) {
+      return this->process_request(connection, true, closed, nullptr);
+    } else {
+      // Debian 13's version of the library wants the addresses from its caller.
+      std::string peer;
+      int port = 0;
+      connection.get_remote_ip_and_port(peer, port);
+      return this->process_request(connection, peer, port, "", 0, true, closed, nullptr);
+    }
+  }
+};
+
 std::unique_ptr<httplib::Server> make_server(const std::filesystem::path& certificate) {
-  if (certificate.empty()) return std::make_unique<httplib::Server>();
-  auto server = std::make_unique<httplib::SSLServer>(certificate.c_str(), certificate.c_str());
+  if (certificate.empty()) return std::make_unique<BoundedServer<httplib::Server>>();
+  auto server = std::make_unique<BoundedServer<httplib::SSLServer>>(certificate.c_str(), certificate.c_str());
   if (!server->is_valid()) {
     throw InputError("{}: it must hold a private key and that key's certificate, in PEM", certificate.string());
   }
@@ -50,8 +75,7 @@ void write(HttpReply reply, httplib::Response& response) {
 HttpServer::HttpServer(Address address, Handler handler, const std::filesystem::path& certificate)
     : address_(std::move(address)), server_(make_server(certificate)) {
   server_->new_task_queue = [] { return new httplib::ThreadPool(kThreads); };
-  // One request for each connection, so that a body that was not read cannot pass for the next request.
-  server_->set_keep_alive_max_count(1).set_keep_alive_timeout(1).set_tcp_nodelay(true);
+  server_->set_tcp_nodelay(true);
   server_->set_pre_routing_handler([handler = std::move(handler), is_encrypted = !certificate.empty()](
                                        const httplib::Request& request, httplib::Response& response) {
     // The library would pass a range on unchecked.

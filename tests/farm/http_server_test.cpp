@@ -1,0 +1,112 @@
+#include "server/rpc/http_server.h"
+
+#include <gtest/gtest.h>
+#include <httplib.h>
+
+#include "server/rpc/certificate.h"
+#include "tests/support/scratch_folder.h"
+
+namespace kiln {
+namespace {
+
+// Sends any bytes, which the library's client would not.
+class Peer {
+ public:
+  Peer(int port, bool is_encrypted) {
+    BIO* chain = BIO_new_connect(("127.0.0.1:" + std::to_string(port)).c_str());
+    channel_.reset(is_encrypted ? BIO_push(BIO_new_ssl(tls_.get(), /*client=*/1), chain) : chain);
+  }
+
+  bool send(std::string_view bytes) const {
+    for (size_t count = 0; !bytes.empty(); bytes.remove_prefix(count)) {
+      if (BIO_write_ex(channel_.get(), bytes.data(), bytes.size(), &count) != 1) return false;
+    }
+    return true;
+  }
+  std::string answer() const {
+    std::string text;
+    std::array<char, 4096> piece{};
+    for (size_t count = 0; BIO_read_ex(channel_.get(), piece.data(), piece.size(), &count) == 1;) {
+      text.append(piece.data(), count);
+    }
+    return text;
+  }
+
+ private:
+  std::unique_ptr<SSL_CTX, decltype(&SSL_CTX_free)> tls_{SSL_CTX_new(TLS_client_method()), SSL_CTX_free};
+  std::unique_ptr<BIO, decltype(&BIO_free_all)> channel_{nullptr, BIO_free_all};
+};
+
+// The parameter is whether it speaks HTTPS.
+class Http : public testing::TestWithParam<bool> {
+ protected:
+  Peer connect() const { return {server_.address().port, GetParam()}; }
+  std::string ask(std::string_view request) const {
+    const Peer peer = connect();
+    peer.send(request);
+    return peer.answer();
+  }
+  // A request of exactly this many bytes.
+  static std::string padded(size_t bytes) {
+    std::string request = "GET /0 HTTP/1.1\r\n";
+    while (bytes - request.size() > 100) request += "a: b\r\n";
+    return request + "c: " + std::string(bytes - request.size() - 7, 'd') + "\r\n\r\n";
+  }
+
+ private:
+  std::filesystem::path certificate() const {
+    if (!GetParam()) return {};
+    ensure_certificate(folder_ / "own.pem");
+    return folder_ / "own.pem";
+  }
+  static HttpReply answer(const HttpRequest& request) {
+    return {.body = request.peer + std::string(std::stoi(request.path.substr(1)), '.')};
+  }
+
+  ScratchFolder folder_;
+  HttpServer server_{{"127.0.0.1", 0}, answer, certificate()};
+};
+
+TEST_P(Http, ALargeAnswerArrivesWholeAndTheHandlerKnowsThePeer) {
+  EXPECT_TRUE(ask("GET /8000000 HTTP/1.1\r\n\r\n").ends_with("\r\n\r\n127.0.0.1" + std::string(8'000'000, '.')));
+}
+
+TEST_P(Http, AHeadMayComeAByteAtATime) {
+  const Peer peer = connect();
+  for (const char byte : padded(100)) peer.send({&byte, 1});
+  EXPECT_TRUE(peer.answer().starts_with("HTTP/1.1 200 "));
+}
+
+TEST_P(Http, AHeadMayTake32KibAndNoMore) {
+  EXPECT_TRUE(ask(padded(32768)).starts_with("HTTP/1.1 200 "));
+  EXPECT_TRUE(ask(padded(32769).substr(0, 32768)).starts_with("HTTP/1.1 431 "));
+}
+
+TEST_P(Http, EndlessHeadersOrAnEndlessLineAreCutOff) {
+  // More than the system's buffers hold.
+  constexpr int kMegabytes = 64;
+  for (const std::string_view filler : {"a: b\r\n", "a"}) {
+    std::string megabyte;
+    while (megabyte.size() < 1'000'000) megabyte += filler;
+    const Peer peer = connect();
+    peer.send("GET /0 HTTP/1.1\r\n");
+    int sent = 0;
+    while (sent < kMegabytes && peer.send(megabyte)) ++sent;
+    EXPECT_LT(sent, kMegabytes);
+  }
+  EXPECT_TRUE(ask(padded(100)).starts_with("HTTP/1.1 200 "));
+}
+
+TEST_P(Http, APeerThatTricklesItsHeadIsCutOff) {
+  // Too few to fill the head, and each comes well within the patience for one read.
+  constexpr int kBytes = 200;
+  const Peer peer = connect();
+  int sent = 0;
+  for (; sent < kBytes && peer.send("a"); ++sent) std::this_thread::sleep_for(std::chrono::milliseconds(100));
+  EXPECT_LT(sent, kBytes);
+}
+
+INSTANTIATE_TEST_SUITE_P(PlainAndEncrypted, Http, testing::Bool());
+
+}  // namespace
+}  // namespace kiln
