@@ -1,12 +1,12 @@
 #include "server/rpc/rpc_server.h"
 
-#include <grpcpp/health_check_service_interface.h>
 #include <grpcpp/resource_quota.h>
 #include <grpcpp/security/server_credentials.h>
 #include <grpcpp/server.h>
 #include <grpcpp/server_builder.h>
 
 #include "core/error.h"
+#include "server/rpc/health_service.h"
 #include "server/rpc/work_streams.h"
 #include "wire/limits.h"
 
@@ -43,6 +43,7 @@ struct RpcServer::State {
   Coordinator& coordinator;
   Gate gate;
   FarmService service;
+  HealthService health;
   grpc::ServerBuilder builder;
   int port = 0;
   std::unique_ptr<grpc::ServerCompletionQueue> queue;
@@ -54,8 +55,8 @@ RpcServer::RpcServer(Coordinator& coordinator, Dashboard& dashboard, const Ident
     : state_(std::make_unique<State>(coordinator, &dashboard, &identity)) {
   grpc::SslServerCredentialsOptions tls;
   tls.pem_key_cert_pairs.push_back({identity.private_key(), identity.certificate()});
-  grpc::EnableDefaultHealthCheckService(true);
   grpc::ServerBuilder& builder = state_->builder;
+  builder.RegisterCallbackGenericService(&state_->health);
   const std::shared_ptr<grpc::ServerCredentials> credentials = grpc::SslServerCredentials(tls);
   credentials->SetAuthMetadataProcessor(state_->gate.doorman());
   builder.AddListeningPort("dns:///" + address.text(), credentials, &state_->port);

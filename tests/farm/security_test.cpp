@@ -8,6 +8,7 @@
 #include "proto/farm_service.grpc.pb.h"
 #include "tests/farm/toy_farm.h"
 #include "wire/errors.h"
+#include "wire/limits.h"
 
 namespace kiln {
 namespace {
@@ -67,6 +68,26 @@ TEST_F(Security, EveryRpcRefusesNoTokenAWrongTokenAndTheWrongRole) {
 TEST_F(Security, HealthChecksAloneNeedNoToken) {
   EXPECT_EQ(call(open_channel(join("client")), "/kiln.v1.Farm/NotYetWritten", ""), grpc::UNAUTHENTICATED);
   EXPECT_EQ(call(open_channel(join("client")), "/grpc.health.v1.Health/Check", ""), grpc::OK);
+}
+
+TEST_F(Security, AHealthCheckIsAnsweredWithoutItsRequestBeingTakenIn) {
+  for (const char* path : {"/grpc.health.v1.Health/Check", "/grpc.health.v1.Health/Watch"}) {
+    grpc::ClientContext context;
+    const auto channel = open_channel(join("client"));
+    using Factory = grpc::internal::ClientReaderWriterFactory<v1::BlobChunk, v1::UploadReply>;
+    const std::unique_ptr<grpc::ClientReaderWriter<v1::BlobChunk, v1::UploadReply>> stream(
+        Factory::Create(channel.get(), {path, grpc::internal::RpcMethod::BIDI_STREAMING}, &context));
+    // Had it been read, it would have been refused as too large.
+    v1::BlobChunk request;
+    request.mutable_data()->resize(limits::kMessageBytes + 1);
+    stream->WriteLast(request, {});
+    v1::UploadReply reply;
+    ASSERT_TRUE(stream->Read(&reply)) << path;
+    // In grpc.health.v1.HealthCheckResponse, field 1 is the status, and SERVING is 1.
+    EXPECT_EQ(reply.SerializeAsString(), "\x08\x01");
+    EXPECT_TRUE(stream->Finish().ok());
+  }
+  EXPECT_EQ(call(open_channel(join("client")), "/grpc.health.v1.Health/Other", ""), grpc::UNIMPLEMENTED);
 }
 
 TEST_F(Security, TlsIsRequiredOnLoopbackToo) {
