@@ -1,9 +1,11 @@
 #include "server/database.h"
 
 #include <SQLiteCpp/Transaction.h>
+#include <fcntl.h>
 #include <sqlite3.h>
 
 #include "wire/errors.h"
+#include "wire/files.h"
 
 namespace kiln {
 namespace {
@@ -23,12 +25,28 @@ constexpr const char* kConnectionSettings = R"(
   PRAGMA cache_size = -32768;
 )";
 
+// A coordinator may have been killed between writing a commit and syncing it. SQLite recovers that commit from the
+// system's cache without syncing it, and it would then be acknowledged. SQLite holds no lock on the log for this to
+// drop.
+void sync_leftover_log(const std::filesystem::path& database) {
+  const std::optional<File> log = File::open_existing(database.string() + "-wal");
+  if (!log) return;
+  log->sync();
+  File(std::filesystem::absolute(database).parent_path(), O_RDONLY).sync();
+}
+
+SQLite::Database connect(const std::filesystem::path& path) try {
+  if (!path.empty()) sync_leftover_log(path);
+  return {path.string(),
+          SQLite::OPEN_READWRITE | SQLite::OPEN_CREATE | SQLITE_OPEN_NOMUTEX | (path.empty() ? SQLITE_OPEN_MEMORY : 0)};
+} catch (const SQLite::Exception& error) {
+  throw Error("{}: {}", path.string(), error.what());
+}
+
 }  // namespace
 
 Database::Database(const std::filesystem::path& path, std::span<const char* const> schema)
-    : path_(path),
-      connection_(path.string(), SQLite::OPEN_READWRITE | SQLite::OPEN_CREATE | SQLITE_OPEN_NOMUTEX |
-                                     (path.empty() ? SQLITE_OPEN_MEMORY : 0)) {
+    : path_(path), connection_(connect(path)) {
   locked([&] {
     connection_.exec(kConnectionSettings);
     const int version = connection_.execAndGet("PRAGMA user_version").getInt();
@@ -42,9 +60,19 @@ Database::Database(const std::filesystem::path& path, std::span<const char* cons
   });
 }
 
+// SQLite requires values that were bound without a copy to last until they are unbound, and a reset leaves them bound.
+Database::Query::~Query() {
+  statement_.tryReset();
+  statement_.clearBindings();
+}
+
 void Database::fail(const SQLite::Exception& error) const {
   if (error.getErrorCode() == SQLITE_FULL)
     throw DiskFull("the disk that holds {} is full", path_.parent_path().string());
+  const int detail = error.getExtendedErrorCode();
+  // Evicting results, as for a full disk, would be no cure.
+  if (detail == SQLITE_IOERR_READ || detail == SQLITE_IOERR_SHORT_READ)
+    throw Error("{} cannot be read", path_.string());
   // A quota or a limit on file size arrives as this.
   if (error.getErrorCode() == SQLITE_IOERR) throw DiskFull("{} cannot be written; is its disk full?", path_.string());
   throw Error("{}: {}", path_.string(), error.what());

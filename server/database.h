@@ -19,7 +19,7 @@ class Database {
   class Query {
    public:
     explicit Query(SQLite::Statement& statement) : statement_(statement) {}
-    ~Query() { statement_.tryReset(); }
+    ~Query();
     Query(const Query&) = delete;
     Query& operator=(const Query&) = delete;
 

@@ -124,6 +124,31 @@ TEST(PowerLoss, WhatWasAcknowledgedSurvivesACutAtAnyMoment) {
   }
 }
 
+TEST(PowerLoss, AJobThatAKilledCoordinatorNeverSyncedIsKeptOnceTheNextHasFoundIt) {
+  const ScratchFolder killed;
+  const ScratchFolder home;
+  Disk disk;
+  v1::JobSpec spec;
+  spec.set_key("sent twice");
+  {
+    JobTable table(killed / "jobs.db");
+    table.add(spec, {});
+    fs::copy_file(killed / "jobs.db", home / "jobs.db");
+    disk.sync(home / "jobs.db");
+    disk.sync(home.path());
+    fs::copy_file(killed / "jobs.db-wal", home / "jobs.db-wal");
+  }
+  on_sync = [&](const fs::path& path) { disk.sync(path); };
+  JobTable restarted(home / "jobs.db");
+  const std::optional<JobId> acknowledged = restarted.find(spec.key());
+  on_sync = nullptr;
+
+  const ScratchFolder after;
+  disk.recover(home.path(), after);
+  EXPECT_EQ(acknowledged, 1);
+  EXPECT_EQ(JobTable(after / "jobs.db").find(spec.key()), 1);
+}
+
 }  // namespace
 }  // namespace kiln
 

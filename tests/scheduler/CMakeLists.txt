@@ -1,1 +1,1 @@
-kiln_tests(kiln_server_plain SQLiteCpp)
+kiln_tests(kiln_server_plain SQLiteCpp SQLite::SQLite3)
