@@ -4,6 +4,7 @@
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
 
+#include "app/help_notes.h"
 #include "core/error.h"
 #include "core/suggest.h"
 #include "wire/limits.h"
@@ -20,9 +21,20 @@ class CommandLine {
     add_farm_commands();
     add_dashboard_command();
     add_service_commands();
+    // Last, or every command would inherit it.
+    app_.footer(help_notes::kProgram);
   }
 
   std::optional<Arguments> parse(int count, const char* const* words) {
+    if (count > 1 && std::string_view(words[1]) == "help") {
+      const std::array asked{words[0], count > 2 ? words[2] : "--help", "--help"};
+      return parse_words(std::ssize(asked), asked.data());
+    }
+    return parse_words(count, words);
+  }
+
+ private:
+  std::optional<Arguments> parse_words(int count, const char* const* words) {
     if (count > 1 && words[1][0] != '-') check_command_name(words[1]);
     try {
       app_.parse(count, words);
@@ -31,6 +43,7 @@ class CommandLine {
       return std::nullopt;
     } catch (const CLI::ParseError& error) {
       const auto commands = app_.get_subcommands();
+      if (!commands.empty()) check_option_names(*commands[0]);
       throw InputError("{}; see `kiln {}--help`", error.what(), commands.empty() ? "" : commands[0]->get_name() + " ");
     }
     if (app_.get_subcommands().empty()) throw InputError("a command is needed\n\n{}", app_.help());
@@ -41,7 +54,19 @@ class CommandLine {
     return arguments_;
   }
 
- private:
+  static void check_option_names(const CLI::App& command) {
+    std::vector<std::string> options;
+    for (const CLI::Option* option : command.get_options()) {
+      for (const std::string& name : option->get_lnames()) options.push_back("--" + name);
+    }
+    const std::vector<std::string_view> names(options.begin(), options.end());
+    for (const std::string& word : command.remaining()) {
+      if (!word.starts_with("--") || word == "--") continue;
+      const std::string name = word.substr(0, word.find('='));
+      throw InputError("`kiln {}` has no option {}{}", command.get_name(), in_quotes(name), suggest(name, names));
+    }
+  }
+
   void check_command_name(std::string_view word) {
     std::vector<std::string_view> names;
     for (const CLI::App* command : app_.get_subcommands({})) names.emplace_back(command->get_name());
@@ -69,13 +94,21 @@ class CommandLine {
   }
 
   void add_settings(CLI::App& command) {
-    command.add_option("--set", settings_, "Change a key of the job, such as camera.fov=30")
+    const char* example = command.get_name() == "bake" ? "extent=4000" : "camera.fov=30";
+    command.add_option("--set", settings_, fmt::format("Change a key of the job, such as {}", example))
         ->type_name("KEY=VALUE")
         ->allow_extra_args(false);
   }
 
   void add_outputs(CLI::App& command, const char* type, const char* help) {
     command.add_option("-o,--output", outputs_, help)->type_name(type)->allow_extra_args(false);
+  }
+
+  void add_id(CLI::App& command, const char* help) {
+    const auto refuse_names = [](const std::string& word) {
+      return word.find_first_not_of("0123456789") == std::string::npos ? "" : in_quotes(word) + " is not a number";
+    };
+    command.add_option("id", arguments_.id, help)->type_name("")->check(refuse_names)->required();
   }
 
   void add_threads(CLI::App& command) {
@@ -99,10 +132,13 @@ class CommandLine {
 
   void add_job_commands() {
     CLI::App& render = add_farm_command("render", "Render a job file or a model");
-    render.add_option("file", file_, "A job file, or a model")->type_name("")->required();
-    add_outputs(render, "FILE", "A picture to write; may be repeated");
-    add_override(render, "samples", "N", "Samples for each pixel");
-    add_override(render, "size", "WxH", "The picture's size");
+    render.footer(help_notes::kRender);
+    render.add_option("file", file_, "A JSON job file, or a model, such as a .glb, .gltf or .obj")
+        ->type_name("")
+        ->required();
+    add_outputs(render, "FILE", "A .png, .jpg, .exr or .mp4 to write, with #### for a frame's number");
+    add_override(render, "samples", "N", "Samples for each pixel; four times as many halve the noise");
+    add_override(render, "size", "WxH", "The picture's size, such as 1280x720");
     render.add_flag_callback(
         "--denoise", [this] { arguments_.overrides.emplace_back("denoise=true"); }, "Remove noise");
     render.add_flag("--exact", arguments_.exact, "Keep the job on one class of CPU, for the same bits every time");
@@ -112,9 +148,10 @@ class CommandLine {
     add_run_options(render);
 
     CLI::App& bake = add_farm_command("bake", "Bake a terrain");
+    bake.footer(help_notes::kBake);
     bake.add_option("file", file_, "A terrain job file")->type_name("")->required();
-    add_outputs(bake, "FOLDER", "The folder to write");
-    add_override(bake, "size", "N", "Samples along a side");
+    add_outputs(bake, "FOLDER", "The folder to write (default: named after the job)");
+    add_override(bake, "size", "N", "Samples along a side, such as 4033 for Unreal or 4097 for Unity");
     add_run_options(bake);
 
     CLI::App& check = add_command(app_, "check", "Check a job without running it");
@@ -122,6 +159,7 @@ class CommandLine {
     add_settings(check);
 
     CLI::App& describe = add_command(app_, "describe", "Explain job kinds, shaders, effects and terrain nodes");
+    describe.footer(help_notes::kDescribe);
     describe.add_option("name", arguments_.name, "What to explain (default: list them all)");
     CLI::Option* schema = describe.add_flag("--schema", arguments_.schema, "Print the JSON Schema");
     describe.add_flag("--markdown", arguments_.markdown, "Print the whole reference page")->excludes(schema);
@@ -132,7 +170,7 @@ class CommandLine {
     add_farm_command("workers", "List a farm's workers");
     const auto add_for_job = [&](const char* name, const char* help) -> CLI::App& {
       CLI::App& command = add_farm_command(name, help);
-      command.add_option("id", arguments_.id, "The job's id, from `kiln jobs`")->type_name("")->required();
+      add_id(command, "The job's id, from `kiln jobs`");
       return command;
     };
     add_for_job("watch", "Show a job's progress until it ends");
@@ -149,10 +187,7 @@ class CommandLine {
         ->check(CLI::Range(-limits::kPriority, limits::kPriority).description(""))
         ->required();
     const auto add_for_worker = [&](const char* name, const char* help) {
-      add_farm_command(name, help)
-          .add_option("id", arguments_.id, "The worker's id, from `kiln workers`")
-          ->type_name("")
-          ->required();
+      add_id(add_farm_command(name, help), "The worker's id, from `kiln workers`");
     };
     add_for_worker("drain", "Let a worker finish what it has begun, and give it no more");
     add_for_worker("enable", "Give a drained worker tasks again");
@@ -170,6 +205,7 @@ class CommandLine {
 
   void add_service_commands() {
     CLI::App& server = add_command(app_, "server", "Run a farm's coordinator");
+    server.footer(help_notes::kServer);
     server.add_option("--listen", arguments_.listen, "Where to listen (default: 127.0.0.1:7420)")
         ->type_name("HOST:PORT");
     server.add_option("--advertise", arguments_.advertise, "The address for the join files")->type_name("HOST:PORT");
@@ -177,6 +213,7 @@ class CommandLine {
         ->type_name("HOST:PORT");
 
     CLI::App& worker = add_farm_command("worker", "Run a farm's tasks");
+    worker.footer(help_notes::kWorker);
     add_threads(worker);
     const auto set_idle = [this](double seconds) { arguments_.exit_when_idle = seconds; };
     worker.add_option_function<double>("--exit-when-idle", set_idle, "Exit after this long with no task")

@@ -62,7 +62,7 @@ class Program {
       serve(signals);
     } else if (arguments_.command == "worker") {
       work(signals);
-    } else if (runs_job() && arguments_.farm.empty()) {
+    } else if (runs_job() && arguments_.farm.empty() && !arguments_.detach) {
       tbb::task_arena(arguments_.threads).execute([&] { run_embedded(signals.either()); });
     } else {
       tbb::task_arena(arguments_.threads).execute([&] { use_farm(signals.either()); });
@@ -81,7 +81,8 @@ class Program {
   std::filesystem::path join_file(const Home& home, const char* name) const {
     if (!arguments_.farm.empty()) return arguments_.farm;
     if (std::filesystem::exists(home.join() / name)) return home.join() / name;
-    throw InputError("`kiln {}` needs a farm: give --farm the {} that `kiln server` wrote", arguments_.command, name);
+    throw InputError("{} needs a farm: set --farm or KILN_FARM to the {} that `kiln server` wrote",
+                     arguments_.detach ? "--detach" : fmt::format("`kiln {}`", arguments_.command), name);
   }
 
   std::string description() const {
@@ -168,7 +169,6 @@ class Program {
   }
 
   void run_embedded(const std::stop_token& stop) const {
-    if (arguments_.detach) throw InputError("--detach needs a farm: give --farm, or set KILN_FARM");
     const Home home = Home::from_environment();
     // A render needs its memory for the scene.
     const int64_t fleeting_bytes =

@@ -1,6 +1,7 @@
 #include "client/commands.h"
 #include "client/follow.h"
 #include "client/receipt.h"
+#include "scene/job_file.h"
 #include "wire/errors.h"
 #include "wire/limits.h"
 #include "wire/messages.h"
@@ -27,11 +28,24 @@ class CacheSink : public BlobSink {
   const JobSession& session_;
 };
 
-void check_kind(const Job& job, const RunRequest& request) {
-  const bool is_terrain = job.settings["kind"].text() == "terrain";
-  if (is_terrain == request.bake) return;
-  throw InputError("{}: this is a {} job; use `kiln {}`", request.job.file.string(), job.settings["kind"].text(),
-                   is_terrain ? "bake" : "render");
+void check_kind(const std::string& kind, const RunRequest& request) {
+  if ((kind == "terrain") == request.bake) return;
+  const std::string file = request.job.file.string();
+  if (request.bake) throw InputError("{}: this is a {} job; use `kiln render`", file, kind);
+  throw InputError(
+      R"({}: this is a terrain job; use `kiln bake`, or render the job {{"objects": [{{"terrain": {}}}]}})", file,
+      Value(file).dump());
+}
+
+Job load_job_of_right_kind(const RunRequest& request, BlobSink& sink) {
+  // Where the file can be read twice, its kind is checked first: the wrong command's options would be unknown keys.
+  if (std::error_code absent; std::filesystem::is_regular_file(request.job.file, absent)) {
+    ImportLog log;
+    check_kind(JobFile(request.job.file, request.job.overrides, log).kind(), request);
+  }
+  Job job = load_job(request.job, sink);
+  check_kind(job.settings["kind"].text(), request);
+  return job;
 }
 
 v1::JobSpec make_spec(const Job& job, const RunRequest& request) {
@@ -68,8 +82,7 @@ int64_t submit(const JobSession& session, const v1::JobSpec& spec) {
 
 void run_command(const JobSession& session, const RunRequest& request) {
   CacheSink sink(session);
-  const Job job = load_job(request.job, sink);
-  check_kind(job, request);
+  const Job job = load_job_of_right_kind(request, sink);
   plan_locally(job, request.job.file, request.tile);
   const Destination destination{.paths = request.outputs, .job_name = request.job.file.stem(), .inputs = job.files};
   std::unique_ptr<Delivery> delivery = open_delivery(job.settings, destination);

@@ -182,24 +182,26 @@ void JobBook::control(const v1::ControlRequest& request) {
   const Request::Action action = request.action();
   const v1::JobState state = status(id).state();
   v1::JobStatus stored = statuses_.at(id);
-  const auto require = [&](bool allowed) {
-    if (!allowed) throw Error("job {} {} {}", id, state == v1::JOB_STATE_FAILED ? "has" : "is", state_name(state));
+  const auto require = [&](bool allowed, const char* change) {
+    if (allowed) return;
+    throw Error("job {} {} {}, so it cannot be {}", id, state == v1::JOB_STATE_FAILED ? "has" : "is", state_name(state),
+                change);
   };
   switch (action) {
     case Request::ACTION_PAUSE:
     case Request::ACTION_RESUME:
-      require(!has_ended(state));
+      require(!has_ended(state), action == Request::ACTION_PAUSE ? "paused" : "resumed");
       stored.set_state(action == Request::ACTION_PAUSE ? v1::JOB_STATE_PAUSED : v1::JOB_STATE_QUEUED);
       save(stored);
       scheduler_.set_paused(id, action == Request::ACTION_PAUSE);
       return;
     case Request::ACTION_CANCEL:
       if (state == v1::JOB_STATE_CANCELLED) return;
-      require(!has_ended(state));
+      require(!has_ended(state), "cancelled");
       end(id, v1::JOB_STATE_CANCELLED);
       return;
     case Request::ACTION_RETRY:
-      require(state != v1::JOB_STATE_DONE);
+      require(state != v1::JOB_STATE_DONE, "retried");
       if (has_ended(state)) restart(id);
       return;
     case Request::ACTION_REMOVE:
@@ -210,7 +212,7 @@ void JobBook::control(const v1::ControlRequest& request) {
       return;
     case Request::ACTION_SET_PRIORITY:
       check_priority(request.priority());
-      require(!has_ended(state));
+      require(!has_ended(state), "given a priority");
       stored.set_priority(request.priority());
       save(stored);
       scheduler_.set_priority(id, request.priority());

@@ -18,6 +18,10 @@ TEST_F(Commands, BadUsageOrInputGivesStatusTwoAndOneMessage) {
       {{"render", "render.json", "-o", "render.json/out.png"}, "out.png"},
       {{"render", "render.json", "--detach"}, "--detach needs a farm"},
       {{"render", "terrain.json"}, "kiln bake"},
+      {{"render", "terrain.json", "--samples", "4"}, R"(render the job {"objects": [{"terrain": "terrain.json"}]})"},
+      {{"render", "render.json", "--sample=4"}, R"(no option "--sample"; did you mean "--samples")"},
+      {{"drain", "render1"}, R"("render1" is not a number)"},
+      {{"help", "rendr"}, "did you mean \"render\""},
       {{"bake", "render.json"}, "kiln render"},
       {{"render", "render.json", "--farm", "render.json"}, "not a usable join file"},
       {{"jobs"}, "needs a farm"},
@@ -31,6 +35,17 @@ TEST_F(Commands, BadUsageOrInputGivesStatusTwoAndOneMessage) {
     EXPECT_EQ(std::ranges::count(outcome.errors, '\n'), 1) << outcome.errors;
     EXPECT_EQ(outcome.output, "");
   }
+}
+
+TEST_F(Commands, HelpIsAlsoACommand) {
+  EXPECT_EQ(cluster_.run("home", {"help"}).output, cluster_.run("home", {"--help"}).output);
+  EXPECT_NE(cluster_.run("home", {"help", "bake"}).output.find("Usage: kiln bake"), std::string::npos);
+}
+
+TEST_F(Commands, OnTheCoordinatorsMachineDetachFindsTheFarm) {
+  cluster_.start_server();
+  EXPECT_EQ(cluster_.run("server", {"render", "render.json", "--detach"}).output, "1\n");
+  EXPECT_EQ(cluster_.ask({"jobs"}).items().size(), 1);
 }
 
 TEST_F(Commands, QuietSaysNothingAndCheckLeavesNoState) {

@@ -54,7 +54,7 @@ TEST_F(Jobs, CanBePausedResumedCancelledRetriedAndRemoved) {
 
   EXPECT_EQ(cluster_.ask({"cancel", id})["state"], "cancelled");
   EXPECT_EQ(cluster_.run_client({"watch", id}).status, 1);
-  EXPECT_EQ(cluster_.run_client({"resume", id}).errors, "kiln: job 1 is cancelled\n");
+  EXPECT_EQ(cluster_.run_client({"resume", id}).errors, "kiln: job 1 is cancelled, so it cannot be resumed\n");
   cluster_.ask({"retry", id});
   expect_right_output(1, staged());
 

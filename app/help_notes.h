@@ -1,0 +1,49 @@
+#pragma once
+
+// What `--help` prints below each list of options.
+namespace kiln::help_notes {
+
+inline constexpr const char* kProgram = R"(Examples:
+  kiln render car.glb -o car.png       Frame, light and render a model
+  kiln bake island.json -o island      Write a terrain's heightmaps and masks
+  kiln describe render                 List the keys of a job file
+
+`kiln COMMAND --help` has each command's options and examples.)";
+
+inline constexpr const char* kRender = R"(Examples:
+  kiln render car.glb --denoise -o car.png
+  kiln render car.glb --turntable 120 --denoise -o car.mp4
+  kiln render car.glb --set environment.map=studio.hdr --set transparent=true
+  kiln render shot.json --frames 1-100 -o shot_####.exr --farm client.json --detach
+
+Options override the job file, whose keys `kiln describe render` lists. With neither --farm,
+KILN_FARM nor --detach, the job runs inside this command.)";
+
+inline constexpr const char* kBake = R"(Examples:
+  kiln bake island.json --size 513 -o draft
+  kiln bake island.json --size 4033 --set outputs.0.preset=unreal -o island
+
+Start from a job in examples/terrain. `kiln describe terrain` lists a job's keys, and
+`kiln describe output` its files, masks and engine presets. In the folder, preview.png shows
+the result, and manifest.json has the scales to type into the engine.
+`kiln render examples/terrain/island_view.json` shows how to render a terrain.)";
+
+inline constexpr const char* kDescribe = R"(Examples:
+  kiln describe render                 The keys of a render job
+  kiln describe material               Every material
+  kiln describe erode                  One terrain node)";
+
+inline constexpr const char* kServer = R"(A farm on this machine:
+  kiln server
+  kiln worker
+  kiln render shot.json --detach
+  kiln dashboard
+
+For other machines, add --listen 0.0.0.0:7420. Copy join/worker.json or join/client.json to
+each, as you would a password, and name it with --farm. The log says where they are: under
+KILN_HOME, which is ~/.local/share/kiln by default.)";
+
+inline constexpr const char* kWorker =
+    "Give --farm the worker.json that `kiln server` wrote. On the coordinator's machine it is\nfound without.";
+
+}  // namespace kiln::help_notes
