@@ -152,6 +152,7 @@ class CommandLine {
     bake.add_option("file", file_, "A terrain job file")->type_name("")->required();
     add_outputs(bake, "FOLDER", "The folder to write (default: named after the job)");
     add_override(bake, "size", "N", "Samples along a side, such as 4033 for Unreal or 4097 for Unity");
+    bake.add_option("--preset", arguments_.preset, "Write the files for unreal, unity or godot")->type_name("ENGINE");
     add_run_options(bake);
 
     CLI::App& check = add_command(app_, "check", "Check a job without running it");

@@ -19,6 +19,7 @@ struct Arguments {
   // From --set, and from the flags that stand for a job's keys.
   std::vector<std::string> overrides;
   std::vector<std::filesystem::path> outputs;
+  std::string preset;
   int tile = 0;
   int priority = 0;
   bool exact = false;

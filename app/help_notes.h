@@ -21,8 +21,9 @@ KILN_FARM nor --detach, the job runs inside this command.)";
 
 inline constexpr const char* kBake = R"(Examples:
   kiln bake island.json --size 513 -o draft
-  kiln bake island.json --size 4033 --set outputs.0.preset=unreal -o island
+  kiln bake island.json --size 4033 --preset unreal -o island
 
+--preset replaces the job's first preset, or adds one for its "height" or first output.
 Start from a job in examples/terrain. `kiln describe terrain` lists a job's keys, and
 `kiln describe output` its files, masks and engine presets. In the folder, preview.png shows
 the result, and manifest.json has the scales to type into the engine.

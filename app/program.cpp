@@ -184,6 +184,7 @@ class Program {
   RunRequest run_request() const {
     return {.job = {arguments_.file, arguments_.overrides},
             .bake = arguments_.command == "bake",
+            .preset = arguments_.preset,
             .outputs = arguments_.outputs,
             .tile = arguments_.tile,
             .priority = arguments_.priority,

@@ -10,6 +10,8 @@ struct RunRequest {
   JobRequest job;
   // Whether the command was `bake`, which takes terrain jobs and no others.
   bool bake = false;
+  // The engine that a terrain is for, if not the job's own.
+  std::string preset;
   std::vector<std::filesystem::path> outputs;
   int tile = 0;
   int priority = 0;

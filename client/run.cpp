@@ -37,14 +37,23 @@ void check_kind(const std::string& kind, const RunRequest& request) {
       Value(file).dump());
 }
 
-Job load_job_of_right_kind(const RunRequest& request, BlobSink& sink) {
-  // Where the file can be read twice, its kind is checked first: the wrong command's options would be unknown keys.
-  if (std::error_code absent; std::filesystem::is_regular_file(request.job.file, absent)) {
-    ImportLog log;
-    check_kind(JobFile(request.job.file, request.job.overrides, log).kind(), request);
-  }
-  Job job = load_job(request.job, sink);
-  check_kind(job.settings["kind"].text(), request);
+// Turns the job's first preset to this engine, keeping its colour and layers, or else adds one for the job's ground.
+std::string preset_override(const Value& job, const std::string& preset) {
+  const std::vector<Value> outputs = job["outputs"].is_list() ? job["outputs"].items() : std::vector<Value>();
+  const auto found = std::ranges::find_if(outputs, [](const Value& output) { return output.has("preset"); });
+  if (found != outputs.end()) return fmt::format("outputs.{}.preset={}", found - outputs.begin(), preset);
+  const Value ground = job.has("height") || outputs.empty() ? job["height"] : outputs.front()["node"];
+  if (ground.is_null()) throw InputError(R"(--preset needs the job's "height" to name a node)");
+  return fmt::format("outputs.{}={}", outputs.size(), Value::object({{"node", ground}, {"preset", preset}}).dump());
+}
+
+// The kind is checked before the job is loaded, or the wrong command's options would be refused as unknown keys.
+JobRequest job_to_load(const RunRequest& request) {
+  ImportLog log;
+  const JobFile file(request.job.file, request.job.overrides, log);
+  check_kind(file.kind(), request);
+  JobRequest job = request.job;
+  if (!request.preset.empty()) job.overrides.push_back(preset_override(file.written(), request.preset));
   return job;
 }
 
@@ -82,7 +91,7 @@ int64_t submit(const JobSession& session, const v1::JobSpec& spec) {
 
 void run_command(const JobSession& session, const RunRequest& request) {
   CacheSink sink(session);
-  const Job job = load_job_of_right_kind(request, sink);
+  const Job job = load_job(job_to_load(request), sink);
   plan_locally(job, request.job.file, request.tile);
   const Destination destination{.paths = request.outputs, .job_name = request.job.file.stem(), .inputs = job.files};
   std::unique_ptr<Delivery> delivery = open_delivery(job.settings, destination);

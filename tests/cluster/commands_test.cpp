@@ -20,6 +20,7 @@ TEST_F(Commands, BadUsageOrInputGivesStatusTwoAndOneMessage) {
       {{"render", "terrain.json"}, "kiln bake"},
       {{"render", "terrain.json", "--samples", "4"}, R"(render the job {"objects": [{"terrain": "terrain.json"}]})"},
       {{"render", "render.json", "--sample=4"}, R"(no option "--sample"; did you mean "--samples")"},
+      {{"bake", "terrain.json", "--preset", "unreel"}, R"(did you mean "unreal")"},
       {{"drain", "render1"}, R"("render1" is not a number)"},
       {{"help", "rendr"}, "did you mean \"render\""},
       {{"bake", "render.json"}, "kiln render"},
@@ -46,6 +47,18 @@ TEST_F(Commands, OnTheCoordinatorsMachineDetachFindsTheFarm) {
   cluster_.start_server();
   EXPECT_EQ(cluster_.run("server", {"render", "render.json", "--detach"}).output, "1\n");
   EXPECT_EQ(cluster_.ask({"jobs"}).items().size(), 1);
+}
+
+TEST_F(Commands, PresetAddsAnEnginesFilesOrReplacesAnotherEnginesAndKeepsItsLayers) {
+  const auto wrote = [&](const char* file) { return std::filesystem::exists(cluster_.folder() / file); };
+  EXPECT_EQ(cluster_.run("home", job("bake", "added", {"--size", "33", "--preset", "unity"})).status, 0);
+  EXPECT_TRUE(wrote("added/height.exr") && wrote("added/unity/height.raw"));
+
+  const std::string unity = R"(outputs.1={"node": "soft", "preset": "unity", "layers": ["level"]})";
+  EXPECT_EQ(cluster_.run("home", job("bake", "new", {"--size", "505", "--set", unity, "--preset", "unreal"})).status,
+            0);
+  EXPECT_TRUE(wrote("new/unreal/height.png") && wrote("new/unreal/weight_level.png"));
+  EXPECT_FALSE(wrote("new/unity"));
 }
 
 TEST_F(Commands, QuietSaysNothingAndCheckLeavesNoState) {
