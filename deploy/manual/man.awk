@@ -14,6 +14,11 @@ $1 == "command" && $2 != "" {
   if (!commands++) print ".SH COMMANDS"
   print ".SS \"" escaped($3) "\"\n\\&" escaped($5) "."
 }
+$1 == "note" && $2 != "" {
+  if (noted != $2) print ".PP"
+  noted = $2
+  print ".nf\n\\&" escaped($5) "\n.fi"
+}
 $1 == "positional" { entry("\\fI" escaped($3) "\\fR") }
 $1 == "option" && ($2 == "" || $3 !~ /--help$/) {
   names = escaped($3)

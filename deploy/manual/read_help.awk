@@ -1,5 +1,5 @@
 # Turns one command's --help into rows of: kind, command, name, value, help, and "repeats" if it may be given again.
-# The kinds are command (whose name is its usage), positional, option and subcommand.
+# The kinds are command (whose name is its usage), positional, option, subcommand, and note for a line of the footer.
 
 function finish_entry(    words, count, value) {
   if (label == "") return
@@ -14,6 +14,8 @@ NR == 1 { summary = $0 }
 /^Usage: / { print "command", command, substr($0, 8), "", summary, ""; understood = 1 }
 /^[^ ]/ || /^$/ { finish_entry(); kind = "" }
 /^(Positionals|Options|Subcommands):$/ { kind = tolower(substr($0, 1, length($0) - 2)) }
+understood && kind == "" && /^[^ ]/ && !/^Usage: / { in_footer = 1 }
+in_footer { print "note", command, "", "", $0, "" }
 
 # Help begins in column 31, on the next line if the label reaches that far.
 kind != "" && /^  [^ ]/ {

@@ -129,8 +129,9 @@ TEST_F(Installed, TheManPageAndCompletionHaveEveryOptionOfEveryCommand) {
       EXPECT_THAT(offers, Contains(option)) << name;
     }
   }
-  EXPECT_THAT(man.output, AllOf(HasSubstr("--exit-when-idle SECONDS\n"), HasSubstr("--listen HOST:PORT\n"),
-                                HasSubstr("Print the JSON Schema\n"), Not(HasSubstr("Excludes"))));
+  EXPECT_THAT(man.output,
+              AllOf(HasSubstr("--exit-when-idle SECONDS\n"), HasSubstr("--listen HOST:PORT\n"),
+                    HasSubstr("Print the JSON Schema\n"), HasSubstr("Examples:\n"), Not(HasSubstr("Excludes"))));
 }
 
 TEST_F(Installed, BashCompletesCommandsOptionsAndPaths) {
