@@ -50,7 +50,7 @@ bool run(std::string_view input) {
     overrides.emplace_back(part.begin(), part.end());
   }
   // Baking a sky or the studio parses nothing, and would take nearly all the time.
-  if (text.find("\"nodes\"") == std::string::npos && text.find("\"kind\": \"post\"") == std::string::npos) {
+  if (text.find("\"nodes\"") == std::string::npos && text.find(R"("kind": "post")") == std::string::npos) {
     overrides.insert(overrides.end(), {"environment.color=1", "environment.sky=null"});
   }
   return check_job(folder.write("job.json", text), std::move(overrides));

@@ -65,8 +65,9 @@ std::vector<std::string> seeds() {
       "glb" + animated_model().gltf("animated.bin"),
       "glb" + furnished_model().gltf("furnished.bin"),
       "glb" + GltfWriter().gltf("data:;base64,AAAAAAAAAAAAAAAAAACAPwAAAAAAAAAAAAAAAAAAgD8AAAAA"),
-      "obj# a\nv 0 0 0 1 1 1\nv 1e1 0 0\nv 1 1 0\nv 0 9 0\nvt 0 1\nvn 0 0 1\nusemtl a\nf 1/1/1 2/1/1 3/1/1\ns 1\n"
-      "f 1 2 \\\n3 -1\nl 1 2\n",
+      std::string(
+          "obj# a\nv 0 0 0 1 1 1\nv 1e1 0 0\nv 1 1 0\nv 0 9 0\nvt 0 1\nvn 0 0 1\nusemtl a\nf 1/1/1 2/1/1 3/1/1\ns 1\n"
+          "f 1 2 \\\n3 -1\nl 1 2\n"),
       "mtlnewmtl a\nKd 1 0 0\nNs 30\nd 0.5\nmap_Kd -s 2 2 -clamp on DOT.ppm\nbump dot.ppm -bm 2\nmap_d dot.ppm\n",
       "mtl# Blender\r\nnewmtl a\r\nNs 250\r\nKa 1 1 1\r\nKe 1 1 1\r\nillum 3\r\nmap_Ns \"dot.ppm\"\r\n",
       "plyply\nformat ascii" + vertices +

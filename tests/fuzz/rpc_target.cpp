@@ -15,6 +15,7 @@
 #include "proto/farm_service.grpc.pb.h"
 #include "scene/job.h"
 #include "server/cache_store.h"
+#include "server/dashboard/api.h"
 #include "server/rpc/rpc_server.h"
 #include "tests/fuzz/target.h"
 #include "tests/support/scratch_folder.h"
@@ -59,11 +60,20 @@ class ScriptedWorker {
     stream_->Finish();
   }
 
-  bool tell(const v1::WorkerNews& news) { return stream_->Write(news); }
+  // Like a real worker, it then waits to be let in or turned away.
+  bool tell(const v1::WorkerNews& news) {
+    std::unique_lock lock(mutex_);
+    if (ended_) return false;
+    lock.unlock();
+    const bool written = stream_->Write(news);
+    lock.lock();
+    heard_.wait(lock, [&] { return admitted_ || ended_; });
+    return written && !ended_;
+  }
 
   bool answer(const v1::Result& given) {
     std::unique_lock lock(mutex_);
-    leased_.wait_for(lock, kLeasePatience, [&] { return !leases_.empty(); });
+    heard_.wait_for(lock, kLeasePatience, [&] { return !leases_.empty(); });
     v1::WorkerNews news;
     for (const v1::TaskRef& task : std::exchange(leases_, {})) {
       v1::Result& result = *news.add_results();
@@ -82,14 +92,20 @@ class ScriptedWorker {
       for (const v1::Order& order : orders.orders()) {
         if (order.has_lease()) leases_.push_back(order.lease().task());
       }
-      leased_.notify_one();
+      admitted_ = true;
+      heard_.notify_one();
     }
+    const std::scoped_lock lock(mutex_);
+    ended_ = true;
+    heard_.notify_one();
   }
 
   grpc::ClientContext context_;
   std::unique_ptr<grpc::ClientReaderWriter<v1::WorkerNews, v1::Orders>> stream_;
   std::mutex mutex_;
-  std::condition_variable leased_;
+  std::condition_variable heard_;
+  bool admitted_ = false;
+  bool ended_ = false;
   std::vector<v1::TaskRef> leases_;
   std::thread reader_;
 };
@@ -102,6 +118,8 @@ class ScriptedFarm {
     if (name == "Control") return unary(&Stub::Control, request);
     if (name == "ListJobs") return unary(&Stub::ListJobs, request);
     if (name == "ListWorkers") return unary(&Stub::ListWorkers, request);
+    if (name == "Drain") return unary(&Stub::Drain, request);
+    if (name == "Browse") return browse(parsed<v1::WebRequest>(request));
     if (name == "Watch") return first_reply(&Stub::Watch, request);
     if (name == "Download") return first_reply(&Stub::Download, request);
     if (name == "Upload") return upload(parsed<v1::BlobChunk>(request));
@@ -143,6 +161,16 @@ class ScriptedFarm {
     return succeeded(stream->Finish());
   }
 
+  // A server without a port has no dashboard, so this goes straight to what would answer.
+  bool browse(const v1::WebRequest& request) {
+    try {
+      dashboard_.answer(request);
+      return true;
+    } catch (const Error&) {
+      return false;
+    }
+  }
+
   // A hello starts another worker.
   bool work(const v1::WorkerNews& news) {
     if (workers_.empty() || news.has_hello()) workers_.push_back(std::make_unique<ScriptedWorker>(*stub_));
@@ -154,6 +182,7 @@ class ScriptedFarm {
   CacheStore store_{cache_};
   JobTable jobs_{""};
   Coordinator coordinator_{jobs_, store_, {.planner = plan_small_job, .engine = "e"}};
+  DashboardApi dashboard_{coordinator_};
   RpcServer server_{coordinator_};
   std::unique_ptr<Stub> stub_ = v1::Farm::NewStub(server_.channel());
   std::vector<std::unique_ptr<ScriptedWorker>> workers_;
@@ -187,7 +216,19 @@ std::vector<std::string> seeds() {
   const std::string render =
       submission(R"({"objects": [{"shape": "plane"}], "environment": {"color": 1}, "size": 20})");
   const std::string post = submission(R"({"kind": "post", "image": "dot.ppm", "post": ["bloom", "pixelate"]})");
+  v1::Result tile;
+  tile.set_content(Image({0, 0, 2, 1}, 4).encode());
+  const std::string answer = "Answer " + tile.ShortDebugString() + "\n";
+  const auto browse = [](std::string_view path, std::string_view key, std::string_view value) {
+    return fmt::format("Browse {} parameters {{ key: 'job' value: '1' }} parameters {{ key: '{}' value: '{}' }}\n",
+                       path, key, value);
+  };
   return {
+      hello + submission(R"({"kind": "post", "image": "dot.ppm", "post": ["grade"]})") + answer + answer +
+          browse("path: 'picture'", "view", "0") + browse("path: 'job'", "view", "1") +
+          "Drain worker: 1 drained: true\n",
+      hello + terrain + browse("path: 'thumbnail'", "view", "0") + browse("path: 'jobs'", "count", "1") +
+          browse("path: 'workers'", "offset", "0") + browse("path: 'priority' is_action: true", "priority", "2"),
       terrain +
           "Control job: 1 action: 1\nControl job: 1 action: 2\nListJobs after: 0\nControl job: 1 action: 3\n"
           "Watch job: 1 with_tiles: true\nControl job: 1 action: 4\n",
