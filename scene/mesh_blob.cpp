@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "core/error.h"
+#include "core/reserve_bytes.h"
 #include "scene/finite.h"
 #include "scene/scene_blob.h"
 
@@ -56,8 +57,7 @@ std::string encode_mesh(const Mesh& mesh) {
     header.lengths[slot] = static_cast<uint32_t>(array.size());
     bytes += std::span(array).size_bytes();
   });
-  std::string blob;
-  blob.reserve(bytes);
+  std::string blob = reserve_bytes(bytes);
   blob.append(reinterpret_cast<const char*>(&header), sizeof header);
   for_each_array(mesh, [&](int, const auto& array) {
     blob.append(reinterpret_cast<const char*>(array.data()), std::span(array).size_bytes());

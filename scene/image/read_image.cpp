@@ -86,9 +86,8 @@ void expect_enough_bytes(std::string_view file, Size size) {
   // One-bit PNG does best, at half of this.
   constexpr int64_t kMostTexelsInByte = 1 << 14;
   constexpr int64_t kSmallPicture = 1 << 22;
-  // Past the limit, Bitmap has the better message.
-  if (size.area() > std::max(kSmallPicture, kMostTexelsInByte * std::ssize(file)) &&
-      size.area() <= Bitmap::kMaxTexels) {
+  Bitmap::check_size(size);
+  if (size.area() > std::max(kSmallPicture, kMostTexelsInByte * std::ssize(file))) {
     throw InputError("the image is cut short: {} bytes cannot hold {} x {} pixels", file.size(), size.width,
                      size.height);
   }

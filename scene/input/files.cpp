@@ -9,6 +9,7 @@
 #include <system_error>
 #include <vector>
 
+#include "core/reserve_bytes.h"
 #include "core/suggest.h"
 
 namespace kiln {
@@ -60,7 +61,8 @@ std::string read_file(const fs::path& file) {
     const uintmax_t size = fs::file_size(file, error);
     if (error) throw InputError("cannot be read: {}", error.message());
     std::ifstream stream(file, std::ios::binary);
-    std::string content(stream ? size : 0, '\0');
+    std::string content = reserve_bytes(size);
+    content.resize(stream ? size : 0);
     if (!stream.read(content.data(), std::ssize(content))) {
       throw InputError("cannot be read: {}", std::generic_category().message(errno));
     }
