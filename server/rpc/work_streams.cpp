@@ -70,7 +70,11 @@ class WorkStreams::Stream : public WorkerLink, public std::enable_shared_from_th
   }
 
   void on_hello(bool succeeded) {
-    if (!succeeded) return;
+    // A read also fails if the message is malformed, and then the caller is still waiting.
+    if (!succeeded) {
+      close();
+      return;
+    }
     try {
       check_hello(news_.hello(), owner_.coordinator_.engine());
     } catch (const Error& error) {

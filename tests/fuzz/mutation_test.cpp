@@ -43,5 +43,7 @@ TEST(Damage, ToAStoredBlobIsNoticedOrHarmless) { expect_promises_kept(kBlobTarge
 TEST(Damage, ToAModelPanoramaOrGridNeverGetsFurtherThanAMessage) { expect_promises_kept(kModelTarget, 3000); }
 TEST(Damage, ToACallLeavesTheCoordinatorAnswering) { expect_promises_kept(kRpcTarget, 100); }
 
+TEST(Damage, ToAWorkersHelloEndsItsCall) { EXPECT_FALSE(kRpcTarget.run("Work hello { profile { name: '\xff' } }")); }
+
 }  // namespace
 }  // namespace kiln
