@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "core/check.h"
 #include "core/error.h"
 #include "core/suggest.h"
 #include "scene/declarations.h"
@@ -43,6 +44,20 @@ constexpr auto kTopics = std::to_array<Topic>({
     {"node", "Terrain nodes", terrain_node_family},
 });
 
+// A word that is only a key or a choice is described with the first entry that has it.
+void refuse_if_within_entry(std::string_view word) {
+  for (const Topic& topic : kTopics) {
+    for (const Declaration* member : topic.family()) {
+      for (const Parameter& parameter : member->parameters) {
+        const bool is_choice = parameter.type == Type::kChoice && std::ranges::count(choices_of(parameter), word) > 0;
+        if (!is_choice && parameter.name != word) continue;
+        throw InputError("{} is {} of {}; see `kiln describe {}.{}`", in_quotes(word), is_choice ? "a choice" : "a key",
+                         in_quotes(is_choice ? parameter.name : member->name), topic.name, member->name);
+      }
+    }
+  }
+}
+
 }  // namespace
 
 std::span<const Topic> topics() { return kTopics; }
@@ -65,8 +80,9 @@ std::vector<CatalogueEntry> look_up(std::string_view name) {
       }
     }
   }
-  if (entries.empty()) throw InputError("nothing is named {}{}", in_quotes(name), suggest(name, names));
-  return entries;
+  if (!entries.empty()) return entries;
+  refuse_if_within_entry(name);
+  throw InputError("nothing is named {}{}", in_quotes(name), suggest(name, names));
 }
 
 }  // namespace kiln

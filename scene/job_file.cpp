@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <set>
 
 #include "core/error.h"
 #include "core/suggest.h"
@@ -19,6 +20,21 @@ bool looks_like_job(const std::filesystem::path& file, std::string_view text) {
   return start != std::string_view::npos && (text[start] == '{' || text[start] == '/');
 }
 
+// A downloaded model often comes as a folder, with the file in it or one level down.
+void refuse_if_folder(const std::filesystem::path& path) {
+  std::error_code error;
+  if (!std::filesystem::is_directory(path, error)) return;
+  std::set<std::pair<int, std::filesystem::path>> models;
+  std::filesystem::recursive_directory_iterator entry(path, std::filesystem::directory_options::skip_permission_denied,
+                                                      error);
+  for (; entry != end(entry); entry.increment(error)) {
+    if (entry.depth() > 0) entry.disable_recursion_pending();
+    if (is_model_file(*entry) && entry->is_regular_file(error)) models.emplace(entry.depth(), *entry);
+  }
+  throw InputError("{}: this is a folder; name a job file or a model{}", shown(path),
+                   models.empty() ? "" : ", such as " + shown(models.begin()->second));
+}
+
 }  // namespace
 
 JobFile::JobFile(const std::filesystem::path& file, const std::vector<std::string>& overrides, ImportLog& log)
@@ -26,6 +42,7 @@ JobFile::JobFile(const std::filesystem::path& file, const std::vector<std::strin
       log_(log),
       context_{.locate = [this](const std::string& place) { return locate(place); },
                .import_file = [this](const Parameter&, const std::string& path) { return Value(find(path)); }} {
+  refuse_if_folder(file);
   if (is_model_file(file)) {
     written_ = Value::object({{"scene", file.string()}});
   } else {

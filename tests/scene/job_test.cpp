@@ -62,7 +62,16 @@ TEST_F(JobFiles, TextThatIsNotAJobIsRefusedWithTheCause) {
   EXPECT_TRUE(mentions(refusal(std::string(10'000, '[')), "nested more than"));
   EXPECT_TRUE(mentions(refusal(R"({"kind": "rendr"})"), R"(did you mean "render"?)"));
   EXPECT_TRUE(mentions(refusal_of_model("car.blend", "BLENDER"), "a model ending in .gltf"));
-  EXPECT_TRUE(mentions(refusal_of_file("."), "cannot be read"));
+  EXPECT_TRUE(mentions(refusal_of_file("gone.json"), "cannot be read"));
+}
+
+TEST_F(JobFiles, AFolderIsRefusedWithAModelInIt) {
+  folder.write("car/textures/paint.png", "");
+  EXPECT_EQ(refusal_of_file("car"), "car: this is a folder; name a job file or a model");
+  folder.write("car/source/Car.FBX", "");
+  EXPECT_TRUE(mentions(refusal_of_file("car"), "such as car/source/Car.FBX"));
+  folder.write("car/wagon.gltf", "");
+  EXPECT_TRUE(mentions(refusal_of_file("car"), "such as car/wagon.gltf"));
 }
 
 TEST_F(JobFiles, ControlCodesInNamesNeverReachAMessage) {
@@ -152,6 +161,18 @@ TEST(Describe, GivesEachParameterWithItsLimitsAndDefault) {
   EXPECT_TRUE(mentions(describe("sky"), "part.sky"));
   EXPECT_TRUE(mentions(describe_markdown(), "| `softness` | number, 0 to 1 | `0.2` |"));
   EXPECT_THROW(describe("phnog"), InputError);
+}
+
+TEST(Describe, PointsFromAKeyOrAChoiceToItsEntry) {
+  const auto refusal = [](std::string_view name) -> std::string {
+    try {
+      return describe(name);
+    } catch (const InputError& error) {
+      return error.what();
+    }
+  };
+  EXPECT_EQ(refusal("unreal"), R"("unreal" is a choice of "preset"; see `kiln describe part.output`)");
+  EXPECT_EQ(refusal("turntable"), R"("turntable" is a key of "render"; see `kiln describe job.render`)");
 }
 
 TEST(Describe, TheSchemaHasTheDeclaredLimits) {
