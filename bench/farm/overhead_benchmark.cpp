@@ -13,7 +13,7 @@
 namespace kiln {
 namespace {
 
-constexpr int kSamples = 144;
+constexpr int kSamples = 64;
 
 std::vector<std::string> overrides(int64_t samples) {
   return {"size=1280x720", "adaptive=false", "post=[]", fmt::format("samples={}", samples)};
