@@ -102,7 +102,9 @@ class SceneReader {
     std::vector<std::pair<const aiNode*, uint32_t>> queue{{scene_.mRootNode, 0}};
     for (uint32_t i = 0; i < queue.size(); ++i) {
       const auto [node, parent] = queue[i];
-      model_.nodes.push_back({.name = node->mName.C_Str(), .parent = parent, .matrix = to_glm(node->mTransformation)});
+      // The root is Assimp's own node. Version 5.4 turns it upright, which root_transform() has done already.
+      const glm::dmat4 matrix = node == scene_.mRootNode ? glm::dmat4(1) : to_glm(node->mTransformation);
+      model_.nodes.push_back({.name = node->mName.C_Str(), .parent = parent, .matrix = matrix});
       nodes_by_name_.try_emplace(node->mName.C_Str(), i + 1, node);
       for (const aiNode* child : std::span(node->mChildren, node->mNumChildren)) queue.emplace_back(child, i + 1);
     }
