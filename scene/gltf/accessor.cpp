@@ -104,6 +104,7 @@ Accessor::Accessor(const Document& document, const Field& reference, size_t coun
   count_ = count;
   if (bytes.size() != count_ * element_bytes()) field_.fail("it does not match its compressed data");
   own(std::move(bytes));
+  if (const Field sparse = field_["sparse"]) apply_sparse(document, sparse);
 }
 
 void Accessor::own(std::string bytes) {

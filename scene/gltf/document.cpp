@@ -8,6 +8,7 @@
 #include <cstring>
 
 #include "core/error.h"
+#include "core/lower_case.h"
 #include "core/suggest.h"
 #include "scene/gltf/compression.h"
 #include "scene/input/files.h"
@@ -27,15 +28,30 @@ uint32_t word_at(std::string_view bytes, size_t offset) {
 }
 
 std::string without_escapes(std::string_view uri) {
-  std::string path;
+  std::string plain(uri.substr(0, uri.find('%')));
+  uri.remove_prefix(plain.size());
   while (!uri.empty()) {
     uint8_t byte = 0;
     const bool escaped = uri.size() >= 3 && uri[0] == '%' &&
                          std::from_chars(uri.begin() + 1, uri.begin() + 3, byte, 16).ptr == uri.begin() + 3;
-    path += escaped ? static_cast<char>(byte) : uri[0];
+    plain += escaped ? static_cast<char>(byte) : uri[0];
     uri.remove_prefix(escaped ? 3 : 1);
   }
-  return path;
+  return plain;
+}
+
+std::string decode_base64(const Field& uri, std::string base64) {
+  // Some exporters leave out the padding.
+  base64.erase(base64.find_last_not_of("= \r\n") + 1);
+  const size_t padding = -base64.size() % 4;
+  base64.append(padding, '=');
+  std::string bytes(base64.size() / 4 * 3, '\0');
+  const int size = EVP_DecodeBlock(reinterpret_cast<uint8_t*>(bytes.data()),
+                                   reinterpret_cast<const uint8_t*>(base64.data()), static_cast<int>(base64.size()));
+  if (std::cmp_not_equal(size, bytes.size())) uri.fail("the base64 data is damaged");
+  // The library decodes padding as zero bytes.
+  bytes.resize(bytes.size() - padding);
+  return bytes;
 }
 
 }  // namespace
@@ -146,22 +162,13 @@ std::string_view Document::view(const Field& reference) const {
 
 std::optional<std::string> embedded_bytes(const Field& uri) {
   const std::string_view text = uri.text();
-  if (!text.starts_with("data:")) return std::nullopt;
-  constexpr std::string_view kMarker = ";base64,";
-  const size_t marker = text.find(kMarker);
-  if (marker == std::string_view::npos || text.size() > INT_MAX) uri.fail("expected base64 data of under 2 GB");
-  std::string base64(text.substr(marker + kMarker.size()));
-  // Some exporters leave out the padding.
-  base64.erase(base64.find_last_not_of("= \r\n") + 1);
-  const size_t padding = -base64.size() % 4;
-  base64.append(padding, '=');
-  std::string bytes(base64.size() / 4 * 3, '\0');
-  const int size = EVP_DecodeBlock(reinterpret_cast<uint8_t*>(bytes.data()),
-                                   reinterpret_cast<const uint8_t*>(base64.data()), static_cast<int>(base64.size()));
-  if (std::cmp_not_equal(size, bytes.size())) uri.fail("the base64 data is damaged");
-  // The library decodes padding as zero bytes.
-  bytes.resize(bytes.size() - padding);
-  return bytes;
+  constexpr std::string_view kScheme = "data:";
+  if (lower_case(text.substr(0, kScheme.size())) != kScheme) return std::nullopt;
+  const size_t comma = text.find(',');
+  if (comma == std::string_view::npos || text.size() > INT_MAX) uri.fail("expected a comma, then data of under 2 GB");
+  std::string data = without_escapes(text.substr(comma + 1));
+  if (!lower_case(text.substr(0, comma)).ends_with(";base64")) return data;
+  return decode_base64(uri, std::move(data));
 }
 
 std::string path_in(const Field& uri, const std::filesystem::path& model) {

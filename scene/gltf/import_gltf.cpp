@@ -108,12 +108,13 @@ class Importer {
     Node& node = model_.nodes.emplace_back(read_node(field));
     if (const std::optional<uint32_t> parent = tree_.parents[index]) node.parent = node_indices_[*parent];
     if (!tree_.in_scene[index]) return;
-    if (field["mesh"]) add_mesh(field, node);
     if (field["camera"]) {
       const Field camera = field["camera"].item_of(document_["cameras"]);
-      node.camera = read_camera(camera);
+      node.camera = read_camera(document_, camera);
       node.camera_name = camera["name"].text(node.name);
     }
+    if (tree_.hidden[index]) return;
+    if (field["mesh"]) add_mesh(field, node);
     if (const Field light = field.extension("KHR_lights_punctual")["light"]) {
       node.light = read_light(light.item_of(document_.root().extension("KHR_lights_punctual")["lights"]));
     }

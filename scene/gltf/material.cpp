@@ -98,6 +98,7 @@ class MaterialReader {
 
   void set(const std::string& name, const Value& value) { settings_ = settings_.with(name, value); }
 
+  // The first texture to ask gets the second set of uvs, so one that has no effect must not be read.
   Value texture(const Field& info) {
     Value image = info ? textures_.read(info) : Value();
     const size_t uv_set = Textures::uv_set_of(info);
@@ -109,13 +110,13 @@ class MaterialReader {
 
   Value color_map(glm::dvec3 factor, const Field& info) {
     const glm::vec3 color = glm::max(factor, 0.0);
-    const Value image = texture(info);
-    return image.is_null() || color == glm::vec3(0) ? color : image.with("factor", color);
+    const Value image = color == glm::vec3(0) ? Value() : texture(info);
+    return image.is_null() ? color : image.with("factor", color);
   }
 
   Value number_map(double factor, const Field& info, const char* channel) {
-    const Value image = texture(info);
-    return image.is_null() || factor == 0 ? factor : image.with("factor", factor).with("channel", channel);
+    const Value image = factor == 0 ? Value() : texture(info);
+    return image.is_null() ? factor : image.with("factor", factor).with("channel", channel);
   }
 
   void base_color(const Field& factor_field, const Field& info) {
@@ -147,6 +148,7 @@ struct Extension {
 };
 
 constexpr std::string_view kUnlit = "KHR_materials_unlit";
+constexpr std::string_view kSpecularGlossiness = "KHR_materials_pbrSpecularGlossiness";
 constexpr auto kExtensions = std::to_array<Extension>({
     {"KHR_materials_anisotropy", &MaterialReader::anisotropy},
     {"KHR_materials_clearcoat", &MaterialReader::clearcoat},
@@ -155,15 +157,19 @@ constexpr auto kExtensions = std::to_array<Extension>({
     {"KHR_materials_iridescence", &MaterialReader::iridescence},
     {"KHR_materials_sheen", &MaterialReader::sheen},
     {"KHR_materials_specular", &MaterialReader::specular},
-    {"KHR_materials_pbrSpecularGlossiness", &MaterialReader::specular_glossiness},
+    {kSpecularGlossiness, &MaterialReader::specular_glossiness},
     {"KHR_materials_transmission", &MaterialReader::transmission},
     {"KHR_materials_volume", &MaterialReader::volume},
 });
 
 void MaterialReader::read_lit() {
-  const Field pbr = material_["pbrMetallicRoughness"];
-  set("metallic", number_map(unit(pbr["metallicFactor"], 1), pbr["metallicRoughnessTexture"], "blue"));
-  set("roughness", number_map(unit(pbr["roughnessFactor"], 1), pbr["metallicRoughnessTexture"], "green"));
+  // Beside specular-glossiness, these are only a fallback for other programs.
+  if (!material_.extension(kSpecularGlossiness)) {
+    const Field pbr = material_["pbrMetallicRoughness"];
+    base_color(pbr["baseColorFactor"], pbr["baseColorTexture"]);
+    set("metallic", number_map(unit(pbr["metallicFactor"], 1), pbr["metallicRoughnessTexture"], "blue"));
+    set("roughness", number_map(unit(pbr["roughnessFactor"], 1), pbr["metallicRoughnessTexture"], "green"));
+  }
   set("emission", color_map(material_["emissiveFactor"].vector(glm::dvec3(0)), material_["emissiveTexture"]));
   set("normal_map", texture(material_["normalTexture"]));
   set("normal_scale", material_["normalTexture"]["scale"].number(1));
@@ -180,9 +186,12 @@ ModelMaterial MaterialReader::read() {
                              {"alpha_cutoff", material_["alphaCutoff"].number(0.5)},
                              {"double_sided", material_["doubleSided"].boolean(false)},
                              {"vertex_colors", true}});
-  base_color(material_["pbrMetallicRoughness"]["baseColorFactor"],
-             material_["pbrMetallicRoughness"]["baseColorTexture"]);
-  if (lit) read_lit();
+  if (lit) {
+    read_lit();
+  } else {
+    const Field pbr = material_["pbrMetallicRoughness"];
+    base_color(pbr["baseColorFactor"], pbr["baseColorTexture"]);
+  }
 
   ModelMaterial result{.name = std::string(material_["name"].text(""))};
   // Occlusion is baked ambient shadow, which a path tracer computes for itself.

@@ -75,12 +75,12 @@ NodeTree read_node_tree(const Document& document) {
   const Field scene = chosen_scene(document);
   tree.in_scene.assign(nodes.size(), !scene);
   for (const Field& root : scene["nodes"].items()) tree.in_scene[root.index_in(nodes)] = true;
-  std::vector<bool> hidden(nodes.size());
+  tree.hidden.resize(nodes.size());
   for (const uint32_t node : tree.order) {
     const std::optional<uint32_t> parent = tree.parents[node];
-    hidden[node] =
-        (parent && hidden[*parent]) || !nodes.item(node).extension("KHR_node_visibility")["visible"].boolean(true);
-    tree.in_scene[node] = !hidden[node] && (tree.in_scene[node] || (parent && tree.in_scene[*parent]));
+    tree.hidden[node] =
+        (parent && tree.hidden[*parent]) || !nodes.item(node).extension("KHR_node_visibility")["visible"].boolean(true);
+    tree.in_scene[node] = tree.in_scene[node] || (parent && tree.in_scene[*parent]);
   }
   return tree;
 }
@@ -99,14 +99,19 @@ Node read_node(const Field& node) {
   return result;
 }
 
-Camera read_camera(const Field& camera) {
+Camera read_camera(const Document& document, const Field& camera) {
   const std::string_view type = camera["type"].text();
   if (type == "perspective") {
     const double fov = number_within(camera[type]["yfov"], {}, 1e-6, 3.14);
     return {.half_height = static_cast<float>(std::tan(fov / 2))};
   }
   if (type != "orthographic") camera["type"].fail(fmt::format("{} is not a type of camera", in_quotes(type)));
-  const double half_height = number_within(camera[type]["ymag"], {}, 1 / kMaxMagnitude, kMaxMagnitude);
+  const Field ymag = camera[type]["ymag"];
+  const double half_height = std::abs(number_within(ymag, {}, -kMaxMagnitude, kMaxMagnitude));
+  if (half_height < 1 / kMaxMagnitude) ymag.fail("the view has no height");
+  if (ymag.number() < 0 || camera[type]["xmag"].number(1) < 0) {
+    document.warn("a camera has a negative magnification, but its picture is not mirrored");
+  }
   return {.orthographic = true, .half_height = static_cast<float>(half_height)};
 }
 

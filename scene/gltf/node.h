@@ -13,6 +13,8 @@ struct NodeTree {
   // By the file's index.
   std::vector<std::optional<uint32_t>> parents;
   std::vector<bool> in_scene;
+  // A hidden node shows no mesh or light, but its camera still works.
+  std::vector<bool> hidden;
 };
 
 // Refuses cycles and nodes with two parents.
@@ -20,7 +22,7 @@ NodeTree read_node_tree(const Document& document);
 
 // A node's name and transform.
 Node read_node(const Field& node);
-Camera read_camera(const Field& camera);
+Camera read_camera(const Document& document, const Field& camera);
 Light read_light(const Field& light);
 
 }  // namespace kiln::gltf

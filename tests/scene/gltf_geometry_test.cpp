@@ -147,6 +147,12 @@ TEST_F(GltfGeometry, DracoCompressionIsDecoded) {
   model.view({packed.data(), packed.size()}).set("accessors[0].bufferView", "null");
   model.primitive("extensions.KHR_draco_mesh_compression", R"({"bufferView": 1, "attributes": {"POSITION": 0}})");
   EXPECT_EQ(triangles(), std::vector{kTriangle});
+  GltfWriter patched = model;
+  patched.view(GltfWriter::bytes_of(std::vector<uint8_t>{1}))
+      .view(GltfWriter::bytes_of(std::vector<float>{5, 0, 0}))
+      .set("accessors[0].sparse",
+           R"({"count": 1, "indices": {"bufferView": 2, "componentType": 5121}, "values": {"bufferView": 3}})");
+  EXPECT_EQ(triangles_of(load_model("sparse.glb", patched.glb())).at(0), (Corners{{{0, 0, 0}, {5, 0, 0}, {0, 1, 0}}}));
   EXPECT_TRUE(mentions(complaint(GltfWriter(model).set("accessors[0].componentType", "5125")), "does not match"));
   EXPECT_TRUE(mentions(complaint(model.set("bufferViews[1].byteLength", "14")), "the compressed data is damaged"));
 }
@@ -164,6 +170,36 @@ TEST_F(GltfGeometry, Base64MayLackItsPadding) {
     EXPECT_EQ(triangles_of(load_model("a.gltf", model.gltf(uri + padding))), std::vector{kTriangle});
   }
   EXPECT_TRUE(mentions(refusal_of_model("a.gltf", model.gltf(uri + "?")), "the base64 data is damaged"));
+}
+
+TEST_F(GltfGeometry, ADataUriMayHaveEscapesCapitalsOrNoBase64) {
+  std::string escaped = "data:application/octet-stream,";
+  for (const char byte : model.buffer()) escaped += fmt::format("%{:02X}", static_cast<uint8_t>(byte));
+  EXPECT_EQ(triangles_of(load_model("a.gltf", model.gltf(escaped))), std::vector{kTriangle});
+  const std::string uri =
+      "DATA:application/gltf-buffer;BASE64,AAAAAAAAAAAAAAAAAACA%50wAAAAAAAAAAAAAAAAAAgD8AAAAAAA%3D%3d";
+  EXPECT_EQ(triangles_of(load_model("a.gltf", model.gltf(uri))), std::vector{kTriangle});
+  EXPECT_TRUE(mentions(refusal_of_model("a.gltf", model.gltf("data:;base64")), "expected a comma"));
+}
+
+TEST_F(GltfGeometry, AHiddenNodeLosesItsMeshAndLightButKeepsItsCamera) {
+  model.set("cameras", R"([{"type": "orthographic", "orthographic": {"xmag": 7, "ymag": 7, "znear": 0, "zfar": 9}}])")
+      .set("extensions.KHR_lights_punctual.lights", R"([{"type": "point"}])")
+      .set("nodes[1]", R"({"children": [2], "extensions": {"KHR_node_visibility": {"visible": false}}})")
+      .set("nodes[2]", R"({"mesh": 0, "camera": 0, "extensions": {"KHR_lights_punctual": {"light": 0}}})")
+      .set("scenes", R"([{"nodes": [0, 1]}])");
+  const Scene shown = scene({"environment.color=1"});
+  EXPECT_EQ(shown.instances.size(), 1);
+  EXPECT_TRUE(shown.lights.empty());
+  EXPECT_TRUE(shown.camera.orthographic);
+  EXPECT_EQ(shown.camera.half_height, 7);
+}
+
+TEST_F(GltfGeometry, ACamerasMagnificationMayBeNegativeButNotZero) {
+  model.set("cameras", R"([{"type": "orthographic", "orthographic": {"xmag": 3, "ymag": -3, "znear": 0, "zfar": 9}}])")
+      .set("nodes[0].camera", "0");
+  EXPECT_EQ(scene().camera.half_height, 3);
+  EXPECT_TRUE(mentions(complaint(model.set("cameras[0].orthographic.ymag", "0")), "the view has no height"));
 }
 
 TEST_F(GltfGeometry, WholeNumberColoursAreFractionsEvenIfNotMarked) {

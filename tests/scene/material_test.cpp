@@ -62,6 +62,18 @@ TEST_F(ModelMaterials, AnyFurtherSetOfUvsBecomesTheSecond) {
   EXPECT_EQ(mesh_of(scene()).second_uvs.at(0), glm::vec2(7, 8));
 }
 
+TEST_F(ModelMaterials, ATextureWithoutEffectDoesNotTakeTheSecondSetOfUvs) {
+  model.accessor("VEC2", {1, 2, 0, 0, 0, 0}).primitive("attributes.TEXCOORD_1", "1");
+  model.accessor("VEC2", {7, 8, 0, 0, 0, 0}).primitive("attributes.TEXCOORD_2", "2");
+  for (const char* material :
+       {R"({"emissiveTexture": {"index": 0, "texCoord": 1}, "normalTexture": {"index": 0, "texCoord": 2}})",
+        R"({"pbrMetallicRoughness": {"baseColorTexture": {"index": 0, "texCoord": 1}}, "extensions":
+            {"KHR_materials_pbrSpecularGlossiness": {"diffuseTexture": {"index": 0, "texCoord": 2}}}})"}) {
+    model.material(material);
+    EXPECT_EQ(mesh_of(scene()).second_uvs.at(0), glm::vec2(7, 8)) << material;
+  }
+}
+
 TEST_F(ModelMaterials, ExtensionsBecomeParameters) {
   const Value pane = import(
       R"({"extensions": {"KHR_materials_transmission": {"transmissionFactor": 1}, "KHR_materials_ior": {"ior": 1.25},
