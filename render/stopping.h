@@ -3,6 +3,7 @@
 #include <array>
 
 #include "render/film.h"
+#include "render/pixel_squares.h"
 
 namespace kiln::KILN_ISA {
 
@@ -10,8 +11,6 @@ namespace kiln::KILN_ISA {
 // one pixel's lucky run cannot stop it.
 class Stopping {
  public:
-  static constexpr int kPixelsInSquare = 16;
-
   // `samples` is the most that a pixel gets. Noise is judged against a pixel's brightness, or `darkest` if it is less.
   Stopping(int samples, float darkest);
 

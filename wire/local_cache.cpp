@@ -104,7 +104,7 @@ void LocalCache::narrow_hold(std::function<std::vector<Hash>()> list_needed) {
 std::optional<Hash> LocalCache::result_of(const Hash& task) const { return follow(folder_ / "results" / task.hex()); }
 
 void LocalCache::record_result(const Hash& task, const Hash& result) const {
-  if (fleeting_.find(result)) return;
+  if (fleeting_.find(result) && !blobs_.contains(result)) return;
   const std::filesystem::path link = folder_ / "results" / task.hex();
   const std::string target = "../blobs/" + result.hex();
   // A result that cannot be recorded is only made again another time.

@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <glm/geometric.hpp>
 
+#include "render/pixel_squares.h"
+
 namespace kiln {
 namespace {
 
-// Pixels are in Z order, so a run of this many is a square.
-constexpr int kPixelsInSquare = 16;
 constexpr int kStepsForOnlooker = 128;
 
 bool follows_a_ray(const Trail& trail, const Trail::Step& step) {

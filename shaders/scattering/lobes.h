@@ -47,8 +47,13 @@ struct Lobes {
 
   bool has(Feature feature) const { return (features & feature) != 0; }
 
+  // Every lane is reset, since a branch that any lane takes can change the last bits of all of them.
   KILN_INLINE void clear() {
     lanes = Mask::every(false);
+    normal = {0.0F, 0.0F, 1.0F};
+    color = Color(0.0F);
+    metallic = 0.0F;
+    roughness = 1.0F;
     if (features != 0) layers = {};
     features = 0;
   }

@@ -48,6 +48,16 @@ TEST_F(Frames, NoPixelDependsOnTheTileSize) {
   EXPECT_FALSE(picture(job.with("seed", 1), 256) == whole);
 }
 
+TEST_F(Frames, NoPixelDependsOnTheBlockThatWasTracedBefore) {
+  const Value job = Value::parse(R"({"size": [128, 96], "samples": 8, "environment": {"color": 1},
+      "objects": [{"shape": "plane", "material": "stylised"}, {"shape": "sphere", "position": [0, 1, 0], "material": "real"},
+                  {"shape": "sphere", "radius": 0.6, "position": [1.8, 0.6, 0], "material": "real"}],
+      "materials": {"stylised": {"type": "phong"}, "real": {"type": "pbr", "roughness": 0.4}},
+      "camera": {"position": [0, 3, 6], "look_at": [0, 1, 0]}})");
+  const Image whole = picture(job, 128);
+  for (const int tile : {16, 32}) EXPECT_TRUE(picture(job, tile) == whole) << tile;
+}
+
 TEST_F(Frames, ACropIsThatPartOfTheWholeFrame) {
   const Image whole = picture(still_life());
   const Image part = picture(still_life(R"(, "crop": {"position": [21, 30], "size": [70, 41]})"), 32);

@@ -46,10 +46,13 @@ void FarmBlobs::prefetch(std::span<const Hash> names, int64_t job, const std::st
 }
 
 void FarmBlobs::store(const Hash& name, const Blob& blob) {
-  using Use = FleetingBlobs::Use;
   memory_.keep(name, blob);
-  // On a farm, a later command may send a damaged input again, or find that it need not download a blob.
-  cache_.keep_briefly(name, blob, shares_store() ? Use::kThisRunOnly : Use::kLaterRunsToo);
+  if (shares_store()) {
+    cache_.keep_briefly(name, blob, FleetingBlobs::Use::kThisRunOnly);
+  } else {
+    // A later command may have to send a damaged input again.
+    cache_.write(name, *blob);
+  }
 }
 
 void FarmBlobs::publish(const Hash& name, const Blob& blob, bool is_cheap, const std::stop_token& stop) {
@@ -68,11 +71,15 @@ Blob FarmBlobs::download(std::span<const Hash> names, int64_t job, const std::st
   std::optional<Hash> missing;
   const auto receive = [&](const Hash& name, const Blob& blob) {
     last = blob;
+    if (!blob) {
+      missing = name;
+      return;
+    }
+    memory_.keep(name, blob);
     try {
-      if (blob) store(name, blob);
+      cache_.keep_briefly(name, blob);
     } catch (const DiskFull&) {  // NOLINT(bugprone-empty-catch): get() downloads it again if memory lets it go.
     }
-    if (!blob) missing = name;
   };
   connection_.download(names, job, receive, stop);
   if (missing || !last) throw MissingBlob(missing.value_or(names.back()));
