@@ -1,6 +1,6 @@
 cmake_minimum_required(VERSION 3.25)
 set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG" CACHE STRING "Flags of the Release build type")
-project(Kiln VERSION 0.1.0 LANGUAGES C CXX)
+project(Kiln VERSION 0.2.0 LANGUAGES C CXX)
 
 include(cmake/compiler.cmake)
 include(cmake/wide.cmake)

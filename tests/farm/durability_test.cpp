@@ -4,6 +4,7 @@
 #include <fstream>
 
 #include "tests/farm/toy_farm.h"
+#include "wire/rpc/farm_blobs.h"
 
 namespace kiln {
 namespace {
@@ -57,6 +58,19 @@ TEST_F(Durability, ADamagedInputIsAskedForAgain) {
   cluster_.add_worker();
   await_note(job, "an input was damaged");
   expect_right_output(job, settings);
+}
+
+TEST_F(Durability, AClientKeepsEvenALargeInputForItsLaterCommands) {
+  constexpr int64_t kPlenty = 1 << 30;
+  const ScratchFolder folder;
+  const Blob input = std::make_shared<const std::string>(80 << 20, 'x');
+  const Hash name = Hash::of(*input);
+  {
+    Connection connection = connect();
+    LocalCache cache(folder.path(), kPlenty, LocalCache::Hold::kNothing, kPlenty);
+    FarmBlobs(connection, cache, kPlenty).store(name, input);
+  }
+  EXPECT_EQ(LocalCache(folder.path(), kPlenty, LocalCache::Hold::kNothing).size(name), std::ssize(*input));
 }
 
 TEST_F(Durability, AFullDiskPausesWorkAndCorruptsNothing) {
