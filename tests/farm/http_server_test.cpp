@@ -49,7 +49,8 @@ class Http : public testing::TestWithParam<bool> {
   // A request of exactly this many bytes.
   static std::string padded(size_t bytes) {
     std::string request = "GET /0 HTTP/1.1\r\n";
-    while (bytes - request.size() > 100) request += "a: b\r\n";
+    // Long lines, since newer versions of cpp-httplib refuse more than 100 headers.
+    while (bytes - request.size() > 2000) request += "a: " + std::string(1000, 'b') + "\r\n";
     return request + "c: " + std::string(bytes - request.size() - 7, 'd') + "\r\n\r\n";
   }
 
