@@ -63,6 +63,8 @@ struct Light {
   float inner_angle = 0;
   // The sun of a procedural sky, which counts as a part of the environment.
   bool of_environment = false;
+  // How far a point or spot reaches, in metres. Zero is no limit.
+  float range = 0;
 };
 
 // It looks along -Z with +Y up, before its transform, which neither scales nor mirrors.

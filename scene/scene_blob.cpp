@@ -64,6 +64,7 @@ void store_light(const Light& light, v1::SceneLight& stored) {
   stored.set_angle(light.angle);
   stored.set_inner_angle(light.inner_angle);
   stored.set_of_environment(light.of_environment);
+  stored.set_range(light.range);
 }
 
 Light load_light(const v1::SceneLight& stored) {
@@ -76,7 +77,8 @@ Light load_light(const v1::SceneLight& stored) {
                     .half_height = load_vector(stored.half_height()),
                     .angle = not_negative(stored.angle()),
                     .inner_angle = not_negative(stored.inner_angle()),
-                    .of_environment = stored.of_environment()};
+                    .of_environment = stored.of_environment(),
+                    .range = not_negative(stored.range())};
   expect(std::abs(glm::length(light.direction) - 1) < 1e-3F);
   return light;
 }

@@ -181,7 +181,10 @@ LightSample LightSampler::sample_bulb(Int index, const Vec3& position) const {
   const Float distance = max(length(to), 1e-15F);
   const Vec3 direction = to / distance;
   const Float cone = saturate(axis.w - dot(axis.xyz, direction) * place.w);
-  return {direction, distance * 0.9999F, bulb[&Bulb::intensity].xyz * square(cone / distance), 1.0F, Mask::every(true)};
+  const Quad intensity = bulb[&Bulb::intensity];
+  // KHR_lights_punctual's fade towards the range.
+  const Float in_range = max(1.0F - square(square(distance * intensity.w)), 0.0F);
+  return {direction, distance * 0.9999F, intensity.xyz * (square(cone / distance) * in_range), 1.0F, Mask::every(true)};
 }
 
 LightSample LightSampler::sample_sun(Int index, const Vec2& random) const {

@@ -48,7 +48,7 @@ struct Bulb {
   glm::vec3 axis;
   float cone_offset;
   glm::vec3 intensity;
-  float unused = 0;
+  float inverse_range;
 };
 
 struct Sun {

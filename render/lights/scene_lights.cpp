@@ -21,9 +21,10 @@ Sun make_sun(const Light& light) {
 
 // The cone is that of KHR_lights_punctual.
 Bulb make_bulb(const Light& light) {
-  if (light.type == LightType::kPoint) return {light.position, 0, light.direction, 1, light.emission};
+  const float inverse_range = light.range > 0 ? 1 / light.range : 0;
+  if (light.type == LightType::kPoint) return {light.position, 0, light.direction, 1, light.emission, inverse_range};
   const float scale = 1 / std::max(std::cos(light.inner_angle) - std::cos(light.angle), 1e-3F);
-  return {light.position, scale, light.direction, -std::cos(light.angle) * scale, light.emission};
+  return {light.position, scale, light.direction, -std::cos(light.angle) * scale, light.emission, inverse_range};
 }
 
 Panel make_panel(const Light& light) {
