@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "scene/image/picture_setting.h"
 #include "scene/staging/camera.h"
 #include "scene/staging/environment.h"
 #include "scene/staging/frames.h"
@@ -13,8 +14,6 @@
 
 namespace kiln {
 namespace {
-
-constexpr Range kPictureSide{1, 32768};
 
 constexpr Parameter kind(std::string_view name, std::string_view fallback) {
   return {.name = "kind", .type = Type::kChoice, .fallback = fallback, .choices = name, .help = "The kind of job"};
@@ -181,14 +180,6 @@ constexpr auto kPostOptions = std::to_array<Parameter>({
     // A photograph keeps its colours.
     tone_map(R"({"type": "standard"})"),
 });
-
-constexpr auto kPictureParameters = std::to_array<Parameter>({
-    {.name = "size", .type = Type::kSize, .required = true, .range = kPictureSide},
-    {.name = "tile", .type = Type::kInteger, .required = true, .range = kPictureSide},
-    {.name = "tiles", .type = Type::kImage, .count = Count::kList, .required = true},
-    flag("transparent", ""),
-});
-constexpr Declaration kPicture{.name = "image", .parameters = kPictureParameters};
 
 // The kind stays first.
 template <size_t kOptions, size_t kOthers>
