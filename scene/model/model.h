@@ -6,6 +6,7 @@
 #include <optional>
 #include <set>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "scene/model/bounds.h"
@@ -21,6 +22,9 @@ struct MorphTarget {
   std::vector<glm::vec3> positions;
   std::vector<glm::vec3> normals;
   std::vector<glm::vec3> tangents;
+  std::vector<glm::vec2> uvs;
+  std::vector<glm::vec2> second_uvs;
+  std::vector<glm::vec4> colors;
 };
 
 // Four of the joints that move each vertex.
@@ -37,6 +41,8 @@ struct Part {
   // Positions are measured from here, which keeps their precision in a model that is far from its origin.
   glm::dvec3 origin{0};
   Bounds bounds;  // of the positions
+  // If Kiln made the tangents, the set of uvs that they follow. They are made again after a morph.
+  std::optional<int> tangent_uv_set;
 
   bool deforms() const { return !targets.empty() || !influences.empty(); }
 };
@@ -51,6 +57,10 @@ struct NodePose {
   glm::dquat rotation{1, 0, 0, 0};
   glm::dvec3 scale{1};
   std::vector<double> morph_weights;
+  // A hidden node shows no parts or light, and nor does any node below it. Its camera still works.
+  bool visible = true;
+  // Multiplies the emission of the node's light.
+  double light_intensity = 1;
 
   glm::dmat4 matrix() const;
 };
@@ -69,6 +79,8 @@ struct Node {
   std::optional<Camera> camera;
   std::string camera_name;
   std::optional<Light> light;
+  // The width of the camera's view over its height, if the file gives it.
+  std::optional<double> camera_aspect;
 
   size_t instances() const { return parts.size() * (copies.empty() ? 1 : copies.size()); }
 };
@@ -78,12 +90,33 @@ struct Skin {
   std::vector<glm::dmat4> inverse_binds;
 };
 
-enum class Property : uint8_t { kTranslation, kRotation, kScale, kMorphWeights };
+enum class Property : uint8_t {
+  kTranslation,
+  kRotation,
+  kScale,
+  kMorphWeights,
+  kVisibility,  // zero hides
+  // Of a node that has a light. Angles are radians from its axis.
+  kLightColor,
+  kLightIntensity,
+  kLightRange,
+  kLightAngle,
+  kLightInnerAngle,
+  // Of a node that has a camera: the vertical field of view in radians, or half an orthographic view's height.
+  kCameraHeight,
+  kMaterial,
+};
 
 struct Channel {
+  // For kMaterial, it is the index of a material.
   uint32_t node = 0;
   Property property = Property::kTranslation;
   Curve curve;
+  // If given, the curve drives only this one of the morph weights, or of a material's pair of numbers.
+  std::optional<uint32_t> element;
+  // For kMaterial, a parameter, and the key of it that changes where it holds a picture.
+  std::string_view parameter;
+  std::string_view picture_key;
 };
 
 struct Animation {
@@ -133,6 +166,9 @@ void for_each_attribute(Part& part, const Visit& visit) {
     visit(target.positions);
     visit(target.normals);
     visit(target.tangents);
+    visit(target.uvs);
+    visit(target.second_uvs);
+    visit(target.colors);
   }
   for (Influences& influences : part.influences) {
     visit(influences.joints);

@@ -1,33 +1,86 @@
 #include "scene/model/pose.h"
 
+#include <algorithm>
 #include <glm/mat3x3.hpp>
+#include <numbers>
 
 #include "scene/model/repair.h"
+#include "scene/model/tangents.h"
 
 namespace kiln {
 namespace {
 
-void animate(const Channel& channel, double seconds, NodePose& pose) {
+constexpr double kMaxMagnitude = 1e12;
+
+// A cubic curve can overshoot its keys, so each value is held within its range.
+float within(double value, double low, double high) { return static_cast<float>(std::clamp(value, low, high)); }
+
+void set_morph_weights(const Channel& channel, const std::vector<double>& value, std::vector<double>& weights) {
+  if (!channel.element) {
+    weights = value;
+    return;
+  }
+  weights.resize(std::max<size_t>(weights.size(), *channel.element + 1));
+  weights[*channel.element] = value[0];
+}
+
+void animate(const Channel& channel, double seconds, Pose& pose) {
+  constexpr double kRightAngle = std::numbers::pi / 2;
   const std::vector<double> value = channel.curve.at(seconds);
+  const uint32_t node = channel.node;
   switch (channel.property) {
     case Property::kTranslation:
-      pose.translation = {value[0], value[1], value[2]};
+      pose.locals[node].translation = {value[0], value[1], value[2]};
       break;
     case Property::kRotation:
-      pose.rotation = {value[3], value[0], value[1], value[2]};
+      pose.locals[node].rotation = {value[3], value[0], value[1], value[2]};
       break;
     case Property::kScale:
-      pose.scale = {value[0], value[1], value[2]};
+      pose.locals[node].scale = {value[0], value[1], value[2]};
       break;
     case Property::kMorphWeights:
-      pose.morph_weights = value;
+      set_morph_weights(channel, value, pose.locals[node].morph_weights);
+      break;
+    case Property::kVisibility:
+      pose.locals[node].visible = value[0] != 0;
+      break;
+    case Property::kLightColor:
+      pose.lights.at(node).emission = glm::clamp(glm::dvec3(value[0], value[1], value[2]), 0.0, kMaxMagnitude);
+      break;
+    case Property::kLightIntensity:
+      pose.locals[node].light_intensity = within(value[0], 0, kMaxMagnitude);
+      break;
+    case Property::kLightRange:
+      break;
+    case Property::kLightAngle:
+      pose.lights.at(node).angle = within(value[0], 0, kRightAngle);
+      break;
+    case Property::kLightInnerAngle:
+      pose.lights.at(node).inner_angle = within(value[0], 0, kRightAngle);
+      break;
+    case Property::kCameraHeight: {
+      Camera& camera = pose.cameras.at(node);
+      camera.half_height = camera.orthographic ? within(std::abs(value[0]), 1 / kMaxMagnitude, kMaxMagnitude)
+                                               : std::tan(within(value[0], 1e-6, 3.14) / 2);
+      break;
+    }
+    case Property::kMaterial:
       break;
   }
 }
 
+// An attribute that the mesh lacks cannot be displaced.
+template <class Vector>
+void displace(const std::vector<Vector>& displacements, float weight, std::vector<Vector>& values) {
+  for (size_t i = 0; i < std::min(displacements.size(), values.size()); ++i) values[i] += weight * displacements[i];
+}
+
 void morph(const MorphTarget& target, float weight, Mesh& mesh) {
-  for (size_t i = 0; i < target.positions.size(); ++i) mesh.positions[i] += weight * target.positions[i];
-  for (size_t i = 0; i < target.normals.size(); ++i) mesh.normals[i] += weight * target.normals[i];
+  displace(target.positions, weight, mesh.positions);
+  displace(target.normals, weight, mesh.normals);
+  displace(target.uvs, weight, mesh.uvs);
+  displace(target.second_uvs, weight, mesh.second_uvs);
+  displace(target.colors, weight, mesh.colors);
   for (size_t i = 0; i < target.tangents.size(); ++i) mesh.tangents[i] += glm::vec4(weight * target.tangents[i], 0);
 }
 
@@ -71,12 +124,22 @@ void apply_skin(const Skin& skin, const Pose& pose, const Part& part, Part& resu
 
 Pose pose_at(const Model& model, std::span<const Channel* const> channels, double seconds) {
   Pose pose;
-  for (const Node& node : model.nodes) pose.locals.push_back(node.pose);
-  for (const Channel* channel : channels) animate(*channel, seconds, pose.locals[channel->node]);
+  for (uint32_t i = 0; i < model.nodes.size(); ++i) {
+    const Node& node = model.nodes[i];
+    pose.locals.push_back(node.pose);
+    if (node.light) pose.lights[i] = *node.light;
+    if (node.camera) pose.cameras[i] = *node.camera;
+  }
+  for (const Channel* channel : channels) animate(*channel, seconds, pose);
   for (size_t i = 0; i < model.nodes.size(); ++i) {
     const Node& node = model.nodes[i];
     const glm::dmat4 local = node.matrix ? *node.matrix : pose.locals[i].matrix();
     pose.transforms.push_back(node.parent ? pose.transforms[*node.parent] * local : local);
+    pose.visible.push_back(pose.locals[i].visible && (!node.parent || pose.visible[*node.parent]));
+  }
+  for (auto& [node, light] : pose.lights) {
+    light.emission = glm::dvec3(light.emission) * pose.locals[node].light_intensity;
+    light.inner_angle = std::min(light.inner_angle, light.angle);
   }
   return pose;
 }
@@ -86,10 +149,23 @@ bool is_skinned(const Node& node, const Part& part) { return node.skin && !part.
 Part deform(const Model& model, const Pose& pose, uint32_t node, const Part& part) {
   Part result{.mesh = part.mesh};
   const std::vector<double>& weights = pose.locals[node].morph_weights;
+  bool morphed = false;
   for (size_t i = 0; i < std::min(weights.size(), part.targets.size()); ++i) {
-    if (weights[i] != 0) morph(part.targets[i], static_cast<float>(weights[i]), result.mesh);
+    if (weights[i] == 0) continue;
+    morph(part.targets[i], static_cast<float>(weights[i]), result.mesh);
+    morphed = true;
   }
-  if (is_skinned(model.nodes[node], part)) apply_skin(model.skins[*model.nodes[node].skin], pose, part, result);
+  const bool remakes_tangents = morphed && part.tangent_uv_set;
+  if (remakes_tangents) {
+    // That may split vertices, whose joints go with them.
+    result.influences = part.influences;
+    repair(result);
+    add_tangents(result, *part.tangent_uv_set);
+  }
+  if (is_skinned(model.nodes[node], part)) {
+    apply_skin(model.skins[*model.nodes[node].skin], pose, remakes_tangents ? result : part, result);
+  }
+  result.influences = {};
   repair(result);
   return result;
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <span>
 
 #include "scene/model/model.h"
@@ -10,6 +11,10 @@ namespace kiln {
 struct Pose {
   std::vector<NodePose> locals;
   std::vector<glm::dmat4> transforms;  // into the model's space
+  std::vector<bool> visible;
+  // By the index of their node.
+  std::map<uint32_t, Light> lights;
+  std::map<uint32_t, Camera> cameras;
 };
 
 Pose pose_at(const Model& model, std::span<const Channel* const> channels, double seconds);

@@ -103,10 +103,12 @@ void add_tangents(Part& part, int uv_set) {
   const std::vector<glm::vec2>& uvs = uv_set == 0 ? part.mesh.uvs : part.mesh.second_uvs;
   if (part.mesh.normals.empty() || uvs.empty() || part.mesh.triangles.empty()) return;
   TangentBuilder(part.mesh, uvs).apply(part);
+  part.tangent_uv_set = uv_set;
 }
 
 void drop_tangents(Part& part) {
   part.mesh.tangents = {};
+  part.tangent_uv_set.reset();
   for (MorphTarget& target : part.targets) target.tangents = {};
 }
 

@@ -35,7 +35,7 @@ class ActorPlacer {
       const Node& node = model_.nodes[index];
       const glm::dmat4 transform = actor_.transform * pose_.transforms[index];
       for (const PartUse use : node.parts) place_part(index, use, transform);
-      if (node.camera || node.light) place_fixtures(node, transform);
+      if (node.camera || node.light) place_fixtures(index, transform);
     }
     if (actor_.terrain_extent) {
       snapshot_.terrains.push_back(
@@ -47,6 +47,7 @@ class ActorPlacer {
   void place_part(uint32_t index, PartUse use, const glm::dmat4& node_transform) {
     const Part& original = model_.parts[use.part];
     const Node& node = model_.nodes[index];
+    if (!pose_.visible[index]) return;
     const Part* part = &original;
     if (original.deforms()) {
       part = snapshot_.deformed.emplace_back(std::make_unique<Part>(deform(model_, pose_, index, original))).get();
@@ -65,13 +66,17 @@ class ActorPlacer {
     (actor_.terrain_extent ? snapshot_.stand_ins : snapshot_.parts).push_back(placed);
   }
 
-  void place_fixtures(const Node& node, const glm::dmat4& transform) {
+  void place_fixtures(uint32_t index, const glm::dmat4& transform) {
+    const Node& node = model_.nodes[index];
     for (int column = 0; column < 4; ++column) expect_within_reach(transform[column]);
     const glm::dvec3 back = transform[2];
     const glm::dmat3 orientation = std::isnormal(glm::dot(back, back)) ? facing(-back, transform[1]) : glm::dmat3(1);
-    if (node.camera) snapshot_.cameras.push_back({*node.camera, orientation, transform[3], node.camera_name});
-    if (node.light) {
-      PlacedLight& placed = snapshot_.lights.emplace_back(PlacedLight{*node.light, transform[3]});
+    if (node.camera) {
+      snapshot_.cameras.push_back(
+          {pose_.cameras.at(index), orientation, transform[3], node.camera_name, node.camera_aspect});
+    }
+    if (node.light && pose_.visible[index]) {
+      PlacedLight& placed = snapshot_.lights.emplace_back(PlacedLight{pose_.lights.at(index), transform[3]});
       placed.light.direction = -orientation[2];
     }
   }

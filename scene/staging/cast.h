@@ -52,6 +52,8 @@ struct PlacedCamera {
   glm::dmat3 orientation{1};
   glm::dvec3 position{0};
   std::string name;
+  // The shape of its view, width over height, if its model gives one.
+  std::optional<double> aspect;
 };
 
 // All the actors at one moment.

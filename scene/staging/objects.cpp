@@ -82,12 +82,15 @@ std::optional<std::string> optional_text(const Value& value) {
 // A file may hold takes that exclude each other, such as a walk and a run, or one animation for each object.
 std::vector<const Channel*> compatible_channels(std::span<const Animation> animations) {
   std::vector<const Channel*> channels;
-  std::set<std::pair<uint32_t, Property>> taken;
+  const auto target_of = [](const Channel& channel) {
+    return std::tuple(channel.node, channel.property, channel.element, channel.parameter, channel.picture_key);
+  };
+  std::set<std::invoke_result_t<decltype(target_of), Channel>> taken;
   for (const Animation& animation : animations) {
-    const auto is_taken = [&](const Channel& channel) { return taken.contains({channel.node, channel.property}); };
+    const auto is_taken = [&](const Channel& channel) { return taken.contains(target_of(channel)); };
     if (std::ranges::any_of(animation.channels, is_taken)) continue;
     for (const Channel& channel : animation.channels) {
-      taken.emplace(channel.node, channel.property);
+      taken.insert(target_of(channel));
       channels.push_back(&channel);
     }
   }
