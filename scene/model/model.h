@@ -1,6 +1,8 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
+#include <glm/ext/vector_float1.hpp>
 #include <glm/gtc/quaternion.hpp>
 #include <glm/mat4x4.hpp>
 #include <optional>
@@ -38,6 +40,8 @@ struct Part {
   Mesh mesh;
   std::vector<MorphTarget> targets;
   std::vector<Influences> influences;
+  // For each vertex, how much of its skinning is by dual quaternions rather than linear. Empty for none.
+  std::vector<glm::vec1> dual_quaternion_shares;
   // Positions are measured from here, which keeps their precision in a model that is far from its origin.
   glm::dvec3 origin{0};
   Bounds bounds;  // of the positions
@@ -65,6 +69,15 @@ struct NodePose {
   glm::dmat4 matrix() const;
 };
 
+// How a node takes the scale of those above it. Its position always follows that scale.
+enum class ScaleInheritance : uint8_t {
+  kWhole,
+  // Along the node's own axes, so that it is never sheared.
+  kUnsheared,
+  // The same, but without its parent's own scale, as Maya's joints do.
+  kWithoutParent,
+};
+
 struct Node {
   std::string name;
   // It comes earlier in the model's list.
@@ -72,6 +85,7 @@ struct Node {
   NodePose pose;
   // It takes the place of the pose's transform.
   std::optional<glm::dmat4> matrix;
+  ScaleInheritance scale_inheritance = ScaleInheritance::kWhole;
   std::vector<PartUse> parts;
   // If there are any, the parts stand at each of these within the node.
   std::vector<glm::dmat4> copies;
@@ -81,6 +95,8 @@ struct Node {
   std::optional<Light> light;
   // The width of the camera's view over its height, if the file gives it.
   std::optional<double> camera_aspect;
+  // If not, the camera is used only by a job that names it.
+  bool camera_is_default = true;
 
   size_t instances() const { return parts.size() * (copies.empty() ? 1 : copies.size()); }
 };
@@ -112,6 +128,8 @@ struct Channel {
   uint32_t node = 0;
   Property property = Property::kTranslation;
   Curve curve;
+  // For motion that a Curve cannot hold. It sets the node's pose, and `curve` then has only the time of its end.
+  std::function<void(double seconds, NodePose&)> drive;
   // If given, the curve drives only this one of the morph weights, or of a material's pair of numbers.
   std::optional<uint32_t> element;
   // For kMaterial, a parameter, and the key of it that changes where it holds a picture.
@@ -122,6 +140,8 @@ struct Channel {
 struct Animation {
   std::string name;
   std::vector<Channel> channels;
+  // When a job names no animation, these are tried before the others.
+  bool is_preferred = false;
 };
 
 struct ModelMaterial {
@@ -162,6 +182,7 @@ void for_each_attribute(Part& part, const Visit& visit) {
   visit(part.mesh.uvs);
   visit(part.mesh.second_uvs);
   visit(part.mesh.colors);
+  visit(part.dual_quaternion_shares);
   for (MorphTarget& target : part.targets) {
     visit(target.positions);
     visit(target.normals);

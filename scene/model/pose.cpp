@@ -1,9 +1,11 @@
 #include "scene/model/pose.h"
 
 #include <algorithm>
+#include <glm/ext/matrix_transform.hpp>
 #include <glm/mat3x3.hpp>
 #include <numbers>
 
+#include "scene/model/dual_quaternion.h"
 #include "scene/model/repair.h"
 #include "scene/model/tangents.h"
 
@@ -26,6 +28,10 @@ void set_morph_weights(const Channel& channel, const std::vector<double>& value,
 
 void animate(const Channel& channel, double seconds, Pose& pose) {
   constexpr double kRightAngle = std::numbers::pi / 2;
+  if (channel.drive) {
+    channel.drive(seconds, pose.locals[channel.node]);
+    return;
+  }
   const std::vector<double> value = channel.curve.at(seconds);
   const uint32_t node = channel.node;
   switch (channel.property) {
@@ -101,11 +107,14 @@ glm::dmat4 blend_joints(const Part& part, size_t vertex, const std::vector<glm::
 void apply_skin(const Skin& skin, const Pose& pose, const Part& part, Part& result) {
   std::vector<glm::dmat4> joints(skin.joints.size());
   for (size_t i = 0; i < joints.size(); ++i) joints[i] = pose.transforms[skin.joints[i]] * skin.inverse_binds[i];
+  std::optional<DualQuaternionJoints> dual;
+  if (!part.dual_quaternion_shares.empty()) dual.emplace(joints);
   Mesh& mesh = result.mesh;
   result.origin = joints[0][3];
   size_t mirrored_vertices = 0;
   for (size_t i = 0; i < mesh.positions.size(); ++i) {
-    const glm::dmat4 transform = blend_joints(part, i, joints);
+    glm::dmat4 transform = blend_joints(part, i, joints);
+    if (dual) transform = dual->blend(part, i, transform);
     const glm::dmat3 linear(transform);
     const bool mirrors = glm::determinant(linear) < 0;
     mirrored_vertices += mirrors ? 1 : 0;
@@ -117,6 +126,26 @@ void apply_skin(const Skin& skin, const Pose& pose, const Part& part, Part& resu
   }
   if (2 * mirrored_vertices > mesh.positions.size()) {
     for (glm::uvec3& corners : mesh.triangles) std::swap(corners.y, corners.z);
+  }
+}
+
+// Takes the place of the plain product of transforms, in a model where some node does not inherit its scale whole.
+void inherit_scales(const Model& model, Pose& pose) {
+  std::vector<glm::dmat4> unscaled(model.nodes.size());
+  std::vector<glm::dvec3> inherited(model.nodes.size(), glm::dvec3(1));
+  for (size_t i = 0; i < model.nodes.size(); ++i) {
+    const Node& node = model.nodes[i];
+    const NodePose& local = pose.locals[i];
+    NodePose rigid{.translation = local.translation, .rotation = local.rotation};
+    glm::dmat4 above = node.parent ? pose.transforms[*node.parent] : glm::dmat4(1);
+    if (node.parent && node.scale_inheritance != ScaleInheritance::kWhole) {
+      const glm::dvec3 parent_scale = inherited[*node.parent] * pose.locals[*node.parent].scale;
+      inherited[i] = node.scale_inheritance == ScaleInheritance::kUnsheared ? parent_scale : inherited[*node.parent];
+      rigid.translation *= parent_scale;
+      above = unscaled[*node.parent];
+    }
+    unscaled[i] = above * (node.matrix ? *node.matrix : rigid.matrix());
+    pose.transforms[i] = glm::scale(unscaled[i], inherited[i] * local.scale);
   }
 }
 
@@ -141,6 +170,8 @@ Pose pose_at(const Model& model, std::span<const Channel* const> channels, doubl
     light.emission = glm::dvec3(light.emission) * pose.locals[node].light_intensity;
     light.inner_angle = std::min(light.inner_angle, light.angle);
   }
+  const auto inherits_whole = [](const Node& node) { return node.scale_inheritance == ScaleInheritance::kWhole; };
+  if (!std::ranges::all_of(model.nodes, inherits_whole)) inherit_scales(model, pose);
   return pose;
 }
 
@@ -159,6 +190,7 @@ Part deform(const Model& model, const Pose& pose, uint32_t node, const Part& par
   if (remakes_tangents) {
     // That may split vertices, whose joints go with them.
     result.influences = part.influences;
+    result.dual_quaternion_shares = part.dual_quaternion_shares;
     repair(result);
     add_tangents(result, *part.tangent_uv_set);
   }
@@ -166,6 +198,7 @@ Part deform(const Model& model, const Pose& pose, uint32_t node, const Part& par
     apply_skin(model.skins[*model.nodes[node].skin], pose, remakes_tangents ? result : part, result);
   }
   result.influences = {};
+  result.dual_quaternion_shares = {};
   repair(result);
   return result;
 }

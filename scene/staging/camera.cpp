@@ -153,13 +153,14 @@ void CameraRig::choose_source(const Snapshot& first, const std::function<const S
   if (has_position) return;
   if (!setting_at("look_at", 1).is_null()) refuse(staging_.context, "camera", R"("look_at" needs a "position")");
 
+  const auto usual = std::ranges::find_if(first.cameras, &PlacedCamera::is_default);
   if (camera_.has("name")) {
     std::vector<std::string_view> names(first.cameras.size());
     std::ranges::transform(first.cameras, names.begin(), &PlacedCamera::name);
     const std::string owner = staging_.job.has("scene") ? staging_.job["scene"].text() : "the scene";
     model_camera_ = choose_in_model(owner, "camera", camera_["name"].text(), names);
-  } else if (!first.cameras.empty() && !has_viewpoint && !staging_.job.has("turntable")) {
-    model_camera_ = 0;
+  } else if (usual != first.cameras.end() && !has_viewpoint && !staging_.job.has("turntable")) {
+    model_camera_ = usual - first.cameras.begin();
   } else {
     Viewpoint viewpoint = flattering_viewpoint(subject());
     if (camera_.has("azimuth")) viewpoint.azimuth = camera_["azimuth"].precise_number();

@@ -72,8 +72,8 @@ class ActorPlacer {
     const glm::dvec3 back = transform[2];
     const glm::dmat3 orientation = std::isnormal(glm::dot(back, back)) ? facing(-back, transform[1]) : glm::dmat3(1);
     if (node.camera) {
-      snapshot_.cameras.push_back(
-          {pose_.cameras.at(index), orientation, transform[3], node.camera_name, node.camera_aspect});
+      snapshot_.cameras.push_back({pose_.cameras.at(index), orientation, transform[3], node.camera_name,
+                                   node.camera_aspect, node.camera_is_default});
     }
     if (node.light && pose_.visible[index]) {
       PlacedLight& placed = snapshot_.lights.emplace_back(PlacedLight{pose_.lights.at(index), transform[3]});

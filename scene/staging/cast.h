@@ -54,6 +54,7 @@ struct PlacedCamera {
   std::string name;
   // The shape of its view, width over height, if its model gives one.
   std::optional<double> aspect;
+  bool is_default = true;
 };
 
 // All the actors at one moment.

@@ -86,12 +86,14 @@ std::vector<const Channel*> compatible_channels(std::span<const Animation> anima
     return std::tuple(channel.node, channel.property, channel.element, channel.parameter, channel.picture_key);
   };
   std::set<std::invoke_result_t<decltype(target_of), Channel>> taken;
-  for (const Animation& animation : animations) {
-    const auto is_taken = [&](const Channel& channel) { return taken.contains(target_of(channel)); };
-    if (std::ranges::any_of(animation.channels, is_taken)) continue;
-    for (const Channel& channel : animation.channels) {
-      taken.insert(target_of(channel));
-      channels.push_back(&channel);
+  const auto is_taken = [&](const Channel& channel) { return taken.contains(target_of(channel)); };
+  for (const bool preferred : {true, false}) {
+    for (const Animation& animation : animations) {
+      if (animation.is_preferred != preferred || std::ranges::any_of(animation.channels, is_taken)) continue;
+      for (const Channel& channel : animation.channels) {
+        taken.insert(target_of(channel));
+        channels.push_back(&channel);
+      }
     }
   }
   return channels;
