@@ -175,8 +175,9 @@ class CommandLine {
       return command;
     };
     add_for_job("watch", "Show a job's progress until it ends");
-    add_outputs(add_for_job("fetch", "Wait for a job, and write its files"), "PATH",
-                "Where to write (default: as submitted)");
+    CLI::App& fetch = add_for_job("fetch", "Wait for a job, and write its files");
+    add_outputs(fetch, "PATH", "Where to write (default: as submitted)");
+    fetch.add_flag("--force", arguments_.force, "Overwrite even the files that are newer than the job");
     add_for_job("pause", "Start no more of a job's tasks");
     add_for_job("resume", "Carry on with a paused job");
     add_for_job("cancel", "Stop a job");

@@ -24,6 +24,7 @@ struct Arguments {
   int priority = 0;
   bool exact = false;
   bool detach = false;
+  bool force = false;
 
   // Of a job or a worker.
   int64_t id = 0;

@@ -162,7 +162,7 @@ class Program {
     if (runs_job()) {
       run_command(job_session, run_request());
     } else if (arguments_.command == "fetch") {
-      fetch_command(job_session, arguments_.id, arguments_.outputs);
+      fetch_command(job_session, arguments_.id, arguments_.outputs, arguments_.force);
     } else {
       watch_command(job_session, arguments_.id);
     }

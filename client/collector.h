@@ -19,6 +19,9 @@ class Collector : private BlobSource {
   void take(const v1::JobUpdate& update);
   // Filled in by the last update of a job that is done.
   const std::vector<std::filesystem::path>& files() const { return files_; }
+  std::vector<std::filesystem::path> kept() const {
+    return delivery_ ? delivery_->kept() : std::vector<std::filesystem::path>();
+  }
 
  private:
   struct Assembly {

@@ -30,8 +30,9 @@ void check_command(const Console& console, const JobRequest& request);
 void jobs_command(const Session& session);
 void workers_command(const Session& session);
 void watch_command(const JobSession& session, int64_t job);
-// With no outputs, the files go where the job's submission said.
-void fetch_command(const JobSession& session, int64_t job, const std::vector<std::filesystem::path>& outputs);
+// With no outputs, the files go where the job's submission said. Without `force`, newer work is kept.
+void fetch_command(const JobSession& session, int64_t job, const std::vector<std::filesystem::path>& outputs,
+                   bool force);
 // `kiln pause`, `resume`, `cancel`, `retry`, `remove` and `priority`, which alone reads the last argument.
 void control_command(const Session& session, int64_t job, v1::ControlRequest::Action action, int priority);
 // `kiln drain` and `kiln enable`.

@@ -50,14 +50,22 @@ v1::JobUpdate await_end(const JobSession& session, int64_t job, std::optional<Co
   return last;
 }
 
-void report(const Console& console, const v1::JobUpdate& last, const std::vector<std::filesystem::path>& files,
-            double seconds) {
+using Paths = std::vector<std::filesystem::path>;
+
+Value to_list(const Paths& files) {
+  std::vector<Value> names;
+  names.reserve(files.size());
+  for (const std::filesystem::path& file : files) names.emplace_back(file.string());
+  return Value::list(names);
+}
+
+void report(const Console& console, const v1::JobUpdate& last, const Paths& files, const Paths& kept, double seconds) {
   const v1::JobStatus& status = last.status();
   if (console.json) {
-    std::vector<Value> names;
-    names.reserve(files.size());
-    for (const std::filesystem::path& file : files) names.emplace_back(file.string());
-    Console::print_json(to_json(status, last.report()).with("files", Value::list(names)).with("seconds", seconds));
+    Console::print_json(to_json(status, last.report())
+                            .with("files", to_list(files))
+                            .with("kept", to_list(kept))
+                            .with("seconds", seconds));
   } else if (status.state() == v1::JOB_STATE_DONE && !console.quiet) {
     for (const std::filesystem::path& file : files) Console::print("Wrote " + printable_line(file.string()));
     console.remark(fmt::format("Done in {}. Tasks: {} ran, {} from the cache.", describe_seconds(seconds), status.ran(),
@@ -93,8 +101,14 @@ void follow_job(const JobSession& session, int64_t job, const Collector::OpenDel
   const v1::JobStatus& status = last.status();
   const bool done = status.state() == v1::JOB_STATE_DONE;
   if (done && collector && on_farm) mark_fetched(session, job);
-  report(session.console, last, collector ? collector->files() : std::vector<std::filesystem::path>(),
+  const Paths kept = collector ? collector->kept() : Paths();
+  report(session.console, last, collector ? collector->files() : Paths(), kept,
          Seconds(Clock::now() - session.began).count());
+  const std::string remedy = on_farm ? fmt::format("`kiln fetch {} --force`", job) : "running it again";
+  for (const std::filesystem::path& file : kept) {
+    Console::warn(
+        fmt::format("kept {}, which is newer than this job; {} overwrites it", printable_line(file.string()), remedy));
+  }
   if (done) return;
   if (status.state() == v1::JOB_STATE_CANCELLED) throw Error("job {} was cancelled", job);
   const std::string subject = on_farm ? fmt::format("job {} failed", job) : status.name();

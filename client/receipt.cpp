@@ -1,10 +1,12 @@
 #include "client/receipt.h"
 
+#include <charconv>
 #include <sstream>
 
 #include "core/error.h"
 #include "core/hash.h"
 #include "wire/files.h"
+#include "wire/text.h"
 
 namespace kiln {
 namespace {
@@ -25,6 +27,18 @@ std::string bare_name(const std::string& path) {
 
 }  // namespace
 
+std::string make_job_key(WorkDate submitted) {
+  return fmt::format("{}-{}", std::chrono::nanoseconds(submitted.time_since_epoch()).count(), random_hex(16));
+}
+
+std::optional<WorkDate> date_of_key(std::string_view key) {
+  int64_t count = 0;
+  const char* end = std::to_address(key.end());
+  const auto [after, error] = std::from_chars(key.data(), end, count);
+  if (error != std::errc() || after == end || *after != '-' || count < 0) return std::nullopt;
+  return WorkDate(std::chrono::nanoseconds(count));
+}
+
 void keep_receipt(const Home& home, const v1::JobSpec& spec, const Destination& destination) {
   std::string text = fmt::format("{}\n", kFormat);
   for (const auto& path : destination.paths) text += kOutput + std::filesystem::absolute(path).string() + '\0';
@@ -34,13 +48,11 @@ void keep_receipt(const Home& home, const v1::JobSpec& spec, const Destination& 
   write_private_file(receipt, text, Durability::kSurvivesPowerLoss);
 }
 
-void discard_receipt(const Home& home, const v1::JobSpec& spec) {
-  std::error_code ignored;
-  std::filesystem::remove(receipt_path(home, spec), ignored);
-}
-
 Destination recall_destination(const Home& home, const v1::JobSpec& spec) {
-  Destination destination{.job_name = bare_name(std::filesystem::path(spec.name()).stem())};
+  Destination destination{.job_name = bare_name(std::filesystem::path(spec.name()).stem()),
+                          .job_file = printable_line(spec.name()),
+                          .engine = spec.engine(),
+                          .submitted = date_of_key(spec.key())};
   const std::optional<std::string> receipt = read_if_present(receipt_path(home, spec));
   if (!receipt) {
     for (const std::string& file : spec.files()) destination.paths.emplace_back(bare_name(file));

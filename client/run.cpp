@@ -59,7 +59,7 @@ JobRequest job_to_load(const RunRequest& request) {
 
 v1::JobSpec make_spec(const Job& job, const RunRequest& request) {
   v1::JobSpec spec;
-  spec.set_key(random_hex(16));
+  spec.set_key(make_job_key(WorkDate::clock::now()));
   spec.set_name(printable_line(request.job.file.filename().string()));
   spec.set_engine(request.engine);
   spec.set_settings(job.settings.dump());
@@ -93,11 +93,16 @@ void run_command(const JobSession& session, const RunRequest& request) {
   CacheSink sink(session);
   const Job job = load_job(job_to_load(request), sink);
   plan_locally(job, request.job.file, request.tile);
-  const Destination destination{.paths = request.outputs, .job_name = request.job.file.stem(), .inputs = job.files};
+  const v1::JobSpec spec = make_spec(job, request);
+  const Destination destination{.paths = request.outputs,
+                                .job_name = request.job.file.stem(),
+                                .inputs = job.files,
+                                .job_file = spec.name(),
+                                .engine = spec.engine(),
+                                .submitted = date_of_key(spec.key())};
   std::unique_ptr<Delivery> delivery = open_delivery(job.settings, destination);
   for (const std::string& warning : job.warnings) Console::warn(warning);
 
-  const v1::JobSpec spec = make_spec(job, request);
   const bool on_farm = !session.connection.in_process();
   if (on_farm) keep_receipt(session.home, spec, destination);
   const int64_t id = submit(session, spec);
@@ -112,7 +117,6 @@ void run_command(const JobSession& session, const RunRequest& request) {
   follow_job(session, id, [&](const v1::JobSpec&) {
     return delivery ? std::move(delivery) : open_delivery(job.settings, destination);
   });
-  if (on_farm) discard_receipt(session.home, spec);
 }
 
 }  // namespace kiln

@@ -1,9 +1,11 @@
 #include "picture/delivery.h"
 
 #include <algorithm>
+#include <array>
 #include <charconv>
 #include <map>
 #include <set>
+#include <utility>
 
 #include "core/error.h"
 #include "picture/bands.h"
@@ -12,6 +14,7 @@
 #include "picture/formats/jpeg_writer.h"
 #include "picture/formats/png_writer.h"
 #include "picture/formats/video_writer.h"
+#include "picture/frame_layout.h"
 #include "picture/metering.h"
 #include "picture/output_paths.h"
 #include "picture/passes.h"
@@ -20,6 +23,8 @@
 namespace kiln {
 namespace {
 
+namespace fs = std::filesystem;
+
 bool is_set(const Value& flag) { return !flag.is_null() && flag.boolean(); }
 
 std::vector<int64_t> frame_numbers(const Value& settings) {
@@ -27,15 +32,6 @@ std::vector<int64_t> frame_numbers(const Value& settings) {
   for (const Value& frame : settings["frames"].items()) numbers.push_back(frame["number"].integer());
   if (numbers.empty()) numbers.push_back(1);
   return numbers;
-}
-
-Size picture_size(const Value& settings) {
-  Value frame = settings;
-  for (const char* key : {"image", "crop"}) {
-    if (settings.has(key)) frame = settings[key];
-  }
-  const glm::vec2 size = frame["size"].vec2();
-  return {static_cast<int>(size.x), static_cast<int>(size.y)};
 }
 
 // A plan's outputs are named "12", "12.guides", "meter.12" and so on.
@@ -55,12 +51,20 @@ struct OutputName {
 // A file being written, whatever its format.
 struct OpenFile {
   std::function<void(const Image& band)> write;
-  std::function<void()> commit;
+  std::function<void(const Origin&)> commit;
 };
 
 template <class Writer, class Convert>
 OpenFile open_file(const std::shared_ptr<Writer>& writer, Convert convert) {
-  return {[=](const Image& band) { writer->write(convert(band)); }, [=] { writer->commit(); }};
+  return {[=](const Image& band) { writer->write(convert(band)); },
+          [=](const Origin& origin) { writer->commit(origin); }};
+}
+
+void write_bands(const Raster& raster, const std::vector<OpenFile>& files) {
+  if (files.empty()) return;
+  for_each_band(raster, [&](const Image& band) {
+    for (const OpenFile& file : files) file.write(band);
+  });
 }
 
 auto to_8_bits(const Development& development) {
@@ -74,119 +78,194 @@ auto to_16_bits(const Development& development) {
 class PictureDelivery : public Delivery {
  public:
   PictureDelivery(const Value& settings, const Destination& destination)
-      : metering_(settings),
+      : destination_(destination),
+        metadata_(job_metadata(settings, destination)),
+        digest_(Hash::of(settings.dump() + destination.engine + as_comment(metadata_)).hex()),
+        // A tone map's own file may have changed.
+        can_resume_(!destination.force && !settings["tonemap"].has("config")),
+        metering_(settings),
         passes_(settings),
+        layout_(settings),
         bits_(static_cast<int>(settings["tonemap"]["bits"].integer())),
         transparent_(is_set(settings["transparent"]) || is_set(settings["image"]["transparent"])),
-        size_(picture_size(settings)),
         frames_(frame_numbers(settings)),
         unwritten_(frames_.begin(), frames_.end()) {
     for (const OutputPath& output : choose_output_paths(destination, frames_, is_set(settings["animated"]))) {
       if (output.format == FileFormat::kMp4) {
         constexpr double kUsualRate = 24;
         const double rate = settings.has("fps") ? settings["fps"].precise_number() : kUsualRate;
-        videos_.emplace(output.pattern, std::make_unique<VideoWriter>(output.pattern, size_, rate));
+        videos_.emplace(output.pattern,
+                        std::make_unique<VideoWriter>(output.pattern, layout_.shown.size(), rate, metadata_));
       } else {
         stills_.push_back(output);
       }
     }
-    if (!passes_.empty() && exr_count() == 0)
+    if (!passes_.empty() && std::ranges::count(stills_, FileFormat::kExr, &OutputPath::format) == 0)
       throw InputError("passes: only an EXR file can hold them; add -o NAME.exr");
+  }
+
+  void resume() override {
+    if (!can_resume_ || !videos_.empty() || frames_.size() == 1) return;
+    std::erase_if(unwritten_, [&](int64_t number) { return adopt_stills(number); });
+    for (const int64_t meter : metering_.narrow_to(unwritten_)) finished_.push_back(fmt::format("meter.{}", meter));
   }
 
   void receive(const std::string& output, const Raster& raster) override {
     const OutputName name(output);
     if (name.is_meter && metering_.expects(name.number)) {
-      metering_.receive(name.number, raster);
-    } else if (!name.is_meter && unwritten_.contains(name.number) && passes_.reads(name.suffix) &&
-               raster.size() == size_) {
-      arriving_[name.number].emplace(name.suffix, raster);
-    } else {
+      if (!metering_.has(name.number)) {
+        metering_.receive(name.number, raster);
+        finished_.push_back(output);
+      }
+    } else if (name.is_meter || !std::ranges::binary_search(frames_, name.number) || !passes_.reads(name.suffix) ||
+               raster.size() != layout_.windows.data.size()) {
       throw Error("the farm sent an output that is not the job's");
+    } else if (unwritten_.contains(name.number)) {
+      arriving_[name.number][name.suffix] = raster;
+    } else if (early_.contains(name.number)) {
+      early_[name.number][name.suffix] = raster;
     }
     std::erase_if(arriving_, [&](const auto& frame) { return write_if_ready(frame.first, frame.second); });
+    add_to_videos();
   }
 
-  std::vector<std::filesystem::path> finish() override {
+  std::vector<std::string> take_finished() override { return std::exchange(finished_, {}); }
+
+  std::vector<fs::path> finish() override {
     if (!unwritten_.empty()) throw Error("the farm did not send all of frame {}", *unwritten_.begin());
+    add_to_videos();
     for (const auto& [path, video] : videos_) {
-      video->commit();
+      if (keeps(path)) continue;
+      video->commit({destination_.submitted});
       written_.push_back(path);
     }
     return written_;
   }
 
- private:
-  ptrdiff_t exr_count() const { return std::ranges::count(stills_, FileFormat::kExr, &OutputPath::format); }
+  std::vector<fs::path> kept() const override { return {kept_.begin(), kept_.end()}; }
 
-  bool write_if_ready(int64_t number, const FrameParts& parts) {
-    if (!passes_.is_complete(parts) || !metering_.is_ready(number)) return false;
-    if (!stills_.empty()) write_stills(number, parts);
-    if (!videos_.empty()) add_to_videos(number, parts.at(""));
-    unwritten_.erase(number);
+ private:
+  bool keeps(const fs::path& path) {
+    if (destination_.holds_newer_work(path)) kept_.insert(path);
+    return kept_.contains(path);
+  }
+
+  Origin origin_of(int64_t number) const { return {destination_.submitted, fmt::format("{}.{}", digest_, number)}; }
+
+  bool adopt_stills(int64_t number) {
+    const Origin origin = origin_of(number);
+    std::vector<fs::path> files;
+    for (const OutputPath& still : stills_) {
+      const fs::path path = still.for_frame(number);
+      if (keeps(path)) continue;
+      if (recorded_origin(path).digest != origin.digest) return false;
+      files.push_back(path);
+    }
+    for (const fs::path& path : files) {
+      if (origin.submitted > work_date(path)) set_work_date(path, *origin.submitted, origin.digest);
+      written_.push_back(path);
+    }
+    finish_frame(number);
     return true;
   }
 
-  OpenFile open_still(const std::filesystem::path& path, FileFormat format, Development development,
-                      const FrameParts& parts) const {
-    if (format == FileFormat::kExr) {
-      const auto writer = std::make_shared<ExrWriter>(path, size_, passes_.channel_names());
-      if (passes_.empty()) return open_file(writer, std::identity());
-      return open_file(writer, [this, &parts](const Image& band) { return passes_.join(band, parts); });
+  bool write_if_ready(int64_t number, const FrameParts& parts) {
+    if (!passes_.is_complete(parts) || !metering_.is_ready(number)) return false;
+    write_stills(number, parts);
+    unwritten_.erase(number);
+    if (videos_.empty()) {
+      finish_frame(number);
+    } else {
+      early_.emplace(number, parts);
     }
+    return true;
+  }
+
+  void finish_frame(int64_t number) {
+    for (const std::string& suffix : passes_.suffixes()) finished_.push_back(std::to_string(number) + suffix);
+  }
+
+  OpenFile open_exr(const fs::path& path, const FrameParts& parts) const {
+    const auto writer = std::make_shared<ExrWriter>(path, layout_.windows, passes_.channel_names(), metadata_);
+    if (passes_.empty()) return open_file(writer, std::identity());
+    return open_file(writer, [this, &parts](const Image& band) { return passes_.join(band, parts); });
+  }
+
+  OpenFile open_developed(const fs::path& path, FileFormat format, Development development) const {
+    const Size size = layout_.shown.size();
     if (format == FileFormat::kJpeg) {
-      return open_file(std::make_shared<JpegWriter>(path, size_), to_8_bits(development));
+      return open_file(std::make_shared<JpegWriter>(path, size, metadata_), to_8_bits(development));
     }
     development.keep_alpha = transparent_;
     development.dither &= bits_ == 8;
-    const PngFormat layout{.channels = transparent_ ? 4 : 3, .bits = bits_, .srgb = development.tone_map->is_srgb()};
-    const auto writer = std::make_shared<PngWriter>(path, size_, layout);
+    const PngFormat png{.channels = transparent_ ? 4 : 3, .bits = bits_, .srgb = development.tone_map->is_srgb()};
+    const auto writer = std::make_shared<PngWriter>(path, size, png, metadata_);
     return bits_ == 8 ? open_file(writer, to_8_bits(development)) : open_file(writer, to_16_bits(development));
   }
 
   void write_stills(int64_t number, const FrameParts& parts) {
     const Raster& picture = parts.at("");
-    const bool all_linear = exr_count() == std::ssize(stills_);
-    const Development development = all_linear ? Development() : metering_.prepare(number, picture);
-    std::vector<OpenFile> files;
-    files.reserve(stills_.size());
+    const ShownPicture shown(layout_, picture);
+    std::optional<Development> development;
+    std::vector<std::pair<fs::path, OpenFile>> files;
+    // Those that take their bands from the picture, and those that take them from another view of it.
+    std::array<std::vector<OpenFile>, 2> readers;
     for (const OutputPath& still : stills_) {
-      files.push_back(open_still(written_.emplace_back(still.for_frame(number)), still.format, development, parts));
+      const fs::path path = still.for_frame(number);
+      if (keeps(path)) continue;
+      const bool is_linear = still.format == FileFormat::kExr;
+      if (!is_linear && !development) development = metering_.prepare(number, shown.raster());
+      files.emplace_back(path, is_linear ? open_exr(path, parts) : open_developed(path, still.format, *development));
+      readers.at(is_linear || layout_.shows_data_window() ? 0 : 1).push_back(files.back().second);
     }
-    for_each_band(picture, [&](const Image& band) {
-      for (const OpenFile& file : files) file.write(band);
-    });
-    for (const OpenFile& file : files) file.commit();
-  }
-
-  void add_to_videos(int64_t number, const Raster& picture) {
-    early_.emplace(number, picture);
-    for (; frames_in_videos_ < frames_.size(); ++frames_in_videos_) {
-      const auto next = early_.extract(frames_[frames_in_videos_]);
-      if (!next) return;
-      const auto develop = to_8_bits(metering_.prepare(next.key(), next.mapped()));
-      for_each_band(next.mapped(), [&](const Image& band) {
-        const std::vector<uint8_t> rows = develop(band);
-        for (const auto& [path, video] : videos_) video->write(rows);
-      });
+    write_bands(picture, readers[0]);
+    write_bands(shown.raster(), readers[1]);
+    for (const auto& [path, file] : files) {
+      // A large file takes long enough for a newer one to land meanwhile.
+      if (keeps(path)) continue;
+      file.commit(origin_of(number));
+      written_.push_back(path);
     }
   }
 
+  void add_to_videos() {
+    for (; !early_.empty() && early_.begin()->first == frames_[frames_in_videos_]; ++frames_in_videos_) {
+      const auto& [number, parts] = *early_.begin();
+      const ShownPicture shown(layout_, parts.at(""));
+      const auto develop = to_8_bits(metering_.prepare(number, shown.raster()));
+      // The encoder cannot take back part of a frame whose other tiles turn out to be lost.
+      std::vector<std::vector<uint8_t>> bands;
+      for_each_band(shown.raster(), [&](const Image& band) { bands.push_back(develop(band)); });
+      for (const auto& [path, video] : videos_) {
+        for (const std::vector<uint8_t>& rows : bands) video->write(rows);
+      }
+      finish_frame(number);
+      early_.erase(early_.begin());
+    }
+  }
+
+  Destination destination_;
+  Metadata metadata_;
+  std::string digest_;
+  bool can_resume_;
   Metering metering_;
   Passes passes_;
+  FrameLayout layout_;
   int bits_;
   bool transparent_;
-  Size size_;
+  // In rising order.
   std::vector<int64_t> frames_;
   std::set<int64_t> unwritten_;
   // Frames that still lack a pass or a meter.
   std::map<int64_t, FrameParts> arriving_;
   std::vector<OutputPath> stills_;
-  std::map<std::filesystem::path, std::unique_ptr<VideoWriter>> videos_;
+  std::map<fs::path, std::unique_ptr<VideoWriter>> videos_;
   // Frames that came before their turn in the videos.
-  std::map<int64_t, Raster> early_;
+  std::map<int64_t, FrameParts> early_;
   size_t frames_in_videos_ = 0;
-  std::vector<std::filesystem::path> written_;
+  std::vector<std::string> finished_;
+  std::vector<fs::path> written_;
+  std::set<fs::path> kept_;
 };
 
 }  // namespace

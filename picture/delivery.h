@@ -7,6 +7,7 @@
 
 #include "core/raster.h"
 #include "core/value.h"
+#include "picture/destination.h"
 
 namespace kiln {
 
@@ -15,20 +16,22 @@ class Delivery {
  public:
   virtual ~Delivery() = default;
 
-  // Called once for each of the plan's outputs as it finishes, in any order, from one thread. The raster stays
-  // readable until finish() returns.
+  // Carries on from an interrupted delivery of the same settings, before any receive(). A frame whose files it left,
+  // unchanged since, counts as written, and take_finished() names its outputs. A video, a bake, a single picture and a
+  // forced delivery start afresh.
+  virtual void resume() {}
+  // Called for each of the plan's outputs as it finishes, in any order, from one thread. The raster stays readable
+  // until take_finished() names it, or finish() returns.
+  //
+  // If this throws because a raster cannot be read, give it the unfinished outputs again. A repeat replaces the earlier
+  // raster, or is ignored if that output is finished.
   virtual void receive(const std::string& output, const Raster& raster) = 0;
+  // The outputs, not named before, that will not be read again: they are safely on the disk, or with the video encoder.
+  virtual std::vector<std::string> take_finished() { return {}; }
   // Returns every file written.
   virtual std::vector<std::filesystem::path> finish() = 0;
-};
-
-struct Destination {
-  // What the user gave to -o: picture files, or a terrain's folder.
-  std::vector<std::filesystem::path> paths;
-  // Names the result, in the current folder, when there are no paths.
-  std::string job_name;
-  // The files that the job was read from, which must not be overwritten.
-  std::vector<std::filesystem::path> inputs;
+  // The files that were not written, because they hold newer work.
+  virtual std::vector<std::filesystem::path> kept() const { return {}; }
 };
 
 // Throws InputError at once if the destination cannot be written or does not suit the job.

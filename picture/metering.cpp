@@ -26,6 +26,16 @@ void Metering::receive(int64_t meter, const Raster& raster) {
   meters_.at(meter) = {KILN_WIDE(active_isa(), average_luminance)(raster), tone_map_->measure(raster, 1, scale)};
 }
 
+std::vector<int64_t> Metering::narrow_to(const std::set<int64_t>& frames) {
+  std::vector<int64_t> unneeded;
+  for (auto& [meter, reading] : meters_) {
+    if (reading || frames.upper_bound(meter - kWindow) != frames.lower_bound(meter + kWindow)) continue;
+    reading = Reading();
+    unneeded.push_back(meter);
+  }
+  return unneeded;
+}
+
 auto Metering::around(int64_t frame) const -> std::pair<Meters::const_iterator, Meters::const_iterator> {
   return {meters_.upper_bound(frame - kWindow), meters_.lower_bound(frame + kWindow)};
 }

@@ -4,6 +4,8 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <set>
+#include <vector>
 
 #include "picture/develop.h"
 
@@ -18,7 +20,10 @@ class Metering {
   explicit Metering(const Value& settings);
 
   bool expects(int64_t meter) const { return meters_.contains(meter); }
+  bool has(int64_t meter) const { return meters_.at(meter).has_value(); }
   void receive(int64_t meter, const Raster& raster);
+  // Stops waiting for the meters that none of these frames needs, and returns them.
+  std::vector<int64_t> narrow_to(const std::set<int64_t>& frames);
   // Whether all the meters around a frame are in.
   bool is_ready(int64_t frame) const;
 

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <set>
 
 #include "core/atomic_file.h"
 #include "core/error.h"
@@ -24,9 +25,22 @@ FileFormat format_of(const fs::path& path) {
   throw InputError("{}: an output's name must end in .png, .jpg, .jpeg, .exr or .mp4", path.string());
 }
 
+// What "new/../a.png" names cannot be checked until "new" is made, and may turn out to be an input.
+void check_way_to(const fs::path& path) {
+  fs::path walked;
+  for (const fs::path& part : path) {
+    if (std::error_code ignored; part == ".." && !walked.empty() && !fs::is_directory(walked, ignored))
+      throw InputError("{}: cannot write: there is no folder {}", path.string(), walked.string());
+    walked /= part;
+  }
+}
+
 }  // namespace
 
-void check_folder_is_writable(const fs::path& path) try { const AtomicFile trial(path); } catch (const Error& error) {
+void check_folder_is_writable(const fs::path& path) try {
+  remove_abandoned_files(path);
+  const AtomicFile trial(path);
+} catch (const Error& error) {
   throw InputError("{}", error.what());
 }
 
@@ -63,12 +77,20 @@ std::vector<OutputPath> choose_output_paths(const Destination& destination, std:
   for (const fs::path& pattern : patterns) {
     if (std::ranges::count(outputs, pattern, &OutputPath::pattern) > 0) continue;
     const OutputPath& output = outputs.emplace_back(OutputPath{pattern, format_of(pattern)});
+    check_way_to(pattern);
     if (frames.size() > 1 && output.format != FileFormat::kMp4 && output.for_frame(0) == pattern) {
       throw InputError("{}: the job has {} frames, so the name needs #### for the frame's number, as in {}_####{}",
                        pattern.string(), frames.size(), pattern.stem().string(), pattern.extension().string());
     }
-    for (const int64_t frame : frames) check_can_replace(output.for_frame(frame), destination.inputs);
-    check_folder_is_writable(pattern);
+    std::set<fs::path> ways;
+    for (const int64_t frame : frames) {
+      const fs::path file = output.for_frame(frame);
+      check_can_replace(file, destination.inputs);
+      // A link may lead to another folder.
+      std::error_code ignored;
+      const fs::path way = fs::read_symlink(file, ignored).parent_path();
+      if (ways.insert(way).second) check_folder_is_writable(file);
+    }
   }
   return outputs;
 }

@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "picture/delivery.h"
+#include "picture/destination.h"
 
 namespace kiln {
 
@@ -20,9 +20,10 @@ struct OutputPath {
   std::filesystem::path for_frame(int64_t number) const;
 };
 
-// Each throws InputError: if no file can be made beside `path`; if `path` is not an ordinary, writable file, or is one
-// of `inputs`.
+// Throws InputError unless a file can be made at `path`, with any folders that it lacks. It makes nothing, and clears
+// away what killed runs left there.
 void check_folder_is_writable(const std::filesystem::path& path);
+// Throws InputError if `path` is not an ordinary, writable file, or is one of `inputs`.
 void check_can_replace(const std::filesystem::path& path, std::span<const std::filesystem::path> inputs);
 
 // Throws InputError unless every frame has a file of its own, which can be written and is not one of the job's inputs.

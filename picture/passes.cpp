@@ -17,7 +17,14 @@ Passes::Passes(const Value& settings) {
   if (wanted("albedo")) add(".guides", kPictureChannels, {"albedo.R", "albedo.G", "albedo.B"});
   if (wanted("normal")) add(".guides", kPictureChannels + 3, {"normal.X", "normal.Y", "normal.Z"});
   if (wanted("depth")) add(".surfaces", kDepthChannel, {"depth.Z"});
-  if (wanted("object_id")) add(".surfaces", kObjectChannel, {"object_id.id"});
+  // Blender drops a channel unless its name ends in a letter that it knows. This is the one for its own indices.
+  if (wanted("object_id")) add(".surfaces", kObjectChannel, {"object_id.X"});
+}
+
+std::set<std::string> Passes::suffixes() const {
+  std::set<std::string> suffixes;
+  for (const Channel& channel : channels_) suffixes.insert(channel.suffix);
+  return suffixes;
 }
 
 bool Passes::reads(std::string_view suffix) const {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -16,9 +17,12 @@ using FrameParts = std::map<std::string, Raster>;
 // The channels of a job's EXR files: R, G, B and A, then a layer for each of its "passes".
 class Passes {
  public:
+  static constexpr int kPictureChannels = 4;
+
   explicit Passes(const Value& settings);
 
   bool empty() const { return channels_.size() == kPictureChannels; }
+  std::set<std::string> suffixes() const;
   bool reads(std::string_view suffix) const;
   bool is_complete(const FrameParts& parts) const;
 
@@ -27,8 +31,6 @@ class Passes {
   Image join(const Image& band, const FrameParts& parts) const;
 
  private:
-  static constexpr int kPictureChannels = 4;
-
   struct Channel {
     std::string name;
     std::string suffix;

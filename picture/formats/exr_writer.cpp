@@ -4,6 +4,7 @@
 
 #include <openexr.h>
 #include <tbb/parallel_for.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cerrno>
@@ -39,18 +40,44 @@ std::string pack_chunk(std::string raw) {
   return packed.size() < raw.size() ? std::move(packed) : std::move(raw);
 }
 
+exr_attr_box2i_t to_box(const Rect& rect) {
+  exr_attr_box2i_t box{};
+  box.min.x = rect.x;
+  box.min.y = rect.y;
+  box.max.x = rect.right() - 1;
+  box.max.y = rect.bottom() - 1;
+  return box;
+}
+
 }  // namespace
 
 struct ExrWriter::State {
-  State(const std::filesystem::path& target, Size grid) : path(target), file(target), size(grid) {}
+  State(const std::filesystem::path& target, const Rect& data)
+      : path(target), file(target), size(data.size()), first_row(data.y) {}
   ~State() { exr_finish(&context); }
   State(const State&) = delete;
   State& operator=(const State&) = delete;
 
+  // Left to open the file itself, the library would lose the cause of a failure.
+  static int64_t write_at(exr_const_context_t, void* self, const void* bytes, uint64_t count, uint64_t offset,
+                          exr_stream_error_func_ptr_t) {
+    State& state = *static_cast<State*>(self);
+    for (uint64_t done = 0; done < count;) {
+      const ssize_t written = TEMP_FAILURE_RETRY(
+          pwrite(state.file.descriptor(), static_cast<const char*>(bytes) + done, count - done, offset + done));
+      if (written < 0) {
+        state.failure = errno;
+        return -1;
+      }
+      done += written;
+    }
+    return static_cast<int64_t>(count);
+  }
+
   void check(exr_result_t result) const {
-    if (result == EXR_ERR_SUCCESS) return;
+    if (result == EXR_ERR_SUCCESS && failure == 0) return;
     const std::string cause =
-        result == EXR_ERR_WRITE_IO ? std::generic_category().message(errno) : exr_get_default_error_message(result);
+        failure != 0 ? std::generic_category().message(failure) : exr_get_default_error_message(result);
     throw Error("{}: cannot write: {}", path.string(), cause);
   }
 
@@ -69,7 +96,9 @@ struct ExrWriter::State {
   std::filesystem::path path;
   AtomicFile file;
   Size size;
+  int first_row;
   exr_context_t context = nullptr;
+  int failure = 0;
   // The format keeps channels in the order of their names.
   std::vector<int> planes;
   int next_row = 0;
@@ -77,8 +106,9 @@ struct ExrWriter::State {
   std::string unfinished;
 };
 
-ExrWriter::ExrWriter(const std::filesystem::path& path, Size size, const std::vector<std::string>& channels)
-    : state_(std::make_unique<State>(path, size)) {
+ExrWriter::ExrWriter(const std::filesystem::path& path, const Windows& windows,
+                     const std::vector<std::string>& channels, const Metadata& metadata)
+    : state_(std::make_unique<State>(path, windows.data)) {
   State& state = *state_;
   state.planes.resize(channels.size());
   std::iota(state.planes.begin(), state.planes.end(), 0);
@@ -87,10 +117,18 @@ ExrWriter::ExrWriter(const std::filesystem::path& path, Size size, const std::ve
   exr_context_initializer_t options = EXR_DEFAULT_CONTEXT_INITIALIZER;
   // The default handler prints.
   options.error_handler_fn = [](exr_const_context_t, exr_result_t, const char*) {};
-  state.check(exr_start_write(&state.context, state.file.temporary_path().c_str(), EXR_WRITE_FILE_DIRECTLY, &options));
+  options.user_data = &state;
+  options.write_fn = State::write_at;
+  state.check(exr_start_write(&state.context, path.c_str(), EXR_WRITE_FILE_DIRECTLY, &options));
   int part = 0;
   state.check(exr_add_part(state.context, nullptr, EXR_STORAGE_SCANLINE, &part));
-  state.check(exr_initialize_required_attr_simple(state.context, part, size.width, size.height, EXR_COMPRESSION_ZIP));
+  const exr_attr_box2i_t display = to_box(windows.display);
+  const exr_attr_box2i_t data = to_box(windows.data);
+  const exr_attr_v2f_t screen_centre{};
+  state.check(exr_initialize_required_attr(state.context, part, &display, &data, windows.pixel_aspect, &screen_centre,
+                                           /*screenWindowWidth=*/1, EXR_LINEORDER_INCREASING_Y, EXR_COMPRESSION_ZIP));
+  for (const auto& [key, value] : metadata)
+    state.check(exr_attr_set_string(state.context, part, key.c_str(), value.c_str()));
   for (const std::string& name : channels) {
     state.check(
         exr_add_channel(state.context, part, name.c_str(), EXR_PIXEL_FLOAT, EXR_PERCEPTUALLY_LOGARITHMIC, 1, 1));
@@ -117,18 +155,19 @@ void ExrWriter::write(const Image& band) {
   });
   for (int index = first; index < last; ++index) {
     const std::string& chunk = chunks[index - first];
-    state.check(exr_write_scanline_chunk(state.context, 0, index * kChunkRows, chunk.data(), chunk.size()));
+    state.check(
+        exr_write_scanline_chunk(state.context, 0, state.first_row + index * kChunkRows, chunk.data(), chunk.size()));
   }
   state.file.write_back();
   state.append_rows(band, last * kChunkRows, end, state.unfinished);
   state.next_row = end;
 }
 
-void ExrWriter::commit() {
+void ExrWriter::commit(const Origin& origin) {
   State& state = *state_;
   if (state.next_row != state.size.height) throw Error("{}: rows are missing", state.path.string());
   state.check(exr_finish(&state.context));
-  state.file.commit();
+  state.file.commit(origin);
 }
 
 }  // namespace kiln

@@ -39,7 +39,8 @@ struct JpegWriter::State {
   jpeg_compress_struct encoder{};
 };
 
-JpegWriter::JpegWriter(const std::filesystem::path& path, Size size) : state_(std::make_unique<State>(path)) {
+JpegWriter::JpegWriter(const std::filesystem::path& path, Size size, const Metadata& metadata)
+    : state_(std::make_unique<State>(path)) {
   constexpr int kQuality = 95;
   jpeg_compress_struct& encoder = state_->encoder;
   encoder.err = jpeg_std_error(&state_->errors);
@@ -70,6 +71,8 @@ JpegWriter::JpegWriter(const std::filesystem::path& path, Size size) : state_(st
   encoder.comp_info[0].h_samp_factor = 1;
   encoder.comp_info[0].v_samp_factor = 1;
   jpeg_start_compress(&encoder, TRUE);
+  if (const std::string comment = as_comment(metadata); !comment.empty())
+    jpeg_write_marker(&encoder, JPEG_COM, reinterpret_cast<const JOCTET*>(comment.data()), comment.size());
 }
 
 JpegWriter::~JpegWriter() = default;
@@ -82,9 +85,9 @@ void JpegWriter::write(std::span<const uint8_t> rows) {
   }
 }
 
-void JpegWriter::commit() {
+void JpegWriter::commit(const Origin& origin) {
   jpeg_finish_compress(&state_->encoder);
-  state_->file.commit();
+  state_->file.commit(origin);
 }
 
 }  // namespace kiln

@@ -8,6 +8,7 @@
 #include <tbb/parallel_for.h>
 #include <zlib.h>
 
+#include <algorithm>
 #include <array>
 #include <string>
 
@@ -33,6 +34,13 @@ std::string big_endian(uint32_t value) {
 std::string chunk(std::string_view type, std::string_view content) {
   std::string bytes = big_endian(content.size()).append(type).append(content);
   return bytes += big_endian(crc32_gzip_refl(0, reinterpret_cast<const uint8_t*>(&bytes[4]), bytes.size() - 4));
+}
+
+// More programs show tEXt, but it cannot hold UTF-8.
+std::string text_chunk(std::string key, std::string_view value) {
+  const bool is_ascii = std::ranges::all_of(value, [](unsigned char letter) { return letter < 0x80; });
+  // In iTXt: the key's end, no compression, no language and no translated key.
+  return chunk(is_ascii ? "tEXt" : "iTXt", key.append(is_ascii ? 1 : 5, '\0').append(value));
 }
 
 // Sixteen bits are enough, and put twice as many bytes in a vector as an int would.
@@ -75,13 +83,14 @@ Strip encode_strip(std::span<const uint8_t> rows, std::span<const uint8_t> above
 
 }  // namespace
 
-PngWriter::PngWriter(const std::filesystem::path& path, Size size, PngFormat format)
+PngWriter::PngWriter(const std::filesystem::path& path, Size size, PngFormat format, const Metadata& metadata)
     : file_(path), format_(format), rows_left_(size.height), last_row_(size.width * pixel_bytes()) {
   constexpr std::array<char, 4> kColorTypes{0, 4, 2, 6};
   const std::string layout{static_cast<char>(format.bits), kColorTypes.at(format.channels - 1), 0, 0, 0};
   file_.append("\x89PNG\r\n\x1a\n");
   file_.append(chunk("IHDR", big_endian(size.width) + big_endian(size.height) + layout));
   if (format.srgb) file_.append(chunk("sRGB", "\0"sv));
+  for (const auto& [key, value] : metadata) file_.append(text_chunk(key, value));
   file_.append(chunk("IDAT", kZlibHeader));
 }
 
@@ -110,11 +119,11 @@ void PngWriter::write(std::span<const uint16_t> rows) {
   write(std::span(reinterpret_cast<const uint8_t*>(swapped.data()), rows.size_bytes()));
 }
 
-void PngWriter::commit() {
+void PngWriter::commit(const Origin& origin) {
   if (rows_left_ != 0) throw Error("a PNG file was given the wrong number of rows");
   file_.append(chunk("IDAT", std::string(kLastDeflateBlock) + big_endian(checksum_)));
   file_.append(chunk("IEND", ""));
-  file_.commit();
+  file_.commit(origin);
 }
 
 }  // namespace kiln

@@ -7,6 +7,7 @@
 
 #include "core/atomic_file.h"
 #include "core/rect.h"
+#include "picture/formats/metadata.h"
 
 namespace kiln {
 
@@ -20,13 +21,13 @@ struct PngFormat {
 // Writes a PNG file band by band, compressing each band on all threads. The file appears at commit().
 class PngWriter {
  public:
-  PngWriter(const std::filesystem::path& path, Size size, PngFormat format);
+  PngWriter(const std::filesystem::path& path, Size size, PngFormat format, const Metadata& metadata = {});
 
   // Each takes the next whole rows, with the channels of a pixel side by side. The type must match the format's bits.
   void write(std::span<const uint8_t> rows);
   void write(std::span<const uint16_t> rows);
   // Throws Error unless every row has been written.
-  void commit();
+  void commit(const Origin& origin = {});
 
  private:
   size_t pixel_bytes() const { return format_.channels * format_.bits / 8; }

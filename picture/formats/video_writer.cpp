@@ -17,23 +17,27 @@
 namespace kiln {
 namespace {
 
-std::vector<std::string> ffmpeg_arguments(const std::filesystem::path& output, Size size, double frames_per_second) {
+std::vector<std::string> ffmpeg_arguments(const std::filesystem::path& output, Size size, double frames_per_second,
+                                          const Metadata& metadata) {
   // Players want 4:2:0, which needs even sides, and guess the colours wrongly unless they are labelled.
   const std::string filters = fmt::format(
       "pad=ceil(iw/2)*2:ceil(ih/2)*2,fillborders=right={}:bottom={},scale=out_color_matrix=bt709,format=yuv420p",
       size.width % 2, size.height % 2);
+  // Without -xerror, ffmpeg reports success when the disk fills as it finishes the file.
   // clang-format off
-  return {"ffmpeg", "-nostdin", "-loglevel", "error", "-y",
+  return {"ffmpeg", "-nostdin", "-loglevel", "error", "-xerror", "-y",
           "-f", "rawvideo", "-pixel_format", "rgb24", "-video_size", fmt::format("{}x{}", size.width, size.height),
           "-framerate", fmt::format("{}", frames_per_second), "-i", "pipe:0",
           "-vf", filters, "-c:v", "libx264", "-preset", "fast", "-crf", "16",
           "-colorspace", "bt709", "-color_primaries", "bt709", "-color_trc", "iec61966-2-1",
+          "-metadata", "comment=" + as_comment(metadata),
           "-movflags", "+faststart", "-f", "mp4", "file:" + output.string()};
   // clang-format on
 }
 
-// Starts a program whose standard input and error are `socket`. Returns zero or an error number.
-int spawn(std::vector<std::string> arguments, int socket, pid_t& process) {
+// Starts a program whose standard input and error are `socket`, and which inherits `output`. Returns zero or an error
+// number.
+int spawn(std::vector<std::string> arguments, int socket, int output, pid_t& process) {
   std::vector<char*> pointers;
   pointers.reserve(arguments.size() + 1);
   for (std::string& argument : arguments) pointers.push_back(argument.data());
@@ -42,6 +46,7 @@ int spawn(std::vector<std::string> arguments, int socket, pid_t& process) {
   posix_spawn_file_actions_init(&actions);
   posix_spawn_file_actions_adddup2(&actions, socket, STDIN_FILENO);
   posix_spawn_file_actions_adddup2(&actions, socket, STDERR_FILENO);
+  posix_spawn_file_actions_adddup2(&actions, output, output);
   const int failure = posix_spawnp(&process, pointers.front(), &actions, nullptr, pointers.data(), environ);
   posix_spawn_file_actions_destroy(&actions);
   return failure;
@@ -49,7 +54,7 @@ int spawn(std::vector<std::string> arguments, int socket, pid_t& process) {
 
 }  // namespace
 
-VideoWriter::VideoWriter(std::filesystem::path path, Size size, double frames_per_second)
+VideoWriter::VideoWriter(std::filesystem::path path, Size size, double frames_per_second, const Metadata& metadata)
     : path_(std::move(path)), file_(path_) {
   // Unlike a pipe, a socket can be written without the risk of SIGPIPE.
   std::array<int, 2> ends{};
@@ -57,7 +62,8 @@ VideoWriter::VideoWriter(std::filesystem::path path, Size size, double frames_pe
     throw Error("{}: cannot start ffmpeg: {}", path_.string(), std::generic_category().message(errno));
   }
   socket_ = ends[0];
-  const int failure = spawn(ffmpeg_arguments(file_.temporary_path(), size, frames_per_second), ends[1], process_);
+  const int failure = spawn(ffmpeg_arguments(file_.temporary_path(), size, frames_per_second, metadata), ends[1],
+                            file_.descriptor(), process_);
   close(ends[1]);
   if (failure == 0) return;
   close(socket_);
@@ -86,9 +92,9 @@ void VideoWriter::write(std::span<const uint8_t> rows) {
   }
 }
 
-void VideoWriter::commit() {
+void VideoWriter::commit(const Origin& origin) {
   wait();
-  file_.commit();
+  file_.commit(origin);
 }
 
 void VideoWriter::wait() {
@@ -102,6 +108,9 @@ void VideoWriter::wait() {
   int status = 0;
   const pid_t process = std::exchange(process_, 0);
   if (TEMP_FAILURE_RETRY(waitpid(process, &status, 0)) != process || status != 0) {
+    const std::string inner = "file:" + file_.temporary_path().string();
+    if (const size_t place = printed.find(inner); place != std::string::npos)
+      printed.replace(place, inner.size(), "the file");
     throw Error("{}: ffmpeg failed: {}", path_.string(), printed.substr(0, printed.find('\n')));
   }
 }

@@ -8,6 +8,7 @@
 
 #include "core/atomic_file.h"
 #include "core/rect.h"
+#include "picture/formats/metadata.h"
 
 namespace kiln {
 
@@ -15,14 +16,14 @@ namespace kiln {
 class VideoWriter {
  public:
   // Throws InputError if ffmpeg is not installed.
-  VideoWriter(std::filesystem::path path, Size size, double frames_per_second);
+  VideoWriter(std::filesystem::path path, Size size, double frames_per_second, const Metadata& metadata = {});
   ~VideoWriter();
   VideoWriter(const VideoWriter&) = delete;
   VideoWriter& operator=(const VideoWriter&) = delete;
 
   // Takes the next whole rows of RGB pixels, frame after frame.
   void write(std::span<const uint8_t> rows);
-  void commit();
+  void commit(const Origin& origin = {});
 
  private:
   // Ends ffmpeg's input and waits for it. Throws Error, with what it printed, if it failed.

@@ -92,6 +92,75 @@ TEST(Delivery, WritesEachFrameAsItArrives) {
               testing::IsSupersetOf({folder / "08.exr", folder / "take #1 12345.png", folder / "12345.exr"}));
 }
 
+TEST(Delivery, MakesFoldersOnlyWhenItHasAFileForThem) {
+  const ScratchFolder folder;
+  MemoryBlobs blobs;
+  const auto delivery = open_delivery(render_settings({8, 8}), {{folder / "a/b/shot_####.exr", folder / "c/shot.mp4"}});
+  EXPECT_TRUE(fs::is_empty(folder.path()));
+  delivery->receive("1", store_tiles(paint({8, 8}, glm::vec4(1)), 8, blobs));
+  delivery->finish();
+  EXPECT_TRUE(fs::is_regular_file(folder / "a/b/shot_0001.exr"));
+  EXPECT_TRUE(fs::is_regular_file(folder / "c/shot.mp4"));
+}
+
+TEST(Delivery, NamesEachOutputOnceWhenItIsNoLongerNeeded) {
+  const ScratchFolder folder;
+  MemoryBlobs blobs;
+  const Raster frame = store_tiles(paint({8, 8}, glm::vec4(1)), 8, blobs);
+  const Value settings = render_settings({8, 8}, kThreeFrames).with("passes", Value::list({"albedo"}));
+  const auto delivery = open_delivery(settings, {{folder / "##.exr", folder / "a.mp4"}});
+  const auto finished_by = [&](const std::string& output) {
+    delivery->receive(output, output.ends_with("guides") ? store_tiles(Image({0, 0, 8, 8}, 10), 8, blobs) : frame);
+    return delivery->take_finished();
+  };
+  EXPECT_THAT(finished_by("8"), ElementsAre());
+  EXPECT_THAT(finished_by("8.guides"), ElementsAre());
+  EXPECT_THAT(finished_by("7.guides"), ElementsAre());
+  EXPECT_THAT(finished_by("7"), ElementsAre("7", "7.guides", "8", "8.guides"));
+  EXPECT_THAT(finished_by("7"), ElementsAre());
+}
+
+TEST(Delivery, ResumesPastOnlyTheFramesThatTheSameSettingsLeftAndNobodyChanged) {
+  const ScratchFolder folder;
+  MemoryBlobs blobs;
+  const Raster frame = store_tiles(paint({8, 8}, glm::vec4(1)), 8, blobs);
+  const Value settings = render_settings({8, 8}, kThreeFrames);
+  const auto resumed = [&](const Value& wanted) {
+    auto delivery = open_delivery(wanted, {.paths = {folder / "##.png"}, .submitted = WorkDate::clock::now()});
+    delivery->resume();
+    return delivery;
+  };
+  const auto interrupted = resumed(settings);
+  interrupted->receive("7", frame);
+  interrupted->receive("8", frame);
+  fs::rename(folder / "08.png", folder / "12345.png");
+
+  EXPECT_THAT(resumed(settings.with("seed", 2))->take_finished(), ElementsAre());
+  const auto delivery = resumed(settings);
+  EXPECT_THAT(delivery->take_finished(), ElementsAre("7"));
+  delivery->receive("8", frame);
+  delivery->receive("12345", frame);
+  EXPECT_THAT(delivery->finish(), ElementsAre(folder / "07.png", folder / "08.png", folder / "12345.png"));
+  EXPECT_EQ(resumed(settings)->finish().size(), 3);
+}
+
+TEST(Delivery, GoesOnAfterALostTileAndWritesTheSameBytes) {
+  const Image picture = paint_noise({16, 600}, 1);
+  for (const char* name : {"a.png", "a.exr", "a.mp4"}) {
+    const ScratchFolder folder;
+    MemoryBlobs blobs;
+    const Raster whole = store_tiles(picture, 64, blobs);
+    Raster damaged = whole;
+    damaged.tiles.back() = Hash();
+    const auto delivery = open_delivery(render_settings({16, 600}), {{folder / name}});
+    EXPECT_THROW(delivery->receive("1", damaged), Error);
+    EXPECT_THAT(delivery->take_finished(), ElementsAre());
+    delivery->receive("1", whole);
+    EXPECT_THAT(delivery->finish(), ElementsAre(folder / name));
+    EXPECT_TRUE(folder.read(name) == deliver(picture, name)) << name;
+  }
+}
+
 TEST(Delivery, WritesACropAtItsOwnSize) {
   const ScratchFolder folder;
   MemoryBlobs blobs;
@@ -122,7 +191,10 @@ TEST(Delivery, RefusesBadOutputsAtTheStart) {
   const fs::path texture = folder.write("maps.png/car.png", "texture");
   expect_refused({{folder / "a.gltf"}}, "must end in .png");
   expect_refused({{folder / "a"}}, "must end in .png");
-  expect_refused({{folder / "missing/a.png"}}, "No such file or directory");
+  expect_refused({{folder / "maps.png/car.png/new/a.png"}}, "Not a directory");
+  expect_refused({{folder / "new/../maps.png/car.png"}}, "there is no folder");
+  expect_refused({{folder / "new/a.png", folder / "new/a.mp4", folder / "a.gif"}}, "must end in .png");
+  expect_refused({{folder / "new" / (std::string(300, 'a') + ".png")}}, "too long");
   expect_refused({{folder / "maps.png"}}, "not an ordinary file");
   expect_refused({{folder / (std::string(300, 'a') + ".png")}}, "too long");
   expect_refused({{folder / "a.png"}}, "a_####.png", kThreeFrames);

@@ -120,7 +120,7 @@ TEST(Passes, BecomeLayersOfTheExrOnceAllAreIn) {
   delivery->receive("1.guides", numbered(10, 100));
 
   const Image read = read_exr(folder / "a.exr", size,
-                              {"R", "A", "albedo.R", "albedo.B", "normal.X", "normal.Z", "depth.Z", "object_id.id"});
+                              {"R", "A", "albedo.R", "albedo.B", "normal.X", "normal.Z", "depth.Z", "object_id.X"});
   const std::array expected{0, 3, 104, 106, 107, 109, 200, 204};
   for (int channel = 0; channel < read.channels(); ++channel)
     EXPECT_EQ(read.at(channel, 7, 299), value(expected[channel], 0, 299));
@@ -130,7 +130,7 @@ TEST(Writers, LeaveTheOldFileAndNothingElseUnlessTheyFinish) {
   const ScratchFolder folder;
   folder.write("a.png", "old");
   EXPECT_THROW(PngWriter(folder / "a.png", {4, 4}, {}).commit(), Error);
-  EXPECT_THROW(ExrWriter(folder / "b.exr", {4, 4}, {"Y"}).commit(), Error);
+  EXPECT_THROW(ExrWriter(folder / "b.exr", Size{4, 4}, {"Y"}).commit(), Error);
   EXPECT_EQ(folder.read("a.png"), "old");
   EXPECT_EQ(std::distance(std::filesystem::directory_iterator(folder.path()), {}), 1);
 }
