@@ -62,6 +62,8 @@ bool is_abandoned(const fs::path& file) {
   return !error && fs::file_time_type::clock::now() - changed > kForeignPatience;
 }
 
+}  // namespace
+
 // Each step is refused by some file system, or to some user, and the content matters more.
 void copy_permissions(const fs::path& from, int to) {
   constexpr const char* kAccessList = "system.posix_acl_access";
@@ -74,7 +76,8 @@ void copy_permissions(const fs::path& from, int to) {
   } else {
     fremovexattr(to, kAccessList);
   }
-  fchmod(to, old.st_mode & ACCESSPERMS);
+  // A folder's other bits govern what is made in it. A file's would give new content the old one's rights.
+  fchmod(to, old.st_mode & (S_ISDIR(old.st_mode) ? ALLPERMS : ACCESSPERMS));
 }
 
 // Not every file system can, nor can a folder that may be written but not read.
@@ -84,8 +87,6 @@ void sync_folder(const fs::path& folder) {
   fsync(descriptor);
   close(descriptor);
 }
-
-}  // namespace
 
 fs::path resolve_output(const fs::path& path) try {
   // weakly_canonical stops at a link to something that is yet to be made.

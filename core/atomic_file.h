@@ -49,4 +49,9 @@ std::filesystem::path resolve_output(const std::filesystem::path& path);
 // Removes the hidden files that killed runs left where `path` is to be written.
 void remove_abandoned_files(const std::filesystem::path& path);
 
+// Gives an open file or folder the owner, mode and access list of another, if that exists and as far as is allowed.
+void copy_permissions(const std::filesystem::path& from, int to);
+// Makes the names in a folder survive a loss of power.
+void sync_folder(const std::filesystem::path& folder);
+
 }  // namespace kiln
