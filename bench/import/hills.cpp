@@ -1,16 +1,11 @@
 #include "bench/import/hills.h"
 
-#include <assimp/scene.h>
 #include <fmt/format.h>
 
 #include <array>
-#include <assimp/Exporter.hpp>
-#include <assimp/Importer.hpp>
 #include <cmath>
 #include <glm/vec3.hpp>
 #include <span>
-
-#include "core/error.h"
 
 namespace kiln {
 namespace {
@@ -71,26 +66,26 @@ struct Hills {
     }
     return content;
   }
-};
 
-// As text, since Assimp 5.2 cannot read back the binary FBX that it writes.
-std::filesystem::path convert_to_fbx(std::filesystem::path file) {
-  Assimp::Importer importer;
-  const aiScene* scene = importer.ReadFile(file, 0);
-  if (scene == nullptr || Assimp::Exporter().Export(scene, "fbxa", file.replace_extension(".fbx")) != AI_SUCCESS) {
-    throw Error("Assimp cannot write {}", file.string());
+  std::string fbx() const {
+    std::string text = fmt::format(
+        "Objects: {{\nModel: 1, \"Model::Hills\", \"Mesh\"\nGeometry: 2, \"\", \"Mesh\" {{\nVertices: *{} {{\na: ",
+        3 * positions.size());
+    for (const glm::vec3& point : positions) text += fmt::format("{:f},{:f},{:f},", point.x, point.y, point.z);
+    text += fmt::format("\n}}\nPolygonVertexIndex: *{} {{\na: ", 3 * triangles.size());
+    for (const glm::uvec3& face : triangles) text += fmt::format("{},{},-{},", face.x, face.y, face.z + 1);
+    return text + "\n}\n}\n}\nConnections: {\nC: \"OO\", 1, 0\nC: \"OO\", 2, 1\n}\n";
   }
-  return file;
-}
+};
 
 }  // namespace
 
 std::vector<std::filesystem::path> write_hills(const ScratchFolder& folder, uint32_t cells) {
   const Hills hills(cells);
   folder.write("hills.bin", bytes_of(hills.positions) + bytes_of(hills.triangles));
-  const std::filesystem::path ply = folder.write("hills.ply", hills.ply());
-  return {folder.write("hills.gltf", hills.gltf()), folder.write("hills.obj", hills.obj()), ply,
-          folder.write("hills.stl", hills.stl()), convert_to_fbx(ply)};
+  return {folder.write("hills.gltf", hills.gltf()), folder.write("hills.obj", hills.obj()),
+          folder.write("hills.ply", hills.ply()), folder.write("hills.stl", hills.stl()),
+          folder.write("hills.fbx", hills.fbx())};
 }
 
 }  // namespace kiln

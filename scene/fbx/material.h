@@ -1,12 +1,11 @@
 #pragma once
 
-#include <assimp/scene.h>
-
-#include "scene/fbx/contents.h"
+#include "scene/fbx/texture.h"
 
 namespace kiln::fbx {
 
-// Adds to `pictures` those that it is the first to name.
-ClassicMaterial read_material(const aiScene& scene, const aiMaterial& material, std::vector<Picture>& pictures);
+// The nearest "pbr" material, for meshes whose second uvs have that name. Null gives a plain grey. Throws InputError.
+ModelMaterial read_material(const Document& document, const Object* material, Textures& textures,
+                            std::string_view second_uv_set);
 
 }  // namespace kiln::fbx

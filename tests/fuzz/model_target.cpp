@@ -4,6 +4,7 @@
 #include "scene/image/decoders.h"
 #include "scene/terrain/ascii_grid.h"
 #include "tests/fuzz/target.h"
+#include "tests/scene_support/fbx_writer.h"
 #include "tests/scene_support/gltf_writer.h"
 #include "tests/support/scratch_folder.h"
 
@@ -55,6 +56,44 @@ GltfWriter furnished_model() {
       "KHR_materials_pbrSpecularGlossiness": {"specularGlossinessTexture": {"index": 0}}}})");
 }
 
+FbxWriter rigged_fbx() {
+  const auto array = FbxWriter::array;
+  FbxWriter model;
+  model.node(3, "Bone", 0, {{"PreRotation", "0,0,90"}, {"InheritType", "2"}, {"RotationOrder", "3"}})
+      .node(4, "Tip", 3, {{"InheritType", "0"}});
+  const int skin = model.add("Deformer", "Skin", FbxWriter::kTriangle,
+                             "SkinningType: \"Blend\"\n" + array("Indexes", {1}) + array("BlendWeights", {0.5}));
+  model.add_bone(skin, 3, {1, 2}, {0.5, 1});
+  model.add_bone(skin, 4, {1}, {0.5});
+  const int channel = model.add("Deformer", "BlendShapeChannel",
+                                model.add("Deformer", "BlendShape", FbxWriter::kTriangle), array("FullWeights", {100}));
+  model.add("Geometry", "Shape", channel, array("Indexes", {2}) + array("Vertices", {0, 0, 1}));
+  model.creator("Blender").take("Bone|Wave").animate(channel, "DeformPercent", "", {{0, 1}, {0, 100}});
+  model.take("Sail|Wave").animate(FbxWriter::kSail, "Visibility", "", {{0, 1}, {1, 0}, FbxWriter::kConstant});
+  return model.layer({{"Weight", "50"}, {"BlendMode", "2"}})
+      .animate(
+          3, "Lcl Rotation", "X",
+          {{0, 0.1, 0.2}, {0, 90, 10}, 0x1004108, {1, 2, 0.5, 0}, "Post-Extrapolation: {\nType: M\nRepetition: 2\n}"});
+}
+
+FbxWriter furnished_fbx() {
+  const auto element = [](std::string_view kind, std::string_view mapping, const std::string& arrays) {
+    return fmt::format("LayerElement{}: 0 {{\nMappingInformationType: \"{}\"\n{}}}\n", kind, mapping, arrays);
+  };
+  const auto array = FbxWriter::array;
+  FbxWriter model;
+  model.triangle(element("UV", "ByPolygonVertex", array("UV", {0, 0, 1, 1}) + array("UVIndex", {0, 1, -1})) +
+                 element("Normal", "AllSame", array("Normals", {0, 0, 1})) +
+                 element("Color", "ByPolygon", array("Colors", {1, 0, 0, 1})) +
+                 element("Material", "AllSame", array("Materials", {0})));
+  const int material = model.defaults("Material", {{"ShininessExponent", "20"}})
+                           .add("Material", "", FbxWriter::kSail, "", {{"EmissiveFactor", "2"}, {"Opacity", "0.5"}});
+  const int texture = model.add("Texture", "", 0, "RelativeFilename: \"dot.ppm\"", {{"Scaling", "2,2,1"}});
+  model.connect(texture, material, "EmissiveColor").connect(texture, material, "Bump");
+  model.add("NodeAttribute", "Camera", FbxWriter::kSail, "", {{"ApertureMode", "3"}, {"FocalLength", "35"}});
+  return model;
+}
+
 std::vector<std::string> seeds() {
   const std::string triangle = GltfWriter().buffer();
   const std::string vertices = " 1.0\nelement vertex 3\nproperty float x\nproperty float y\nproperty float z\n";
@@ -68,6 +107,10 @@ std::vector<std::string> seeds() {
       std::string(
           "obj# a\nv 0 0 0 1 1 1\nv 1e1 0 0\nv 1 1 0\nv 0 9 0\nvt 0 1\nvn 0 0 1\nusemtl a\nf 1/1/1 2/1/1 3/1/1\ns 1\n"
           "f 1 2 \\\n3 -1\nl 1 2\n"),
+      "fbx" + rigged_fbx().text(),
+      "fbx" + rigged_fbx().binary(7400),
+      "fbx" + furnished_fbx().text(),
+      "fbx" + furnished_fbx().binary(7500),
       "mtlnewmtl a\nKd 1 0 0\nNs 30\nd 0.5\nmap_Kd -s 2 2 -clamp on DOT.ppm\nbump dot.ppm -bm 2\nmap_d dot.ppm\n",
       "mtl# Blender\r\nnewmtl a\r\nNs 250\r\nKa 1 1 1\r\nKe 1 1 1\r\nillum 3\r\nmap_Ns \"dot.ppm\"\r\n",
       "plyply\nformat ascii" + vertices +
@@ -100,7 +143,9 @@ bool run(std::string_view input) {
   const std::string_view file = input.substr(format.size());
   const auto write = [&] { return folder.write(fmt::format("model.{}", format), file); };
   const std::vector<std::string> overrides{"environment.color=1", "frames=9"};
-  if (format == "glb" || format == "obj" || format == "ply" || format == "stl") return check_job(write(), overrides);
+  if (format == "glb" || format == "obj" || format == "ply" || format == "stl" || format == "fbx") {
+    return check_job(write(), overrides);
+  }
   if (format == "mtl") return check_job(write().replace_filename("painted.obj"), overrides);
   try {
     if (format == "hdr") return !decode_radiance(file).empty();

@@ -1,1 +1,1 @@
-kiln_tests(kiln_scene_support meshoptimizer::meshoptimizer PkgConfig::model_codecs)
+kiln_tests(kiln_scene_support meshoptimizer::meshoptimizer ${DRACO_LIBRARY})
