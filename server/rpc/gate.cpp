@@ -1,7 +1,9 @@
 #include "server/rpc/gate.h"
 
 #include <algorithm>
+#include <charconv>
 
+#include "server/rpc/listener.h"
 #include "wire/errors.h"
 #include "wire/limits.h"
 
@@ -19,6 +21,19 @@ std::string_view token_in(const Headers& headers) {
   constexpr std::string_view kScheme = "Bearer ";
   const std::string_view value = header(headers, "authorization");
   return value.starts_with(kScheme) ? value.substr(kScheme.size()) : std::string_view();
+}
+
+// Such as "ipv4:192.0.2.1:80", or "ipv6:%5B::1%5D:80" with any zone after a further "%".
+Address parse_peer(std::string_view uri) {
+  constexpr std::string_view kBracket = "%5B";
+  const size_t first = uri.find(':');
+  const size_t last = uri.rfind(':');
+  if (first == last) return {};
+  std::string_view host = uri.substr(first + 1, last - first - 1);
+  if (host.starts_with(kBracket)) host.remove_prefix(kBracket.size());
+  Address peer{std::string(host.substr(0, host.find('%')))};
+  std::from_chars(std::to_address(uri.begin()) + last + 1, std::to_address(uri.end()), peer.port);
+  return peer;
 }
 
 // A status travels in a header, which must be small.
@@ -45,7 +60,9 @@ class Gate::Doorman : public grpc::AuthMetadataProcessor {
 std::shared_ptr<grpc::AuthMetadataProcessor> Gate::doorman() const { return std::make_shared<Doorman>(*this); }
 
 grpc::Status Gate::admit(const grpc::ServerContext& context, std::initializer_list<Role> roles) const {
-  return admit(token_in(context.client_metadata()), roles);
+  grpc::Status status = admit(token_in(context.client_metadata()), roles);
+  if (status.ok() && listener_ != nullptr) listener_->trust(parse_peer(context.peer()));
+  return status;
 }
 
 grpc::Status Gate::admit(std::string_view token, std::initializer_list<Role> roles) const {

@@ -11,11 +11,14 @@
 
 namespace kiln {
 
+class Listener;
+
 // Decides who may make a call.
 class Gate {
  public:
-  // Null admits everyone, and is only for a server that listens on no port.
-  explicit Gate(const Identity* identity) : identity_(identity) {}
+  // Null admits everyone, and is only for a server that listens on no port. The listener is told to trust
+  // the connections of those who are admitted.
+  explicit Gate(const Identity* identity, Listener* listener = nullptr) : identity_(identity), listener_(listener) {}
 
   grpc::Status admit(const grpc::ServerContext& context, std::initializer_list<Role> roles) const;
   // Runs `action` if the caller is admitted, and turns what it throws into a status.
@@ -30,6 +33,7 @@ class Gate {
   grpc::Status admit(std::string_view token, std::initializer_list<Role> roles) const;
 
   const Identity* identity_;
+  Listener* listener_;
 };
 
 }  // namespace kiln

@@ -10,20 +10,22 @@
 
 namespace kiln {
 
-// One accepted socket, good for one request.
+// One accepted socket, good for one request, so that a body that was not read cannot pass for the next one.
 //
-// cpp-httplib's own streams let any peer send a line of any length, and any number of headers, as slowly as it likes.
-// This one takes in the request's head first, within limits of size and time, and shows the library nothing else.
+// cpp-httplib's own streams hold a thread while a peer sends or reads as slowly as it likes. This one never waits: it
+// takes in the request's head, within limits of size and time, shows the library that alone, and then sends on what the
+// library wrote.
 class HttpConnection : public httplib::Stream {
  public:
-  // Owns the socket. With a context, it speaks TLS.
-  HttpConnection(int socket, SSL_CTX* tls);
-  ~HttpConnection() override;
-  HttpConnection(const HttpConnection&) = delete;
-  HttpConnection& operator=(const HttpConnection&) = delete;
+  enum class Need : uint8_t { kInput, kAnswer, kRoomForOutput, kNothing };
 
-  // False if there is no request to answer: the peer left, was too slow, or sent too much and has been told so.
-  bool receive_head();
+  // Owns the socket, which must not block. With a context, it speaks TLS.
+  HttpConnection(int socket, SSL_CTX* tls);
+
+  // Receives or sends all that it can. It needs an answer once: the library must then write it to this stream.
+  Need advance();
+  int descriptor() const { return socket_; }
+  bool is_overdue() const { return Clock::now() > deadline_; }
 
   bool is_readable() const override { return !unread_.empty(); }
   bool is_writable() const override { return true; }
@@ -35,13 +37,18 @@ class HttpConnection : public httplib::Stream {
   socket_t socket() const override { return INVALID_SOCKET; }
 
  private:
-  bool await(int events, Clock::time_point deadline) const;
-  bool await_retry(Clock::time_point deadline) const;
+  Need receive_head();
+  Need send_answer();
+  Need obstacle() const;
 
   int socket_;
   std::unique_ptr<BIO, decltype(&BIO_free_all)> channel_;
+  Clock::time_point deadline_;
+  bool has_head_ = false;
   std::string head_;
   std::string_view unread_;
+  std::string answer_;
+  size_t sent_ = 0;
 };
 
 }  // namespace kiln

@@ -4,14 +4,9 @@
 #include <functional>
 #include <map>
 #include <memory>
-#include <thread>
 #include <vector>
 
 #include "wire/join_file.h"
-
-namespace httplib {
-class Server;
-}
 
 namespace kiln {
 
@@ -21,12 +16,15 @@ struct HttpRequest {
   std::map<std::string, std::string> parameters;
   // The numeric address that it came from.
   std::string peer;
+  // The one that it came to.
+  int port = 0;
   bool is_encrypted = false;
   // Headers, each empty if absent.
   std::string host;
   std::string origin;
   std::string fetch_site;
   std::string cookies;
+  std::string key;
 };
 
 struct HttpReply {
@@ -36,7 +34,8 @@ struct HttpReply {
   std::vector<std::pair<std::string, std::string>> headers;
 };
 
-// Answers requests on several threads until it is destroyed. It never reads a request's body.
+// Answers requests on several threads until it is destroyed. No thread waits for a peer, and a request's body is never
+// read.
 class HttpServer {
  public:
   using Handler = std::function<HttpReply(const HttpRequest&)>;
@@ -49,11 +48,10 @@ class HttpServer {
   const Address& address() const { return address_; }
 
  private:
-  void listen();
+  class Loop;
 
   Address address_;
-  std::unique_ptr<httplib::Server> server_;
-  std::thread thread_;
+  std::unique_ptr<Loop> loop_;
 };
 
 }  // namespace kiln

@@ -98,6 +98,21 @@ TEST_P(Http, EndlessHeadersOrAnEndlessLineAreCutOff) {
   EXPECT_TRUE(ask(padded(100)).starts_with("HTTP/1.1 200 "));
 }
 
+TEST_P(Http, PeersThatStallAtAnyStepHoldUpNobody) {
+  // More of each than there are threads. The answers are more than the system's buffers hold.
+  constexpr int kPeers = 70;
+  std::vector<Peer> stalled;
+  stalled.reserve(size_t{2} * kPeers);
+  for (int index = 0; index < kPeers; ++index) stalled.emplace_back(connect()).send("GET /5000000 HTTP/1.1\r\n\r\n");
+  const Peer first = connect();
+  first.send("GET /0 HT");
+  for (int index = 0; index < kPeers; ++index) stalled.emplace_back(connect()).send("G");
+  EXPECT_TRUE(ask(padded(100)).starts_with("HTTP/1.1 200 "));
+  // Had that waited for the others to be cut off, this one would have been too.
+  first.send("TP/1.1\r\n\r\n");
+  EXPECT_TRUE(first.answer().starts_with("HTTP/1.1 200 "));
+}
+
 TEST_P(Http, APeerThatTricklesItsHeadIsCutOff) {
   // Too few to fill the head, and each comes well within the patience for one read.
   constexpr int kBytes = 200;
