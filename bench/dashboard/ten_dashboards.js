@@ -18,23 +18,25 @@ const DASHBOARDS = 10;
 const PERIOD = 1000;
 const [mode = 'remote', rounds = 3] = process.argv.slice(2);
 
-function download(url, cookie = '') {
-  return new Promise((succeed, fail) => get(url, {headers: {cookie}}, (response) => {
+function download(url, headers) {
+  return new Promise((succeed, fail) => get(url, {headers}, (response) => {
     response.resume().on('end', () => succeed(response));
   }).on('error', fail));
 }
 
 /** Each of these two resolves to a function that closes the dashboards, and gives the browser's processor time. */
 async function openRemote(farm, job) {
-  const [cookie] = (await download((await farm.invite()).url)).headers['set-cookie'];
+  const signedIn = await fetch((await farm.invite()).url);
+  const [, key] = /"kiln-key" content="(.*)"/.exec(await signedIn.text());
+  const headers = {cookie: signedIn.headers.get('set-cookie'), 'kiln-key': key};
   let isOpen = true;
   const pages = Array.from({length: DASHBOARDS}, async (_, index) => {
     let have = 0;
     for (await pause(index * PERIOD / DASHBOARDS); isOpen; await pause(PERIOD)) {
-      const response = await download(`${farm.origin}/api/job?job=${job}`, cookie);
+      const response = await download(`${farm.origin}/api/job?job=${job}`, headers);
       // Until the job has been submitted.
       if (response.statusCode === 400) continue;
-      const picture = await download(`${farm.origin}/api/picture?job=${job}&have=${have}`, cookie);
+      const picture = await download(`${farm.origin}/api/picture?job=${job}&have=${have}`, headers);
       if (picture.statusCode !== 200) throw new Error(`The dashboard answered ${picture.statusCode}.`);
       have = Number(picture.headers['content-length']) || have;
     }
@@ -49,7 +51,9 @@ async function openRemote(farm, job) {
 async function openLocal(farm, job) {
   const browser = await chromium.launch(launchOptions);
   const context = await browser.newContext();
-  await context.request.get((await farm.invite()).url);
+  const first = await context.newPage();
+  await first.goto((await farm.invite()).url);
+  await first.close();
   for (let index = 0; index < DASHBOARDS; ++index) await (await context.newPage()).goto(`${farm.origin}/#/jobs/${job}`);
   const session = await browser.newBrowserCDPSession();
   const used = async () =>

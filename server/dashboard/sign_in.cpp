@@ -27,8 +27,16 @@ std::string sign(const std::string& token, const std::string& text) {
 // Browsers share cookies among a host's ports, so each farm's has a name of its own.
 std::string cookie_prefix(const std::string& token) { return fmt::format("kiln_{:.8}=", sign(token, "cookie name")); }
 
-std::string make_cookie(const std::string& token, int64_t expiry) {
-  return fmt::format("{}{}.{}", cookie_prefix(token), expiry, sign(token, fmt::format("cookie until {}", expiry)));
+std::string key_purpose(int port) { return fmt::format("key for port {}", port); }
+
+std::string signed_date(const std::string& token, std::string_view purpose, int64_t expiry) {
+  return fmt::format("{}.{}", expiry, sign(token, fmt::format("{} until {}", purpose, expiry)));
+}
+
+bool is_valid(std::string_view given, const std::string& token, std::string_view purpose, SignIn::Time now) {
+  int64_t expiry = 0;
+  std::from_chars(given.data(), std::to_address(given.end()), expiry);
+  return expiry >= now.time_since_epoch().count() && is_secret(given, signed_date(token, purpose, expiry));
 }
 
 }  // namespace
@@ -41,12 +49,14 @@ std::string SignIn::issue_ticket(Time now) {
   return ticket;
 }
 
-std::optional<std::string> SignIn::redeem(const std::string& ticket, Time now) {
+std::optional<SignIn::Credentials> SignIn::redeem(const std::string& ticket, int port, Time now) {
   const std::string token = read_token_();
   const std::scoped_lock lock(mutex_);
   const auto known = tickets_.extract(sign(token, "ticket " + ticket));
   if (!known || known.mapped() < now) return std::nullopt;
-  return make_cookie(token, (now + kCookieLife).time_since_epoch().count());
+  const int64_t expiry = (now + kCookieLife).time_since_epoch().count();
+  return Credentials{cookie_prefix(token) + signed_date(token, "cookie", expiry),
+                     signed_date(token, key_purpose(port), expiry)};
 }
 
 bool SignIn::admits(std::string_view cookies, Time now) const {
@@ -55,9 +65,11 @@ bool SignIn::admits(std::string_view cookies, Time now) const {
   const size_t start = cookies.find(prefix);
   if (start == std::string_view::npos) return false;
   const std::string_view cookie = cookies.substr(start, cookies.find(';', start) - start);
-  int64_t expiry = 0;
-  std::from_chars(std::to_address(cookie.begin() + std::ssize(prefix)), std::to_address(cookie.end()), expiry);
-  return expiry >= now.time_since_epoch().count() && is_secret(cookie, make_cookie(token, expiry));
+  return is_valid(cookie.substr(prefix.size()), token, "cookie", now);
+}
+
+bool SignIn::accepts_key(std::string_view key, int port, Time now) const {
+  return is_valid(key, read_token_(), key_purpose(port), now);
 }
 
 }  // namespace kiln

@@ -109,19 +109,24 @@ HttpReply Site::route(const HttpRequest& request) {
     return is_api ? failure(kUnauthorized, "not signed in") : file("/public/signed-out.html", kUnauthorized);
   }
   if (!is_api) return file(request.path == "/" ? "/index.html" : request.path);
-  return is_from_own_page(request) ? call_api(request) : failure(kForbidden, "the request came from another site");
+  if (!is_from_own_page(request)) return failure(kForbidden, "the request came from another site");
+  if (!sign_in_.accepts_key(request.key, request.port, SignIn::now())) return failure(kUnauthorized, "not signed in");
+  return call_api(request);
 }
 
 // Either way the ticket leaves the address bar, and a browser that is already signed in stays so.
 HttpReply Site::redeem(const HttpRequest& request) {
-  HttpReply reply{.status = kSeeOther, .headers = {{"Location", "/"}}};
   const auto ticket = request.parameters.find("ticket");
-  if (ticket == request.parameters.end()) return reply;
-  if (const std::optional<std::string> cookie = sign_in_.redeem(ticket->second, SignIn::now())) {
-    reply.headers.emplace_back("Set-Cookie", fmt::format("{}; Path=/; Max-Age={}; HttpOnly; SameSite=Strict{}", *cookie,
-                                                         std::chrono::seconds(SignIn::kCookieLife).count(),
-                                                         request.is_encrypted ? "; Secure" : ""));
-  }
+  const std::optional<SignIn::Credentials> granted =
+      ticket == request.parameters.end() ? std::nullopt : sign_in_.redeem(ticket->second, request.port, SignIn::now());
+  if (!granted) return {.status = kSeeOther, .headers = {{"Location", "/"}}};
+  constexpr std::string_view kBlank = "KEY";
+  HttpReply reply = file("/public/signing-in.html");
+  reply.body.replace(reply.body.find(kBlank), kBlank.size(), granted->key);
+  reply.headers.emplace_back(
+      "Set-Cookie",
+      fmt::format("{}; Path=/; Max-Age={}; HttpOnly; SameSite=Strict{}", granted->cookie,
+                  std::chrono::seconds(SignIn::kCookieLife).count(), request.is_encrypted ? "; Secure" : ""));
   return reply;
 }
 

@@ -3,6 +3,7 @@ import {once} from 'node:events';
 import {readFileSync} from 'node:fs';
 import {createServer} from 'node:http';
 import {join} from 'node:path';
+import {pathToFileURL} from 'node:url';
 import {expect, sky, test} from './support/fixtures.js';
 
 const tokenOf = (farm) => JSON.parse(readFileSync(farm.joinFile('client'))).token;
@@ -35,16 +36,23 @@ test('a link signs in one browser, which never sees the token', async ({farm, pa
   await second.close();
 });
 
+test('the page that a desktop’s browser is given signs it in', async ({farm, page}) => {
+  await page.goto(pathToFileURL(await farm.openOnDesktop()).href);
+  await expect(page.getByRole('heading', {name: 'No jobs yet'})).toBeVisible();
+});
+
 test('rotating the token signs the page out', async ({farm, dashboard}) => {
   await expect(dashboard.getByText('Live')).toBeVisible();
   await farm.run('server', 'token', 'rotate');
   await expect(dashboard.getByRole('alert')).toContainText('Signed out');
 });
 
-test('a page on another port cannot act with the cookie', async ({farm, dashboard, context}) => {
+test('a page on another port can neither act nor read with the cookie, and nor can its server', async ({farm, dashboard, context}) => {
   await farm.submit('shot.json', sky());
   await expect(dashboard.getByText('shot.json')).toBeVisible();
+  let seen;
   const neighbour = createServer((request, response) => {
+    seen = request.headers;
     response.setHeader('content-type', 'text/html');
     response.end(`<form method="post" action="${farm.origin}/api/cancel?job=1"><button>Send</button></form>`);
   }).listen(0, '127.0.0.1').unref();
@@ -53,6 +61,12 @@ test('a page on another port cannot act with the cookie', async ({farm, dashboar
   await page.goto(`http://127.0.0.1:${neighbour.address().port}`);
   await page.getByRole('button').click();
   await expect(page.getByText('the request came from another site')).toBeVisible();
+
+  expect(seen.cookie).toMatch(/^kiln_/);
+  const replay = (path, method) => fetch(farm.origin + path, {method, headers: {cookie: seen.cookie, origin: farm.origin}});
+  expect((await replay('/api/jobs', 'GET')).status).toBe(401);
+  expect((await replay('/api/picture?job=1', 'GET')).status).toBe(401);
+  expect((await replay('/api/cancel?job=1', 'POST')).status).toBe(401);
   expect(await farm.ask('jobs')).toMatchObject([{state: 'queued'}]);
   neighbour.close();
 });

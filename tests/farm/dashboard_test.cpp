@@ -13,7 +13,10 @@ namespace {
 
 class SigningIn : public testing::Test {
  protected:
-  std::string cookie() { return sign_in_.redeem(sign_in_.issue_ticket(now_), now_).value_or(""); }
+  static constexpr int kPort = 7421;
+
+  SignIn::Credentials sign_in() { return sign_in_.redeem(sign_in_.issue_ticket(now_), kPort, now_).value(); }
+  std::string cookie() { return sign_in().cookie; }
 
   std::string token_ = "a token";
   SignIn sign_in_{[this] { return token_; }};
@@ -21,8 +24,8 @@ class SigningIn : public testing::Test {
 };
 
 TEST_F(SigningIn, ATicketLastsTenMinutesAndACookieAWeek) {
-  EXPECT_TRUE(sign_in_.redeem(sign_in_.issue_ticket(now_), now_ + std::chrono::minutes(10)));
-  EXPECT_FALSE(sign_in_.redeem(sign_in_.issue_ticket(now_), now_ + std::chrono::minutes(11)));
+  EXPECT_TRUE(sign_in_.redeem(sign_in_.issue_ticket(now_), kPort, now_ + std::chrono::minutes(10)));
+  EXPECT_FALSE(sign_in_.redeem(sign_in_.issue_ticket(now_), kPort, now_ + std::chrono::minutes(11)));
   EXPECT_TRUE(sign_in_.admits("a=b; " + cookie() + "; c=d", now_ + std::chrono::days(7)));
   EXPECT_FALSE(sign_in_.admits(cookie(), now_ + std::chrono::days(8)));
 }
@@ -32,7 +35,18 @@ TEST_F(SigningIn, ANewTokenVoidsTicketsAndCookies) {
   const std::string ticket = sign_in_.issue_ticket(now_);
   token_ = "another";
   EXPECT_FALSE(sign_in_.admits(old_cookie, now_));
-  EXPECT_FALSE(sign_in_.redeem(ticket, now_));
+  EXPECT_FALSE(sign_in_.redeem(ticket, kPort, now_));
+}
+
+TEST_F(SigningIn, AKeyWorksOnItsOwnPortForAWeekAndNoCookieStandsInForIt) {
+  const auto [cookie, key] = sign_in();
+  EXPECT_TRUE(sign_in_.accepts_key(key, kPort, now_ + std::chrono::days(7)));
+  EXPECT_FALSE(sign_in_.accepts_key(key, kPort, now_ + std::chrono::days(8)));
+  EXPECT_FALSE(sign_in_.accepts_key(key, kPort + 1, now_));
+  for (const std::string& other : {std::string(), cookie, cookie.substr(cookie.find('=') + 1)})
+    EXPECT_FALSE(sign_in_.accepts_key(other, kPort, now_)) << other;
+  token_ = "another";
+  EXPECT_FALSE(sign_in_.accepts_key(key, kPort, now_));
 }
 
 TEST_F(SigningIn, ACookieWithAnyCharacterChangedOrCutOffIsRefused) {
@@ -61,7 +75,7 @@ TEST(Site, OverPlainHttpOnlyLoopbackIsServedAndNoTicketIsSpent) {
   for (const char* host : {"127.0.0.1.example", "localhost.example:80", "example:127.0.0.1", "0.0.0.0:80", ""}) {
     EXPECT_EQ(sign_in("127.0.0.1", host).status, 403) << host;
   }
-  EXPECT_EQ(sign_in("::ffff:127.0.0.1", "localhost").headers.at(1).first, "Set-Cookie");
+  EXPECT_EQ(sign_in("::ffff:127.0.0.1", "localhost").headers.at(0).first, "Set-Cookie");
   for (const char* host : {"127.0.0.1:7421", "[::1]", "[::1]:7421"})
     EXPECT_EQ(sign_in("::1", host).status, 303) << host;
 }
@@ -95,6 +109,22 @@ RC_GTEST_PROP(Canvas, FinalTilesOfAnySizeCoverItAndDraftsDoNotShowThrough, ()) {
 }
 
 using DashboardCalls = ToyFarm;
+
+TEST_F(DashboardCalls, ABrowserIsGivenAPrivatePageAndNoTicket) {
+  namespace fs = std::filesystem;
+  const ScratchFolder desktop;
+  fs::permissions(
+      desktop.write("xdg-open", "#!/bin/sh\nprintf %s \"$*\" >\"$0.new\" && /bin/mv \"$0.new\" \"$0.words\"\n"),
+      fs::perms::owner_all);
+  const Command command = cluster_.command("client", {"dashboard", "--farm", cluster_.join_file("client")},
+                                           {"DISPLAY=:none", "PATH=" + desktop.path().string()});
+  ASSERT_EQ(Process(command).wait().status, 0);
+  wait_until("the browser is opened", [&] { return fs::exists(desktop / "xdg-open.words"); });
+  const fs::path page = desktop.read("xdg-open.words");
+  EXPECT_EQ(page, cluster_.folder() / "client/sign-in.html");
+  EXPECT_EQ(fs::status(page).permissions(), fs::perms::owner_read | fs::perms::owner_write);
+  EXPECT_PRED2(contains, cluster_.folder().read("client/sign-in.html"), "/sign-in?ticket=");
+}
 
 TEST_F(DashboardCalls, OnesThatMakeNoSenseAreRefusedAndChangeNothing) {
   const int64_t job = submit(Value::object());

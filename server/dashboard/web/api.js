@@ -24,6 +24,7 @@ export async function call(path, query, {method, signal} = {}) {
   const timeout = AbortSignal.timeout(PATIENCE);
   const response = await fetch(`/api/${path}?${new URLSearchParams(given)}`, {
     method,
+    headers: {'Kiln-Key': localStorage.getItem('kiln-key') ?? ''},
     signal: signal ? AbortSignal.any([signal, timeout]) : timeout,
   });
   if (response.ok) return response;

@@ -68,6 +68,15 @@ export class Farm {
     return awaitLine(child, child.stdout, () => true);
   }
 
+  /** Resolves to what `kiln dashboard` asks a desktop to open. */
+  async openOnDesktop() {
+    writeFileSync(join(this.folder, 'xdg-open'), '#!/bin/sh\necho "$1"\n', {mode: 0o700});
+    const {cwd, env} = this.#options('client');
+    const words = ['dashboard', '--farm', this.joinFile('client')];
+    const {stdout} = await promisify(execFile)(PROGRAM, words, {cwd, env: {...env, DISPLAY: ':none', PATH: cwd}});
+    return stdout.split('\n').find((line) => line.startsWith('/'));
+  }
+
   async run(home, ...words) {
     const {stdout} = await promisify(execFile)(PROGRAM, [...words, '--json'], this.#options(home));
     return JSON.parse(stdout);
