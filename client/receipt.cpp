@@ -34,7 +34,7 @@ std::string make_job_key(WorkDate submitted) {
 std::optional<WorkDate> date_of_key(std::string_view key) {
   int64_t count = 0;
   const char* end = std::to_address(key.end());
-  const auto [after, error] = std::from_chars(key.data(), end, count);
+  const auto [after, error] = std::from_chars(std::to_address(key.begin()), end, count);
   if (error != std::errc() || after == end || *after != '-' || count < 0) return std::nullopt;
   return WorkDate(std::chrono::nanoseconds(count));
 }

@@ -35,7 +35,7 @@ std::string signed_date(const std::string& token, std::string_view purpose, int6
 
 bool is_valid(std::string_view given, const std::string& token, std::string_view purpose, SignIn::Time now) {
   int64_t expiry = 0;
-  std::from_chars(given.data(), std::to_address(given.end()), expiry);
+  std::from_chars(std::to_address(given.begin()), std::to_address(given.end()), expiry);
   return expiry >= now.time_since_epoch().count() && is_secret(given, signed_date(token, purpose, expiry));
 }
 
