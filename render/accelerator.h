@@ -1,8 +1,8 @@
 #pragma once
 
 #include "core/isa.h"
-#include "render/embree.h"
 #include "render/geometry.h"
+#include "scene/embree.h"
 
 namespace kiln {
 

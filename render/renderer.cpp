@@ -1,8 +1,8 @@
 #include "render/renderer.h"
 
 #include "render/denoiser.h"
-#include "render/embree.h"
 #include "render/render_kernels.h"
+#include "scene/embree.h"
 
 namespace kiln {
 

@@ -8,6 +8,7 @@
 #include "scene/input/files.h"
 #include "scene/job_file.h"
 #include "scene/settings.h"
+#include "scene/staging/material_changes.h"
 #include "scene/staging/stage_job.h"
 #include "shaders/families.h"
 
@@ -36,6 +37,16 @@ Value import_post_job(const JobFile& file, BlobSink& blobs) {
   return job.with("image", reading(shown(job["image"].text()), [&] { return import_picture(picture, blobs); }));
 }
 
+// A material without a type is checked later, against the type of each material that it changes.
+Value without_material_edits(const Value& written) {
+  Value materials = written["materials"];
+  if (!materials.is_object()) return written;
+  for (const auto& [name, material] : materials.entries()) {
+    if (is_edit(material)) materials = materials.with(name, {});
+  }
+  return written.with("materials", materials);
+}
+
 Value import_render_job(const JobFile& file, ImportLog& log, BlobSink& blobs) {
   Pictures pictures(log);
   CheckContext context = file.context();
@@ -43,13 +54,14 @@ Value import_render_job(const JobFile& file, ImportLog& log, BlobSink& blobs) {
     const Value path = file.context().import_file(parameter, written);
     return parameter.type == Type::kImage ? Value(pictures.add_file(path.text())) : path;
   };
-  const Value job = check_job(render_job_declaration(), file.written(), context);
-  check_crop(job, context);
+  const Value job = check_job(render_job_declaration(), without_material_edits(file.written()), context);
+  if (file.written().has("size")) check_crop(job, context);
 
   Value settings = stage_job({job, file.written(), context, log, pictures, blobs, file.is_bare_model()});
   for (const Parameter& parameter : render_settings_declaration().parameters) {
     if (!settings.has(parameter.name)) settings = settings.with(std::string(parameter.name), job[parameter.name]);
   }
+  check_crop(settings, context);
   return settings;
 }
 

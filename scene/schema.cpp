@@ -7,6 +7,7 @@
 #include "scene/catalogue.h"
 #include "scene/declarations.h"
 #include "scene/describe.h"
+#include "shaders/families.h"
 
 namespace kiln {
 namespace {
@@ -110,6 +111,9 @@ class SchemaWriter {
         names.push_back(declaration->name);
       }
       options.push_back({{"enum", names}});
+      // A material without a type changes a model's, whose keys are not known here.
+      if (parameter.family == material_family)
+        options.push_back({{"type", "object"}, {"not", {{"required", Json::array({"type"})}}}});
       definitions_[topic.name] = any_of(options);
     }
     return {{"$ref", fmt::format("#/$defs/{}", topic.name)}};

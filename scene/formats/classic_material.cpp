@@ -39,7 +39,7 @@ Value uv_mapped(const Pictures::Ticket& ticket, glm::vec2 scale, glm::vec2 offse
 
 ModelMaterial to_pbr(const ClassicMaterial& classic, const ModelSource& source) {
   const Value opacity_map = converted(classic.opacity_map, source.pictures, "opacity", opacity_to_alpha);
-  const Value settings = Value::object({
+  Value settings = Value::object({
       {"type", "pbr"},
       {"color", colored(classic.diffuse_map, classic.diffuse)},
       {"emission", colored(classic.emission_map, classic.emission)},
@@ -54,10 +54,10 @@ ModelMaterial to_pbr(const ClassicMaterial& classic, const ModelSource& source) 
       {"normal_map", converted(classic.bump_map, source.pictures, "bump", bump_to_normals)},
       {"normal_scale", classic.bump_scale},
   });
+  for (const auto& [name, value] : classic.parameters.entries()) settings = settings.with(name, value);
   return {.name = classic.name,
           .settings = reading(fmt::format("{}: material {}", shown(source.file), in_quotes(classic.name)),
-                              [&] { return check_variant(material_family, settings); }),
-          .unused_files = classic.unused_maps};
+                              [&] { return check_variant(material_family, settings); })};
 }
 
 }  // namespace kiln

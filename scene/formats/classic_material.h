@@ -1,8 +1,6 @@
 #pragma once
 
-#include <array>
 #include <optional>
-#include <set>
 #include <string>
 
 #include "scene/model/import_model.h"
@@ -28,12 +26,8 @@ struct ClassicMaterial {
   Value roughness_map;
   Value metallic_map;
   Value bump_map;
-  // Tickets of maps that Kiln has no use for.
-  std::set<Pictures::Ticket> unused_maps;
-
-  std::array<Value*, 7> maps() {
-    return {&diffuse_map, &specular_map, &emission_map, &opacity_map, &roughness_map, &metallic_map, &bump_map};
-  }
+  // Further parameters of the "pbr" material, which are set as they are.
+  Value parameters = Value::object();
 };
 
 // An "image" texture, from a scale and offset that apply where v runs up the picture.

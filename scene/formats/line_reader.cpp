@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <limits>
 #include <utility>
 
 #include "core/error.h"
@@ -28,7 +29,13 @@ std::optional<Number> parse(std::string_view word) {
   if (word.starts_with('+') && !word.starts_with("+-")) word.remove_prefix(1);
   Number number{};
   const auto [end, error] = std::from_chars(word.begin(), word.end(), number);
-  return error == std::errc() && end == word.end() ? std::optional(number) : std::nullopt;
+  if (error == std::errc() && end == word.end()) return number;
+  // Old Windows programs print "-1.#IND00" and the like for what is not finite.
+  if (std::is_floating_point_v<Number> && std::string_view(word.begin(), end).ends_with("1.") &&
+      std::string_view(end, word.end()).starts_with('#')) {
+    return std::numeric_limits<Number>::quiet_NaN();
+  }
+  return std::nullopt;
 }
 
 std::string found(std::string_view word) {
@@ -41,8 +48,14 @@ std::string found(std::string_view word) {
 
 std::optional<double> parse_number(std::string_view word) { return parse<double>(word); }
 
+std::string_view without_padding(std::string_view text) {
+  using std::string_view_literals::operator""sv;
+  const size_t end = text.find_last_not_of("\0\x1A \t\r\n"sv) + 1;
+  return text.substr(0, text.find_first_of("\0\x1A"sv, end));
+}
+
 LineReader::LineReader(const std::filesystem::path& file, std::string_view text)
-    : file_(&file), text_(text), rest_(text) {}
+    : file_(&file), text_(without_padding(text)), rest_(text_) {}
 
 bool LineReader::next_line() {
   if (std::exchange(started_, true)) {

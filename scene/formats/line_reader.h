@@ -44,4 +44,7 @@ class LineReader {
 
 std::optional<double> parse_number(std::string_view word);
 
+// ZBrush ends a text with a zero byte, and DOS programs with a Ctrl-Z. A LineReader leaves these off.
+std::string_view without_padding(std::string_view text);
+
 }  // namespace kiln

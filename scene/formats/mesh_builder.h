@@ -31,8 +31,6 @@ class MeshBuilder {
   uint32_t add_color(const glm::dvec3& encoded);
 
   size_t position_count() const { return positions_.size(); }
-  size_t normal_count() const { return normals_.size(); }
-  size_t uv_count() const { return uvs_.size(); }
 
   // Throws InputError with the cause.
   void add_polygon(uint32_t part, std::span<const Corner> corners);

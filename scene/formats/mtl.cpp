@@ -3,9 +3,13 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <glm/gtx/component_wise.hpp>
+#include <glm/mat3x3.hpp>
 
 #include "core/error.h"
 #include "core/suggest.h"
+#include "scene/finite.h"
+#include "scene/formats/illumination.h"
 #include "scene/formats/line_reader.h"
 #include "scene/input/files.h"
 
@@ -36,6 +40,11 @@ constexpr auto kBlenderMapSlots = std::to_array<MapSlot>({
     {"refl", &ClassicMaterial::metallic_map},
 });
 
+// From CIE XYZ to linear Rec. 709, by columns.
+constexpr glm::mat3 kFromXyz{3.2409699F,  -0.9692436F, 0.0556301F, -1.5373832F, 1.8759675F,
+                             -0.2039770F, -0.4986108F, 0.0415551F, 1.0569715F};
+constexpr float kMaxColor = 1e9;
+
 bool is_option(std::string_view word) {
   constexpr auto kOptions =
       std::to_array<std::string_view>({"-s", "-o", "-t", "-mm", "-bm", "-clamp", "-blendu", "-blendv", "-boost", "-cc",
@@ -63,25 +72,46 @@ class MtlReader {
     while (lines_.next_line()) {
       const std::string keyword = lower_case(lines_.word());
       if (keyword == "newmtl") {
+        if (material != nullptr) finish(*material);
         const std::string name(lines_.name());
         material = &(library[name] = {.name = name});
-        has_dissolve_ = has_diffuse_ = false;
       } else if (material == nullptr) {
         lines_.fail(fmt::format(R"(expected "newmtl", but found {})", in_quotes(keyword)));
       } else if (const MapSlot* slot = slot_for(keyword)) {
         material->*slot->map = read_map(*material);
-      } else if (keyword.starts_with("map_") && keyword != "map_aat") {
-        if (const Value map = read_map(*material); !map.is_null()) material->unused_maps.insert(map["file"].text());
-      } else if (!from_blender_ || !read_blender_constant(keyword, *material)) {
+      } else if (keyword.starts_with("map_")) {
+        // It is never drawn, so it need not exist. If it does, no output may overwrite it.
+        if (const auto file = find_file(file_.parent_path(), lines_.name())) source_.log.note(*file);
+      } else if (has_value() && (!from_blender_ || !read_blender_constant(keyword, *material))) {
         read_constant(keyword, *material);
+        read_optics(keyword, *material);
       }
-      // A map is multiplied only by a colour that is given. In Blender it takes the colour's place.
-      if (!material->diffuse_map.is_null() && (from_blender_ || !has_diffuse_)) material->diffuse = glm::vec3(1);
     }
+    if (material != nullptr) finish(*material);
   }
 
  private:
   float number() { return static_cast<float>(lines_.number()); }
+  float fraction() { return std::clamp(number(), 0.0F, 1.0F); }
+
+  // For a value that they lack, exporters write nothing or "nan".
+  bool has_value() { return lines_.has_word() && std::isfinite(parse_number(lines_.peek_word()).value_or(0)); }
+
+  void finish(ClassicMaterial& material) {
+    // A map is multiplied only by a colour that is given. In Blender it takes the colour's place.
+    if (!material.diffuse_map.is_null() && (from_blender_ || !illumination_.has_diffuse))
+      material.diffuse = glm::vec3(1);
+    if (!from_blender_) {
+      apply_illumination(illumination_, material);
+    } else if (illumination_.filter) {
+      // There it is the weight of the transmission.
+      material.parameters =
+          material.parameters.with("transmission", std::min(glm::compMax(*illumination_.filter), 1.0F))
+              .with("ior", std::clamp(illumination_.ior.value_or(1.5F), 1.0F, kInfiniteIor));
+    }
+    illumination_ = {};
+    has_dissolve_ = false;
+  }
 
   const MapSlot* slot_for(std::string_view keyword) const {
     if (const auto* slot = std::ranges::find(kMapSlots, keyword, &MapSlot::keyword); slot != kMapSlots.end())
@@ -108,11 +138,11 @@ class MtlReader {
 
   void read_constant(std::string_view keyword, ClassicMaterial& material) {
     if (keyword == "kd") {
-      material.diffuse = read_color();
-      has_diffuse_ = true;
+      material.diffuse = read_color().value_or(material.diffuse);
+      illumination_.has_diffuse = true;
     }
-    if (keyword == "ks") material.specular = read_color();
-    if (keyword == "ke") material.emission = read_color();
+    if (keyword == "ks") material.specular = read_color().value_or(material.specular);
+    if (keyword == "ke") material.emission = read_color().value_or(material.emission);
     if (keyword == "ns") material.shininess = number();
     if (keyword == "pr") material.roughness = number();
     if (keyword == "pm") material.metallic = number();
@@ -128,9 +158,32 @@ class MtlReader {
     }
   }
 
-  glm::vec3 read_color() {
-    const float red = number();
-    return lines_.has_word() ? glm::vec3{red, number(), number()} : glm::vec3(red);
+  // Most programs ignore these, so files hold anything in them. What is not a number is passed over.
+  void read_optics(std::string_view keyword, ClassicMaterial& material) {
+    const auto set = [&](const char* name, float value) {
+      material.parameters = material.parameters.with(name, value);
+    };
+    const std::string_view word = lines_.peek_word();
+    if (!parse_number(word) && lower_case(word) != "xyz" && lower_case(word) != "spectral") return;
+    if (keyword == "tf" || keyword == "kt") illumination_.filter = read_color();
+    if (keyword == "ni") illumination_.ior = number();
+    if (keyword == "illum") illumination_.model = static_cast<int>(std::clamp(number(), -1.0F, 11.0F));
+    if (keyword == "pc") set("clearcoat", fraction());
+    if (keyword == "pcr") set("clearcoat_roughness", fraction());
+    if (keyword == "ps") set("sheen", fraction());
+  }
+
+  std::optional<glm::vec3> read_color() {
+    const std::string form = lower_case(lines_.peek_word());
+    if (form == "spectral") {
+      source_.log.warn(file_, "a colour is a spectral curve, which is not read, so it has its default");
+      return std::nullopt;
+    }
+    if (form == "xyz") lines_.word();
+    const float first = number();
+    const glm::vec3 color = lines_.has_word() ? glm::vec3{first, number(), number()} : glm::vec3(first);
+    if (!all_finite(color)) return std::nullopt;
+    return glm::clamp(form == "xyz" ? kFromXyz * color : color, 0.0F, kMaxColor);
   }
 
   // One to three numbers, of which the first two count.
@@ -173,7 +226,8 @@ class MtlReader {
     read_options(options, material);
     const std::string_view path = read_path();
     read_options(options, material);
-    if (path.empty()) return {};
+    // A picture that was never saved leaves only its folder.
+    if (path.empty() || path == "." || path.ends_with('/') || path.ends_with('\\')) return {};
     return uv_mapped(source_.pictures.add_companion(file_, path), options.scale, options.offset)
         .with("wrap_u", options.wrap)
         .with("wrap_v", options.wrap);
@@ -184,7 +238,7 @@ class MtlReader {
   std::string content_;
   LineReader lines_;
   bool from_blender_;
-  bool has_diffuse_ = false;
+  Illumination illumination_;
   bool has_dissolve_ = false;
   float ambient_ = 0;
 };

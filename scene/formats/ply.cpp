@@ -54,23 +54,36 @@ class PlyReader {
         textured_(!file_.texture_files().empty()) {}
 
   std::vector<Part> read_parts() {
+    // Faces may come before their vertices.
+    std::optional<std::pair<PlyFile, PlyElement>> early_faces;
     for (const PlyElement& element : file_.elements()) {
+      const bool holds_faces = element.name == "face" || element.name == "tristrips";
       if (element.name == "vertex" && builder_.position_count() == 0) {
         read_vertices(element);
-      } else if (element.name == "face" || element.name == "tristrips") {
+      } else if (holds_faces && (builder_.position_count() > 0 || early_faces)) {
         read_faces(element);
       } else {
+        if (holds_faces && element.count > 0) early_faces.emplace(file_, element);
         for (size_t i = 0; i < element.count; ++i) file_.read_record(element, i);
       }
     }
     if (file_.has_more())
       source_.log.warn(source_.file, "it goes on past what its header declares, and the rest is not read");
+    if (early_faces) {
+      file_ = early_faces->first;
+      read_faces(early_faces->second);
+    }
     return MeshBuilder(std::move(builder_)).take_parts();
   }
 
   ModelMaterial material_of(size_t index, const Part& part) const {
     if (!textured_ || part.mesh.uvs.empty()) return plain_material("", part);
-    const Pictures::Ticket ticket = source_.pictures.add_companion(source_.file, file_.texture_files()[index]);
+    // MeshLab's word for the model's own name.
+    constexpr std::string_view kThis = "<this>";
+    std::string path(file_.texture_files()[index]);
+    if (const size_t at = path.find(kThis); at != std::string::npos)
+      path.replace(at, kThis.size(), source_.file.stem().string());
+    const Pictures::Ticket ticket = source_.pictures.add_companion(source_.file, path);
     ModelMaterial material = to_pbr({.diffuse = glm::vec3(1), .diffuse_map = uv_mapped(ticket)}, source_);
     // A scan's texture and its vertex colours show the same thing twice.
     material.settings = material.settings.with("vertex_colors", false);

@@ -27,7 +27,8 @@ constexpr PlyType type_of(std::string_view name, std::string_view sized_name) {
 constexpr std::array kTypes{
     type_of<int8_t>("char", "int8"),       type_of<uint8_t>("uchar", "uint8"),   type_of<int16_t>("short", "int16"),
     type_of<uint16_t>("ushort", "uint16"), type_of<int32_t>("int", "int32"),     type_of<uint32_t>("uint", "uint32"),
-    type_of<float>("float", "float32"),    type_of<double>("double", "float64"),
+    type_of<float>("float", "float32"),    type_of<double>("double", "float64"), type_of<int64_t>("long", "int64"),
+    type_of<uint64_t>("ulong", "uint64"),
 };
 
 }  // namespace
@@ -53,7 +54,7 @@ PlyFile::PlyFile(const std::filesystem::path& file, std::string_view content) : 
   if (!is_text_ && !is_big_endian_ && format_ != "binary_little_endian") {
     lines_.fail(fmt::format("{} is not a PLY format", in_quotes(format_)));
   }
-  bytes_ = lines_.following();
+  bytes_ = {lines_.following().begin(), content.end()};
   for (PlyElement& element : elements_) {
     if (element.properties.empty()) element.count = 0;
   }
@@ -110,7 +111,7 @@ double PlyFile::read_number(const PlyType& type) {
 const PlyFile::Record& PlyFile::read_record(const PlyElement& element, size_t index) {
   element_name_ = element.name;
   record_index_ = index;
-  if (is_text_ && !lines_.next_line()) fail("the file is cut short");
+  if (is_text_ && !next_line()) fail("the file is cut short");
   record_.resize(element.properties.size());
   for (size_t i = 0; i < record_.size(); ++i) {
     const PlyProperty& property = element.properties[i];
@@ -120,13 +121,25 @@ const PlyFile::Record& PlyFile::read_record(const PlyElement& element, size_t in
     record_[i].clear();
     for (auto left = static_cast<size_t>(length); left > 0; --left) record_[i].push_back(read_number(*property.type));
   }
-  if (is_text_ && lines_.has_word()) fail("the line has more numbers than the header declares");
+  if (is_text_ && lines_.has_word()) {
+    // MeshLab adds a face's corner colours without declaring them. Among vertices, it is not known which are extra.
+    if (element.name != "face") fail("the line has more numbers than the header declares");
+    has_undeclared_ = true;
+  }
   return record_;
+}
+
+bool PlyFile::next_line() {
+  while (lines_.next_line()) {
+    if (!lines_.peek_word().starts_with("comment")) return true;
+    lines_.name();
+  }
+  return false;
 }
 
 bool PlyFile::has_more() {
   using std::string_view_literals::operator""sv;
-  return is_text_ ? lines_.next_line() : bytes_.find_first_not_of(" \r\n\0"sv) != std::string_view::npos;
+  return is_text_ ? has_undeclared_ || next_line() : bytes_.find_first_not_of(" \r\n\0"sv) != std::string_view::npos;
 }
 
 void PlyFile::fail(std::string_view cause) const {

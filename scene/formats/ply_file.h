@@ -36,7 +36,7 @@ struct PlyElement {
   std::optional<size_t> find(std::initializer_list<std::string_view> names, bool is_list = false) const;
 };
 
-// A PLY file's header, and a cursor on its records. Throws InputError.
+// A PLY file's header, and a cursor on its records, which a copy keeps. Throws InputError.
 class PlyFile {
  public:
   // The numbers of each property.
@@ -50,7 +50,7 @@ class PlyFile {
   // Records must be read in the file's order. The result lasts until the next call.
   const Record& read_record(const PlyElement& element, size_t index);
 
-  // Whether anything but blank space follows the record that was read last.
+  // Whether anything but blank space follows the record that was read last, or followed any on its line.
   bool has_more();
 
   // It names the record that was read last.
@@ -58,16 +58,18 @@ class PlyFile {
 
  private:
   void read_header_line(std::string_view keyword);
+  bool next_line();
   const PlyType* read_type();
   double read_number(const PlyType& type);
 
-  const std::filesystem::path& file_;
+  std::filesystem::path file_;
   LineReader lines_;
   std::string_view format_;
   std::vector<PlyElement> elements_;
   std::vector<std::string_view> texture_files_;
   bool is_text_ = false;
   bool is_big_endian_ = false;
+  bool has_undeclared_ = false;
   std::string_view bytes_;
   Record record_;
   std::string_view element_name_;

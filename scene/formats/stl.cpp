@@ -26,7 +26,7 @@ uint32_t count_in(std::string_view content) {
 // UTF-16, and a binary file has some among its first facets, or in its count.
 bool is_binary(std::string_view content) {
   if (content.size() == kHeaderBytes + count_in(content) * kFacetBytes) return true;
-  return !is_utf16(content) && content.substr(0, 1024).find('\0') != std::string_view::npos;
+  return !is_utf16(content) && without_padding(content).substr(0, 1024).find('\0') != std::string_view::npos;
 }
 
 Part read_binary(const ModelSource& source, std::string_view content) {
@@ -52,25 +52,27 @@ Part read_binary(const ModelSource& source, std::string_view content) {
 }
 
 Part read_text(const std::filesystem::path& file, std::string_view content) {
+  const std::string name = shown(file);
   LineReader lines(file, content);
   MeshBuilder builder;
   std::vector<MeshBuilder::Corner> corners;
   bool is_open = false;
   while (lines.next_line()) {
-    const std::string keyword = lower_case(lines.word());
-    if (keyword == "solid" || keyword == "endsolid" || keyword == "end") {
-      if (!corners.empty()) lines.fail(R"(a facet has no "endloop")");
-      is_open = keyword == "solid";
+    std::string keyword = lower_case(lines.word());
+    // Some programs part "end loop" in two, and others join "solid" to its name.
+    if (keyword == "end") keyword += lower_case(lines.word());
+    if (!corners.empty() && keyword != "vertex" && keyword != "endloop") lines.fail(R"(a facet has no "endloop")");
+    if (keyword.starts_with("solid") || keyword.starts_with("endsolid") || keyword == "end") {
+      is_open = keyword.starts_with("solid");
     } else if (!is_open) {
       lines.fail(fmt::format(R"(expected "solid", but found {})", in_quotes(keyword)));
     } else if (keyword == "vertex") {
-      if (corners.size() == 3) lines.fail("a facet has three vertices");
       corners.push_back({.position = builder.add_position(lines.vector())});
       lines.expect_end();
     } else if (keyword == "endloop") {
-      if (corners.size() != 3) lines.fail("a facet has three vertices");
-      builder.add_polygon(0, std::exchange(corners, {}));
-    } else if (keyword != "facet" && keyword != "outer" && keyword != "endfacet" && keyword != "color") {
+      if (corners.size() < 3) lines.fail("a facet needs three vertices");
+      reading(name, [&] { builder.add_polygon(0, std::exchange(corners, {})); });
+    } else if (keyword != "facet" && !keyword.starts_with("outer") && keyword != "endfacet" && keyword != "color") {
       lines.fail(fmt::format("{} is not an STL statement", in_quotes(keyword)));
     }
   }

@@ -21,6 +21,7 @@ constexpr auto kExtensions = std::to_array<std::string_view>({
     "EXT_mesh_gpu_instancing",
     "EXT_meshopt_compression",
     "EXT_texture_webp",
+    "KHR_animation_pointer",
     "KHR_draco_mesh_compression",
     "KHR_lights_punctual",
     "KHR_materials_variants",
@@ -90,9 +91,7 @@ class Importer {
     for (const Field& skin : document_["skins"].items())
       model_.skins.push_back(read_skin(document_, skin, node_indices_));
     check_joints();
-    for (const Field& animation : document_["animations"].items()) {
-      model_.animations.push_back(read_animation(document_, animation, model_, node_indices_));
-    }
+    model_.animations = read_animations(document_, model_, node_indices_, materials_);
     model_.materials = std::move(materials_).take();
     return std::move(model_);
   }
@@ -111,12 +110,13 @@ class Importer {
     if (field["camera"]) {
       const Field camera = field["camera"].item_of(document_["cameras"]);
       node.camera = read_camera(document_, camera);
+      node.camera_aspect = read_camera_aspect(camera);
       node.camera_name = camera["name"].text(node.name);
     }
     if (tree_.hidden[index]) return;
     if (field["mesh"]) add_mesh(field, node);
     if (const Field light = field.extension("KHR_lights_punctual")["light"]) {
-      node.light = read_light(light.item_of(document_.root().extension("KHR_lights_punctual")["lights"]));
+      read_light(light.item_of(document_.root().extension("KHR_lights_punctual")["lights"]), node);
     }
   }
 

@@ -6,19 +6,17 @@
 #include "core/check.h"
 #include "core/error.h"
 #include "core/suggest.h"
+#include "scene/gltf/pointer.h"
 #include "scene/input/conversions.h"
 #include "shaders/families.h"
 
 namespace kiln::gltf {
 namespace {
 
-// With this index of refraction, the specular colour is the reflectance head-on.
-constexpr double kInfiniteIor = 1e6;
-
 class MaterialReader {
  public:
-  MaterialReader(const Document& document, Textures& textures, const Field& material)
-      : document_(document), textures_(textures), material_(material) {}
+  MaterialReader(const Document& document, Textures& textures, const Field& material, bool is_animated)
+      : document_(document), textures_(textures), material_(material), is_animated_(is_animated) {}
 
   ModelMaterial read();
   size_t second_uv_set() const { return second_uv_set_; }
@@ -41,7 +39,7 @@ class MaterialReader {
 
   void ior(const Field& given) {
     const double index = given["ior"].number(1.5);
-    set("ior", index == 0 ? kInfiniteIor : std::clamp(index, 1.0, kInfiniteIor));
+    set("ior", index == 0 ? kInfiniteIor : std::clamp<double>(index, 1, kInfiniteIor));
   }
 
   void iridescence(const Field& given) {
@@ -87,9 +85,9 @@ class MaterialReader {
   // Rays find the true thickness, so the file's only says whether there is any.
   void volume(const Field& given) {
     set("thin", given["thicknessFactor"].number(0) <= 0);
-    if (!given["attenuationDistance"]) return;
+    if (!given["attenuationDistance"] && !is_animated_) return;
     set("attenuation_color", glm::vec3(glm::clamp(given["attenuationColor"].vector(glm::dvec3(1)), 0.0, 1.0)));
-    set("attenuation_distance", std::clamp(given["attenuationDistance"].number(), 1e-9, 1e30));
+    set("attenuation_distance", std::clamp(given["attenuationDistance"].number(1e30), 1e-9, 1e30));
   }
 
  private:
@@ -110,12 +108,12 @@ class MaterialReader {
 
   Value color_map(glm::dvec3 factor, const Field& info) {
     const glm::vec3 color = glm::max(factor, 0.0);
-    const Value image = color == glm::vec3(0) ? Value() : texture(info);
+    const Value image = color == glm::vec3(0) && !is_animated_ ? Value() : texture(info);
     return image.is_null() ? color : image.with("factor", color);
   }
 
   Value number_map(double factor, const Field& info, const char* channel) {
-    const Value image = factor == 0 ? Value() : texture(info);
+    const Value image = factor == 0 && !is_animated_ ? Value() : texture(info);
     return image.is_null() ? factor : image.with("factor", factor).with("channel", channel);
   }
 
@@ -138,6 +136,8 @@ class MaterialReader {
   const Document& document_;
   Textures& textures_;
   Field material_;
+  // Then a factor of zero may not stay so.
+  bool is_animated_;
   Value settings_;
   size_t second_uv_set_ = 0;
 };
@@ -148,7 +148,6 @@ struct Extension {
 };
 
 constexpr std::string_view kUnlit = "KHR_materials_unlit";
-constexpr std::string_view kSpecularGlossiness = "KHR_materials_pbrSpecularGlossiness";
 constexpr auto kExtensions = std::to_array<Extension>({
     {"KHR_materials_anisotropy", &MaterialReader::anisotropy},
     {"KHR_materials_clearcoat", &MaterialReader::clearcoat},
@@ -194,10 +193,9 @@ ModelMaterial MaterialReader::read() {
   }
 
   ModelMaterial result{.name = std::string(material_["name"].text(""))};
-  // Occlusion is baked ambient shadow, which a path tracer computes for itself.
-  if (const Field info = material_["occlusionTexture"]) {
-    if (const Value image = textures_.read(info); !image.is_null()) result.unused_files = {image["file"].text()};
-  }
+  // Occlusion is baked ambient shadow, which a path tracer computes for itself. Its picture need not exist, but if it
+  // does, reading its name keeps outputs from overwriting it.
+  if (const Field info = material_["occlusionTexture"]) textures_.read(info);
   try {
     result.settings = check_variant(material_family, settings_);
   } catch (const InputError& error) {
@@ -212,10 +210,19 @@ bool is_material_extension(std::string_view name) {
   return name == kUnlit || std::ranges::count(kExtensions, name, &Extension::name) > 0;
 }
 
+Materials::Materials(const Document& document)
+    : document_(document), textures_(document), animated_(animated_items(document, Pointer::List::kMaterials)) {}
+
+std::optional<uint32_t> Materials::index_of(size_t material) const {
+  const auto found = uses_.find(material);
+  return found == uses_.end() ? std::nullopt : std::optional(found->second.index);
+}
+
 MaterialUse Materials::use(const Field& reference) {
   const auto [entry, is_new] = uses_.try_emplace(reference ? std::optional(reference.whole_number()) : std::nullopt);
   if (is_new) {
-    MaterialReader reader(document_, textures_, reference ? reference.item_of(document_["materials"]) : reference);
+    MaterialReader reader(document_, textures_, reference ? reference.item_of(document_["materials"]) : reference,
+                          reference && animated_.contains(reference.whole_number()));
     materials_.push_back(reader.read());
     entry->second = {.index = static_cast<uint32_t>(materials_.size() - 1), .second_uv_set = reader.second_uv_set()};
   }

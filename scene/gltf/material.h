@@ -2,11 +2,14 @@
 
 #include <map>
 #include <optional>
+#include <set>
 #include <vector>
 
 #include "scene/gltf/texture.h"
 
 namespace kiln::gltf {
+
+inline constexpr std::string_view kSpecularGlossiness = "KHR_materials_pbrSpecularGlossiness";
 
 bool is_material_extension(std::string_view name);
 
@@ -19,16 +22,19 @@ struct MaterialUse {
 // Turns the materials that primitives use into members of Kiln's material family.
 class Materials {
  public:
-  explicit Materials(const Document& document) : document_(document), textures_(document) {}
+  explicit Materials(const Document& document);
 
   // The field holds a material's index, or is absent for glTF's default material.
   MaterialUse use(const Field& reference);
+  // Of one of the file's materials, in the model, if it is in use.
+  std::optional<uint32_t> index_of(size_t material) const;
 
   std::vector<ModelMaterial> take() && { return std::move(materials_); }
 
  private:
   const Document& document_;
   Textures textures_;
+  std::set<uint32_t> animated_;
   std::map<std::optional<size_t>, MaterialUse> uses_;
   std::vector<ModelMaterial> materials_;
 };

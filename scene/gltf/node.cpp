@@ -6,6 +6,7 @@
 
 #include "core/error.h"
 #include "core/suggest.h"
+#include "scene/gltf/pointer.h"
 #include "scene/input/choose.h"
 
 namespace kiln::gltf {
@@ -54,6 +55,8 @@ std::vector<uint32_t> parents_first(const Field& nodes, const std::vector<std::o
   return order;
 }
 
+bool is_visible(const Field& node) { return node.extension("KHR_node_visibility")["visible"].boolean(true); }
+
 Field chosen_scene(const Document& document) {
   const Field scenes = document["scenes"];
   if (const std::optional<std::string>& wanted = document.source().scene) {
@@ -76,10 +79,10 @@ NodeTree read_node_tree(const Document& document) {
   tree.in_scene.assign(nodes.size(), !scene);
   for (const Field& root : scene["nodes"].items()) tree.in_scene[root.index_in(nodes)] = true;
   tree.hidden.resize(nodes.size());
+  const std::set<uint32_t> animated = animated_items(document, Pointer::List::kNodes, kVisibilityPath);
   for (const uint32_t node : tree.order) {
     const std::optional<uint32_t> parent = tree.parents[node];
-    tree.hidden[node] =
-        (parent && tree.hidden[*parent]) || !nodes.item(node).extension("KHR_node_visibility")["visible"].boolean(true);
+    tree.hidden[node] = (parent && tree.hidden[*parent]) || (!is_visible(nodes.item(node)) && !animated.contains(node));
     tree.in_scene[node] = tree.in_scene[node] || (parent && tree.in_scene[*parent]);
   }
   return tree;
@@ -90,7 +93,8 @@ Node read_node(const Field& node) {
   Node result{.name = std::string(node["name"].text("")),
               .pose = {.translation = node["translation"].vector(glm::dvec3(0)),
                        .rotation = {rotation.w, rotation.x, rotation.y, rotation.z},
-                       .scale = node["scale"].vector(glm::dvec3(1))}};
+                       .scale = node["scale"].vector(glm::dvec3(1)),
+                       .visible = is_visible(node)}};
   if (node["matrix"]) {
     // Some exporters write an identity matrix on nodes that they also animate.
     const glm::dmat4 matrix(glm::dmat4x3(glm::make_mat4(node["matrix"].numbers(16).data())));
@@ -115,9 +119,17 @@ Camera read_camera(const Document& document, const Field& camera) {
   return {.orthographic = true, .half_height = static_cast<float>(half_height)};
 }
 
-Light read_light(const Field& light) {
+std::optional<double> read_camera_aspect(const Field& camera) {
+  const Field lens = camera[camera["type"].text()];
+  const double aspect = camera["type"].text() == "perspective" ? lens["aspectRatio"].number(0)
+                                                               : lens["xmag"].number(0) / lens["ymag"].number();
+  return std::isnormal(aspect) ? std::optional(std::abs(aspect)) : std::nullopt;
+}
+
+void read_light(const Field& light, Node& node) {
   const glm::dvec3 color = glm::clamp(light["color"].vector(glm::dvec3(1)), 0.0, kMaxMagnitude);
-  Light result{.emission = color * number_within(light["intensity"], 1, 0, kMaxMagnitude), .direction = {0, 0, -1}};
+  node.pose.light_intensity = number_within(light["intensity"], 1, 0, kMaxMagnitude);
+  Light& result = node.light.emplace(Light{.emission = color, .direction = {0, 0, -1}});
   const std::string_view type = light["type"].text();
   if (type == "directional") {
     result.type = LightType::kSun;
@@ -130,7 +142,8 @@ Light read_light(const Field& light) {
   } else if (type != "point") {
     light["type"].fail(fmt::format("{} is not a type of light", in_quotes(type)));
   }
-  return result;
+  if (result.type != LightType::kSun)
+    result.range = static_cast<float>(std::clamp(light["range"].number(0), 0.0, kMaxMagnitude));
 }
 
 }  // namespace kiln::gltf

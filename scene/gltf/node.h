@@ -13,16 +13,17 @@ struct NodeTree {
   // By the file's index.
   std::vector<std::optional<uint32_t>> parents;
   std::vector<bool> in_scene;
-  // A hidden node shows no mesh or light, but its camera still works.
+  // Whatever animation plays. Such a node's mesh and light are not read.
   std::vector<bool> hidden;
 };
 
 // Refuses cycles and nodes with two parents.
 NodeTree read_node_tree(const Document& document);
 
-// A node's name and transform.
+// A node's name, transform and visibility.
 Node read_node(const Field& node);
 Camera read_camera(const Document& document, const Field& camera);
-Light read_light(const Field& light);
+std::optional<double> read_camera_aspect(const Field& camera);
+void read_light(const Field& light, Node& node);
 
 }  // namespace kiln::gltf

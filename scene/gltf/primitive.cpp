@@ -72,10 +72,8 @@ class PrimitiveReader {
       part.mesh.colors =
           colors->of_width(std::max<size_t>(colors->width(), 3)).normalized().read(chosen_, glm::vec4(1));
     }
-    for (const Field& target : primitive_["targets"].items()) {
-      part.targets.push_back({read_displacements(target["POSITION"]), read_displacements(target["NORMAL"]),
-                              read_displacements(target["TANGENT"])});
-    }
+    for (const Field& target : primitive_["targets"].items())
+      part.targets.push_back(read_target(target, second_uv_set));
     part.influences = read_influences();
     return part;
   }
@@ -142,9 +140,25 @@ class PrimitiveReader {
     return accessor->of_width(Vector::length()).template read<Vector, typename Vector::value_type>(chosen_);
   }
 
-  std::vector<glm::vec3> read_displacements(const Field& reference) const {
+  template <class Vector>
+  std::vector<Vector> read_displacements(const Field& reference) const {
     if (!reference) return {};
-    return per_vertex(Accessor(document_, reference)).of_width(3).read<glm::vec3>(chosen_);
+    const Accessor accessor = per_vertex(Accessor(document_, reference));
+    // A colour may lack its alpha.
+    if (Vector::length() == 4)
+      return accessor.of_width(std::max<size_t>(accessor.width(), 3)).normalized().read<Vector>(chosen_);
+    return accessor.of_width(Vector::length()).template read<Vector>(chosen_);
+  }
+
+  MorphTarget read_target(const Field& target, size_t second_uv_set) const {
+    MorphTarget result{.positions = read_displacements<glm::vec3>(target["POSITION"]),
+                       .normals = read_displacements<glm::vec3>(target["NORMAL"]),
+                       .tangents = read_displacements<glm::vec3>(target["TANGENT"]),
+                       .uvs = read_displacements<glm::vec2>(target["TEXCOORD_0"]),
+                       .colors = read_displacements<glm::vec4>(target["COLOR_0"])};
+    if (second_uv_set > 0)
+      result.second_uvs = read_displacements<glm::vec2>(target[fmt::format("TEXCOORD_{}", second_uv_set)]);
+    return result;
   }
 
   std::vector<Influences> read_influences() const {

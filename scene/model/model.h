@@ -144,12 +144,15 @@ struct Animation {
   bool is_preferred = false;
 };
 
+// With this index of refraction, a "pbr" material's specular colour is its reflectance head-on.
+inline constexpr float kInfiniteIor = 1e6;
+
 struct ModelMaterial {
   std::string name;
   // A checked member of the material family, with tickets from Pictures in place of files.
   Value settings;
-  // Tickets of files that it names but does not read. They must exist, unless the job replaces the material.
-  std::set<std::string> unused_files;
+  // The library that should have defined it, if that is missing. A job must then replace the material.
+  std::string missing_library;
 };
 
 struct Model {

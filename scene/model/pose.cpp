@@ -57,6 +57,9 @@ void animate(const Channel& channel, double seconds, Pose& pose) {
       pose.locals[node].light_intensity = within(value[0], 0, kMaxMagnitude);
       break;
     case Property::kLightRange:
+      // A range of zero would stand for none.
+      if (Light& light = pose.lights.at(node); light.type != LightType::kSun)
+        light.range = within(value[0], 1 / kMaxMagnitude, kMaxMagnitude);
       break;
     case Property::kLightAngle:
       pose.lights.at(node).angle = within(value[0], 0, kRightAngle);

@@ -47,7 +47,10 @@ class ActorPlacer {
   void place_part(uint32_t index, PartUse use, const glm::dmat4& node_transform) {
     const Part& original = model_.parts[use.part];
     const Node& node = model_.nodes[index];
-    if (!pose_.visible[index]) return;
+    if (!pose_.visible[index]) {
+      if (!original.deforms() && !original.mesh.triangles.empty()) snapshot_.hidden.push_back(&original);
+      return;
+    }
     const Part* part = &original;
     if (original.deforms()) {
       part = snapshot_.deformed.emplace_back(std::make_unique<Part>(deform(model_, pose_, index, original))).get();

@@ -63,6 +63,8 @@ struct Snapshot {
   std::vector<PlacedTerrain> terrains;
   // The boxes that stand in for the terrains, which are measured but not drawn.
   std::vector<PlacedPart> stand_ins;
+  // The models' own parts that are hidden for now, and need no deforming.
+  std::vector<const Part*> hidden;
   std::vector<PlacedLight> lights;
   std::vector<PlacedCamera> cameras;
   // The parts that are not the models' own, because they were morphed or skinned.

@@ -17,6 +17,8 @@ namespace {
 constexpr float kFillStrength = 0.4F;
 // Between the floor and the subject, in the subject's radii, so that a flat underside does not lie in the floor.
 constexpr double kFloorGap = 0.001;
+// The frames of an animation at which an interior is looked at.
+constexpr int kInteriorMoments = 24;
 
 // A turntable loops, so there a model holds its first pose unless the job names an animation.
 bool plays_animation(const Value& job) {
@@ -34,14 +36,16 @@ Director::Director(const Staging& staging, std::span<const Actor> cast, Material
       cast_(cast),
       duration_(plays_animation(staging.job) ? duration_of(cast) : 0),
       first_(std::make_shared<Snapshot>(snapshot_of(cast, 0))),
+      brightest_(brightest_moment(cast, first_, duration_)),
       camera_(staging, *first_, [this]() -> const Subject& { return subject(); }),
       lights_(place_lights(staging)),
-      model_light_scale_(static_cast<float>(model_light_scale(staging, *first_))),
+      model_light_scale_(static_cast<float>(model_light_scale(staging, *brightest_))),
       studio_strength_(studio_strength(materials)),
       outline_shells_(find_outline_shells(*first_, materials.materials())) {
   if (staging.job.has("turntable")) subject();
   if (wants_floor()) lay_floor(materials);
   if (const Bounds bounds = rough_bounds(*first_); bounds.is_remote()) origin_ = bounds.centre();
+  light_interior(materials);
 }
 
 const Subject& Director::subject() {
@@ -54,7 +58,7 @@ float Director::studio_strength(const MaterialTable& materials) const {
   if (job.has("environment")) return has_own_light(job["environment"]) ? 0 : 1;
   const auto glows = [](const Value::Entry& entry) { return emits(entry.second); };
   if (!lights_.empty() || std::ranges::any_of(job["materials"].entries(), glows)) return 0;
-  const bool has_lights = !first_->lights.empty() && model_light_scale_ > 0;
+  const bool has_lights = !brightest_->lights.empty() && model_light_scale_ > 0;
   if (!has_lights && !is_lit_by_its_surfaces(*first_, materials.materials())) return 1;
   return staging_.is_bare_model && (has_lights || camera_.is_framed()) ? kFillStrength : 0;
 }
@@ -78,6 +82,23 @@ void Director::lay_floor(MaterialTable& materials) {
                                                                   : studio_floor_material())};
 }
 
+void Director::light_interior(const MaterialTable& materials) {
+  const bool has_lights = !lights_.empty() || (!brightest_->lights.empty() && model_light_scale_ > 0);
+  if (studio_strength_ < 1 || has_lights) return;
+  const glm::dvec2 picture = size().vec2();
+  InteriorLighting lighting(materials.materials(), &floor_part_, picture.x / picture.y,
+                            static_cast<int>(staging_.job["max_bounces"].integer()));
+  const int last = camera_.is_framed() && !staging_.job.has("turntable") ? 1 : last_frame();
+  const int moments = std::min(last, kInteriorMoments);
+  for (int i = 0; i < moments; ++i) {
+    const Shot shot = shoot(1 + i * (last - 1) / std::max(moments - 1, 1));
+    lighting.light(shot.parts, shot.camera);
+  }
+  interior_lights_ = lighting.lights();
+  const Value strength = staging_.job["environment"]["strength"];
+  for (InteriorLight& light : interior_lights_) light.radiance *= strength.is_null() ? 1 : strength.number();
+}
+
 Surroundings Director::surroundings() const {
   if (studio_strength_ > 0) {
     // Up counts too, since it gives the bearing of a camera that looks straight down.
@@ -91,12 +112,19 @@ Shot Director::shoot(int frame) const {
   const double seconds = seconds_at(frame, staging_.job["fps"].precise_number());
   const auto snapshot =
       duration_ > 0 && seconds > 0 ? std::make_shared<const Snapshot>(snapshot_of(cast_, seconds)) : first_;
-  Shot shot{snapshot->parts, snapshot->terrains, snapshot->lights, camera_.at(frame, *snapshot), origin_, snapshot};
+  Shot shot{snapshot->parts,
+            snapshot->terrains,
+            snapshot->lights,
+            camera_.at(frame, *snapshot),
+            origin_,
+            snapshot,
+            duration_ > 0 ? std::max(seconds, 0.0) : 0};
   for (PlacedPart& placed : shot.parts) placed.camera_only = outline_shells_.contains(placed.source);
   for (PlacedLight& placed : shot.lights) placed.light.emission *= model_light_scale_;
   shot.lights.insert(shot.lights.end(), lights_.begin(), lights_.end());
   if (staging_.job.has("turntable")) turn(frame, shot);
   if (floor_) shot.parts.push_back(*floor_);
+  for (const InteriorLight& light : interior_lights_) shot.lights.push_back(light.among(shot.parts));
   return shot;
 }
 
@@ -110,6 +138,16 @@ void Director::turn(int frame, Shot& shot) const {
   for (PlacedTerrain& placed : shot.terrains) placed.transform = rotation * placed.transform;
 }
 
+Value Director::size() const {
+  const std::optional<double> aspect = camera_.at(1, *first_).aspect;
+  if (staging_.written.has("size") || !aspect) return staging_.job["size"];
+  const glm::dvec2 most = staging_.job["size"].vec2();
+  // Video needs even sides.
+  const glm::ivec2 half =
+      glm::round(glm::clamp(glm::dvec2(most.y * *aspect, most.x / *aspect), glm::dvec2(2), most) / 2.0);
+  return Value::list({2 * half.x, 2 * half.y});
+}
+
 int Director::last_frame() const {
   if (staging_.job.has("turntable")) return static_cast<int>(staging_.job["turntable"].integer());
   const double frames = std::min<double>(std::round(duration_ * staging_.job["fps"].precise_number()), kLastFrame);
@@ -121,6 +159,7 @@ std::vector<const Part*> Director::lasting_parts() const {
   for (const PlacedPart& placed : first_->parts) {
     if (duration_ == 0 || placed.part == placed.source) parts.push_back(placed.part);
   }
+  if (duration_ > 0) parts.insert(parts.end(), first_->hidden.begin(), first_->hidden.end());
   if (floor_) parts.push_back(floor_->part);
   return parts;
 }

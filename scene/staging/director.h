@@ -8,6 +8,7 @@
 
 #include "scene/staging/camera.h"
 #include "scene/staging/environment.h"
+#include "scene/staging/interior_lights.h"
 #include "scene/staging/materials.h"
 
 namespace kiln {
@@ -22,6 +23,8 @@ struct Shot {
   glm::dvec3 origin{0};
   // It owns the parts that last only for this frame.
   std::shared_ptr<const Snapshot> snapshot;
+  // Its moment in the models' animations.
+  double seconds = 0;
 };
 
 // Whether a job asks for frames, and not for a still.
@@ -38,6 +41,8 @@ class Director {
   Shot shoot(int frame) const;
   Surroundings surroundings() const;
 
+  // The job's "size". Without one, the largest picture of the camera's shape that fits in the default.
+  Value size() const;
   // The last frame in which anything new happens.
   int last_frame() const;
   // The parts that any number of shots may share.
@@ -48,12 +53,14 @@ class Director {
   float studio_strength(const MaterialTable& materials) const;
   bool wants_floor() const;
   void lay_floor(MaterialTable& materials);
+  void light_interior(const MaterialTable& materials);
   void turn(int frame, Shot& shot) const;
 
   const Staging& staging_;
   std::span<const Actor> cast_;
   double duration_;
   std::shared_ptr<const Snapshot> first_;
+  std::shared_ptr<const Snapshot> brightest_;
   std::optional<Subject> subject_;
   CameraRig camera_;
   std::vector<PlacedLight> lights_;
@@ -63,6 +70,7 @@ class Director {
   std::set<const Part*> outline_shells_;
   Part floor_part_;
   std::optional<PlacedPart> floor_;
+  std::vector<InteriorLight> interior_lights_;
   glm::dvec3 origin_{0};
 };
 

@@ -18,6 +18,7 @@ constexpr double kLumensPerWatt = 683;
 constexpr double kWellLit = std::numbers::pi;
 constexpr double kBurntOut = 8 * kWellLit;
 constexpr size_t kMaxProbes = 256;
+constexpr int kMoments = 32;
 // Instances can bring billions.
 constexpr size_t kMaxMeasuredTriangles = 16'000'000;
 
@@ -168,6 +169,25 @@ std::vector<PlacedLight> place_lights(const Staging& staging) {
     lights.push_back(place_light(light, staging.context, place_of("lights", lights.size())));
   }
   return lights;
+}
+
+std::shared_ptr<const Snapshot> brightest_moment(std::span<const Actor> cast, std::shared_ptr<const Snapshot> first,
+                                                 double duration) {
+  const auto changes_light = [](const Channel* channel) {
+    return channel->property == Property::kVisibility || channel->property == Property::kLightColor ||
+           channel->property == Property::kLightIntensity;
+  };
+  const auto has_changing_light = [&](const Actor& actor) {
+    return std::ranges::any_of(actor.channels, changes_light) &&
+           std::ranges::any_of(actor.model->nodes, [](const Node& node) { return node.light.has_value(); });
+  };
+  if (duration == 0 || std::ranges::none_of(cast, has_changing_light)) return first;
+  std::shared_ptr<const Snapshot> brightest = std::move(first);
+  for (int moment = 1; moment <= kMoments; ++moment) {
+    auto snapshot = std::make_shared<const Snapshot>(snapshot_of(cast, duration * moment / kMoments));
+    if (typical_irradiance(*snapshot) > typical_irradiance(*brightest)) brightest = std::move(snapshot);
+  }
+  return brightest;
 }
 
 double model_light_scale(const Staging& staging, const Snapshot& snapshot) {

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "scene/model/model.h"
+#include "scene/staging/cast.h"
 #include "scene/staging/staging.h"
 
 namespace kiln {
@@ -16,32 +16,45 @@ class MaterialTable {
  public:
   explicit MaterialTable(const Staging& staging) : staging_(staging) {}
 
-  // Both return an index. `object` is the job's entry, whose "material" comes before any other, and `place` is its
-  // place.
-  uint32_t add_for_model(const ModelMaterial& material, const Value& object, const std::string& place);
+  // `object` is the job's entry, whose "material" comes before any other, and `place` is its place. The first returns
+  // an index for each of the model's materials.
+  std::vector<uint32_t> add_for_model(const Actor& actor, const Value& object, const std::string& place);
   uint32_t add_for_shape(const Value& fallback, const Value& object, const std::string& place);
-  uint32_t add(const Value& material);
+  uint32_t add(const Value& material, const std::string& name = {}, std::vector<const Channel*> channels = {});
 
   // Throws InputError if the job has a material that nothing uses.
   void expect_all_used() const;
+  // Throws InputError with all that are missing, and the way to render without them.
+  void expect_pictures_present() const;
 
-  // They hold tickets in place of pictures.
+  // The set of uvs along which a material wants tangents, if it ever does.
+  std::optional<int> tangent_uv_set(uint32_t index) const;
+  // Whether a material's alpha always hides the whole of this mesh.
+  bool hides(uint32_t index, const Mesh& mesh) const;
+
+  // As they are at the start. They hold tickets in place of pictures.
   const std::vector<Value>& materials() const { return materials_; }
 
   // Decodes the pictures, and returns the materials with the names of their blobs, which it adds to `assets`.
   std::vector<Value> store(std::set<Hash>& assets) const;
+  // What store() returned, at a moment of the animation.
+  std::vector<Value> at(std::vector<Value> stored, double seconds) const;
 
  private:
-  std::optional<std::string> replacement_for(const std::string& name, const Value& object, const std::string& place);
+  struct Origin {
+    std::string name;
+    std::vector<const Channel*> channels;
+  };
+
+  std::vector<std::string> changes_to(const std::string& name, const Value& object, const std::string& place);
+  Value changed(Value material, const std::vector<std::string>& changes, bool inherits) const;
+  bool is_animated(uint32_t index, std::string_view parameter) const;
 
   const Staging& staging_;
   std::vector<Value> materials_;
-  std::map<std::string, uint32_t> indices_;
+  std::vector<Origin> origins_;
+  std::map<std::pair<std::string, std::vector<const Channel*>>, uint32_t> indices_;
   std::set<std::string> names_in_use_;
-  std::set<Pictures::Ticket> unused_files_;
 };
-
-// The set of uvs along which a material wants tangents, if it does.
-std::optional<int> tangent_uv_set(const Value& material);
 
 }  // namespace kiln

@@ -117,6 +117,7 @@ class ObjectImporter {
     for (size_t i = 0; i < objects.size(); ++i) add_object(objects[i], place_of("objects", i));
     expect_few_enough_instances();
     materials_.expect_all_used();
+    materials_.expect_pictures_present();
     fit_tangents();
     return std::move(imported_);
   }
@@ -146,10 +147,25 @@ class ObjectImporter {
     }
     const glm::dmat4 upright = object["up"] == "z" ? glm::dmat3(1, 0, 0, 0, 0, -1, 0, 1, 0) : glm::dmat3(1);
     Actor actor{.model = model, .transform = transform * upright, .channels = channels_of(*model, object["animation"])};
-    for (const ModelMaterial& material : model->materials) {
-      actor.materials.push_back(materials_.add_for_model(material, object, place));
-    }
+    actor.materials = materials_.add_for_model(actor, object, place);
+    warn_if_transparent(actor);
     imported_.cast.push_back(std::move(actor));
+  }
+
+  void warn_if_transparent(const Actor& actor) const {
+    const Model& model = *actor.model;
+    std::set<std::pair<uint32_t, uint32_t>> hidden;
+    for (const Node& node : model.nodes) {
+      for (const auto [part, material] : node.parts) {
+        const Mesh& mesh = model.parts[part].mesh;
+        if (mesh.triangles.empty() || !hidden.emplace(part, material).second) continue;
+        if (!materials_.hides(actor.materials[material], mesh)) return;
+      }
+    }
+    if (hidden.empty()) return;
+    staging_.log.warn(model.file,
+                      "everything in it is transparent, so none of it is seen; to ignore its alpha, add "
+                      "--set 'materials.*.alpha_mode=opaque'");
   }
 
   void add_shape(Part (*make)(), const glm::dvec3& size, const Value& object, const std::string& place) {
@@ -192,7 +208,7 @@ class ObjectImporter {
   // A part keeps or gains tangents only if one of the materials that it ends up with needs them.
   void fit_tangents() {
     std::vector<std::optional<int>> uv_sets(materials_.materials().size());
-    std::ranges::transform(materials_.materials(), uv_sets.begin(), tangent_uv_set);
+    for (uint32_t i = 0; i < uv_sets.size(); ++i) uv_sets[i] = materials_.tangent_uv_set(i);
     std::map<Part*, std::optional<int>> needs;
     for (const Actor& actor : imported_.cast) {
       for (const Node& node : actor.model->nodes) {

@@ -147,11 +147,11 @@ Value stage_job(const Staging& staging) {
 
   std::vector<StoredFrame> frames(numbers.size());
   tbb::parallel_for(size_t{0}, numbers.size(), [&](size_t i) {
-    Scene scene = scene_of(director.shoot(i < selected.size() ? numbers[i] : within_loop(staging.job, numbers[i])),
-                           meshes, staging.blobs);
+    const Shot shot = director.shoot(i < selected.size() ? numbers[i] : within_loop(staging.job, numbers[i]));
+    Scene scene = scene_of(shot, meshes, staging.blobs);
     if (!survives_rounding(scene))
       refuse(staging.context, "", "a scale, a light or the view is too large or too small to render");
-    scene.materials = materials;
+    scene.materials = table.at(materials, shot.seconds);
     scene.environment = surroundings.environment;
     if (surroundings.sun) scene.lights.push_back(*surroundings.sun);
     frames[i] = {numbers[i], staging.blobs.put(encode_scene(scene)), std::move(scene.meshes)};
@@ -163,6 +163,7 @@ Value stage_job(const Staging& staging) {
        {"assets", list_of(assets, &Hash::hex)},
        {"environment_map", map ? Value(map->hex()) : Value()},
        {"material_types", material_types_of(materials)},
+       {"size", director.size()},
        {"animated", is_animated(staging.job)},
        {"terrains", objects.terrains.empty() ? Value() : Value::list(objects.terrains)}});
 }

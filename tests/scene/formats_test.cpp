@@ -153,10 +153,12 @@ TEST_F(Formats, AColourMapIsDimmedOnlyByAColourThatIsMeantTo) {
   EXPECT_EQ(factor("# Blender MTL File\nnewmtl m\nKd 0.8 0.8 0.8\nmap_Kd a.ppm\n"), 1);
 }
 
-TEST_F(Formats, EveryMissingMapIsListed) {
-  folder.write("a.mtl", "newmtl m\nmap_Kd a.png\nmap_Ks b.png\nmap_Ka c.png\n");
-  EXPECT_TRUE(mentions(refusal_of_model("a.obj", obj("mtllib a.mtl\nusemtl m\nf 1 2 3\n")),
-                       R"(missing: "a.png", "b.png", "c.png")"));
+TEST_F(Formats, EveryMissingMapIsListedWithAWayToGoOn) {
+  folder.write("a.mtl", "newmtl m 1\nmap_Kd a.png\nmap_Ks b.png\nmap_Ka c.png\n");
+  const std::string message = refusal_of_model("a.obj", obj("mtllib a.mtl\nusemtl m 1\nf 1 2 3\n"));
+  EXPECT_TRUE(mentions(message, R"(missing: "a.png", "b.png";)"));
+  EXPECT_TRUE(mentions(message, R"(--set 'materials."m 1".color=null' --set 'materials."m 1".specular=null')"));
+  EXPECT_EQ(refusal_of_file("a.obj", {R"(materials."m 1".color=null)", R"(materials."m 1".specular=null)"}), "");
 }
 
 TEST_F(Formats, GreyMapsBecomeAlphaAndNormals) {
@@ -173,12 +175,12 @@ TEST_F(Formats, GreyMapsBecomeAlphaAndNormals) {
 TEST_F(Formats, AMissingLibraryIsAnErrorUnlessItsMaterialsAreReplaced) {
   EXPECT_TRUE(
       mentions(refusal_of_model("a.obj", obj("mtllib gone.mtl\nusemtl m\nf 1 2 3\n")), R"(missing: "gone.mtl")"));
+  EXPECT_TRUE(mentions(refusal_of_file("a.obj", {"materials.m.roughness=0"}), "--set 'materials.*=pbr'"));
   EXPECT_EQ(refusal_of_file("a.obj", {"materials.*=pbr"}), "");
 }
 
 TEST_F(Formats, ObjDamageIsRefusedWithItsLine) {
-  EXPECT_EQ(refusal_of_model("a.obj", obj("f 1 2 4\n")),
-            "a.obj:4: index 4 is out of range: there are 3 vertices so far");
+  EXPECT_EQ(refusal_of_model("a.obj", obj("f 1 2 4\n")), "a.obj:4: index 4 is out of range: there are 3 vertices");
   EXPECT_TRUE(mentions(refusal_of_model("a.obj", obj("f 0 1 2\n")), "index 0 is out of range"));
   EXPECT_TRUE(mentions(refusal_of_model("a.obj", obj("f 1 2")), "at least three corners"));
   EXPECT_TRUE(mentions(refusal_of_model("a.obj", "v 0,5 0 0\n"),

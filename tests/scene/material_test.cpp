@@ -106,9 +106,13 @@ TEST_F(ModelMaterials, AJobChoosesAVariant) {
 }
 
 TEST_F(ModelMaterials, EveryMissingTextureIsListedAtOnce) {
-  model.material(R"({"normalTexture": {"index": 2}, "occlusionTexture": {"index": 3}})");
-  EXPECT_EQ(refusal_of_model("model.glb", model.glb()),
-            R"(model.glb: files that it needs are missing: "gone.png", "lost.png")");
+  model.material(R"({"normalTexture": {"index": 2}, "pbrMetallicRoughness": {"baseColorTexture": {"index": 3}}})");
+  EXPECT_TRUE(mentions(refusal_of_model("model.glb", model.glb()),
+                       R"(model.glb: files that it needs are missing: "gone.png", "lost.png")"));
+}
+
+TEST_F(ModelMaterials, AnOcclusionTextureNeedNotExist) {
+  EXPECT_EQ(import(R"({"occlusionTexture": {"index": 3}})"), import("{}"));
 }
 
 TEST_F(ModelMaterials, ADamagedTextureIsNamed) {
@@ -138,6 +142,80 @@ TEST_F(ModelMaterials, AReplacementKeepsWhatItDoesNotSet) {
   const Value blue = import(kPaint, {R"(materials.*={"type": "phong", "color": [0, 0, 1]})"});
   EXPECT_EQ(blue["color"].vec3(), glm::vec3(0, 0, 1));
   EXPECT_EQ(blue["normal_map"], original["normal_map"]);
+}
+
+constexpr std::string_view kMapped = R"({"name": "Paint", "emissiveFactor": [1, 1, 1], "emissiveTexture": {"index": 0},
+    "pbrMetallicRoughness": {"baseColorTexture": {"index": 0}, "metallicRoughnessTexture": {"index": 1}},
+    "extensions": {"KHR_materials_emissive_strength": {"emissiveStrength": 8},
+                   "KHR_materials_clearcoat": {"clearcoatFactor": 1}}})";
+
+TEST_F(ModelMaterials, WithoutATypeOnlyTheGivenValuesChange) {
+  const Value original = import(kMapped);
+  EXPECT_EQ(import(kMapped, {"materials.Paint.roughness=0.1"}), original.with("roughness", 0.1));
+  EXPECT_EQ(import(kMapped, {"materials.*.roughness=0.1"}), original.with("roughness", 0.1));
+  EXPECT_EQ(import(kMapped, {"materials.*.ior=2", "materials.*.roughness=0", "materials.Paint.roughness=1"}),
+            original.with("ior", 2).with("roughness", 1));
+  EXPECT_EQ(import(kMapped, {"materials.Paint.color.scale=2"}),
+            original.with("color", original["color"].with("scale", glm::vec2(2))));
+  EXPECT_EQ(import(kMapped, {"materials.Paint.emission=null"}), original.with("emission", glm::vec3(0)));
+  EXPECT_EQ(bitmap_of(import(kMapped,
+                             {fmt::format("materials.Paint.metallic={}", (folder / "red.ppm").string())})["metallic"])
+                .size()
+                .width,
+            1);
+  EXPECT_EQ(import(kMapped, {"materials.Paint.alpha=0.5"})["alpha_mode"], "blend");
+}
+
+TEST_F(ModelMaterials, AChangeWithoutATypeIsCheckedWhereItIsWritten) {
+  folder.write("model.glb", model.material(kMapped).glb());
+  EXPECT_TRUE(mentions(refusal_of_file("model.glb", {"materials.*.rougness=0"}), R"(did you mean "roughness"?)"));
+  EXPECT_TRUE(mentions(refusal_of_file("model.glb", {"materials.paint.roughness=0"}), R"(did you mean "Paint"?)"));
+  EXPECT_TRUE(mentions(refusal(R"({"scene": "model.glb", "materials": {"Paint": {"roughness": 2}}})"),
+                       "job.json:1:48: materials.Paint.roughness: 2 is out of range"));
+}
+
+TEST_F(ModelMaterials, AChangeWithoutATypeServesShapesOtherFormatsAndReplacements) {
+  const Value shape =
+      scene_of(load(R"({"objects": [{"shape": "box", "material": "m"}], "materials": {"m": {"metallic": 1}}})"))
+          .materials.at(0);
+  EXPECT_EQ(Value::list({shape["type"], shape["metallic"]}).dump(), R"(["pbr",1.0])");
+  folder.write("a.mtl", "newmtl m\nmap_Ke red.ppm\n");
+  const std::string obj = "mtllib a.mtl\nusemtl m\nv 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\n";
+  EXPECT_EQ(load_model("a.obj", obj, {"materials.m.roughness=0.1"}).materials.at(0),
+            load_model("a.obj", obj).materials.at(0).with("roughness", 0.1));
+  const Value toon = import(kMapped, {"materials.*=phong", "materials.Paint.shininess=5"});
+  EXPECT_EQ(Value::list({toon["type"], toon["shininess"]}).dump(), R"(["phong",5.0])");
+  const std::string_view unlit = R"({"extensions": {"KHR_materials_unlit": {}}})";
+  EXPECT_EQ(import(unlit, {"materials.*.roughness=0"}), import(unlit));
+}
+
+TEST_F(ModelMaterials, AReplacementOfTheModelsOwnTypeKeepsItsOtherMaps) {
+  const Value original = import(kMapped);
+  const Value replaced = import(kMapped, {R"(materials.Paint={"type": "pbr", "roughness": 0.1})"});
+  EXPECT_EQ(replaced["roughness"], 0.1);
+  for (const char* key : {"color", "metallic", "emission", "emission_strength"})
+    EXPECT_EQ(replaced[key], original[key]);
+  EXPECT_EQ(replaced["clearcoat"], 0);
+  EXPECT_EQ(import("{}", {R"(materials.*={"type": "pbr", "transmission": 1})"})["metallic"], 0)
+      << "metal becomes glass";
+}
+
+TEST_F(ModelMaterials, AModelThatIsWhollyTransparentIsWarnedOf) {
+  const auto warns = [&](std::string_view name, const std::string& content, const Overrides& overrides = {}) {
+    folder.write(name, content);
+    const std::vector<std::string> warnings = load_file(name, overrides).warnings;
+    return warnings.size() == 1 && mentions(warnings[0], "everything in it is transparent");
+  };
+  folder.write("a.mtl", "newmtl m\nd 0\n");
+  const std::string obj = "mtllib a.mtl\nv 0 0 0\nv 1 0 0\nv 0 1 0\nusemtl m\nf 1 2 3\n";
+  EXPECT_TRUE(warns("a.obj", obj));
+  EXPECT_FALSE(warns("a.obj", obj + "usemtl None\nf 1 3 2\n"));
+  EXPECT_FALSE(warns("a.obj", obj, {"materials.*.alpha_mode=opaque"}));
+  model.material(R"({"alphaMode": "MASK", "pbrMetallicRoughness": {"baseColorFactor": [1, 1, 1, 0.4]}})");
+  EXPECT_TRUE(warns("a.glb", model.glb()));
+  EXPECT_FALSE(warns("a.glb", model.set("materials[0].alphaMode", "BLEND").glb()));
+  EXPECT_TRUE(
+      warns("a.glb", model.accessor("VEC4", std::vector<float>(12)).primitive("attributes.COLOR_0", "1").glb()));
 }
 
 TEST_F(ModelMaterials, AReplacementsAlphaFadesAnOpaqueModel) {

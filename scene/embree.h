@@ -65,6 +65,8 @@ void cast(void (*function)(const int*, RTCScene, Rays*, Arguments*), const int* 
   arguments.filter = query.filter;
   function(valid, scene, rays, &arguments);
 }
+
+inline void intersect(RTCScene scene, RTCRayHit& ray) { rtcIntersect1(scene, &ray); }
 #else
 using Context = RTCIntersectContext;
 inline constexpr RTCSceneFlags kQueryFilterFlag = RTC_SCENE_FLAG_CONTEXT_FILTER_FUNCTION;
@@ -76,6 +78,12 @@ void cast(void (*function)(const int*, RTCScene, Context*, Rays*), const int* va
   context.flags = query.coherent ? RTC_INTERSECT_CONTEXT_FLAG_COHERENT : RTC_INTERSECT_CONTEXT_FLAG_INCOHERENT;
   context.filter = query.filter;
   function(valid, scene, &context, rays);
+}
+
+inline void intersect(RTCScene scene, RTCRayHit& ray) {
+  Context context;
+  rtcInitIntersectContext(&context);
+  rtcIntersect1(scene, &context, &ray);
 }
 #endif
 

@@ -1,0 +1,94 @@
+#include "scene/staging/ray_caster.h"
+
+#include <algorithm>
+#include <glm/gtc/type_ptr.hpp>
+
+#include "core/error.h"
+
+namespace kiln {
+namespace {
+
+// As a share of the distances that single precision has to span.
+constexpr double kLift = 1e-4;
+// Embree takes no ray that starts farther out.
+constexpr double kMaxDistance = 1e17;
+
+template <class Element>
+void set_buffer(RTCGeometry geometry, RTCBufferType type, RTCFormat format, const std::vector<Element>& elements) {
+  void* buffer = rtcSetNewGeometryBuffer(geometry, type, 0, format, sizeof(Element), elements.size());
+  if (buffer == nullptr) throw std::bad_alloc();
+  std::ranges::copy(elements, static_cast<Element*>(buffer));
+}
+
+}  // namespace
+
+RayCaster::RayCaster() : device_(rtcNewDevice(nullptr)) {
+  if (!device_) throw Error("Embree could not start");
+}
+
+embree::Owned<RTCScene> RayCaster::new_scene() const {
+  embree::Owned<RTCScene> scene(rtcNewScene(device_.get()));
+  rtcSetSceneFlags(scene.get(), RTC_SCENE_FLAG_ROBUST | RTC_SCENE_FLAG_COMPACT);
+  rtcSetSceneBuildQuality(scene.get(), RTC_BUILD_QUALITY_LOW);
+  return scene;
+}
+
+embree::Owned<RTCScene> RayCaster::tree_of(const Mesh& mesh) const {
+  const embree::Owned<RTCGeometry> geometry(rtcNewGeometry(device_.get(), RTC_GEOMETRY_TYPE_TRIANGLE));
+  rtcSetGeometryBuildQuality(geometry.get(), RTC_BUILD_QUALITY_LOW);
+  set_buffer(geometry.get(), RTC_BUFFER_TYPE_VERTEX, RTC_FORMAT_FLOAT3, mesh.positions);
+  set_buffer(geometry.get(), RTC_BUFFER_TYPE_INDEX, RTC_FORMAT_UINT3, mesh.triangles);
+  rtcCommitGeometry(geometry.get());
+  embree::Owned<RTCScene> tree = new_scene();
+  rtcAttachGeometry(tree.get(), geometry.get());
+  rtcCommitScene(tree.get());
+  return tree;
+}
+
+void RayCaster::place(std::vector<PlacedPart> parts, const glm::dvec3& centre) {
+  parts_ = std::move(parts);
+  centre_ = centre;
+  scene_ = new_scene();
+  std::map<const Part*, embree::Owned<RTCScene>> passing_trees;
+  for (unsigned index = 0; index < parts_.size(); ++index) {
+    const PlacedPart& placed = parts_[index];
+    embree::Owned<RTCScene>& tree = (placed.part == placed.source ? trees_ : passing_trees)[placed.part];
+    if (!tree) tree = tree_of(placed.part->mesh);
+    glm::mat4x3 transform(placed.transform);
+    transform[3] = placed.transform[3] - centre;
+    const embree::Owned<RTCGeometry> instance(rtcNewGeometry(device_.get(), RTC_GEOMETRY_TYPE_INSTANCE));
+    rtcSetGeometryInstancedScene(instance.get(), tree.get());
+    rtcSetGeometryTransform(instance.get(), 0, RTC_FORMAT_FLOAT3X4_COLUMN_MAJOR, glm::value_ptr(transform));
+    rtcCommitGeometry(instance.get());
+    rtcAttachGeometryByID(scene_.get(), instance.get(), index);
+  }
+  rtcCommitScene(scene_.get());
+  if (rtcGetDeviceError(device_.get()) != RTC_ERROR_NONE) throw Error("the scene's geometry does not fit in memory");
+}
+
+std::optional<RayCaster::Hit> RayCaster::cast(const glm::dvec3& origin, const glm::dvec3& direction,
+                                              double reach) const {
+  const glm::vec3 from = origin - centre_;
+  const glm::vec3 along = direction;
+  if (!(glm::length(origin - centre_) < kMaxDistance) || !std::isnormal(glm::dot(along, along))) return std::nullopt;
+  RTCRayHit query{};
+  query.ray = {from.x, from.y, from.z, 0, along.x, along.y, along.z, 0, static_cast<float>(reach), ~0U, 0, 0};
+  query.hit.geomID = RTC_INVALID_GEOMETRY_ID;
+  embree::intersect(scene_.get(), query);
+  if (query.hit.geomID == RTC_INVALID_GEOMETRY_ID) return std::nullopt;
+
+  const PlacedPart& placed = parts_[query.hit.instID[0]];
+  const glm::uvec3 corners = placed.part->mesh.triangles[query.hit.primID];
+  const glm::dvec3 front = area_vector(placed.part->mesh, corners) * glm::inverse(glm::dmat3(placed.transform));
+  if (!std::isnormal(glm::dot(front, front))) return std::nullopt;
+  const bool is_front = glm::dot(front, direction) < 0;
+  const double distance = query.ray.tfar;
+  return Hit{&placed, corners, distance, origin + distance * direction, glm::normalize(is_front ? front : -front),
+             is_front};
+}
+
+glm::dvec3 RayCaster::lifted(const Hit& hit, const glm::dvec3& normal) const {
+  return hit.position + normal * (kLift * (hit.distance + glm::distance(hit.position, centre_)));
+}
+
+}  // namespace kiln
