@@ -1,5 +1,7 @@
 #include "render/accelerator.h"
 
+#include <tbb/parallel_for.h>
+
 #include <map>
 
 #include "core/error.h"
@@ -41,12 +43,13 @@ class Builder {
   }
 
  private:
-  bool is_filtered(unsigned part) const { return (geometry_.parts[part].flags & Part::kFiltered) != 0; }
+  uint32_t filter_flags(unsigned part) const { return geometry_.parts[part].flags & Part::kFilteredInShadow; }
 
   embree::Owned<RTCScene> new_scene() const {
     embree::Owned<RTCScene> scene(rtcNewScene(device_));
     check(device_);
-    RTCSceneFlags flags = RTC_SCENE_FLAG_NONE;
+    // Otherwise about one ray in 100,000 slips between two triangles.
+    RTCSceneFlags flags = RTC_SCENE_FLAG_ROBUST;
     if ((geometry_.any_flags & Part::kSingleSided) != 0) flags = flags | embree::kQueryFilterFlag;
     if (geometry_.triangles.size() > kCompactFromTriangles) flags = flags | RTC_SCENE_FLAG_COMPACT;
     rtcSetSceneFlags(scene.get(), flags);
@@ -60,16 +63,14 @@ class Builder {
                                sizeof(Vertex), range.first_vertex + range.vertex_count);
     rtcSetSharedGeometryBuffer(mesh.get(), RTC_BUFFER_TYPE_INDEX, 0, RTC_FORMAT_UINT3,
                                &geometry_.triangles[range.first_triangle], 0, sizeof(Triangle), range.triangle_count);
-    if (is_filtered(part)) {
-      rtcSetGeometryIntersectFilterFunction(mesh.get(), filter_);
-      rtcSetGeometryOccludedFilterFunction(mesh.get(), filter_);
-    }
+    if ((filter_flags(part) & Part::kFiltered) != 0) rtcSetGeometryIntersectFilterFunction(mesh.get(), filter_);
+    if (filter_flags(part) != 0) rtcSetGeometryOccludedFilterFunction(mesh.get(), filter_);
     rtcCommitGeometry(mesh.get());
     return mesh;
   }
 
   embree::Owned<RTCGeometry> instance(unsigned part) {
-    embree::Owned<RTCScene>& prototype = prototypes_[{geometry_.ranges[part].first_triangle, is_filtered(part)}];
+    embree::Owned<RTCScene>& prototype = prototypes_[{geometry_.ranges[part].first_triangle, filter_flags(part)}];
     if (!prototype) {
       prototype = new_scene();
       rtcAttachGeometry(prototype.get(), triangles(part).get());
@@ -85,15 +86,21 @@ class Builder {
   const Geometry& geometry_;
   RTCDevice device_;
   RTCFilterFunctionN filter_;
-  std::map<std::pair<uint32_t, bool>, embree::Owned<RTCScene>> prototypes_;
+  std::map<std::pair<uint32_t, uint32_t>, embree::Owned<RTCScene>> prototypes_;
 };
 
 }  // namespace
 
+struct Accelerator::BuildContext {
+  tbb::task_group_context tasks{tbb::task_group_context::isolated};
+};
+
 Accelerator::Accelerator(const Geometry& geometry, Isa isa, RTCFilterFunctionN filter)
-    : device_(rtcNewDevice(device_settings(isa))) {
+    : context_(std::make_unique<BuildContext>()), device_(rtcNewDevice(device_settings(isa))) {
   check(device_.get());
-  scene_ = Builder(geometry, device_.get(), filter).build();
+  tbb::parallel_for(0, 1, [&](int) { scene_ = Builder(geometry, device_.get(), filter).build(); }, context_->tasks);
 }
+
+Accelerator::~Accelerator() = default;
 
 }  // namespace kiln

@@ -1,5 +1,6 @@
 #include "render/denoiser.h"
 
+#include <algorithm>
 #include <cmath>
 
 #include "core/error.h"
@@ -70,6 +71,33 @@ std::vector<glm::vec3> interleave(const Image& image, int first_channel, const R
   return pixels;
 }
 
+// Alpha as a grey picture, or nothing if every pixel is either clear or covered.
+std::vector<glm::vec3> partial_alpha(const Image& image, const Rect& region) {
+  std::vector<glm::vec3> pixels = interleave(image, 1, region);
+  for (glm::vec3& pixel : pixels) pixel = glm::vec3(pixel.z);
+  if (std::ranges::none_of(pixels, [](const glm::vec3& alpha) { return alpha.x > 0 && alpha.x < 1; })) pixels.clear();
+  return pixels;
+}
+
+// Denoised alpha stays within that of the pixels around it, so what is clear stays exactly so. A covered pixel among
+// many others is inside an outline, and stays covered.
+float limit_alpha(float denoised, const Image& noisy, const Rect& region, int x, int y) {
+  constexpr int kReach = 2;
+  const Rect around = Rect{x, y, 1, 1}.grown(kReach, kReach).intersection(region);
+  float least = 1;
+  float most = 0;
+  int covered = 0;
+  for (int row = around.y; row < around.bottom(); ++row) {
+    for (int column = around.x; column < around.right(); ++column) {
+      least = std::min(least, noisy.at(3, column, row));
+      most = std::max(most, noisy.at(3, column, row));
+      covered += noisy.at(3, column, row) == 1 ? 1 : 0;
+    }
+  }
+  if (noisy.at(3, x, y) == 1 && 3 * covered > around.size().area()) return 1;
+  return std::min(std::max(denoised, least), most);
+}
+
 }  // namespace
 
 struct Denoiser::Device {
@@ -100,19 +128,20 @@ Image Denoiser::denoise(const KernelCall& call) {
   std::vector<glm::vec3> color = interleave(noisy, 0, region);
   std::vector<glm::vec3> albedo = interleave(noisy, kAlbedoGuide, region);
   std::vector<glm::vec3> normal = interleave(noisy, kNormalGuide, region);
-  {
+  std::vector<glm::vec3> alpha = partial_alpha(noisy, region);
+  const auto denoise_in_place = [&](std::vector<glm::vec3>& picture, float exposure) {
     const std::scoped_lock lock(device_->mutex);
     device_->open();
     oidn::FilterRef filter = device_->device.newFilter("RT");
     const auto attach = [&](const char* name, std::vector<glm::vec3>& pixels) {
       filter.setImage(name, pixels.data(), oidn::Format::Float3, region.width, region.height);
     };
-    attach("color", color);
+    attach("color", picture);
     attach("albedo", albedo);
     attach("normal", normal);
-    attach("output", color);
+    attach("output", picture);
     filter.set("hdr", true);
-    filter.set("inputScale", exposure_for(call.inputs[1]));
+    filter.set("inputScale", exposure);
     filter.set("maxMemoryMB", kMemoryMegabytes);
     filter.commit();
     device_->check();
@@ -124,16 +153,19 @@ Image Denoiser::denoise(const KernelCall& call) {
     call.checkpoint();
     filter.execute();
     device_->check();
-  }
+  };
+  denoise_in_place(color, exposure_for(call.inputs[1]));
+  if (!alpha.empty()) denoise_in_place(alpha, 1);
 
   Image clean(call.tile, 4);
   clean.paste(noisy);
   for (int y = call.tile.y; y < call.tile.bottom(); ++y) {
     for (int x = call.tile.x; x < call.tile.right(); ++x) {
-      const glm::vec3& pixel = color[(y - region.y) * region.width + x - region.x];
+      const size_t pixel = (y - region.y) * region.width + x - region.x;
+      if (!alpha.empty()) clean.at(3, x, y) = limit_alpha(alpha[pixel].y, noisy, region, x, y);
       // What is clear stays clear.
       for (int channel = 0; channel < 3; ++channel)
-        clean.at(channel, x, y) = clean.at(3, x, y) > 0 ? pixel[channel] : 0;
+        clean.at(channel, x, y) = clean.at(3, x, y) > 0 ? color[pixel][channel] : 0;
     }
   }
   return clean;

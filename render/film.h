@@ -1,11 +1,17 @@
 #pragma once
 
 #include <glm/vec4.hpp>
+#include <optional>
 
 #include "core/render_block.h"
 #include "core/wide_records.h"
 
 namespace kiln::KILN_ISA {
+
+// Whether a sample is worth adding. One that is not a number counts, so that the film notices it.
+KILN_INLINE Mask is_lit(const Color& sample) {
+  return (max_component(sample) > 0.0F) | !is_finite(sample.x + sample.y + sample.z);
+}
 
 // Sums the samples of one block of pixels.
 class Film {
@@ -22,8 +28,16 @@ class Film {
     return column(pixel >> 1);
   }
 
+  // A sample that is not finite would spoil its pixel and every effect after it. It is dropped, and its pixel noted.
+  KILN_INLINE Mask keep_finite(Int pixel, const Color& sample, Mask lanes) {
+    const Mask finite = is_finite(sample.x + sample.y + sample.z);
+    if (any(lanes & !finite)) for_each_lane(pixel, lanes & !finite, [&](int faulty) { faulty_pixel_ = faulty; });
+    return lanes & finite;
+  }
+  std::optional<int> faulty_pixel() const { return faulty_pixel_; }
+
   KILN_INLINE void add(Int pixel, const Color& radiance, Float coverage, Mask lanes) {
-    lanes &= is_finite(radiance.x + radiance.y + radiance.z);
+    lanes = keep_finite(pixel, radiance, lanes);
     std::array<glm::vec4, kLanes> values;
     store_run(values.data(), &glm::vec4::x, {radiance, coverage});
     const auto pixels = pixel.lanes();
@@ -64,6 +78,7 @@ class Film {
 
   std::array<glm::vec4, kPixels> wave_{};
   std::array<Total, kPixels> totals_{};
+  std::optional<int> faulty_pixel_;
 };
 
 }  // namespace kiln::KILN_ISA

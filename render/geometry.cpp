@@ -8,6 +8,7 @@
 #include <glm/mat3x3.hpp>
 #include <glm/matrix.hpp>
 #include <limits>
+#include <map>
 #include <numeric>
 
 #include "core/error.h"
@@ -21,7 +22,7 @@ constexpr size_t kMaxTriangles = std::numeric_limits<int32_t>::max();
 // Embree takes at most 16 GB of them.
 constexpr size_t kMaxVertices = (size_t{16} << 30) / sizeof(Vertex);
 
-// Lamps first, since only copies are sampled as lights; then the meshes that cost least.
+// Lamps first, since the triangles of copies are sampled better; then the meshes that cost least.
 std::vector<bool> choose_meshes_to_copy(std::span<const Mesh> meshes, std::span<const Instance> instances,
                                         std::span<const uint32_t> flags) {
   std::vector<size_t> uses(meshes.size());
@@ -46,6 +47,16 @@ std::vector<bool> choose_meshes_to_copy(std::span<const Mesh> meshes, std::span<
     if (copied[mesh]) room -= added(mesh);
   }
   return copied;
+}
+
+// How many dimensions a transform leaves, as far as floats can invert it.
+int rank(const glm::mat4x3& transform) {
+  const glm::dmat3 axes{glm::mat3(transform)};
+  const double volume = std::abs(glm::determinant(axes));
+  const glm::dvec3 lengths(glm::length(axes[0]), glm::length(axes[1]), glm::length(axes[2]));
+  if (volume > 1e-30 && volume < 1e30 && volume > 1e-4 * lengths.x * lengths.y * lengths.z) return 3;
+  const auto spans = [&](int axis) { return glm::cross(axes[axis], axes[(axis + 1) % 3]) != glm::dvec3(0); };
+  return spans(0) || spans(1) || spans(2) ? 2 : 1;
 }
 
 bool has_extras(const Mesh& mesh) { return !mesh.tangents.empty() || !mesh.colors.empty() || !mesh.second_uvs.empty(); }
@@ -117,21 +128,26 @@ Geometry lay_out_geometry(std::span<const Mesh> meshes, std::span<const Instance
   };
 
   Geometry geometry;
+  const Mesh nothing;
   const std::vector<bool> copied = choose_meshes_to_copy(meshes, instances, flags);
   std::vector<std::optional<size_t>> shared(meshes.size());
   for (size_t i = 0; i < instances.size(); ++i) {
     const Instance& instance = instances[i];
-    const Mesh& mesh = meshes[instance.mesh];
+    // Rays cannot be taken into the space of a flattened instance, so it is always copied, unless nothing is left of
+    // it.
+    const int dimensions = copied[instance.mesh] ? 3 : rank(instance.transform);
+    const bool is_copy = copied[instance.mesh] || dimensions < 3;
+    const Mesh& mesh = dimensions < 2 ? nothing : meshes[instance.mesh];
     Part part{.material = static_cast<int32_t>(instance.material), .flags = flags[i]};
     if (has_extras(mesh)) part.flags |= Part::kHasExtras;
-    if (!copied[instance.mesh]) {
+    if (!is_copy) {
       if (!shared[instance.mesh]) shared[instance.mesh] = place(mesh, glm::mat4x3(1));
-      part.flags = (part.flags | Part::kInstanced) & ~Part::kPane;
+      part.flags |= Part::kInstanced;
       part.row_x = glm::row(instance.transform, 0);
       part.row_y = glm::row(instance.transform, 1);
       part.row_z = glm::row(instance.transform, 2);
     }
-    const size_t placement = copied[instance.mesh] ? place(mesh, instance.transform) : *shared[instance.mesh];
+    const size_t placement = is_copy ? place(mesh, instance.transform) : *shared[instance.mesh];
     part.first_triangle = placements[placement].range.first_triangle;
     part.extra_offset = placements[placement].extra_offset;
     geometry.parts.push_back(part);
@@ -148,6 +164,21 @@ Geometry lay_out_geometry(std::span<const Mesh> meshes, std::span<const Instance
   geometry.triangles.resize(triangles);
   tbb::parallel_for(size_t{0}, placements.size(), [&](size_t i) { fill(placements[i], geometry); });
   return geometry;
+}
+
+Bounds bounds_of_parts(const Geometry& geometry, Part::Flag flag) {
+  Bounds bounds;
+  std::map<uint32_t, Bounds> meshes;
+  for (size_t i = 0; i < geometry.parts.size(); ++i) {
+    const MeshRange& range = geometry.ranges[i];
+    if ((geometry.parts[i].flags & flag) == 0 || range.triangle_count == 0) continue;
+    const auto [mesh, is_new] = meshes.try_emplace(range.first_vertex);
+    for (uint32_t vertex = 0; is_new && vertex < range.vertex_count; ++vertex) {
+      mesh->second.include(geometry.vertices[range.first_vertex + vertex].position);
+    }
+    for (const glm::vec3& corner : mesh->second.corners()) bounds.include(geometry.parts[i].to_world(corner));
+  }
+  return bounds;
 }
 
 }  // namespace kiln

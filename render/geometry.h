@@ -1,8 +1,10 @@
 #pragma once
 
+#include <glm/mat3x4.hpp>
 #include <span>
 #include <vector>
 
+#include "scene/model/bounds.h"
 #include "scene/scene.h"
 
 namespace kiln {
@@ -30,7 +32,7 @@ struct Triangle {
 
 // One instance of a mesh.
 struct Part {
-  enum Flag : uint8_t {
+  enum Flag : uint16_t {
     kInstanced = 1,  // its vertices are shared, and still need `rows`
     kHasExtras = 2,
     kUsesTangents = 4,
@@ -38,9 +40,13 @@ struct Part {
     kSingleSided = 16,
     kSeeThrough = 32,
     kCameraOnly = 64,
-    kPane = 128,  // never with kInstanced, since a hit filter sees those rays in the mesh's space
+    kGlass = 128,
+    kSolid = 256,    // glass with an inside
+    kFrosted = 512,  // glass that may be, somewhere
   };
-  static constexpr uint32_t kFiltered = kSeeThrough | kCameraOnly | kPane;
+  // Which parts some rays pass through.
+  static constexpr uint32_t kFiltered = kSeeThrough | kCameraOnly;
+  static constexpr uint32_t kFilteredInShadow = kFiltered | kGlass;
 
   uint32_t first_triangle = 0;
   int32_t material = 0;
@@ -49,6 +55,8 @@ struct Part {
   glm::vec4 row_x{1, 0, 0, 0};
   glm::vec4 row_y{0, 1, 0, 0};
   glm::vec4 row_z{0, 0, 1, 0};
+
+  glm::vec3 to_world(const glm::vec3& vertex) const { return glm::vec4(vertex, 1) * glm::mat3x4(row_x, row_y, row_z); }
 };
 
 // Where a part's mesh lies in the tables.
@@ -72,5 +80,8 @@ struct Geometry {
 // space, where rays are faster, as long as that takes little memory. Throws InputError past the limit on triangles.
 Geometry lay_out_geometry(std::span<const Mesh> meshes, std::span<const Instance> instances,
                           std::span<const uint32_t> flags);
+
+// Around the parts that have a flag.
+Bounds bounds_of_parts(const Geometry& geometry, Part::Flag flag);
 
 }  // namespace kiln

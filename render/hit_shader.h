@@ -11,14 +11,14 @@ class HitShader {
  public:
   explicit HitShader(Wave& wave) : wave_(wave), world_(*wave.shot.world), lighting_(wave.shot) {}
 
-  void shade(const Paths& paths, const Hit& hit);
+  void shade(Paths& paths, const Hit& hit);
 
  private:
   void add_guides(const Material& material, const Surface& surface, Int pixel, Mask lanes);
-  Color emitted(const Paths& paths, const SurfaceReader& reader, const Surface& surface) const;
+  Color emitted(const SurfaceReader& reader, const Surface& surface, Mask lanes) const;
   Int cell_at(const Surface& surface, PathId id) const;
-  void queue_key_shadows(const Paths& paths, const Surface& surface, const Receiver& receiver);
-  void queue_mirrored(const Paths& paths, const Receiver& receiver, const Sampler& sampler);
+  void queue_key_shadows(const Paths& paths, const Surface& surface, const Receiver& receiver, Int medium);
+  void queue_mirrored(const Paths& paths, const Receiver& receiver, const Sampler& sampler, Int medium);
 
   Wave& wave_;
   const World& world_;

@@ -4,21 +4,29 @@
 
 namespace kiln::KILN_ISA {
 
-void HitShader::shade(const Paths& paths, const Hit& hit) {
+void HitShader::shade(Paths& paths, const Hit& hit) {
   const SurfaceReader reader(world_.geometry(), hit);
   Surface surface;
   reader.read(surface, paths.origin.position, paths.direction);
-  surface.thinned = Mask::every(wave_.bounce > 0) & has_flag(reader.flags(), Part::kPane);
+  const Mask glass = has_flag(reader.flags(), Part::kGlass);
+  const std::optional<Chain> chain = wave_.chain_of(paths, glass);
+  const Int medium = chain ? chain->medium : Media::kAir;
+  if (any(medium != Media::kAir))
+    paths.throughput = paths.throughput * attenuation(chain->extinction, surface.distance);
+
   const Int pixel = paths.id.pixel();
-  if (any(paths.lanes & has_flag(reader.flags(), Part::kEmits))) {
-    const Color radiance = paths.throughput * emitted(paths, reader, surface);
-    wave_.add_found(paths.lanes & (max_component(radiance) > 0.0F), paths.id, radiance, wave_.bounce);
+  if (const Mask emits = paths.lanes & has_flag(reader.flags(), Part::kEmits); any(emits)) {
+    const Color radiance = paths.throughput * emitted(reader, surface, emits);
+    const Mask lit = emits & is_lit(radiance);
+    const Float weight = world_.light_sampler().weight_on_triangle(paths.finder(wave_.shot.advice, chain), hit, reader,
+                                                                   surface.distance, lit);
+    wave_.add_found(lit, paths.id, radiance * weight, wave_.bounce);
   }
-  if (wave_.bounce > wave_.shot.max_bounces) return;
+  paths.lanes &= glass | !wave_.is_spent(paths.id);
+  if (!any(paths.lanes)) return;
 
   const Sampler sampler = wave_.sampler(paths.id);
-  const Receiver receiver{fma(surface.face_normal, surface.clearance, surface.position), surface.normal,
-                          cell_at(surface, paths.id)};
+  const Receiver receiver{surface.start(surface.face_normal), surface.normal, cell_at(surface, paths.id)};
   lighting_.begin(receiver, sampler, wave_.dimension(kKeyLightDimension));
   for_each_distinct(reader.material(), paths.lanes, [&](int material, Mask lanes) {
     lighting_.begin_material();
@@ -26,12 +34,16 @@ void HitShader::shade(const Paths& paths, const Hit& hit) {
     if (wave_.bounce == 0 && wave_.shot.guides) add_guides(*world_.materials()[material], surface, pixel, lanes);
   });
 
-  if (const Mask shows = paths.lanes & (max_component(lighting_.shown) > 0.0F); any(shows)) {
+  if (const Mask shows = paths.lanes & is_lit(lighting_.shown); any(shows)) {
     wave_.add_found(shows, paths.id, paths.throughput * lighting_.shown, wave_.bounce + 1);
   }
-  queue_key_shadows(paths, surface, receiver);
-  if (any(lighting_.lobes.lanes)) Scatterer(wave_, paths, surface, lighting_.lobes, receiver).scatter();
-  if (any(lighting_.mirrors)) queue_mirrored(paths, receiver, sampler);
+  queue_key_shadows(paths, surface, receiver, medium);
+  if (any(lighting_.lobes.lanes)) {
+    std::optional<ChainStep> step;
+    if (chain) step.emplace(*chain, reader, surface, lighting_.lobes, wave_.media);
+    Scatterer(wave_, paths, surface, lighting_.lobes, receiver, step).scatter();
+  }
+  if (any(lighting_.mirrors)) queue_mirrored(paths, receiver, sampler, medium);
 }
 
 void HitShader::add_guides(const Material& material, const Surface& surface, Int pixel, Mask lanes) {
@@ -39,16 +51,14 @@ void HitShader::add_guides(const Material& material, const Surface& surface, Int
   wave_.normal.add(pixel, material.shading_normal(surface), 0.0F, lanes);
 }
 
-Color HitShader::emitted(const Paths& paths, const SurfaceReader& reader, const Surface& surface) const {
+Color HitShader::emitted(const SurfaceReader& reader, const Surface& surface, Mask lanes) const {
   Color radiance(0.0F);
-  for_each_distinct(reader.material(), paths.lanes & has_flag(reader.flags(), Part::kEmits),
-                    [&](int index, Mask lanes) {
-                      const Material& material = *world_.materials()[index];
-                      radiance = select(lanes & (surface.front | Mask::every(material.double_sided())),
-                                        material.emission(surface), radiance);
-                    });
-  return radiance * world_.light_sampler().weight_on_triangle(paths.finder(wave_.shot.advice), reader.emitter(),
-                                                              surface.distance, max_component(radiance) > 0.0F);
+  for_each_distinct(reader.material(), lanes, [&](int index, Mask own) {
+    const Material& material = *world_.materials()[index];
+    const Mask shows = own & (surface.front | Mask::every(material.double_sided()));
+    radiance = select(shows, material.emission(surface), radiance);
+  });
+  return radiance;
 }
 
 // Cells are about a tenth of the picture's height across, wherever they are, and there is one for each way that a
@@ -76,21 +86,22 @@ KILN_INLINE Int HitShader::cell_at(const Surface& surface, PathId id) const {
   return as<Int>(mix_bits(key) & (Advice::kCells - 1U));
 }
 
-void HitShader::queue_key_shadows(const Paths& paths, const Surface& surface, const Receiver& receiver) {
+void HitShader::queue_key_shadows(const Paths& paths, const Surface& surface, const Receiver& receiver, Int medium) {
   for (const KeyLighting::ShadowRay& ray : lighting_.shadow_rays()) {
     // A light behind the face is blocked by the face itself.
     const Mask in_front = dot(ray.direction, surface.face_normal) > 0.0F;
     wave_.push_shadow(ray.lanes() & in_front, paths.id, {receiver.position, ray.direction}, ray.length,
                       paths.throughput * ray.weighted_radiance(),
-                      select(lighting_.uncovers(), Int(ShadowRecord::kUncovers), ShadowRecord::kNoStep));
+                      select(lighting_.uncovers(), Int(ShadowRecord::kUncovers), ShadowRecord::kNoStep),
+                      {0.0F, medium, ShadowRecord::kAnyGlass});
   }
 }
 
-void HitShader::queue_mirrored(const Paths& paths, const Receiver& receiver, const Sampler& sampler) {
+void HitShader::queue_mirrored(const Paths& paths, const Receiver& receiver, const Sampler& sampler, Int medium) {
   const Color throughput = paths.throughput * lighting_.mirror_weight;
   Paths next{lighting_.mirrors, receiver, 0.0F, lighting_.mirror_direction, kInfinity, throughput, paths.id};
   const float survival = wave_.bounce == 0 ? kFirstSurvival : Advice::kPlainSurvival;
-  wave_.push_survivors(next, max_component(throughput) * survival, sampler);
+  wave_.push_survivors(next, Chain::in_medium(medium), max_component(throughput) * survival, sampler);
 }
 
 }  // namespace kiln::KILN_ISA

@@ -54,7 +54,7 @@ void KeyLighting::show_shadow_on_background(Mask lanes, const Surface& surface) 
   for (int i = 0; i < kCandidates && clusters > 0; ++i) {
     const auto step = static_cast<float>(i);
     const Vec2 at{(first.x + step) * (kBelowOne / kCandidates), fract(first.y + step * std::numbers::phi_v<float>)};
-    const KeyLight light = as_key_light(lights.sample(weights, open.position, at, lanes).sample);
+    const KeyLight light = as_key_light(lights.sample(lights.choose(weights, at, lanes), open.position));
     const Mask takes = offer(luminance(light.strength) * max(dot(light.direction, open.normal), 0.0F), total, chance);
     chosen.shadow_direction = select(takes, light.shadow_direction, chosen.shadow_direction);
     chosen.shadow_length = select(takes, light.shadow_length, chosen.shadow_length);
@@ -79,7 +79,7 @@ KeyLight KeyLighting::key_light(int index) {
     const Receiver unturned{receiver_->position, Vec3(0.0F), receiver_->cell};
     const LightSampler& lights = world.light_sampler();
     const auto weights = lights.weigh(unturned, {shot_.advice, unturned.cell}, world.light_tables().triangle_clusters);
-    return as_key_light(lights.sample(weights, unturned.position, random(), every).sample);
+    return as_key_light(lights.sample(lights.choose(weights, random(), every), unturned.position));
   }
   const KeySource& source = world.key_sources()[index];
   if (source.shape != Shape::kSun) {

@@ -6,9 +6,11 @@
 #include <glm/common.hpp>
 #include <numeric>
 
+#include "core/error.h"
 #include "render/camera_rays.h"
 #include "render/direction_sorter.h"
 #include "render/flush_denormals.h"
+#include "render/glass/glass_shadow.h"
 #include "render/hit_shader.h"
 #include "render/stopping.h"
 
@@ -29,11 +31,12 @@ class BlockTracer {
     [[maybe_unused]] const FlushDenormals flush;
     for (Film* film : films()) *film = {};
     wave_.block_seed = mix_bits(mix_bits(mix_bits(Uint(shot_.seed)) + block.y) + block.x).lanes()[0];
-    Stopping stopping(shot_.samples, shot_.advice.darkest_that_matters);
+    wave_.media.clear();
+    camera_medium_ = medium_at(Vec3(shot_.camera.transform[3]), Mask::every(true));
+    choose_pixels(block);
     for (int first = 0; first < shot_.samples; first += kSamplesInWave) {
       const int samples = std::min(kSamplesInWave, shot_.samples - first);
-      choose_pixels(block, stopping);
-      if (pixels_.empty()) break;
+      weigh_pixels();
       wave_.first_sample = first;
       if (wave_.trail != nullptr) trail_.start(Film::kPixels, samples);
       start_paths(block, samples);
@@ -41,8 +44,12 @@ class BlockTracer {
       for (Film* film : films()) {
         for (const int pixel : pixels_) film->settle(pixel, samples);
       }
-      if (shot_.adaptive) stopping.judge(wave_.film);
+      if (const std::optional<int> pixel = wave_.film.faulty_pixel(); pixel && shot_.strict) {
+        throw Error("one of samples {} to {} of pixel ({}, {}) is not finite", first, first + samples - 1,
+                    block.x + Film::column(*pixel), block.y + Film::row(*pixel));
+      }
       checkpoint();
+      if (shot_.adaptive && has_converged(wave_.film, shot_.samples, shot_.advice.darkest_that_matters)) break;
     }
   }
 
@@ -70,16 +77,26 @@ class BlockTracer {
  private:
   std::span<Film* const> films() const { return std::span(films_).first(shot_.guides ? 3 : 1); }
 
-  void choose_pixels(const Rect& block, const Stopping& stopping) {
+  void choose_pixels(const Rect& block) {
     pixels_.clear();
     for (int pixel = 0; pixel < Film::kPixels; ++pixel) {
-      if (Film::column(pixel) >= block.width || Film::row(pixel) >= block.height || stopping.has_stopped(pixel))
-        continue;
-      pixels_.push_back(pixel);
-      const float darkest = shot_.advice.darkest_that_matters;
+      if (Film::column(pixel) < block.width && Film::row(pixel) < block.height) pixels_.push_back(pixel);
+    }
+  }
+
+  void weigh_pixels() {
+    const float darkest = shot_.advice.darkest_that_matters;
+    for (const int pixel : pixels_) {
       wave_.sensitivity[pixel] = darkest > 0 ? darkest / std::max(wave_.film.brightness(pixel), darkest) : 1;
     }
   }
+
+  Int medium_at(const Vec3& points, Mask lanes) {
+    return wave_.media.around(points, lanes, world_.geometry(), world_.caster());
+  }
+
+  // The first record is for the paths that have no chain.
+  static void clear(Queue<ChainRecord>& chains) { *chains.overwrite(1) = {}; }
 
   Float filter_offset(Float random) const {
     const Float place = random * static_cast<float>(shot_.filter.size() - 1);
@@ -91,6 +108,7 @@ class BlockTracer {
   void start_paths(const Rect& block, int samples) {
     const Camera& camera = shot_.camera;
     const int paths = static_cast<int>(pixels_.size()) * samples;
+    clear(wave_.chains);
     for (int first = 0; first < paths; first += kLanes) {
       const Mask lanes = Mask::first(paths - first);
       const Int path = min(Int::lane_index() + first, paths - 1);
@@ -105,12 +123,18 @@ class BlockTracer {
       const Vec2 at{to_float(x) + (filter_offset(random.x) + 0.5F), to_float(y) + (filter_offset(random.y) + 0.5F)};
       const Ray ray =
           camera_ray(camera, shot_.size, at, camera.aperture_radius > 0 ? sampler.pair(kLensDimension) : Vec2{});
-      Paths{lanes, {ray.origin, Vec3(0.0F), 0}, 0.0F, ray.direction, kInfinity, Color(1.0F), id}.push_to(wave_.paths);
+      Paths started{lanes, {ray.origin, Vec3(0.0F), 0}, 0.0F, ray.direction, kInfinity, Color(1.0F), id};
+      if (wave_.media.any_absorbs()) {
+        const Int medium = camera.orthographic ? medium_at(ray.origin, lanes) : camera_medium_;
+        started.chain = Chain::in_medium(medium).store(wave_.chains, lanes);
+      }
+      started.push_to(wave_.paths);
     }
   }
 
   void follow_paths() {
     for (wave_.bounce = 0; wave_.paths.size() > 0; ++wave_.bounce) {
+      clear(wave_.next_chains);
       cast_paths();
       shade_paths();
       // Later rays start too far apart to gain from sorting.
@@ -120,6 +144,7 @@ class BlockTracer {
       }
       cast_shadows();
       std::swap(wave_.paths, wave_.next_paths);
+      std::swap(wave_.chains, wave_.next_chains);
       wave_.next_paths.clear();
     }
   }
@@ -143,10 +168,11 @@ class BlockTracer {
 
       const Int pixel = PathId{as<Int>(direction.w)}.pixel();
       if (from_camera && shot_.transparent) wave_.film.add(pixel, Color(0.0F), 1.0F, found);
-      if (!from_camera && lights.has_findable_lamps()) {
+      if (!from_camera && lights.has_lamps()) {
         const Paths paths = Paths::read(lanes, [&](auto member) { return load_run(run, member); });
-        const Color radiance = lights.found_on_lamps(paths.finder(shot_.advice), distance, lanes);
-        add_found(paths, radiance, lanes & (max_component(radiance) > 0.0F));
+        const Color radiance =
+            lights.found_on_lamps(paths.finder(shot_.advice, wave_.chain_of(paths)), distance, lanes);
+        add_found(paths, radiance, lanes & is_lit(radiance));
       }
     }
   }
@@ -170,13 +196,14 @@ class BlockTracer {
       // Spare lanes repeat the first, so that all their numbers are valid.
       const Int index = select(lanes, Int::load(&order_[first]), order_[first]);
       const Picked record(wave_.paths.data(), index);
-      visit(Paths::read(lanes, [&](auto member) { return record[member]; }), index);
+      Paths paths = Paths::read(lanes, [&](auto member) { return record[member]; });
+      visit(paths, index);
     }
   }
 
   void shade_paths() {
     const int hits = sort_paths();
-    for_sorted_paths(0, hits, [&](const Paths& paths, Int index) {
+    for_sorted_paths(0, hits, [&](Paths& paths, Int index) {
       const Quad hit = Picked(wave_.hits.data(), index)[&HitRecord::part];
       hit_shader_.shade(paths, {as<Int>(hit.xyz.x), as<Int>(hit.xyz.y), {hit.xyz.z, hit.w}});
     });
@@ -184,9 +211,10 @@ class BlockTracer {
     const auto& backdrop = world_.scene().environment.backdrop;
     if (wave_.bounce == 0 && shot_.transparent) return;
     for_sorted_paths(hits, wave_.paths.size(), [&](const Paths& paths, Int /*index*/) {
-      const Color radiance = wave_.bounce == 0 && backdrop
-                                 ? Color(*backdrop)
-                                 : world_.light_sampler().found_in_sky(paths.finder(shot_.advice), paths.lanes);
+      const Color radiance =
+          wave_.bounce == 0 && backdrop
+              ? Color(*backdrop)
+              : world_.light_sampler().found_in_sky(paths.finder(shot_.advice, wave_.chain_of(paths)), paths.lanes);
       add_found(paths, radiance, paths.lanes);
       if (wave_.bounce == 0 && shot_.guides)
         wave_.albedo.add(paths.id.pixel(), at_most_white(radiance), 0.0F, paths.lanes);
@@ -197,25 +225,58 @@ class BlockTracer {
     wave_.add_found(lanes, paths.id, paths.throughput * radiance, wave_.bounce);
   }
 
+  // Most rays are blocked or meet no glass, so the rest are packed before they are followed face by face.
   void cast_shadows() {
+    const bool has_glass = (world_.geometry().any_flags & Part::kGlass) != 0;
     for (int first = 0; first < wave_.shadows.size(); first += kLanes) {
       const ShadowRecord* run = wave_.shadows.data() + first;
       const Quad origin = load_run(run, &ShadowRecord::origin);
       const Quad direction = load_run(run, &ShadowRecord::direction);
-      const Mask lanes = Mask::first(wave_.shadows.size() - first);
-      const Mask clear = world_.caster().is_clear({origin.xyz, direction.xyz}, origin.w, lanes);
       const Quad radiance = load_run(run, &ShadowRecord::radiance);
-      const Int step = as<Int>(direction.w);
-      const Mask uncovers = step == ShadowRecord::kUncovers;
-      wave_.film.add(as<Int>(radiance.w), select(uncovers, Color(0.0F), radiance.xyz),
-                     select(uncovers, Float(-1.0F), 0.0F), clear);
-      if (wave_.trail == nullptr) continue;
-      const auto steps = step.lanes();
-      const auto greys = average(radiance.xyz).lanes();
-      for_each_lane(Int::lane_index(), clear & (step >= 0),
-                    [&](int lane) { trail_.steps[steps[lane]].direct = greys[lane]; });
+      auto [clear, dimmed] =
+          world_.caster().cast_shadow({origin.xyz, direction.xyz}, origin.w, Mask::first(wave_.shadows.size() - first));
+      if (has_glass) {
+        const Quad terms = load_run(run, &ShadowRecord::odds);
+        dimmed = clear & (dimmed | (as<Int>(terms.xyz.y) != Media::kAir));
+        if (any(dimmed)) glass_shadows_.push<4>(dimmed, {origin, direction, radiance, terms});
+      }
+      add_unshadowed(clear & !dimmed, radiance.xyz, as<Int>(radiance.w), as<Int>(direction.w));
     }
     wave_.shadows.clear();
+    follow_glass_shadows();
+  }
+
+  void follow_glass_shadows() {
+    for (int first = 0; first < glass_shadows_.size(); first += kLanes) {
+      const ShadowRecord* run = glass_shadows_.data() + first;
+      const Quad origin = load_run(run, &ShadowRecord::origin);
+      const Quad direction = load_run(run, &ShadowRecord::direction);
+      const Quad radiance = load_run(run, &ShadowRecord::radiance);
+      const Vec3 terms = load_run(run, &ShadowRecord::odds).xyz;
+      const Float odds = terms.x;
+      const Int passes = as<Int>(terms.z);
+      const Mask lanes = Mask::first(glass_shadows_.size() - first);
+
+      GlassShadow shadow(world_, wave_.media, {origin.xyz, direction.xyz}, origin.w, as<Int>(terms.y), lanes);
+      Color passed =
+          shadow.follow_straight(passes == ShadowRecord::kAnyGlass, passes == ShadowRecord::kNoGlass, odds == 0.0F);
+      // The radiance was weighed as if for open air.
+      const WayThroughGlass way{
+          .emitter_chance = 1.0F, .emitter_density = 1.0F, .bsdf_density = odds, .lone = shadow.is_lone()};
+      passed = passed * select(shadow.crossed(), way.shadow_share() * (1.0F + odds), 1.0F);
+      add_unshadowed(lanes & is_lit(passed), radiance.xyz * passed, as<Int>(radiance.w), as<Int>(direction.w));
+    }
+    glass_shadows_.clear();
+  }
+
+  KILN_INLINE void add_unshadowed(Mask lanes, const Color& radiance, Int pixel, Int step) {
+    const Mask uncovers = step == ShadowRecord::kUncovers;
+    wave_.film.add(pixel, select(uncovers, Color(0.0F), radiance), select(uncovers, -average(radiance), 0.0F), lanes);
+    if (wave_.trail == nullptr) return;
+    const auto steps = step.lanes();
+    const auto greys = average(radiance).lanes();
+    for_each_lane(Int::lane_index(), lanes & (step >= 0),
+                  [&](int lane) { trail_.steps[steps[lane]].direct += greys[lane]; });
   }
 
   const Shot& shot_;
@@ -223,10 +284,12 @@ class BlockTracer {
   Trail trail_;
   Wave wave_;
   HitShader hit_shader_;
+  Int camera_medium_ = Media::kAir;
+  Queue<ShadowRecord> glass_shadows_;
   DirectionSorter<PathRecord> path_sorter_;
   DirectionSorter<ShadowRecord> shadow_sorter_;
   std::array<Film*, 3> films_{&wave_.film, &wave_.albedo, &wave_.normal};
-  std::vector<int32_t> pixels_;  // those that the wave samples
+  std::vector<int32_t> pixels_;  // those within the frame
   std::vector<int32_t> groups_;
   std::vector<int32_t> order_;
 };

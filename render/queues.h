@@ -14,10 +14,10 @@ struct alignas(64) PathRecord {
   glm::vec3 direction;
   int32_t id;  // see PathId
   glm::vec3 throughput;
-  // The rest is how lights were sampled at the origin.
+  // The rest, but for the chain, is how lights were sampled at the origin.
   float light_total;
   glm::vec3 normal;
-  int32_t cell;
+  uint32_t cell_and_chain;
 };
 
 struct HitRecord {
@@ -26,10 +26,12 @@ struct HitRecord {
   float u, v;
 };
 
-struct ShadowRecord {
+struct alignas(64) ShadowRecord {
   static constexpr int32_t kNoStep = -1;
-  // Getting through takes the sample's coverage away, and adds no light.
+  // Getting through takes the radiance from the sample's coverage, and adds no light.
   static constexpr int32_t kUncovers = -2;
+  // Which glass a ray passes. A stylised material has no paths to find what its shadow rays leave out.
+  enum Passes : int32_t { kWindows, kAnyGlass, kNoGlass };  // NOLINT(performance-enum-size): it fills a lane.
 
   glm::vec3 origin;
   float length;
@@ -37,7 +39,18 @@ struct ShadowRecord {
   int32_t step;  // of the Trail, or one of the two values above
   glm::vec3 radiance;
   int32_t pixel;
+  float odds;  // the density of a BSDF sample this way over that of the light sample; zero if that is exact
+  int32_t medium;
+  Passes passes;
+  int32_t unused;
 };
+
+// Where the chosen lanes go when they are packed after `first` others. The rest get zero.
+KILN_INLINE Int packed_places(Mask lanes, int first) {
+  std::array<int32_t, kLanes> places{};
+  for_each_lane(Int::lane_index(), lanes, [&](int lane) { places[lane] = first++; });
+  return Int::load(places.data());
+}
 
 // Records that are appended a vector at a time. A whole vector can be read from any record on.
 template <class Record>

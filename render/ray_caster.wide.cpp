@@ -30,6 +30,7 @@ struct alignas(64) Rays {
     Float(0.0F).store(to.time);
     length.store(to.tfar);
     Uint(~0U).store(to.mask);
+    as<Uint>(Int::lane_index()).store(to.id);
     Uint(0U).store(to.flags);
     const Mask sound = (average(abs(ray.origin) + abs(ray.direction)) < kFarthestOrigin / 3) & (length >= 0.0F);
     select(lanes & sound, Int(-1), 0).store(valid.data());
@@ -50,6 +51,8 @@ class Candidates {
             select(lanes_, bits(RTCHitN_primID(hits_, count_, 0)), 0),
             {number(RTCHitN_u(hits_, count_, 0)), number(RTCHitN_v(hits_, count_, 0))}};
   }
+  // The lanes that the rays were cast in.
+  Int ids() const { return bits(RTCRayN_id(rays_, count_, 0)); }
   // For an instance, these three are in its mesh's space.
   Vec3 origin() const { return vector(RTCRayN_org_x(rays_, count_, 0)); }
   Vec3 direction() const { return vector(RTCRayN_dir_x(rays_, count_, 0)); }
@@ -86,6 +89,7 @@ Float chance_for(const Candidates& candidates, const Hit& hit) {
 struct RayCaster::Context : embree::Context {
   const RayCaster* caster;
   Kind kind;
+  std::array<int32_t, kLanes>* meets_glass = nullptr;
 };
 
 RayCaster::RayCaster(const Geometry& geometry, const Materials& materials)
@@ -101,29 +105,29 @@ void RayCaster::filter(const RTCFilterFunctionNArguments* arguments) {
   Mask passes = context.kind == Kind::kCamera
                     ? has_flag(flags, Part::kSingleSided) & (dot(candidates.normal(), candidates.direction()) > 0.0F)
                     : has_flag(flags, Part::kCameraOnly);
-  const Mask panes = Mask::every(context.kind != Kind::kCamera) & has_flag(flags, Part::kPane);
-  const Mask undecided = candidates.lanes() & (has_flag(flags, Part::kSeeThrough) | panes) & !passes;
+  const Mask glass = has_flag(flags, Part::kGlass);
+  if (context.kind == Kind::kShadow) {
+    for_each_lane(candidates.ids(), candidates.lanes() & glass & !passes,
+                  [&](int lane) { (*context.meets_glass)[lane] = 1; });
+    passes |= glass;
+  } else if (context.kind == Kind::kToGlass) {
+    passes |= !glass;
+  }
+  const Mask undecided = candidates.lanes() & has_flag(flags, Part::kSeeThrough) & !passes;
   if (any(undecided)) {
     const SurfaceReader reader(geometry, hit);
-    Surface surface;
-    if (any(panes)) {
-      reader.read(surface, candidates.origin(), candidates.direction());
-    } else {
-      reader.read(surface);
-    }
+    TexturePoint point;
+    reader.read(point);
     const Float chance = chance_for(candidates, hit);
     for_each_distinct(reader.material(), undecided, [&](int index, Mask lanes) {
-      const Material& material = *context.caster->materials_[index];
-      Float stops = material.opacity(surface);
-      if (any(lanes & panes)) stops *= 1.0F - select(panes, material.clearness(surface), 0.0F);
-      passes |= lanes & (chance >= stops);
+      passes |= lanes & (chance >= context.caster->materials_[index]->opacity(point));
     });
   }
   for_each_lane(Int::lane_index(), passes & candidates.lanes(), [&](int lane) { arguments->valid[lane] = 0; });
 }
 
-RayCaster::Result RayCaster::intersect(const Ray& ray, Mask lanes, Kind kind) const {
-  Rays rays(ray, kInfinity, lanes);
+RayCaster::Result RayCaster::intersect(const Ray& ray, Mask lanes, Kind kind, Float length) const {
+  Rays rays(ray, length, lanes);
   auto& hit = rays.packet.hit;
   Uint(RTC_INVALID_GEOMETRY_ID).store(hit.geomID);
   Uint(RTC_INVALID_GEOMETRY_ID).store(hit.instID[0]);
@@ -144,13 +148,14 @@ RayCaster::Result RayCaster::intersect(const Ray& ray, Mask lanes, Kind kind) co
           Float::load(rays.packet.ray.tfar)};
 }
 
-Mask RayCaster::is_clear(const Ray& ray, Float length, Mask lanes) const {
+RayCaster::Shadow RayCaster::cast_shadow(const Ray& ray, Float length, Mask lanes) const {
   Rays rays(ray, length, lanes);
-  Context context{{}, this, Kind::kScattered};
+  std::array<int32_t, kLanes> meets_glass{};
+  Context context{{}, this, Kind::kShadow, &meets_glass};
   // Never as coherent rays: Embree 3.13 can then loop for ever among instances.
   embree::cast(Packet::kOccluded, rays.valid.data(), accelerator_.scene(), &rays.packet.ray, context, {});
   // Embree marks a blocked ray with a length of minus infinity.
-  return lanes & (Float::load(rays.packet.ray.tfar) >= 0.0F);
+  return {lanes & (Float::load(rays.packet.ray.tfar) >= 0.0F), Int::load(meets_glass.data()) != 0};
 }
 
 }  // namespace kiln::KILN_ISA

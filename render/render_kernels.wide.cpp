@@ -100,6 +100,7 @@ class Kernels final : public RenderKernels {
         .transparent = given["transparent"].boolean(),
         .adaptive = given["adaptive"].boolean(),
         .guides = given["guides"].boolean(),
+        .strict = given.has("strict"),
     });
     if (call.inputs.size() > shot->world->scene().terrains.size()) shot->irradiance.emplace(call.inputs.back());
     rehearse(*shot);

@@ -7,10 +7,11 @@
 namespace kiln::KILN_ISA {
 
 // Samples the lights and the BSDF where paths meet physically based surfaces, and queues the rays. All that it is given
-// must outlive it.
+// must outlive it. There is a `step` if some path is at, in or past glass.
 class Scatterer {
  public:
-  Scatterer(Wave& wave, const Paths& paths, const Surface& surface, const Lobes& lobes, const Receiver& receiver);
+  Scatterer(Wave& wave, const Paths& paths, const Surface& surface, const Lobes& lobes, const Receiver& receiver,
+            const std::optional<ChainStep>& step);
 
   void scatter();
 
@@ -28,14 +29,16 @@ class Scatterer {
   };
 
   Copy copy(int index, Int copies) const;
-  Vec3 start(const Vec3& direction) const;
-  Mask is_consistent(const Vec3& direction) const;
+  Mask is_transmitted(const Vec3& direction) const;
+  Mask is_allowed(const Vec3& direction) const;
   Float sensitivity() const;
   Float survival() const;
-  Int next_steps() const;
 
   // Returns the cluster that it chose.
   Int sample_light(const Copy& copy);
+  void weigh_at_glass(const LightSampler::Choice& choice, const LightSample& light, Color& value,
+                      ShadowTerms& terms) const;
+  void sample_frosted_glass(const Copy& copy, LightSampler::Choice choice, const LightSample& light);
   Departure sample_bsdf(const Copy& copy);
   void record_steps(Int cluster, const Departure& departure);
 
@@ -44,6 +47,8 @@ class Scatterer {
   const LightSampler& lights_;
   const Paths& paths_;
   const Surface& surface_;
+  const Lobes& lobes_;
+  const std::optional<ChainStep>& step_;
   Mask lanes_;
   Bsdf bsdf_;
   Receiver receiver_;
@@ -52,6 +57,7 @@ class Scatterer {
   Guide guide_;
   // BSDF samples for each light sample. It scales the density that multiple importance sampling compares.
   Float bsdf_ratio_ = 1.0F;
+  Float through_frosted_ = 0.0F;  // for the trail
 };
 
 }  // namespace kiln::KILN_ISA

@@ -1,10 +1,15 @@
 #include "render/scatterer.h"
 
+#include "render/glass/glass_shadow.h"
+
 namespace kiln::KILN_ISA {
 namespace {
 
 // Russian roulette spares a shadow ray that may add this share of its pixel's brightness.
 constexpr float kSureShadowShare = 0.2F;
+// No path can hit a point light, so a lens's last face is made this rough for it. That blurs the caustic as a lamp some
+// ten degrees wide would: Kaplanyan and Dachsbacher 2013, "Path space regularization".
+constexpr float kCausticRoughness = 0.38F;
 
 // A path's last ray can find only what glows, which is the light sampler's job.
 std::span<const HotSpot> hot_spots_for(const Wave& wave) {
@@ -14,12 +19,14 @@ std::span<const HotSpot> hot_spots_for(const Wave& wave) {
 }  // namespace
 
 Scatterer::Scatterer(Wave& wave, const Paths& paths, const Surface& surface, const Lobes& lobes,
-                     const Receiver& receiver)
+                     const Receiver& receiver, const std::optional<ChainStep>& step)
     : wave_(wave),
       advice_(wave.shot.advice),
       lights_(wave.shot.world->light_sampler()),
       paths_(paths),
       surface_(surface),
+      lobes_(lobes),
+      step_(step),
       lanes_(lobes.lanes),
       bsdf_(lobes, surface.view),
       receiver_{receiver.position, select(lobes.layers.transmission > 0.0F, Vec3(0.0F), bsdf_.normal()), receiver.cell},
@@ -33,14 +40,14 @@ KILN_INLINE Scatterer::Copy Scatterer::copy(int index, Int copies) const {
   return {lanes_ & (copies > index), id, wave_.sampler(id)};
 }
 
-KILN_INLINE Vec3 Scatterer::start(const Vec3& direction) const {
-  const Float side = dot(direction, surface_.face_normal);
-  return fma(surface_.face_normal, copy_sign(surface_.clearance, side), surface_.position);
+KILN_INLINE Mask Scatterer::is_transmitted(const Vec3& direction) const {
+  return dot(direction, surface_.face_normal) < 0.0F;
 }
 
 // A direction counts only if the face and the shading normal agree on which side it is, or light would leak.
-KILN_INLINE Mask Scatterer::is_consistent(const Vec3& direction) const {
-  return dot(direction, surface_.face_normal) * dot(direction, bsdf_.normal()) > 0.0F;
+KILN_INLINE Mask Scatterer::is_allowed(const Vec3& direction) const {
+  const Mask consistent = dot(direction, surface_.face_normal) * dot(direction, bsdf_.normal()) > 0.0F;
+  return step_ ? consistent & (is_transmitted(direction) | !wave_.is_spent(paths_.id)) : consistent;
 }
 
 KILN_INLINE Float Scatterer::sensitivity() const { return gather(wave_.sensitivity.data(), paths_.id.pixel()); }
@@ -67,24 +74,87 @@ void Scatterer::scatter() {
 }
 
 Int Scatterer::sample_light(const Copy& copy) {
-  const auto [light, cluster] =
-      lights_.sample(weights_, receiver_.position, copy.sampler.pair(wave_.dimension(kLightDimension)), copy.lanes);
-  const Bsdf::Scatter scatter = bsdf_.evaluate(light.direction);
-  const Float weight = select(light.exact, 1.0F, mis_weight(light.density, scatter.density * bsdf_ratio_));
-  Color radiance = paths_.throughput * scatter.value * light.radiance * (weight / light.density);
-  Mask lanes = (light.density > 0.0F) & (max_component(radiance) > 0.0F) & is_consistent(light.direction);
+  const LightSampler::Choice choice =
+      lights_.choose(weights_, copy.sampler.pair(wave_.dimension(kLightDimension)), copy.lanes);
+  const LightSample light = lights_.sample(choice, receiver_.position);
+  if (wave_.shot.world->frosted_glass()) sample_frosted_glass(copy, choice, light);
+
+  Bsdf::Scatter scatter = bsdf_.evaluate(light.direction);
+  ShadowTerms terms{select(light.exact, 0.0F, scatter.density * bsdf_ratio_ / light.density), Media::kAir,
+                    ShadowRecord::kWindows};
+  if (step_) weigh_at_glass(choice, light, scatter.value, terms);
+  // The balance heuristic.
+  Color radiance = paths_.throughput * scatter.value * light.radiance / (light.density * (1.0F + terms.odds));
+  Mask lanes = is_allowed(light.direction) & !(light.density <= 0.0F);
+  lanes = wave_.film.keep_finite(copy.id.pixel(), radiance, lanes) & is_lit(radiance);
 
   if (wave_.trail == nullptr && advice_.darkest_that_matters > 0) {
     // A shadow ray that could change its pixel little is cast only now and then.
-    const Float visible = CellAdvice::weight(advice_, receiver_.cell, cluster) * (1.0F / UINT8_MAX);
+    const Float visible = CellAdvice::weight(advice_, receiver_.cell, choice.cluster) * (1.0F / UINT8_MAX);
     const Float worth = max_component(radiance) * visible * sensitivity();
     const Float chance = min(worth / (kSureShadowShare * advice_.darkest_that_matters), 1.0F);
     lanes &= copy.sampler.single(wave_.dimension(kShadowRouletteDimension)) < chance;
     radiance = radiance / chance;
   }
-  wave_.push_shadow(lanes, copy.id, {start(light.direction), light.direction}, light.length, radiance,
-                    wave_.trail != nullptr ? next_steps() : ShadowRecord::kNoStep);
-  return select(weights_.total > 0.0F, cluster, Trail::kNone);
+  const Int step = wave_.trail != nullptr ? packed_places(lanes_, static_cast<int>(wave_.trail->steps.size()))
+                                          : ShadowRecord::kNoStep;
+  wave_.push_shadow(lanes, copy.id.with_crossing(is_transmitted(light.direction)),
+                    {surface_.start(light.direction), light.direction}, light.length, radiance, step, terms);
+  return select(weights_.total > 0.0F, choice.cluster, Trail::kNone);
+}
+
+// `value` is the BSDF's, for the light's direction.
+void Scatterer::weigh_at_glass(const LightSampler::Choice& choice, const LightSample& light, Color& value,
+                               ShadowTerms& terms) const {
+  const Mask transmitted = is_transmitted(light.direction);
+  if (const Mask caustic = transmitted & light.exact & step_->ends_caustic(); any(caustic)) {
+    Lobes rougher = lobes_;
+    rougher.roughness = max(lobes_.roughness, kCausticRoughness);
+    value = select(caustic, Bsdf(rougher, surface_.view).evaluate(light.direction).value, value);
+  }
+  const Chain chain = step_->leaving(transmitted);
+  const Float density = select(light.exact, kInfinity, light.density / choice.chance);
+  value = value * lights_.share_after_glass(chain, advice_, receiver_.position,
+                                            {choice.emitter, light.direction, light.length, density});
+  terms.medium = chain.medium;
+  terms.passes = select(chain.is_at_source(), terms.passes, ShadowRecord::kNoGlass);
+}
+
+// A second shadow ray, which goes to frosted glass and from there to the chosen light.
+void Scatterer::sample_frosted_glass(const Copy& copy, LightSampler::Choice choice, const LightSample& light) {
+  const World& world = *wave_.shot.world;
+  const Mask is_near = light.length < kInfinity;
+  const FrostedSpread spread(light.direction, is_near);
+  const Vec3 direction = spread.sample(copy.sampler.pair(wave_.dimension(kFrostedDimension)));
+  const Ray ray{surface_.start(direction), direction};
+  Mask lanes = (choice.chance > 0.0F) & is_allowed(direction) & world.frosted_glass()->is_crossed({ray, kInfinity});
+  if (!any(lanes)) return;
+  const Bsdf::Scatter scatter = bsdf_.evaluate(direction);
+  const Float bsdf_density = scatter.density * bsdf_ratio_;
+  const Mask transmitted = is_transmitted(direction);
+  const Chain chain = step_ ? step_->leaving(transmitted) : Chain::in_medium(Media::kAir);
+  lanes &= chain.is_at_source() & (bsdf_density <= kSharpDensity) & is_lit(scatter.value);
+
+  GlassShadow shadow(world, wave_.media, ray, light.length, chain.medium, lanes);
+  lanes = shadow.find_frosted();
+  if (!any(lanes)) return;
+  choice.chance = select(lanes, choice.chance, 0.0F);
+  const LightSample bent = lights_.sample(choice, shadow.position());
+  lanes &= (bent.density > 0.0F) & is_lit(bent.radiance);
+  const Color arriving = shadow.follow_bent(bent, lanes) * bent.radiance / bent.density;
+
+  const Float farther = select(is_near, square(light.length / max(bent.length, 1e-15F)), 1.0F);
+  const WayThroughGlass way{.emitter_chance = choice.chance,
+                            .emitter_density = select(light.exact, kInfinity, bent.density / choice.chance * farther),
+                            .bsdf_density = bsdf_density,
+                            .lone = shadow.is_lone(),
+                            .frosted = lanes,
+                            .frosted_wall = shadow.crossed_frosted_wall(),
+                            .spread_density = spread.density(direction)};
+  const Color radiance = paths_.throughput * scatter.value * arriving * (way.shadow_share() / way.spread_density);
+  const Color received = wave_.received(copy.id.with_crossing(transmitted), radiance, wave_.bounce + 1);
+  wave_.film.add(copy.id.pixel(), received, 0.0F, lanes);
+  through_frosted_ = select(lanes, average(received), 0.0F);
 }
 
 Scatterer::Departure Scatterer::sample_bsdf(const Copy& copy) {
@@ -104,23 +174,25 @@ Scatterer::Departure Scatterer::sample_bsdf(const Copy& copy) {
   // Roulette and the weights against light samples both go by the BSDF's own density: a guided ray carries little, but
   // heads for much light.
   const Float unguided_density = scatter.density * unguided;
-  Paths next{copy.lanes & sample.valid & (scatter.density > 0.0F) & is_consistent(direction),
-             {start(direction), receiver_.normal, receiver_.cell},
+  Paths next{copy.lanes & sample.valid & is_allowed(direction) & !(scatter.density <= 0.0F),
+             {surface_.start(direction), receiver_.normal, receiver_.cell},
              weights_.total,
              direction,
              scatter.density * bsdf_ratio_,
              carried / (unguided_density + guide_.density(direction)),
              copy.id.with_guided(guided)};
-  wave_.push_survivors(next, max_component(carried) / unguided_density * survival(), copy.sampler);
+  Float chance = max_component(carried) / unguided_density * survival();
+  std::optional<Chain> chain;
+  if (step_) {
+    const Mask transmitted = is_transmitted(direction);
+    chain = step_->leaving(transmitted);
+    next.id = copy.id.with_guided(guided | (transmitted & copy.id.was_guided())).with_crossing(transmitted);
+    // A path faces roulette for what glass takes from it, and not again for what it had lost before.
+    const Float kept = Advice::kPlainSurvival * max_component(scatter.value) / scatter.density;
+    chance = select(transmitted | (lobes_.layers.relative_ior < 1.0F), max(chance, kept), chance);
+  }
+  wave_.push_survivors(next, chain, chance, copy.sampler);
   return {select(next.lanes, max_component(next.throughput), 0.0F), hot_spot};
-}
-
-// Those that record_steps() is about to add to the trail.
-Int Scatterer::next_steps() const {
-  std::array<int32_t, kLanes> steps{};
-  auto next = static_cast<int32_t>(wave_.trail->steps.size());
-  for_each_lane(Int::lane_index(), lanes_, [&](int lane) { steps[lane] = next++; });
-  return Int::load(steps.data());
 }
 
 void Scatterer::record_steps(Int cluster, const Departure& departure) {
@@ -129,7 +201,11 @@ void Scatterer::record_steps(Int cluster, const Departure& departure) {
   store_run(steps.data(), &Trail::Step::normal, {receiver_.normal, as<Float>(paths_.id.camera_ray())});
   store_run(steps.data(), &Trail::Step::bounce,
             {{as<Float>(Int(wave_.bounce)), departure.throughput, as<Float>(cluster)}, as<Float>(departure.hot_spot)});
-  for_each_lane(Int::lane_index(), lanes_, [&](int lane) { wave_.trail->add(steps[lane]); });
+  const auto direct = through_frosted_.lanes();
+  for_each_lane(Int::lane_index(), lanes_, [&](int lane) {
+    steps[lane].direct = direct[lane];
+    wave_.trail->add(steps[lane]);
+  });
 }
 
 }  // namespace kiln::KILN_ISA

@@ -21,6 +21,8 @@ struct Shot {
   bool transparent = false;
   bool adaptive = false;
   bool guides = false;
+  // For tests: a sample that is not finite is an error.
+  bool strict = false;
   std::optional<IrradianceMap> irradiance;
 
   Advice advice;  // learnt by rehearse()

@@ -24,9 +24,21 @@ class SurfaceReader {
   Int flags() const { return flags_; }
   Int emitter() const { return emitter_; }
 
+  // In world space. Its front is the side that handedness x first_edge x second_edge points to.
+  struct WorldTriangle {
+    Vec3 corner, first_edge, second_edge;
+    Float handedness;
+  };
+  KILN_INLINE WorldTriangle triangle() const {
+    const Vec3& corner = corners_[0].position;
+    return {corner, corners_[1].position - corner, corners_[2].position - corner, handedness_};
+  }
+
   void read(TexturePoint& point) const;
   // `direction` is the ray's.
   void read(Surface& surface, const Vec3& origin, const Vec3& direction) const;
+  // Of the surface that the vertex normals describe: positive where its front bulges, and zero if it is flat-shaded.
+  Float mean_curvature(const Surface& surface) const;
 
  private:
   struct Corner {
@@ -42,6 +54,8 @@ class SurfaceReader {
   }
   Quad blend_extra(glm::vec4 VertexExtra::* member) const;
   void move_to_world(const Picked<Part>& part);
+  // Of the second and third corners' weights.
+  std::array<Vec3, 2> weight_gradients(const Vec3& face_normal) const;
   void read_tangents(Surface& surface) const;
 
   const Geometry& geometry_;

@@ -102,15 +102,24 @@ void SurfaceReader::read(Surface& surface, const Vec3& origin, const Vec3& direc
   if (any(has_flag(flags_, Part::kUsesTangents))) read_tangents(surface);
 }
 
-void SurfaceReader::read_tangents(Surface& surface) const {
-  const Vec3 first_edge = corners_[1].position - corners_[0].position;
-  const Vec3 second_edge = corners_[2].position - corners_[0].position;
-  // The gradients of the second and third corners' weights.
-  const Vec3 across_second = cross(second_edge, surface.face_normal);
-  const Float area = dot(first_edge, across_second);
+KILN_INLINE std::array<Vec3, 2> SurfaceReader::weight_gradients(const Vec3& face_normal) const {
+  const WorldTriangle edges = triangle();
+  const Vec3 across_second = cross(edges.second_edge, face_normal);
+  const Float area = dot(edges.first_edge, across_second);
   const Float scale = select(abs(area) > 1e-30F, 1.0F / area, 0.0F);
-  const Vec3 second = across_second * scale;
-  const Vec3 third = cross(surface.face_normal, first_edge) * scale;
+  return {across_second * scale, cross(face_normal, edges.first_edge) * scale};
+}
+
+// Half the divergence of the normal.
+Float SurfaceReader::mean_curvature(const Surface& surface) const {
+  const auto [second, third] = weight_gradients(surface.face_normal);
+  const Vec3& normal = corners_[0].normal;
+  const Float divergence = dot(corners_[1].normal - normal, second) + dot(corners_[2].normal - normal, third);
+  return divergence * select((dot(normal, surface.face_normal) < 0.0F) ^ surface.front, Float(0.5F), -0.5F);
+}
+
+void SurfaceReader::read_tangents(Surface& surface) const {
+  const auto [second, third] = weight_gradients(surface.face_normal);
   const Vec2& uv = corners_[0].uv;
   surface.u_gradient = second * (corners_[1].uv.x - uv.x) + third * (corners_[2].uv.x - uv.x);
   surface.v_gradient = second * (corners_[1].uv.y - uv.y) + third * (corners_[2].uv.y - uv.y);

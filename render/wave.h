@@ -3,6 +3,7 @@
 #include <bit>
 
 #include "render/film.h"
+#include "render/glass/chain.h"
 #include "render/key_lighting.h"
 #include "render/queues.h"
 #include "render/rehearsal/trail.h"
@@ -18,6 +19,7 @@ enum BounceDimension : uint8_t {
   kBsdfDimension,
   kRouletteDimension,
   kShadowRouletteDimension,
+  kFrostedDimension,
   kKeyLightDimension
 };
 inline constexpr uint32_t kDimensionsForEachBounce = kKeyLightDimension + KeyLighting::kDimensions;
@@ -31,21 +33,29 @@ inline constexpr float kFirstSurvival = 16;
 
 // A path's name within its wave. Where a camera ray splits, each of its copies has a name of its own.
 struct PathId {
-  static_assert(Film::kPixels == 1 << 8 && kSamplesInWave == 1 << 4 && Advice::kMostCopies <= 1 << 8);
+  static_assert(Film::kPixels == 1 << 8 && kSamplesInWave == 1 << 4 && Advice::kMostCopies == 1 << 4 &&
+                kMostCrossings < 1 << 10);
   Int bits;
 
   KILN_INLINE static PathId of(Int pixel, Int sample) { return {sample << 8 | pixel}; }
-  KILN_INLINE PathId split(int copy, Int copies) const { return {bits | copy << 12 | (copies - 1) << 20}; }
+  KILN_INLINE PathId split(int copy, Int copies) const { return {bits | copy << 12 | (copies - 1) << 16}; }
 
   KILN_INLINE Int pixel() const { return bits & 0xff; }
   KILN_INLINE Int sample() const { return bits >> 8 & 0xf; }
-  KILN_INLINE Int copy() const { return bits >> 12 & 0xff; }
-  KILN_INLINE Float copies() const { return to_float((bits >> 20 & 0xff) + 1); }
+  KILN_INLINE Int copy() const { return bits >> 12 & 0xf; }
+  KILN_INLINE Float copies() const { return to_float((bits >> 16 & 0xf) + 1); }
 
   // Whether its latest ray was aimed at a hot spot.
-  KILN_INLINE Mask was_guided() const { return (bits & 1 << 28) != 0; }
-  KILN_INLINE PathId with_guided(Mask guided) const { return {select(guided, bits | 1 << 28, bits & ~(1 << 28))}; }
-  // Without that mark or copies, it counts the wave's paths.
+  KILN_INLINE Mask was_guided() const { return (bits & 1 << 20) != 0; }
+  KILN_INLINE PathId with_guided(Mask guided) const { return {select(guided, bits | 1 << 20, bits & ~(1 << 20))}; }
+
+  // How many of its bounces went through glass. Those are not held to a job's limit.
+  KILN_INLINE Int crossings() const { return bits >> 21; }
+  KILN_INLINE PathId with_crossing(Mask lanes) const {
+    return {select(lanes & (crossings() < kMostCrossings), bits + (1 << 21), bits)};
+  }
+
+  // Without those marks or copies, it counts the wave's paths.
   KILN_INLINE Int camera_ray() const { return bits & 0xfff; }
 };
 
@@ -58,6 +68,11 @@ struct Paths {
   Float density;
   Color throughput;
   PathId id;
+  Int chain = 0;  // its index in the wave's chains
+
+  static constexpr int kCellBits = 15;
+  static_assert(Advice::kOpenCell < 1 << kCellBits &&
+                Film::kPixels * kSamplesInWave * Advice::kMostCopies < 1 << (32 - kCellBits));
 
   template <class Load>
   KILN_INLINE static Paths read(Mask lanes, const Load& load) {
@@ -65,31 +80,41 @@ struct Paths {
     const Quad direction = load(&PathRecord::direction);
     const Quad throughput = load(&PathRecord::throughput);
     const Quad normal = load(&PathRecord::normal);
+    const Uint cell_and_chain = select(lanes, as<Uint>(normal.w), 0U);
     return {lanes,
-            {origin.xyz, normal.xyz, select(lanes, as<Int>(normal.w), 0)},
+            {origin.xyz, normal.xyz, as<Int>(cell_and_chain) & ((1 << kCellBits) - 1)},
             throughput.w,
             direction.xyz,
             origin.w,
             throughput.xyz,
-            {as<Int>(direction.w)}};
+            {as<Int>(direction.w)},
+            as<Int>(cell_and_chain >> kCellBits)};
   }
 
   KILN_INLINE void push_to(Queue<PathRecord>& queue) const {
     queue.push<4>(lanes, {{{origin.position, density},
                            {direction, as<Float>(id.bits)},
                            {throughput, light_total},
-                           {origin.normal, as<Float>(origin.cell)}}});
+                           {origin.normal, as<Float>(origin.cell | chain << kCellBits)}}});
   }
 
-  KILN_INLINE LightSampler::Finder finder(const Advice& advice) const {
-    return {origin, light_total, advice, direction, density};
+  KILN_INLINE LightSampler::Finder finder(const Advice& advice, const std::optional<Chain>& own_chain) const {
+    return {origin, light_total, advice, direction, density, own_chain ? &*own_chain : nullptr};
   }
+};
+
+// What a shadow ray needs where it meets glass. ShadowRecord describes each.
+struct ShadowTerms {
+  Float odds;
+  Int medium;
+  Int passes;
 };
 
 // The paths of a block that are in flight together. They all stand at the same bounce.
 struct Wave {
   const Shot& shot;
   Trail* trail;  // in a rehearsal
+  Media media{shot.world->materials()};
   int first_sample = 0;
   uint32_t block_seed = 0;
   int bounce = 0;
@@ -101,6 +126,15 @@ struct Wave {
   Queue<PathRecord> paths, next_paths;
   Queue<HitRecord> hits;  // one for each path
   Queue<ShadowRecord> shadows;
+  Queue<ChainRecord> chains, next_chains;  // of the paths that are in or past glass
+
+  // Nothing unless some path has one, or is `at_glass`.
+  KILN_INLINE std::optional<Chain> chain_of(const Paths& arriving, Mask at_glass = Mask::every(false)) const {
+    if (!any(arriving.lanes & (at_glass | (arriving.chain != 0)))) return std::nullopt;
+    Chain chain = Chain::load(chains, arriving.chain, media);
+    chain.set_source(!chain.has(Chain::kCrossed), arriving.finder(shot.advice, std::nullopt));
+    return chain;
+  }
 
   KILN_INLINE Uint pixel_seed(PathId id) const { return mix_bits(as<Uint>(id.pixel()) + block_seed); }
   // Copies take the samples that would follow the pixel's last, so that together they are still stratified.
@@ -112,16 +146,20 @@ struct Wave {
     return kFirstBounceDimension + bounce * kDimensionsForEachBounce + use;
   }
 
-  // What a pixel gets of a path's light, which was scattered this many times on its way from the lamp.
-  KILN_INLINE Color received(PathId id, const Color& radiance, int scatterings) const {
+  // Where a path has used up its bounces, and may go on only through glass.
+  KILN_INLINE Mask is_spent(PathId id) const { return id.crossings() < bounce - shot.max_bounces; }
+
+  // What a pixel gets of a path's light, which met this many surfaces on its way from the lamp.
+  KILN_INLINE Color received(PathId id, const Color& radiance, int surfaces) const {
     const Float share = 1.0F / id.copies();
-    if (scatterings < 2 || shot.indirect_limit == kInfinity) return radiance * share;
-    return radiance * (share * min(shot.indirect_limit / max(max_component(radiance), shot.indirect_limit), 1.0F));
+    if (surfaces < 2 || shot.indirect_limit == kInfinity) return radiance * share;
+    const Float limited = min(shot.indirect_limit / max(max_component(radiance), shot.indirect_limit), 1.0F);
+    return radiance * (share * select(id.crossings() > surfaces - 2, 1.0F, limited));
   }
 
   // Light at the end of a ray.
-  KILN_INLINE void add_found(Mask lanes, PathId id, const Color& radiance, int scatterings) {
-    const Color light = received(id, radiance, scatterings);
+  KILN_INLINE void add_found(Mask lanes, PathId id, const Color& radiance, int surfaces) {
+    const Color light = received(id, radiance, surfaces);
     film.add(id.pixel(), light, 0.0F, lanes);
     if (trail == nullptr) return;
     const auto ids = id.camera_ray().lanes();
@@ -130,18 +168,23 @@ struct Wave {
   }
 
   // Russian roulette: the survivors carry the others' share. `next` is left as it was queued.
-  KILN_INLINE void push_survivors(Paths& next, Float chance, const Sampler& random) {
+  KILN_INLINE void push_survivors(Paths& next, const std::optional<Chain>& chain, Float chance, const Sampler& random) {
     chance = min(chance, 1.0F);
-    next.lanes &= (random.single(dimension(kRouletteDimension)) < chance) & is_finite(average(next.throughput));
+    next.lanes = film.keep_finite(next.id.pixel(), next.throughput, next.lanes);
+    next.lanes &= random.single(dimension(kRouletteDimension)) < chance;
+    if (!any(next.lanes)) return;
     next.throughput = next.throughput / chance;
-    if (any(next.lanes)) next.push_to(next_paths);
+    if (chain) next.chain = chain->store(next_chains, next.lanes);
+    next.push_to(next_paths);
   }
 
-  KILN_INLINE void push_shadow(Mask lanes, PathId id, const Ray& ray, Float length, const Color& radiance, Int step) {
+  KILN_INLINE void push_shadow(Mask lanes, PathId id, const Ray& ray, Float length, const Color& radiance, Int step,
+                               const ShadowTerms& terms) {
     if (!any(lanes)) return;
-    shadows.push<3>(lanes, {{{ray.origin, length},
+    shadows.push<4>(lanes, {{{ray.origin, length},
                              {ray.direction, as<Float>(step)},
-                             {received(id, radiance, bounce + 1), as<Float>(id.pixel())}}});
+                             {received(id, radiance, bounce + 1), as<Float>(id.pixel())},
+                             {{terms.odds, as<Float>(terms.medium), as<Float>(terms.passes)}, 0.0F}}});
   }
 };
 

@@ -2,6 +2,7 @@
 
 #include "core/blob.h"
 #include "core/image.h"
+#include "render/glass/wall_albedo.h"
 #include "render/lights/light_sampler.h"
 #include "render/lights/scene_lights.h"
 
@@ -24,6 +25,9 @@ class World {
   const LightTables& light_tables() const { return lights_.tables; }
   const LightSampler& light_sampler() const { return light_sampler_; }
   const std::vector<KeySource>& key_sources() const { return lights_.keys; }
+  const WallAlbedo& wall_albedo() const { return wall_albedo_; }
+  // Around all of it, if there is any.
+  const std::optional<Box>& frosted_glass() const { return frosted_glass_; }
 
  private:
   struct Lights {
@@ -39,6 +43,8 @@ class World {
   Lights lights_;
   RayCaster caster_;
   LightSampler light_sampler_;
+  WallAlbedo wall_albedo_{materials_};
+  std::optional<Box> frosted_glass_;
 };
 
 }  // namespace kiln::KILN_ISA

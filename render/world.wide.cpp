@@ -30,9 +30,11 @@ Materials load_materials(const Scene& scene, BlobSource& blobs) {
 uint32_t part_flags(const Instance& instance, const Material& material, const Mesh& mesh) {
   uint32_t flags = 0;
   if (material.uses_tangents()) flags |= Part::kUsesTangents;
-  if (material.is_pane()) flags |= Part::kPane;
+  if (const std::optional<Glass> glass = material.glass()) {
+    flags |= Part::kGlass | (glass->solid ? Part::kSolid : 0) | (glass->frosted ? Part::kFrosted : 0);
+  }
   if (material.emits()) flags |= Part::kEmits;
-  if (!material.double_sided() && !material.is_volume()) flags |= Part::kSingleSided;
+  if (!material.double_sided() && (flags & Part::kSolid) == 0) flags |= Part::kSingleSided;
   if (!material.is_opaque(std::ranges::any_of(mesh.colors, [](const glm::vec4& color) { return color.w < 1; }))) {
     flags |= Part::kSeeThrough;
   }
@@ -77,7 +79,10 @@ World::World(Scene scene, std::span<const Image> terrains, BlobSource& blobs)
       environment_(load_environment(scene_.environment, blobs)),
       lights_(gather_lights()),
       caster_(geometry_, materials_),
-      light_sampler_(lights_.tables, environment_, geometry_, materials_) {}
+      light_sampler_(lights_.tables, environment_, geometry_, materials_) {
+  if (const Bounds frosted = bounds_of_parts(geometry_, Part::kFrosted); !frosted.empty())
+    frosted_glass_.emplace(frosted);
+}
 
 World::Lights World::gather_lights() {
   Lights lights;

@@ -1,11 +1,21 @@
 #pragma once
 
 #include <algorithm>
+#include <optional>
 
 #include "shaders/shading.h"
 #include "shaders/texture.h"
 
 namespace kiln::KILN_ISA {
+
+// What holds all over a material that transmits light.
+struct Glass {
+  bool solid = false;       // rays pass into the object, so its back faces are always seen
+  float ior = 1;            // 1 if it does not refract
+  glm::vec3 extinction{0};  // what its inside absorbs, for each metre
+  float least_roughness = 0, most_roughness = 0;
+  bool frosted = false;  // anywhere
+};
 
 class Material {
  public:
@@ -21,8 +31,6 @@ class Material {
   virtual Color emission(const TexturePoint& /*point*/) const { return Color(0.0F); }
 
   virtual bool uses_tangents() const { return normal_map_.texture() != nullptr; }
-  // Whether rays pass into the object, so that its back faces are always seen.
-  virtual bool is_volume() const { return false; }
   // If not, only the camera meets it.
   virtual bool casts_shadows() const { return true; }
   bool double_sided() const { return double_sided_; }
@@ -31,10 +39,9 @@ class Material {
   Float opacity(const TexturePoint& point) const;
   bool is_opaque(bool mesh_has_colors) const;
 
-  // The chance that a scattered or shadow ray goes straight through a clear pane as if it were not there, which lets
-  // lights be sampled through windows. shade() is told where that has happened, and accounts for the rest.
-  virtual bool is_pane() const { return false; }
-  virtual Float clearness(const Surface& /*surface*/) const { return 0.0F; }
+  // If light passes through it, it does so by the lobes that set_lobes() gives.
+  virtual std::optional<Glass> glass() const { return std::nullopt; }
+  virtual void set_lobes(const Surface& /*surface*/, Mask /*lanes*/, Lobes& /*lobes*/) const {}
 
   Vec3 shading_normal(const Surface& surface) const { return mapped_normal(normal_map_, normal_scale_, surface); }
 

@@ -22,12 +22,15 @@ struct Surface : TexturePoint {
   Vec3 normal;
   // How far from `position` a new ray must start to clear the triangle.
   Float clearance;
-  // Where the ray had its chance to pass through: see Material::clearness().
-  Mask thinned;
 
   // These four are set only for a material that uses_tangents(). The gradients are in uv for each metre.
   Vec3 tangent, bitangent;
   Vec3 u_gradient, v_gradient;
+
+  // Where a ray in this direction starts, on either side.
+  KILN_INLINE Vec3 start(const Vec3& direction) const {
+    return fma(face_normal, copy_sign(clearance, dot(direction, face_normal)), position);
+  }
 };
 
 }  // namespace kiln::KILN_ISA

@@ -108,7 +108,7 @@ Cluster describe(const Group& group) {
   return {.centre = moments.centre,
           .radius = static_cast<float>(std::sqrt(moments.variance() + moments.own_variance)),
           .axis = aligned > 0 ? facing / aligned : facing,
-          .is_near = group.shape == Shape::kPanel || group.shape == Shape::kBulb ? 1.0F : 0.0F,
+          .is_near = group.shape == Shape::kPatch || group.shape == Shape::kSun ? 0.0F : 1.0F,
           .all_round = static_cast<float>(all_round),
           .forwards = static_cast<float>(aligned),
           .backwards = static_cast<float>(aligned * backs),
@@ -162,6 +162,10 @@ Item item_for(const Panel& panel) {
 
 Item item_for(const Bulb& bulb) { return {.centre = bulb.position, .power = brightness(bulb.intensity)}; }
 
+Item item_for(const GlowingInstance& instance) {
+  return {.centre = instance.centre, .variance = instance.variance, .power = instance.intensity};
+}
+
 Item item_for(const Sun& sun) {
   const double solid_angle = sun.cap > 0 ? 2 * std::numbers::pi * sun.cap : 1;
   return {.centre = sun.direction, .variance = sun.cap, .power = brightness(sun.radiance) * solid_angle};
@@ -189,11 +193,12 @@ std::vector<Item> items_for(const Table& table, int first_emitter) {
 }  // namespace
 
 void cluster_lights(LightTables& tables, std::span<const PatchLight> patch_lights) {
-  tables.emitters.resize(tables.first_sun() + tables.suns.size());
+  tables.emitters.resize(tables.first_instance() + tables.instances.size());
   std::vector<Item> patches = items_for(patch_lights, 0);
   std::vector<Item> panels = items_for(tables.panels, tables.first_panel());
   std::vector<Item> bulbs = items_for(tables.bulbs, tables.first_bulb());
   std::vector<Item> suns = items_for(tables.suns, tables.first_sun());
+  std::vector<Item> instances = items_for(tables.instances, tables.first_instance());
   const std::span<Item> lamps = std::ranges::stable_partition(
       panels, [&](const Item& item) { return tables.panels[item.index].outline == Panel::kTriangle; });
   const std::span<Item> triangles = std::span(panels).first(panels.size() - lamps.size());
@@ -201,8 +206,8 @@ void cluster_lights(LightTables& tables, std::span<const PatchLight> patch_light
   const std::vector<Group> sky = split({make_group(Shape::kPatch, patches, false)}, kPatchClusters);
   const std::vector<Group> distant = split({make_group(Shape::kSun, suns, false)}, kSunClusters);
   const std::vector<Group> near =
-      split({make_group(Shape::kPanel, triangles, true), make_group(Shape::kPanel, lamps, false),
-             make_group(Shape::kBulb, bulbs, false)},
+      split({make_group(Shape::kPanel, triangles, true), make_group(Shape::kInstance, instances, true),
+             make_group(Shape::kPanel, lamps, false), make_group(Shape::kBulb, bulbs, false)},
             LightTables::kMaxClusters - sky.size() - distant.size());
   for (const std::vector<Group>* groups : {&near, &distant, &sky}) {
     for (const Group& group : *groups) add_cluster(group, tables);

@@ -3,6 +3,7 @@
 #include <tbb/parallel_for.h>
 
 #include <glm/geometric.hpp>
+#include <map>
 
 #include "core/wide_sampling.h"
 
@@ -35,6 +36,76 @@ std::vector<glm::vec3> mean_radiances(const Geometry& geometry, const Materials&
   return means;
 }
 
+// The light of a mesh that instances share, in its own space.
+struct GlowingMesh {
+  int32_t first_sum = 0;
+  glm::dvec3 centre{0};
+  double variance = 0;
+  double power = 0;         // radiance times area
+  glm::dvec3 projected{0};  // radiance times the area that is seen along each axis
+};
+
+GlowingMesh add_glowing_mesh(const Geometry& geometry, const Materials& materials, int part, LightTables& tables) {
+  GlowingMesh mesh{.first_sum = static_cast<int32_t>(tables.triangle_sums.size())};
+  std::vector<double> sums{0};
+  for (uint32_t index = geometry.parts[part].first_triangle;
+       const glm::vec3& radiance : mean_radiances(geometry, materials, part)) {
+    const glm::uvec3& vertices = geometry.triangles[index++].vertices;
+    const auto corner = [&](int i) { return glm::dvec3(geometry.vertices[vertices[i]].position); };
+    const glm::dvec3 across =
+        glm::cross(corner(1) - corner(0), corner(2) - corner(0)) * (double{radiance.x + radiance.y + radiance.z} / 6);
+    const double power = glm::length(across);
+    for (int i = 0; i < 3; ++i) {
+      mesh.centre += corner(i) * (power / 3);
+      mesh.variance += glm::dot(corner(i), corner(i)) * (power / 3);
+    }
+    mesh.projected += glm::abs(across);
+    sums.push_back(mesh.power += power);
+  }
+  if (mesh.power == 0) return mesh;
+  for (const double sum : sums) tables.triangle_sums.push_back(static_cast<float>(sum / mesh.power));
+  mesh.centre /= mesh.power;
+  mesh.variance = std::max(mesh.variance / mesh.power - glm::dot(mesh.centre, mesh.centre), 0.0);
+  return mesh;
+}
+
+// Its size and intensity only steer samples, so they need not be exact under an uneven scale.
+GlowingInstance place_glowing_mesh(const GlowingMesh& mesh, const Geometry& geometry, int index, bool two_sided) {
+  const Part& part = geometry.parts[index];
+  const glm::dvec3 squares = part.row_x * part.row_x + part.row_y * part.row_y + part.row_z * part.row_z;
+  const glm::dvec3 growth = glm::sqrt(glm::dvec3(squares.y * squares.z, squares.z * squares.x, squares.x * squares.y));
+  const double power = mesh.power * glm::dot(growth, mesh.projected) / glm::dot(glm::dvec3(1), mesh.projected);
+  return {.part = index,
+          .first_sum = mesh.first_sum,
+          .triangles = static_cast<int32_t>(geometry.ranges[index].triangle_count),
+          .two_sided = two_sided ? 1 : 0,
+          .centre = part.to_world(mesh.centre),
+          .variance = static_cast<float>(mesh.variance * (squares.x + squares.y + squares.z) / 3),
+          .intensity = static_cast<float>(power / 4)};
+}
+
+void add_panels(Geometry& geometry, const Materials& materials, int index, LightTables& tables) {
+  const Part& part = geometry.parts[index];
+  const Material& material = *materials[part.material];
+  const bool varies = material.emission_varies() || (part.flags & Part::kSeeThrough) != 0;
+  const std::vector<glm::vec3> radiances = mean_radiances(geometry, materials, index);
+  for (int primitive = 0; primitive < std::ssize(radiances); ++primitive) {
+    Triangle& triangle = geometry.triangles[part.first_triangle + primitive];
+    const glm::vec3 corner = geometry.vertices[triangle.vertices.x].position;
+    const Panel panel{corner,
+                      Panel::kTriangle,
+                      geometry.vertices[triangle.vertices.y].position - corner,
+                      varies ? index : -1,
+                      geometry.vertices[triangle.vertices.z].position - corner,
+                      primitive,
+                      radiances[primitive],
+                      material.double_sided() ? 1 : 0};
+    if (panel.radiance == glm::vec3(0) || glm::length(glm::cross(panel.first_edge, panel.second_edge)) == 0) continue;
+    triangle.emitter = tables.first_panel() + static_cast<int32_t>(tables.panels.size());
+    tables.panels.push_back(panel);
+  }
+}
+
 }  // namespace
 
 Color emitted_radiance(const Geometry& geometry, const Materials& materials, const Hit& hit, Mask lanes) {
@@ -49,28 +120,22 @@ Color emitted_radiance(const Geometry& geometry, const Materials& materials, con
 }
 
 void add_glowing_triangles(Geometry& geometry, const Materials& materials, LightTables& tables) {
+  std::map<std::pair<uint32_t, int32_t>, GlowingMesh> meshes;
   for (int index = 0; index < std::ssize(geometry.parts); ++index) {
     const Part& part = geometry.parts[index];
-    if ((part.flags & Part::kEmits) == 0 || (part.flags & (Part::kInstanced | Part::kCameraOnly)) != 0) continue;
+    if ((part.flags & (Part::kEmits | Part::kCameraOnly)) != Part::kEmits) continue;
     if (geometry.ranges[index].triangle_count == 0) continue;
-    const Material& material = *materials[part.material];
-    const bool varies = material.emission_varies() || (part.flags & Part::kSeeThrough) != 0;
-    const std::vector<glm::vec3> radiances = mean_radiances(geometry, materials, index);
-    for (int primitive = 0; primitive < std::ssize(radiances); ++primitive) {
-      Triangle& triangle = geometry.triangles[part.first_triangle + primitive];
-      const glm::vec3 corner = geometry.vertices[triangle.vertices.x].position;
-      const Panel panel{corner,
-                        Panel::kTriangle,
-                        geometry.vertices[triangle.vertices.y].position - corner,
-                        varies ? index : -1,
-                        geometry.vertices[triangle.vertices.z].position - corner,
-                        primitive,
-                        radiances[primitive],
-                        material.double_sided() ? 1 : 0};
-      if (panel.radiance == glm::vec3(0) || glm::length(glm::cross(panel.first_edge, panel.second_edge)) == 0) continue;
-      triangle.emitter = tables.first_panel() + static_cast<int32_t>(tables.panels.size());
-      tables.panels.push_back(panel);
+    if ((part.flags & Part::kInstanced) == 0) {
+      add_panels(geometry, materials, index, tables);
+      continue;
     }
+    const auto [mesh, is_new] = meshes.try_emplace({part.first_triangle, part.material});
+    if (is_new) mesh->second = add_glowing_mesh(geometry, materials, index, tables);
+    if (mesh->second.power == 0) continue;
+    tables.instance_of_part.resize(geometry.parts.size(), -1);
+    tables.instance_of_part[index] = static_cast<int32_t>(tables.instances.size());
+    tables.instances.push_back(
+        place_glowing_mesh(mesh->second, geometry, index, materials[part.material]->double_sided()));
   }
 }
 

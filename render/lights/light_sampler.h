@@ -1,11 +1,14 @@
 #pragma once
 
 #include "render/lights/environment_map.h"
+#include "render/lights/lamp_tree.h"
 #include "render/lights/light_tables.h"
 #include "render/ray_caster.h"
 #include "render/rehearsal/cell_advice.h"
 
 namespace kiln::KILN_ISA {
+
+struct Chain;
 
 // A point that wants light.
 struct Receiver {
@@ -26,9 +29,6 @@ struct LightSample {
 // must outlive it.
 class LightSampler {
  public:
-  // Rectangles and discs are found by testing each one in turn, so only this many are found by BSDF samples.
-  static constexpr int kMostFindableLamps = 64;
-
   LightSampler(const LightTables& tables, const EnvironmentMap& environment, const Geometry& geometry,
                const Materials& materials);
 
@@ -41,11 +41,16 @@ class LightSampler {
   // Of the first `clusters` clusters.
   Weights weigh(const Receiver& receiver, const CellAdvice& advice, int clusters) const;
 
+  // An emitter, and the random numbers for a point on it.
   struct Choice {
-    LightSample sample;
-    Int cluster;
+    Int cluster, emitter;
+    Int shape, index;
+    Float chance;  // zero if there is none
+    Vec2 on_emitter;
   };
-  Choice sample(const Weights& weights, const Vec3& position, const Vec2& random, Mask lanes) const;
+  Choice choose(const Weights& weights, const Vec2& random, Mask lanes) const;
+  // Its density includes the choice's chance.
+  LightSample sample(const Choice& choice, const Vec3& position) const;
   LightSample sample_shape(Shape shape, Int index, const Vec3& position, const Vec2& random, Mask lanes) const;
 
   // A ray that a BSDF sample sent from a receiver.
@@ -54,18 +59,32 @@ class LightSampler {
     Float total;
     const Advice& advice;
     const Vec3& direction;
-    Float density;  // infinite if no light sample could have gone this way
+    Float density;                 // infinite if no light sample could have gone this way
+    const Chain* chain = nullptr;  // if it may have come through glass or be in a medium
   };
   // Each gives the radiance that the ray finds, weighed against the chance that a light sample finds it too.
   Color found_in_sky(const Finder& finder, Mask lanes) const;
   Color found_on_lamps(const Finder& finder, Float clear_distance, Mask lanes) const;
-  Float weight_on_triangle(const Finder& finder, Int emitter, Float distance, Mask lanes) const;
+  Float weight_on_triangle(const Finder& finder, const Hit& hit, const SurfaceReader& reader, Float distance,
+                           Mask lanes) const;
 
-  bool has_findable_lamps() const { return first_lamp_ < last_findable_lamp_; }
+  bool has_lamps() const { return !lamps_.empty(); }
+
+  // A point on an emitter, as seen from somewhere.
+  struct Sighting {
+    Int emitter;
+    Vec3 direction;
+    Float distance;
+    Float density;  // once the emitter is chosen; infinite for a point
+  };
+  // The share of light that is left to paths at `position`, after the shadow rays of their chains' sources.
+  Float share_after_glass(const Chain& chain, const Advice& advice, const Vec3& position, const Sighting& light) const;
 
  private:
-  Float chance_of(const Finder& finder, Int emitter) const;
+  Float chance_of(const Receiver& receiver, Float total, const Advice& advice, Int emitter) const;
+  Float weight_of(const Finder& finder, Int emitter, Float distance, Float density) const;
 
+  LightSample sample_instance(Int index, const Vec3& position, const Vec2& random, Mask lanes) const;
   LightSample sample_panel(Int index, const Vec3& position, const Vec2& random, Mask lanes) const;
   LightSample sample_bulb(Int index, const Vec3& position) const;
   LightSample sample_sun(Int index, const Vec2& random) const;
@@ -74,8 +93,7 @@ class LightSampler {
   const EnvironmentMap& environment_;
   const Geometry& geometry_;
   const Materials& materials_;
-  int first_lamp_;  // the first panel that is not a triangle
-  int last_findable_lamp_;
+  LampTree lamps_;
 };
 
 // The balance heuristic's weight for a sample of density `own`, where the other strategy has `other`.

@@ -1,5 +1,6 @@
 #include "render/lights/light_sampler.h"
 
+#include "render/glass/chain.h"
 #include "render/lights/glowing_triangles.h"
 #include "render/lights/patch_leans.h"
 
@@ -7,6 +8,8 @@ namespace kiln::KILN_ISA {
 namespace {
 
 constexpr float kTiny = 1e-30F;
+// A shadow ray goes this share of the way, so that it clears whatever its light is mounted on.
+constexpr float kShadowReach = 0.99999F;
 
 struct ClusterLanes {
   Vec3 centre;
@@ -45,6 +48,22 @@ KILN_INLINE Float area_factor(Int outline) {
   return select(outline == Panel::kTriangle, 0.5F, select(outline == Panel::kDisc, Float(kPi), 4.0F));
 }
 
+// A point that was drawn evenly over a flat light, at multiples of its edges. The light's area is a multiple of theirs.
+KILN_INLINE LightSample sample_flat(const SurfaceReader::WorldTriangle& light, const Vec2& at, Float area_multiple,
+                                    const Color& radiance, Mask two_sided, const Vec3& position) {
+  const auto& [origin, first, second, handedness] = light;
+  const Vec3 to = fma(first, at.x, fma(second, at.y, origin - position));
+  const Float distance = length(to);
+  const Vec3 direction = to / max(distance, kTiny);
+  const Vec3 across = cross(first, second);
+  Float seen = -dot(across, direction) * handedness;
+  seen = select(two_sided, abs(seen), seen);
+  // The ray stops short by the rounding of the light's plane, which a slanting ray takes longer to cross.
+  const Float margin = dot(abs(across), abs(origin) + abs(first) + abs(second)) * 0x1p-20F / max(abs(seen), kTiny);
+  return {direction, max(fma(distance, kShadowReach, -margin), 0.0F), radiance,
+          select(seen > 0.0F, square(distance) / (seen * area_multiple), 0.0F), Mask::every(false)};
+}
+
 class PatchLanes {
  public:
   KILN_INLINE PatchLanes(const LightTables& tables, Int index)
@@ -77,12 +96,7 @@ class PatchLanes {
 
 LightSampler::LightSampler(const LightTables& tables, const EnvironmentMap& environment, const Geometry& geometry,
                            const Materials& materials)
-    : tables_(tables),
-      environment_(environment),
-      geometry_(geometry),
-      materials_(materials),
-      first_lamp_(static_cast<int>(std::ranges::count(tables.panels, Panel::kTriangle, &Panel::outline))),
-      last_findable_lamp_(std::min(static_cast<int>(tables.panels.size()), first_lamp_ + kMostFindableLamps)) {}
+    : tables_(tables), environment_(environment), geometry_(geometry), materials_(materials), lamps_(tables.panels) {}
 
 LightSampler::Weights LightSampler::weigh(const Receiver& receiver, const CellAdvice& advice, int clusters) const {
   Weights weights;
@@ -100,8 +114,7 @@ LightSampler::Weights LightSampler::weigh(const Receiver& receiver, const CellAd
   return weights;
 }
 
-LightSampler::Choice LightSampler::sample(const Weights& weights, const Vec3& position, const Vec2& random,
-                                          Mask lanes) const {
+LightSampler::Choice LightSampler::choose(const Weights& weights, const Vec2& random, Mask lanes) const {
   const auto& [running, clusters, total] = weights;
   const Float target = random.x * total;
   Int chosen = 0;
@@ -119,25 +132,34 @@ LightSampler::Choice LightSampler::sample(const Weights& weights, const Vec3& po
   const Quad slots = Picked(tables_.clusters.data(), chosen)[&Cluster::first_slot];
   const Int slot_count = as<Int>(slots.xyz.y);
   const Int slot = as<Int>(slots.xyz.x) + clamp(to_int(in_cluster * to_float(slot_count)), 0, slot_count - 1);
-  const Quad emitter = Picked(tables_.emitters.data(), gather(tables_.slots.data(), slot))[&Emitter::start];
-  const Vec2 on_emitter{reuse(in_cluster, emitter.xyz.x, emitter.xyz.y), random.y};
+  const Int number = gather(tables_.slots.data(), slot);
+  const Quad emitter = Picked(tables_.emitters.data(), number)[&Emitter::start];
+  return {.cluster = chosen,
+          .emitter = number,
+          .shape = as<Int>(slots.xyz.z),
+          .index = as<Int>(emitter.w),
+          .chance = select(lanes, emitter.xyz.y * (end - start) / total, 0.0F),
+          .on_emitter = {reuse(in_cluster, emitter.xyz.x, emitter.xyz.y), random.y}};
+}
 
+LightSample LightSampler::sample(const Choice& choice, const Vec3& position) const {
   LightSample sample{Vec3(0.0F), 0.0F, Color(0.0F), 0.0F, Mask::every(false)};
-  for_each_distinct(as<Int>(slots.xyz.z), lanes, [&](int shape, Mask own) {
+  for_each_distinct(choice.shape, choice.chance > 0.0F, [&](int shape, Mask own) {
     const LightSample part =
-        sample_shape(static_cast<Shape>(shape), select(own, as<Int>(emitter.w), 0), position, on_emitter, own);
+        sample_shape(static_cast<Shape>(shape), select(own, choice.index, 0), position, choice.on_emitter, own);
     sample = {select(own, part.direction, sample.direction), select(own, part.length, sample.length),
               select(own, part.radiance, sample.radiance), select(own, part.density, sample.density),
               sample.exact | (own & part.exact)};
   });
-  sample.density = select(lanes, sample.density * emitter.xyz.y * (end - start) / total, 0.0F);
-  return {sample, chosen};
+  sample.density *= choice.chance;
+  return sample;
 }
 
 LightSample LightSampler::sample_shape(Shape shape, Int index, const Vec3& position, const Vec2& random,
                                        Mask lanes) const {
   if (shape == Shape::kPatch) return PatchLanes(tables_, index).sample(environment_, random);
   if (shape == Shape::kPanel) return sample_panel(index, position, random, lanes);
+  if (shape == Shape::kInstance) return sample_instance(index, position, random, lanes);
   return shape == Shape::kBulb ? sample_bulb(index, position) : sample_sun(index, random);
 }
 
@@ -160,17 +182,30 @@ LightSample LightSampler::sample_panel(Int index, const Vec3& position, const Ve
     const Hit hit{select(varies, as<Int>(first.w), 0), select(varies, as<Int>(second.w), 0), at};
     radiance.xyz = select(varies, emitted_radiance(geometry_, materials_, hit, varies), radiance.xyz);
   }
+  return sample_flat({origin.xyz, first.xyz, second.xyz, 1.0F}, at, area_factor(outline), radiance.xyz,
+                     as<Int>(radiance.w) != 0, position);
+}
 
-  const Vec3 to = fma(first.xyz, at.x, fma(second.xyz, at.y, origin.xyz - position));
-  const Float distance = length(to);
-  const Vec3 direction = to / max(distance, kTiny);
-  const Vec3 across = cross(first.xyz, second.xyz);
-  Float seen = -dot(across, direction);
-  seen = select(as<Int>(radiance.w) != 0, abs(seen), seen);
-  // The ray stops short by the rounding of the panel's plane, which a slanting ray takes longer to cross.
-  const Float margin = dot(abs(across), abs(origin.xyz) + abs(first.xyz) + abs(second.xyz)) * 0x1p-20F / seen;
-  return {direction, max(fma(distance, 0.9999F, -margin), 0.0F), radiance.xyz,
-          select(seen > 0.0F, square(distance) / (seen * area_factor(outline)), 0.0F), index >= last_findable_lamp_};
+LightSample LightSampler::sample_instance(Int index, const Vec3& position, const Vec2& random, Mask lanes) const {
+  const Quad instance = Picked(tables_.instances.data(), index)[&GlowingInstance::part];
+  const Int first_sum = as<Int>(instance.xyz.y);
+  const auto sum = [&](Int primitive) { return gather(tables_.triangle_sums.data(), first_sum + primitive); };
+  // Choosing the instance may have used most of the bits of random.x.
+  Int primitive = 0;
+  for (Int end = as<Int>(instance.xyz.z); any(end > primitive + 1);) {
+    const Int middle = (primitive + end) >> 1;
+    const Mask later = sum(middle) <= random.y;
+    primitive = select(later, middle, primitive);
+    end = select(later, end, middle);
+  }
+  const Float start = sum(primitive);
+  const Float chance = sum(primitive + 1) - start;
+  const Hit hit{as<Int>(instance.xyz.x), primitive, sample_triangle({random.x, reuse(random.y, start, chance)})};
+  LightSample sample =
+      sample_flat(SurfaceReader(geometry_, hit).triangle(), hit.weights, area_factor(Panel::kTriangle),
+                  emitted_radiance(geometry_, materials_, hit, lanes), as<Int>(instance.w) != 0, position);
+  sample.density *= chance;
+  return sample;
 }
 
 LightSample LightSampler::sample_bulb(Int index, const Vec3& position) const {
@@ -184,7 +219,8 @@ LightSample LightSampler::sample_bulb(Int index, const Vec3& position) const {
   const Quad intensity = bulb[&Bulb::intensity];
   // KHR_lights_punctual's fade towards the range.
   const Float in_range = max(1.0F - square(square(distance * intensity.w)), 0.0F);
-  return {direction, distance * 0.9999F, intensity.xyz * (square(cone / distance) * in_range), 1.0F, Mask::every(true)};
+  return {direction, distance * kShadowReach, intensity.xyz * (square(cone / distance) * in_range), 1.0F,
+          Mask::every(true)};
 }
 
 LightSample LightSampler::sample_sun(Int index, const Vec2& random) const {
@@ -195,7 +231,7 @@ LightSample LightSampler::sample_sun(Int index, const Vec2& random) const {
           sun[&Sun::radiance].xyz, select(point, 1.0F, 1.0F / (2 * kPi * disc.w)), point};
 }
 
-Float LightSampler::chance_of(const Finder& finder, Int emitter) const {
+Float LightSampler::chance_of(const Receiver& receiver, Float total, const Advice& advice, Int emitter) const {
   if (tables_.clusters.empty()) return 0.0F;
   const Quad own = Picked(tables_.emitters.data(), emitter)[&Emitter::start];
   const Int index = as<Int>(own.xyz.z);
@@ -204,9 +240,37 @@ Float LightSampler::chance_of(const Finder& finder, Int emitter) const {
   const Quad axis = cluster[&Cluster::axis];
   const Vec3 intensity = cluster[&Cluster::all_round].xyz;
   const Float weight = importance({centre.xyz, centre.w, axis.xyz, axis.w, intensity.x, intensity.y, intensity.z},
-                                  finder.receiver, unturned_cosine(finder.receiver), true) *
-                       CellAdvice::weight(finder.advice, finder.receiver.cell, index);
-  return select((finder.total > 0.0F) & (finder.total < kInfinity), own.xyz.y * weight / finder.total, 0.0F);
+                                  receiver, unturned_cosine(receiver), true) *
+                       CellAdvice::weight(advice, receiver.cell, index);
+  return select((total > 0.0F) & (total < kInfinity), own.xyz.y * weight / total, 0.0F);
+}
+
+Float LightSampler::share_after_glass(const Chain& chain, const Advice& advice, const Vec3& position,
+                                      const Sighting& light) const {
+  const Mask crossed = chain.has(Chain::kCrossed);
+  if (!any(crossed)) return 1.0F;
+  const Mask is_near = light.distance < kInfinity;
+  const Vec3 to =
+      select(is_near, fma(light.direction, light.distance, position - chain.source.position), light.direction);
+  const Mask frosted = chain.has(Chain::kFrosted);
+  const WayThroughGlass way{
+      .emitter_chance = chance_of(chain.source, chain.light_total, advice, light.emitter),
+      .emitter_density = light.density * select(is_near, dot(to, to) / max(square(light.distance), kTiny), 1.0F),
+      .bsdf_density = chain.density,
+      .lone = chain.has(Chain::kLone | Chain::kEntered | Chain::kNested),
+      .frosted = frosted,
+      .frosted_wall = chain.has(Chain::kFrostedWall),
+      .spread_density = any(frosted) ? FrostedSpread(normalize(to), is_near).density(chain.direction) : 0.0F};
+  return select(crossed, 1.0F - way.shadow_share(), 1.0F);
+}
+
+// `density` is that of the point, once the emitter is chosen.
+KILN_INLINE Float LightSampler::weight_of(const Finder& finder, Int emitter, Float distance, Float density) const {
+  const Float chance = chance_of(finder.receiver, finder.total, finder.advice, emitter);
+  const Float weight = mis_weight(finder.density, chance * min(density, 1e30F));
+  if (finder.chain == nullptr) return weight;
+  return weight * share_after_glass(*finder.chain, finder.advice, finder.receiver.position,
+                                    {emitter, finder.direction, distance, density});
 }
 
 Color LightSampler::found_in_sky(const Finder& finder, Mask lanes) const {
@@ -222,7 +286,7 @@ Color LightSampler::found_in_sky(const Finder& finder, Mask lanes) const {
       const Int patch =
           gather(tables_.patch_of_cell.data(), cell(place.y, grid.height) * grid.width + cell(place.x, grid.width));
       const Float density = PatchLanes(tables_, patch).density(unturned.x, finder.direction.y);
-      found = found * mis_weight(finder.density, chance_of(finder, patch) * density);
+      found = found * weight_of(finder, patch, kInfinity, density);
     }
   }
   for (int index = 0; index < std::ssize(tables_.suns); ++index) {
@@ -230,15 +294,15 @@ Color LightSampler::found_in_sky(const Finder& finder, Mask lanes) const {
     const Vec3 off_centre = finder.direction - sun.direction;
     const Mask inside = lanes & (dot(off_centre, off_centre) < 2 * sun.cap);
     if (!any(inside)) continue;
-    const Float density = chance_of(finder, tables_.first_sun() + index) * (1 / (2 * kPi * sun.cap));
-    found += Color(sun.radiance) * select(inside, mis_weight(finder.density, density), 0.0F);
+    const Float weight = weight_of(finder, tables_.first_sun() + index, kInfinity, 1 / (2 * kPi * sun.cap));
+    found += Color(sun.radiance) * select(inside, weight, 0.0F);
   }
   return found;
 }
 
 Color LightSampler::found_on_lamps(const Finder& finder, Float clear_distance, Mask lanes) const {
   Color found(0.0F);
-  for (int index = first_lamp_; index < last_findable_lamp_; ++index) {
+  lamps_.for_each_near({finder.receiver.position, finder.direction}, clear_distance, lanes, [&](int index, Mask near) {
     const Panel& panel = tables_.panels[index];
     const Vec3 first = panel.first_edge;
     const Vec3 second = panel.second_edge;
@@ -249,25 +313,36 @@ Color LightSampler::found_on_lamps(const Finder& finder, Float clear_distance, M
     const Vec3 point = fma(finder.direction, distance, from_centre);
     const Float x = square(dot(point, first) / dot(first, first));
     const Float y = square(dot(point, second) / dot(second, second));
-    const Mask inside = lanes & (seen > 0.0F) & (distance > 0.0F) & (distance < clear_distance) &
+    const Mask inside = near & (seen > 0.0F) & (distance > 0.0F) & (distance < clear_distance) &
                         ((panel.outline == Panel::kDisc ? x + y : max(x, y)) <= 1.0F);
-    if (!any(inside)) continue;
-    const Float density =
-        chance_of(finder, tables_.first_panel() + index) * square(distance) / (seen * area_factor(panel.outline));
-    found += Color(panel.radiance) * select(inside, mis_weight(finder.density, density), 0.0F);
-  }
+    if (!any(inside)) return;
+    const Float density = square(distance) / (seen * area_factor(panel.outline));
+    Color radiance = Color(panel.radiance) * weight_of(finder, tables_.first_panel() + index, distance, density);
+    if (finder.chain != nullptr) radiance = radiance * attenuation(finder.chain->extinction, distance);
+    found = select(inside, found + radiance, found);
+  });
   return found;
 }
 
-Float LightSampler::weight_on_triangle(const Finder& finder, Int emitter, Float distance, Mask lanes) const {
+Float LightSampler::weight_on_triangle(const Finder& finder, const Hit& hit, const SurfaceReader& reader,
+                                       Float distance, Mask lanes) const {
+  Int emitter = reader.emitter();
+  Float chance = 1.0F;
+  if (!tables_.instances.empty()) {
+    const Int index = gather(tables_.instance_of_part.data(), hit.part);
+    const Mask instanced = lanes & (index >= 0);
+    const Quad instance = Picked(tables_.instances.data(), select(instanced, index, 0))[&GlowingInstance::part];
+    const Int sum = select(instanced, as<Int>(instance.xyz.y) + hit.primitive, 0);
+    emitter = select(instanced, index + tables_.first_instance(), emitter);
+    chance = select(instanced,
+                    gather(tables_.triangle_sums.data() + 1, sum) - gather(tables_.triangle_sums.data(), sum), chance);
+  }
   lanes &= (emitter >= 0) & (finder.density < kInfinity);
   if (!any(lanes)) return 1.0F;
-  emitter = select(lanes, emitter, tables_.first_panel());
-  const Picked panel(tables_.panels.data(), emitter - tables_.first_panel());
-  const Float seen = abs(dot(cross(panel[&Panel::first_edge].xyz, panel[&Panel::second_edge].xyz), finder.direction));
-  const Float density =
-      chance_of(finder, emitter) * square(distance) / max(seen * area_factor(Panel::kTriangle), kTiny);
-  return select(lanes, mis_weight(finder.density, density), 1.0F);
+  const SurfaceReader::WorldTriangle triangle = reader.triangle();
+  const Float seen = abs(dot(cross(triangle.first_edge, triangle.second_edge), finder.direction));
+  const Float density = chance * square(distance) / max(seen * area_factor(Panel::kTriangle), kTiny);
+  return select(lanes, weight_of(finder, select(lanes, emitter, 0), distance, density), 1.0F);
 }
 
 }  // namespace kiln::KILN_ISA

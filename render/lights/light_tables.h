@@ -58,7 +58,19 @@ struct Sun {
   float unused = 0;
 };
 
-enum class Shape : int32_t { kPatch, kPanel, kBulb, kSun };  // NOLINT(performance-enum-size): it fills a lane.
+// A glowing part that stays instanced. It is one emitter, since its mesh may be repeated millions of times.
+struct GlowingInstance {
+  int32_t part;
+  // Its mesh's run in the tables' `triangle_sums`, which is one longer than the mesh.
+  int32_t first_sum, triangles;
+  int32_t two_sided;
+  glm::vec3 centre;
+  float variance;  // of its light about the centre
+  float intensity;
+};
+
+// NOLINTNEXTLINE(performance-enum-size): it fills a lane.
+enum class Shape : int32_t { kPatch, kPanel, kBulb, kSun, kInstance };
 
 struct Emitter {
   // Its part of the cluster's random numbers.
@@ -90,10 +102,15 @@ struct LightTables {
   std::vector<Panel> panels;
   std::vector<Bulb> bulbs;
   std::vector<Sun> suns;
+  std::vector<GlowingInstance> instances;
+  // Running sums, from 0 to 1, of the chances of sampling each triangle of the instances' meshes.
+  std::vector<float> triangle_sums;
+  // Each part's index in `instances`, or -1. It is empty if they are.
+  std::vector<int32_t> instance_of_part;
 
-  // Numbered patches first, then panels, bulbs and suns, each in its table's order.
+  // Numbered patches first, then panels, bulbs, suns and instances, each in its table's order.
   std::vector<Emitter> emitters;
-  // The clusters of glowing triangles come first.
+  // The clusters of glowing triangles and instances come first.
   std::vector<Cluster> clusters;
   int triangle_clusters = 0;
   std::vector<int32_t> slots;
@@ -105,6 +122,7 @@ struct LightTables {
   int first_panel() const { return static_cast<int>(patches.size()); }
   int first_bulb() const { return first_panel() + static_cast<int>(panels.size()); }
   int first_sun() const { return first_bulb() + static_cast<int>(bulbs.size()); }
+  int first_instance() const { return first_sun() + static_cast<int>(suns.size()); }
 };
 
 }  // namespace kiln

@@ -3,7 +3,6 @@
 #include <glm/exponential.hpp>
 
 #include "shaders/material.h"
-#include "shaders/scattering/microfacets.h"
 
 namespace kiln::KILN_ISA {
 namespace {
@@ -111,10 +110,13 @@ class Pbr : public Material {
   }
 
   void shade(const Surface& surface, Mask lanes, Shading& shading) const override {
-    Lobes& lobes = shading.lobes;
+    set_lobes(surface, lanes, shading.lobes);
+  }
+
+  void set_lobes(const Surface& surface, Mask lanes, Lobes& lobes) const override {
     lobes.lanes |= lanes;
     // A solid that bends no light cannot blur it either.
-    const Float roughness = is_volume() && !refracts() ? 0.0F : saturate(roughness_(surface));
+    const Float roughness = has(Lobes::kTransmission) && !thin_ && !refracts() ? 0.0F : saturate(roughness_(surface));
     set(lanes, lobes.normal, reflecting_outwards(shading_normal(surface), roughness, surface));
     set(lanes, lobes.color, at_most_white(base_color(surface)));
     set(lanes, lobes.metallic, saturate(metallic_(surface)));
@@ -131,20 +133,18 @@ class Pbr : public Material {
   bool emits() const override { return emission_strength_ > 0 && !emission_.is_constant(0); }
   bool emission_varies() const override { return emission_.texture() != nullptr; }
   Color emission(const TexturePoint& point) const override { return emission_(point) * emission_strength_; }
-  bool is_volume() const override { return has(Lobes::kTransmission) && !thin_; }
-  bool is_pane() const override {
-    return thin_ && (features_ & ~Lobes::kSpecular) == Lobes::kTransmission && !emits() && !uses_tangents();
-  }
 
-  // The grey part of what the pane transmits. A tint is left to the BSDF.
-  Float clearness(const Surface& surface) const override {
-    constexpr float kRoughestClear = 0.05F;
-    const Float fresnel =
-        mix(max_component(specular_f0(surface)), 1.0F, schlick_weight(dot(surface.normal, surface.view)));
-    const Float share = saturate(transmission_(surface)) * (1.0F - saturate(metallic_(surface))) *
-                        (1.0F - fresnel * saturate(specular_(surface))) *
-                        min_component(at_most_white(base_color(surface)));
-    return select(roughness_(surface) <= kRoughestClear, min(share, 0.99F), 0.0F);
+  std::optional<Glass> glass() const override {
+    if (!has(Lobes::kTransmission)) return std::nullopt;
+    Glass glass{.solid = !thin_, .most_roughness = 1};
+    if (!thin_) glass.extinction = extinction_;
+    if (!thin_ && refracts()) glass.ior = ior_;
+    if (roughness_.texture() == nullptr) glass.least_roughness = glass.most_roughness = lane_max(roughness_({}));
+    Lobes roughest{.roughness = glass.most_roughness};
+    roughest.layers.anisotropy = has(Lobes::kAnisotropy) ? 1.0F : 0.0F;
+    roughest.layers.relative_ior = glass.ior;
+    glass.frosted = any(roughest.is_frosted());
+    return glass;
   }
 
   bool uses_tangents() const override {
@@ -156,26 +156,15 @@ class Pbr : public Material {
   // Closer to 1, the half vector of a refraction is lost to rounding.
   bool refracts() const { return ior_ > 1.005F; }
 
-  Color specular_f0(const Surface& surface) const {
-    return at_most_white(specular_color_(surface) * square((ior_ - 1) / (ior_ + 1)));
-  }
-
   void set_specular(const Surface& surface, Mask lanes, Layers& layers) const {
-    set(lanes, layers.specular_f0, specular_f0(surface));
+    set(lanes, layers.specular_f0, at_most_white(specular_color_(surface) * square((ior_ - 1) / (ior_ + 1))));
     set(lanes, layers.specular, saturate(specular_(surface)));
   }
 
   void set_transmission(const Surface& surface, Mask lanes, Layers& layers) const {
     set(lanes, layers.transmission, saturate(transmission_(surface)));
-    if (any(lanes & surface.thinned)) {
-      const Float passed = clearness(surface);
-      set(lanes & surface.thinned, layers.passed, passed);
-      set(lanes & surface.thinned, layers.weight, Color(1.0F / (1.0F - passed)));
-    }
-    if (thin_) return;
-    set(lanes & Mask::every(refracts()), layers.relative_ior, select(surface.front, Float(ior_), 1 / ior_));
-    const Vec3 depth = Vec3(extinction_) * -surface.distance;
-    set(lanes & !surface.front, layers.weight, {exp(depth.x), exp(depth.y), exp(depth.z)});
+    if (thin_ || !refracts()) return;
+    set(lanes, layers.relative_ior, select(surface.front, Float(ior_), 1 / ior_));
   }
 
   void set_anisotropy(const Surface& surface, Mask lanes, Layers& layers) const {

@@ -24,10 +24,15 @@ class Bsdf {
   };
   Sample sample(const Vec2& random) const;
 
+  // What a polished face passes of the light that comes along the view.
+  Color straight_through() const;
+
   // The lobes' normal, tilted where needed so that the view is above it.
   const Vec3& normal() const { return frame_.normal; }
   // Of sample() choosing the diffuse lobe.
   Float diffuse_chance() const { return diffuse_chance_; }
+  // The specular lobe takes the lowest values of random.x, and transmission the next.
+  Float specular_chance() const { return specular_chance_; }
 
  private:
   struct Fresnel {

@@ -24,11 +24,6 @@ KILN_INLINE Vec3 local_view(const Frame& frame, const Vec3& view) {
 
 KILN_INLINE Vec3 flipped(const Vec3& local) { return {local.x, local.y, -local.z}; }
 
-// Negative past the critical angle.
-KILN_INLINE Float refracted_cosine_squared(Float cosine, Float relative_ior) {
-  return 1.0F - (1.0F - square(cosine)) / square(relative_ior);
-}
-
 }  // namespace
 
 Bsdf::Bsdf(const Lobes& lobes, const Vec3& view) : lobes_(lobes), body_color_(lobes.color * (1.0F - lobes.metallic)) {
@@ -91,7 +86,9 @@ KILN_INLINE void Bsdf::choose_lobe_chances() {
   const Float body = max_component(body_color_) * max(typical.entering, 0.01F + 0.3F * lobes_.roughness);
   Float specular = max_component(typical.reflected) + 1e-3F;
   Float diffuse = body * (1.0F - layers.transmission);
-  Float transmission = max(body * layers.transmission - layers.passed, 0.0F);
+  Float transmission = body * layers.transmission;
+  // From inside a rough solid, some facets reflect totally whatever the typical one does.
+  if (lobes_.has(Lobes::kTransmission)) specular += select(layers.relative_ior < 1.0F, square(lobes_.roughness), 0.0F);
   if (lobes_.has(Lobes::kSheen)) diffuse += sheen_albedo_;
   const Float coat = lobes_.has(Lobes::kCoat) ? coat_reflectance_ / max(1.0F - coat_reflectance_, 0.01F) : 0.0F;
 
@@ -115,8 +112,7 @@ Bsdf::Scatter Bsdf::evaluate(const Vec3& world_light) const {
                   select(above, fma(specular_chance_, specular.density, diffuse_chance_ * lambert), 0.0F)};
   if (lobes_.has(Lobes::kTransmission)) {
     const Scatter through = transmitted(light);
-    scatter = {select(above, scatter.value, through.value) * lobes_.layers.weight,
-               select(above, scatter.density, through.density)};
+    scatter = {select(above, scatter.value, through.value), select(above, scatter.density, through.density)};
   }
   if (lobes_.has(Lobes::kSheen) || lobes_.has(Lobes::kCoat)) add_upper_layers(world_light, light, scatter);
   return scatter;
@@ -136,9 +132,15 @@ Bsdf::Scatter Bsdf::transmitted(const Vec3& light) const {
   const Float jacobian = select(thin, 1.0F, select((view_cosine > 0.0F) & (light_cosine < 0.0F), refraction, 0.0F));
 
   const Microfacets::Reflection lobe = facets_.reflection(half, light);
-  const Color through =
-      body_color_ * (lobes_.layers.transmission * fresnel(view_cosine).entering) - Color(lobes_.layers.passed);
-  return {max(through, Color(0.0F)) * (lobe.value * jacobian), transmission_chance_ * lobe.density * jacobian};
+  const Color through = body_color_ * (lobes_.layers.transmission * fresnel(view_cosine).entering);
+  return {through * (lobe.value * jacobian), transmission_chance_ * lobe.density * jacobian};
+}
+
+Color Bsdf::straight_through() const {
+  Float entering = fresnel(view_.z).entering;
+  if (lobes_.has(Lobes::kSheen)) entering *= 1.0F - sheen_albedo_;
+  if (lobes_.has(Lobes::kCoat)) entering *= 1.0F - coat_reflectance_;
+  return body_color_ * (lobes_.layers.transmission * entering);
 }
 
 void Bsdf::add_upper_layers(const Vec3& world_light, const Vec3& light, Scatter& scatter) const {
@@ -176,10 +178,8 @@ Bsdf::Sample Bsdf::sample(const Vec2& random) const {
   Mask valid = light.z > 0.0F;
   if (any(transmits)) {
     const Float ior = lobes_.layers.relative_ior;
-    const Float cosine = dot(view_, facet);
-    const Float beyond = refracted_cosine_squared(cosine, ior);
-    const Vec3 refracted = fma(facet, cosine / ior - safe_sqrt(beyond), -view_ / ior);
-    light = select(transmits, select(ior == 1.0F, flipped(light), refracted), light);
+    const Float beyond = refracted_cosine_squared(dot(view_, facet), ior);
+    light = select(transmits, select(ior == 1.0F, flipped(light), refract(view_, facet, ior)), light);
     valid = (valid & !transmits) | (transmits & (light.z < 0.0F) & (beyond > 0.0F));
   }
   Vec3 direction = frame_.to_world(light);

@@ -12,10 +12,6 @@ struct Layers {
   Float transmission = 0.0F;
   // The index of refraction beyond the surface over that on the viewer's side. A thin wall has 1.
   Float relative_ior = 1.0F;
-  // The share of rays that pass straight through without being shaded, which the transmission must leave out.
-  Float passed = 0.0F;
-  // Scales everything: for the volume that the ray has just crossed, or for the rays that passed.
-  Color weight{1.0F};
 
   Float anisotropy = 0.0F;
   Vec3 anisotropy_direction{0.0F};
@@ -46,6 +42,18 @@ struct Lobes {
   Layers layers;
 
   bool has(Feature feature) const { return (features & feature) != 0; }
+
+  // The GGX alpha of a thin sheet that would spread transmitted light as far as this face does. `cosine` is that of
+  // the light on the outside.
+  KILN_INLINE Float transmission_alpha(Float cosine) const {
+    const Float alpha = square(roughness);
+    const Float along = mix(alpha, 1.0F, square(layers.anisotropy));
+    const Float ior = max(layers.relative_ior, 1.0F / layers.relative_ior);
+    const Float bending = 0.5F * (sqrt(1.0F + (square(ior) - 1.0F) / square(max(cosine, 0.1F))) - 1.0F);
+    return sqrt(0.5F * (square(alpha) + square(along))) * select(ior == 1.0F, 1.0F, bending);
+  }
+  // Whether it spreads light by over a degree or so: a roughness of 0.1 on a thin sheet, or 0.2 on solid glass.
+  KILN_INLINE Mask is_frosted() const { return transmission_alpha(1.0F) > 0.0105F; }
 
   // Every lane is reset, since a branch that any lane takes can change the last bits of all of them.
   KILN_INLINE void clear() {

@@ -52,6 +52,18 @@ class Microfacets {
   Float bound_;
 };
 
+// Negative past the critical angle.
+KILN_INLINE Float refracted_cosine_squared(Float cosine, Float relative_ior) {
+  return 1.0F - (1.0F - square(cosine)) / square(relative_ior);
+}
+
+// Snell's law, for a direction that points away from the surface on the normal's side.
+KILN_INLINE Vec3 refract(const Vec3& away, const Vec3& normal, Float relative_ior) {
+  const Float cosine = dot(away, normal);
+  const Float beyond = safe_sqrt(refracted_cosine_squared(cosine, relative_ior));
+  return fma(normal, cosine / relative_ior - beyond, -away / relative_ior);
+}
+
 // (1 - cosine)^5: how far Schlick's Fresnel has gone from its value head-on to its value at grazing.
 KILN_INLINE Float schlick_weight(Float cosine) {
   const Float complement = saturate(1.0F - cosine);

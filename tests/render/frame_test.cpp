@@ -3,6 +3,7 @@
 #include <array>
 #include <cmath>
 
+#include "core/error.h"
 #include "core/raster.h"
 #include "core/render_block.h"
 #include "render/denoiser.h"
@@ -68,7 +69,11 @@ TEST_F(Frames, ACropIsThatPartOfTheWholeFrame) {
 }
 
 TEST_F(Frames, AdaptiveSamplingStopsSmoothPixelsAndKeepsTheBrightness) {
-  const Value job = still_life().with("samples", 256);
+  // The floor is smooth, but for the soft edge of the shadow.
+  const Value job = Value::parse(R"({"size": 96, "samples": 256, "lights": [{"type": "sun", "angle": 4}],
+      "objects": [{"shape": "plane"}, {"shape": "sphere", "radius": 0.5, "position": [0, 1, 0]}],
+      "materials": {"*": {"type": "pbr", "specular": 0, "color": 0.5}},
+      "camera": {"position": [0, 5, 3], "look_at": [0, 0, 0]}})");
   const Image full = picture(job);
   const Image adaptive = picture(job.with("adaptive", true));
   EXPECT_FALSE(adaptive == full);
@@ -153,6 +158,33 @@ TEST_F(Frames, DenoisingRemovesMostOfTheError) {
   const Image clean = picture(job);
   EXPECT_LT(squared_error(clean, truth), 0.5 * squared_error(picture(job.with("denoise", false)), truth));
   EXPECT_TRUE(picture(job, 16) == clean);
+}
+
+TEST_F(Frames, DenoisingSmoothsACaughtShadowAndKeepsTheObjectOpaque) {
+  if (!Denoiser::is_available()) GTEST_SKIP() << "built without the denoiser";
+  const Value job = Value::parse(R"({"objects": [{"shape": "sphere", "position": [0, 1, 0]}], "floor": "shadow",
+      "transparent": true, "environment": {}, "size": [96, 64], "samples": 16,
+      "camera": {"position": [0, 3, 7], "look_at": [0, 0.5, 0]}})");
+  const Image truth = picture(job.with("samples", 1024));
+  const auto shadow_error = [&](const Image& image) {
+    double sum = 0;
+    for (int y = 0; y < 64; ++y) {
+      for (int x = 0; x < 96; ++x)
+        sum += truth.at(0, x, y) == 0 ? std::pow(image.at(3, x, y) - truth.at(3, x, y), 2) : 0;
+    }
+    return sum;
+  };
+  const Image clean = picture(job.with("denoise", true));
+  EXPECT_LT(shadow_error(clean), 0.1 * shadow_error(picture(job)));
+  EXPECT_EQ(clean.at(3, 48, 26), 1);
+  EXPECT_EQ(clean.at(3, 95, 0), 0);
+}
+
+TEST_F(Frames, ASampleThatIsNotFiniteFailsATest) {
+  EXPECT_THROW(render(R"({"objects": [{"shape": "plane"}], "camera": {"position": [0, 1, 1], "look_at": [0, 0, 0]},
+      "materials": {"*": {"type": "phong", "color": 1e9}},
+      "lights": [{"type": "point", "position": [0, 1e-3, 0], "intensity": 1e30, "color": 1e6}]})"),
+               Error);
 }
 
 TEST_F(Frames, DenoisedTilesMeetWithoutASeam) {

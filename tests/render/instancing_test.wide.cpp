@@ -57,6 +57,12 @@ TEST(Instancing, UnusedVerticesAreNotCopiedForEachInstance) {
   EXPECT_EQ(lay_out_geometry(meshes, instances, std::vector<uint32_t>(200)).vertices.size(), 30'001U);
 }
 
+TEST(Instancing, AFlattenedInstanceIsSeenHoweverManyOthersThereAre) {
+  for (const int others : {0, 40}) {
+    EXPECT_TRUE(all(look_at(glm::scale(glm::mat4(1), {1, 1, 0}), others, 5).found)) << others;
+  }
+}
+
 TEST(Instancing, SharedAndCopiedMeshesGiveTheSameSurfaceEvenWhenMirrored) {
   for (const float mirror : {1.0F, -1.0F}) {
     const glm::mat4 transform = glm::scale(

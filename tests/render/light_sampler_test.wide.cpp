@@ -55,7 +55,7 @@ class LightSampling : public testing::Test {
     const LightSampler::Weights weights = sampler.weigh(receiver, {advice, receiver.cell}, clusters);
 
     const auto draw = [&](const Vec2& random) {
-      const LightSample sample = sampler.sample(weights, receiver.position, random, every).sample;
+      const LightSample sample = sampler.sample(sampler.choose(weights, random, every), receiver.position);
       return Drawn{sample.direction, sample.density > 0.0F};
     };
     const auto density = [&](const Vec3& direction) {
@@ -66,11 +66,11 @@ class LightSampling : public testing::Test {
         return select(all > 0.0F, kBsdfDensity * (all / part - 1.0F), 0.0F);
       };
       const auto cast = world.caster().intersect({receiver.position, direction}, every, RayCaster::Kind::kScattered);
-      const Int emitter = SurfaceReader(world.geometry(), cast.hit).emitter();
+      const SurfaceReader reader(world.geometry(), cast.hit);
       return recover(sampler.found_in_sky(whole, every).x, sampler.found_in_sky(weighed, every).x) +
              recover(sampler.found_on_lamps(whole, kInfinity, every).x,
                      sampler.found_on_lamps(weighed, kInfinity, every).x) +
-             recover(1.0F, sampler.weight_on_triangle(weighed, emitter, cast.distance, cast.found));
+             recover(1.0F, sampler.weight_on_triangle(weighed, cast.hit, reader, cast.distance, cast.found));
     };
     return follows_density(draw, density);
   }
@@ -107,6 +107,19 @@ TEST_F(LightSampling, ADiscFollowsItsDensity) {
 
 TEST_F(LightSampling, GlowingTrianglesFollowTheirDensity) {
   add_glowing_fan();
+  EXPECT_TRUE(samples_follow_their_density());
+}
+
+TEST_F(LightSampling, GlowingInstancesFollowTheirDensity) {
+  add_glowing_fan();
+  // Its spare vertices make it too large to copy.
+  Mesh fan = decode_mesh(*blobs_.get(scene_.meshes[0]));
+  fan.positions.resize(2'400'000);
+  scene_.meshes = {blobs_.put(encode_mesh(fan))};
+  scene_.instances = {{},
+                      {.transform = {{0, 0, 2}, {0, 1, 0}, {1, 0, 0}, {1, 0, -2}}},
+                      {.transform = {{0, 0, -1}, {0, 0.5F, 0}, {-1, 0, 0}, {-1, 0, -1}}}};
+  ASSERT_EQ(World(scene_, {}, blobs_).light_tables().instances.size(), 3U);
   EXPECT_TRUE(samples_follow_their_density());
 }
 

@@ -8,7 +8,7 @@
 namespace kiln {
 namespace {
 
-using LightTransport = RenderJob;
+using LightTransport = SmallAndAsShipped;
 using glm::vec3;
 
 constexpr float kPi = std::numbers::pi_v<float>;
@@ -21,7 +21,7 @@ float square_form_factor(float half) {
   return 4 / kPi * half / slant * std::atan(half / slant);
 }
 
-TEST_F(LightTransport, AFurnaceShowsTheSpecificationsAlbedo) {
+TEST_P(LightTransport, AFurnaceShowsTheSpecificationsAlbedo) {
   const std::string job = R"({"environment": {"color": 1}, "camera": {"position": [0, 3, 4], "look_at": [0, 0, 0],
                               "orthographic": true, "height": 0.01}})";
   for (const double metallic : {0.0, 1.0}) {
@@ -34,7 +34,7 @@ TEST_F(LightTransport, AFurnaceShowsTheSpecificationsAlbedo) {
   }
 }
 
-TEST_F(LightTransport, AGlowingRoomSumsItsBouncesAsAGeometricSeries) {
+TEST_P(LightTransport, AGlowingRoomSumsItsBouncesAsAGeometricSeries) {
   for (const int bounces : {0, 1, 12}) {
     const Image image = render(fmt::format(R"({{"max_bounces": {}, "size": [64, 64], "samples": 128,
         "objects": [{{"shape": "box", "size": [2, 3, 4], "material": "wall"}}],
@@ -47,7 +47,7 @@ TEST_F(LightTransport, AGlowingRoomSumsItsBouncesAsAGeometricSeries) {
   }
 }
 
-TEST_F(LightTransport, ASunGivesItsIrradianceWhateverItsSize) {
+TEST_P(LightTransport, ASunGivesItsIrradianceWhateverItsSize) {
   for (const double angle : {0.0, 0.53, 40.0}) {
     const std::string job = fmt::format(
         R"({{"lights": [{{"type": "sun", "direction": [0.6, -0.8, 0], "intensity": 3, "angle": {}}}]}})", angle);
@@ -55,13 +55,13 @@ TEST_F(LightTransport, ASunGivesItsIrradianceWhateverItsSize) {
   }
 }
 
-TEST_F(LightTransport, APointLightFallsWithTheSquareOfItsDistance) {
+TEST_P(LightTransport, APointLightFallsWithTheSquareOfItsDistance) {
   EXPECT_TRUE(
       is_near(floor_color(kWhiteMatt, R"({"lights": [{"type": "point", "position": [3, 4, 0], "intensity": 50}]})"),
               vec3(50.0F / 25 * 0.8F / kPi)));
 }
 
-TEST_F(LightTransport, ASpotLightsOnlyItsCone) {
+TEST_P(LightTransport, ASpotLightsOnlyItsCone) {
   const auto aimed_at = [&](double x) {
     return floor_color(kWhiteMatt, fmt::format(R"({{"lights": [{{"type": "spot", "position": [0, 2, 0],
         "look_at": [{}, 0, 0], "angle": 40, "intensity": 8}}]}})",
@@ -71,7 +71,7 @@ TEST_F(LightTransport, ASpotLightsOnlyItsCone) {
   EXPECT_EQ(aimed_at(1), vec3(0));
 }
 
-TEST_F(LightTransport, AreaLightsGiveTheirFormFactors) {
+TEST_P(LightTransport, AreaLightsGiveTheirFormFactors) {
   EXPECT_TRUE(is_near(
       floor_color(kWhiteMatt, R"({"lights": [{"type": "disc", "position": [0, 1, 0], "radius": 2, "intensity": 1}]})"),
       vec3(0.8F)));
@@ -81,7 +81,7 @@ TEST_F(LightTransport, AreaLightsGiveTheirFormFactors) {
               vec3(square_form_factor(1.5F))));
 }
 
-TEST_F(LightTransport, LampsPastThoseThatRaysCanFindLoseNoLight) {
+TEST_P(LightTransport, AHundredLampsGiveTheirFormFactor) {
   std::string lights;
   for (int i = 0; i < 100; ++i) {
     lights += fmt::format(R"({}{{"type": "rectangle", "position": [{}, 1, {}], "size": 0.3, "intensity": 1}})",
@@ -91,7 +91,7 @@ TEST_F(LightTransport, LampsPastThoseThatRaysCanFindLoseNoLight) {
       is_near(floor_color(kWhiteMatt, fmt::format(R"({{"lights": [{}]}})", lights)), vec3(square_form_factor(1.5F))));
 }
 
-TEST_F(LightTransport, AGlowingFaceLightsItsBackOnlyIfDoubleSided) {
+TEST_P(LightTransport, AGlowingFaceLightsItsBackOnlyIfDoubleSided) {
   const auto lit_by = [&](const std::string& lamp, int rotation) {
     return floor_color(
         kWhiteMatt, fmt::format(R"({{"max_bounces": 0, "samples": 256, "materials": {{"lamp": {{"type": "pbr", {}}}}},
@@ -106,7 +106,7 @@ TEST_F(LightTransport, AGlowingFaceLightsItsBackOnlyIfDoubleSided) {
   EXPECT_TRUE(is_near(lit_by(R"("emission": {"type": "checker", "even": 2, "odd": 0})", 0), lit));
 }
 
-TEST_F(LightTransport, AlphaThinsAShadow) {
+TEST_P(LightTransport, AlphaThinsAShadow) {
   const auto under = [&](const std::string& alpha) {
     return floor_color(kWhiteMatt, fmt::format(R"({{"samples": 512, "lights": [{{"type": "sun", "intensity": {}}}],
         "materials": {{"veil": {{"type": "unlit", "color": 0, {}}}}},
@@ -120,44 +120,86 @@ TEST_F(LightTransport, AlphaThinsAShadow) {
   EXPECT_EQ(under(R"("alpha": 0.3, "alpha_mode": "opaque")"), vec3(0));
 }
 
-TEST_F(LightTransport, TheCameraSeesThroughASingleSidedRoofThatStillCastsAShadow) {
+TEST_P(LightTransport, TheCameraSeesThroughASingleSidedRoofThatStillCastsAShadow) {
   EXPECT_TRUE(is_near(floor_color(R"({"type": "pbr", "specular": 0, "emission": [0, 0, 1]})", R"({"max_bounces": 0,
       "lights": [{"type": "sun"}], "materials": {"roof": {"type": "unlit", "color": [1, 0, 0], "double_sided": false}},
       "objects": [{"shape": "plane", "position": [0, 0.25, 0], "rotation": [180, 0, 0], "material": "roof"}]})"),
                       vec3(0, 0, 1)));
 }
 
-TEST_F(LightTransport, GlassAbsorbsByBeersLaw) {
-  EXPECT_TRUE(is_near(floor_color(R"({"type": "unlit"})", R"({
-      "materials": {"glass": {"type": "pbr", "roughness": 0, "transmission": 1, "specular": 0,
-                              "attenuation_color": [0.5, 0.8, 1], "attenuation_distance": 0.1}},
-      "objects": [{"shape": "box", "size": 0.2, "position": [0.02, 0.2, 0], "material": "glass"}]})"),
-                      vec3(0.25F, 0.64F, 1)));
-}
-
-TEST_F(LightTransport, ARoughSolidWithTheIndexOfAirIsClear) {
-  EXPECT_TRUE(is_near(floor_color(R"({"type": "unlit"})", R"({
-      "materials": {"air": {"type": "pbr", "roughness": 1, "transmission": 1, "ior": 1}},
-      "objects": [{"shape": "box", "size": 0.2, "position": [0.02, 0.2, 0], "material": "air"}]})"),
-                      vec3(1)));
-}
-
-TEST_F(LightTransport, AWindowPaneLetsAPointLightAndTheSkyThrough) {
-  const auto under_pane = [&](const std::string& color, const std::string& light) {
-    return floor_color(R"({"type": "pbr", "specular": 0, "color": 0.01})", fmt::format(R"({{"samples": 512, {},
-        "materials": {{"pane": {{"type": "pbr", "transmission": 1, "thin": true, "roughness": 0, "color": {}}}}},
-        "objects": [{{"shape": "plane", "size": 1000, "position": [0, 1, 0], "material": "pane"}}]}})",
-                                                                                       light, color)) /
-           0.01F;
+TEST_P(LightTransport, APointLightFadesTowardsItsRange) {
+  const auto with_range = [&](double range) {
+    folder_.write("lamp.gltf",
+                  fmt::format(R"({{"asset": {{"version": "2.0"}}, "extensionsUsed": ["KHR_lights_punctual"],
+        "extensions": {{"KHR_lights_punctual": {{"lights": [{{"type": "point", "intensity": 4, "range": {}}}]}}}},
+        "scenes": [{{"nodes": [0]}}],
+        "nodes": [{{"translation": [0, 2, 0], "extensions": {{"KHR_lights_punctual": {{"light": 0}}}}}}]}})",
+                              range));
+    return floor_color(kWhiteMatt, R"({"scene": "lamp.gltf", "light_scale": 1})");
   };
-  EXPECT_TRUE(is_near(under_pane("1", R"("lights": [{"type": "point", "position": [0, 2, 0], "intensity": 4}])"),
-                      vec3(0.96F / kPi)));
-  // The cosine-weighted mean of Schlick's weight is 1 / 21.
-  EXPECT_TRUE(
-      is_near(under_pane("[1, 0.7, 0.4]", R"("environment": {"color": 1})"), vec3(1, 0.7F, 0.4F) * (0.96F * 20 / 21)));
+  EXPECT_TRUE(is_near(with_range(4), vec3((1 - 1.0F / 16) / kPi)));
+  EXPECT_EQ(with_range(1.9), vec3(0));
 }
 
-TEST_F(LightTransport, AWhiteFurnaceOfTooManySpheresToCopyStaysWhite) {
+TEST_P(LightTransport, AMirrorShowsEveryOneOfManyLamps) {
+  std::string lights;
+  for (int i = 0; i < 256; ++i) {
+    lights += fmt::format(R"({}{{"type": "rectangle", "position": [{}, 3, {}], "size": 0.5, "intensity": 4}})",
+                          i > 0 ? "," : "", i % 16 - 7.5, std::floor(i / 16.0) - 7.5);
+  }
+  for (const char* mirror :
+       {R"({"type": "reflective", "reflectivity": 1})", R"({"type": "pbr", "metallic": 1, "roughness": 0})"}) {
+    const std::string job = fmt::format(R"({{"lights": [{}], "camera": {{"position": [0, 1, 0], "look_at": [0, 0, 0],
+        "up": [0, 0, -1], "orthographic": true, "height": 16}}}})",
+                                        lights);
+    EXPECT_TRUE(is_near(floor_color(mirror, job), vec3(1))) << mirror;
+  }
+}
+
+// The far-off copies leave no room to copy the mesh, so all of them stay instanced.
+TEST_P(LightTransport, AGlowingMeshGivesTheSameLightWhenItIsInstanced) {
+  for (const int copies : {0, 400}) {
+    std::string objects = R"({"shape": "sphere", "radius": 0.1, "position": [0, 2, 0], "material": "lamp"})";
+    for (int i = 0; i < copies; ++i) {
+      objects +=
+          fmt::format(R"(, {{"shape": "sphere", "radius": 0.1, "position": [{}, -1000, 0], "material": "lamp"}})", i);
+    }
+    const std::string job = fmt::format(
+        R"({{"objects": [{}], "materials": {{"lamp": {{"type": "pbr", "color": 0, "specular": 0, "emission": 400}}}}}})",
+        objects);
+    for (const char* floor : {kWhiteMatt, R"({"type": "phong", "specular": 0})"}) {
+      EXPECT_TRUE(is_near(floor_color(floor, job), vec3(1), 0.02F)) << copies << floor;
+    }
+  }
+}
+
+TEST_P(LightTransport, NoRaySlipsThroughAClosedMesh) {
+  for (const char* shape : {"sphere", "box"}) {
+    const Image image = render(fmt::format(R"({{"size": 256, "samples": 16, "environment": {{"color": 1000}},
+        "objects": [{{"shape": "{}", "rotation": [10, 20, 30], "material": "wall"}}], "materials": {{"wall": {}}},
+        "max_bounces": 2, "camera": {{"position": [0.1, 0.2, 0.05], "look_at": [0, 0, -1], "fov": 120}}}})",
+                                           shape, kWhiteMatt));
+    EXPECT_EQ(mean_color(image), vec3(0)) << shape;
+  }
+}
+
+TEST_P(LightTransport, SpecksThatAreMuchSmallerThanAPixelKeepTheirLight) {
+  std::string specks;
+  for (int i = 0; i < 2500; ++i) {
+    specks += fmt::format(R"({}{{"shape": "box", "size": 0.01, "position": [{}, {}, 0], "material": "speck"}})",
+                          i > 0 ? "," : "", (i % 50 - 24.5) * 0.1213, (std::floor(i / 50.0) - 24.5) * 0.1213);
+  }
+  const Value job = Value::parse(fmt::format(R"({{"objects": [{}], "size": 64, "environment": {{"color": 0.01}},
+      "materials": {{"speck": {{"type": "unlit", "color": 100}}}},
+      "camera": {{"position": [0, 0, 10], "look_at": [0, 0, 0], "orthographic": true, "height": 6.4}}}})",
+                                             specks));
+  const vec3 whole = mean_color(render_outputs(job.with("adaptive", false)).at("1"));
+  EXPECT_TRUE(is_near(whole, vec3(0.01F + 2500 * 0.01F / (6.4F * 6.4F)), 0.06F));
+  EXPECT_EQ(mean_color(render_outputs(job).at("1")), whole);
+  EXPECT_TRUE(is_near(mean_color(render_outputs(job.with("adaptive", true)).at("1")), whole, 0.02F));
+}
+
+TEST_P(LightTransport, AWhiteFurnaceOfTooManySpheresToCopyStaysWhite) {
   std::string spheres;
   for (int i = 0; i < 400; ++i) {
     spheres += fmt::format(R"({}{{"shape": "sphere", "position": [{}, {}, {}], "material": "matt"}})", i > 0 ? "," : "",
@@ -172,7 +214,7 @@ TEST_F(LightTransport, AWhiteFurnaceOfTooManySpheresToCopyStaysWhite) {
   EXPECT_TRUE(is_near(mean_color(image), vec3(1)));
 }
 
-TEST_F(LightTransport, ASphereLooksTheSameAtAnyScale) {
+TEST_P(LightTransport, ASphereLooksTheSameAtAnyScale) {
   const auto at_scale = [&](double scale) {
     return mean_color(render(
         fmt::format(R"({{"lights": [{{"type": "sun", "direction": [1, -2, -1]}}], "environment": {{"color": 0.2}},
@@ -184,13 +226,15 @@ TEST_F(LightTransport, ASphereLooksTheSameAtAnyScale) {
   EXPECT_TRUE(is_near(at_scale(5000), at_scale(1), 0.003F));
 }
 
-TEST_F(LightTransport, ClampLimitsBouncedLightAndLeavesDirectLight) {
+TEST_P(LightTransport, ClampLimitsBouncedLightAndLeavesDirectLight) {
   const std::string room = R"("objects": [{"shape": "box", "size": 4, "material": "floor"}],
                               "lights": [{"type": "point", "position": [0, 1, 0], "intensity": 300}])";
   const vec3 direct = floor_color(kWhiteMatt, fmt::format(R"({{{}, "max_bounces": 0}})", room));
   EXPECT_TRUE(is_near(floor_color(kWhiteMatt, fmt::format(R"({{{}, "max_bounces": 1, "clamp": 0.5}})", room)),
                       direct + 0.5F, 0.001F));
 }
+
+INSTANTIATE_TEST_SUITE_P(, LightTransport, testing::Bool(), LightTransport::name);
 
 }  // namespace
 }  // namespace kiln

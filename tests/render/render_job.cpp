@@ -9,6 +9,9 @@
 namespace kiln {
 namespace {
 
+// At the default samples, a frame of this side has enough paths for a pilot pass.
+constexpr int kPilotedSize = 64;
+
 Value laid_over(Value base, const Value& top) {
   for (const auto& [key, value] : top.entries()) base = base.with(key, value);
   return base;
@@ -17,11 +20,14 @@ Value laid_over(Value base, const Value& top) {
 }  // namespace
 
 std::map<std::string, Image> RenderJob::render_outputs(const Value& job, int tile) {
-  const Value defaults = Value::parse(R"({"kind": "render", "size": [16, 16], "samples": 64, "filter": "box",
-                                          "adaptive": false, "environment": {"color": 0}})");
+  Value defaults = Value::parse(R"({"kind": "render", "size": 16, "filter": "box", "environment": {"color": 0}})");
+  if (as_shipped_) defaults = defaults.with("size", kPilotedSize).with("filter", {});
   MemoryBlobs blobs;
   const Job loaded = load_job({folder_.write("job.json", laid_over(defaults, job).dump())}, blobs);
-  const Plan plan = make_plan(loaded.settings, {.tile = tile});
+  Plan plan = make_plan(loaded.settings, {.tile = tile});
+  for (Stage& stage : plan.stages) {
+    if (stage.kernel == "render.trace") stage.parameters = stage.parameters.with("strict", true);
+  }
   Renderer renderer;
   const std::vector<Raster> stages = run_plan(plan, blobs, [&](const std::string& kernel, const KernelCall& call) {
     if (kernel.starts_with(kRenderKernelPrefix)) return renderer.run(kernel, call);

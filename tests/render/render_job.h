@@ -16,7 +16,8 @@ namespace kiln {
 // Renders job files in this process, without a farm.
 class RenderJob : public testing::Test {
  protected:
-  // `job` is laid over small, exact defaults: a 16 x 16 box-filtered frame, and a black environment.
+  // `job` is laid over small, exact defaults: a 16 x 16 box-filtered frame, and a black environment. A sample that is
+  // not finite is an error.
   std::map<std::string, Image> render_outputs(const Value& job, int tile = 0);
   Image render(const std::string& job, int tile = 0) { return render_outputs(Value::parse(job), tile).at("1"); }
 
@@ -24,6 +25,17 @@ class RenderJob : public testing::Test {
   glm::vec3 floor_color(const std::string& material, const std::string& job);
 
   ScratchFolder folder_;
+  bool as_shipped_ = false;
+};
+
+// Runs each test twice. The second time has the program's own defaults, and a frame large enough for guiding,
+// splitting and learnt roulette.
+class SmallAndAsShipped : public RenderJob, public testing::WithParamInterface<bool> {
+ protected:
+  SmallAndAsShipped() { as_shipped_ = GetParam(); }
+
+ public:
+  static std::string name(const testing::TestParamInfo<bool>& info) { return info.param ? "AsShipped" : "Small"; }
 };
 
 }  // namespace kiln

@@ -1,0 +1,40 @@
+#pragma once
+
+#include "render/box.h"
+#include "render/lights/light_tables.h"
+
+namespace kiln::KILN_ISA {
+
+// A bounding volume hierarchy over the rectangle and disc lights, which are not in Embree's since they block nothing.
+class LampTree {
+ public:
+  explicit LampTree(std::span<const Panel> panels);
+
+  bool empty() const { return nodes_.empty(); }
+
+  // Calls `visit(panel, lanes)` for each lamp that some lanes' rays come near.
+  template <class Visit>
+  KILN_INLINE void for_each_near(const Ray& ray, Float length, Mask lanes, const Visit& visit) const {
+    const Box::Probe probe(ray, length);
+    for (int index = 0; index < std::ssize(nodes_);) {
+      const Node& node = nodes_[index];
+      const Mask near = lanes & node.box.is_crossed(probe);
+      if (any(near) && node.panel >= 0) visit(node.panel, near);
+      index = any(near) ? index + 1 : node.end;
+    }
+  }
+
+ private:
+  // Each is followed by those below it, up to `end`.
+  struct Node {
+    Box box;
+    int end = 0;
+    int panel = -1;
+  };
+
+  void add(std::span<int> lamps, std::span<const Panel> panels);
+
+  std::vector<Node> nodes_;
+};
+
+}  // namespace kiln::KILN_ISA
