@@ -3,6 +3,7 @@
 #include "core/error.h"
 #include "shaders/families.h"
 #include "shaders/kernels.h"
+#include "shaders/terrain/support/depressions.h"
 #include "shaders/terrain/support/shared_kernels.h"
 
 namespace kiln {
@@ -19,6 +20,10 @@ Image run_terrain_kernel_on(Isa isa, std::string_view kernel, const KernelCall& 
   if (kernel == kProgramKernel) return KILN_WIDE(isa, run_node_program)(call);
   if (kernel == kResampleKernel) return KILN_WIDE(isa, run_resample)(call);
   if (kernel == kRangeKernel) return KILN_WIDE(isa, run_range)(call);
+  if (kernel == kSpillKernel) return KILN_WIDE(isa, run_spill)(call);
+  if (kernel == kLevelKernel) return KILN_WIDE(isa, run_level)(call);
+  if (kernel == kFillKernel) return KILN_WIDE(isa, run_fill)(call);
+  if (kernel == kSinkKernel) return KILN_WIDE(isa, run_sinks)(call);
 
   const NodeType& type = node_type(kernel.substr(std::min(kernel.size(), kTerrainKernelPrefix.size())), isa);
   if (type.run == nullptr) throw Error("there is no kernel named \"{}\"", kernel);

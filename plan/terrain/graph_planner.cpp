@@ -149,6 +149,12 @@ class GraphPlanner::PassPlanner : public NodePlanner {
 
   int range(int stage) override { return stages_.range({stage}, label_); }
   StoredField resample(StoredField field, Size size) override { return stages_.resample(field, size, label_); }
+  StoredField resample_heights(StoredField heights, Size size) override {
+    return stages_.resample_heights(heights, size, label_);
+  }
+  StoredField fill_depressions(StoredField heights, const Value& sea_level) override {
+    return stages_.fill_depressions(heights, {.sea_level = sea_level}, label_);
+  }
   Size size_of(int stage) const override { return stages_.size_of(stage); }
 
  private:

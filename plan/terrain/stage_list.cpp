@@ -2,6 +2,7 @@
 
 #include "core/error.h"
 #include "scene/terrain/terrain_bake.h"
+#include "shaders/terrain/support/depressions.h"
 
 namespace kiln {
 namespace {
@@ -17,6 +18,13 @@ std::string identity_of(const Stage& stage) {
   for (const StageInput& input : stage.inputs) text += fmt::format(" {}", input.stage);
   for (const Hash& tile : stage.given_tiles) text += tile.bytes();
   return text;
+}
+
+// Shrinking a long way at once would make each task read a great many tiles.
+Size step_towards(Size from, Size to) {
+  constexpr int kLargestRatio = 8;
+  const auto step = [](int source, int target) { return std::max(target, ceil_divide(source - 1, kLargestRatio) + 1); };
+  return {step(from.width, to.width), step(from.height, to.height)};
 }
 
 }  // namespace
@@ -64,10 +72,7 @@ int StageList::add_import(const Value& grid, const std::string& label) {
 StoredField StageList::resample(StoredField field, Size size, const std::string& label) {
   const Size from = size_of(field.stage);
   if (from == size) return field;
-  // Shrinking a long way at once would make each task read a great many tiles.
-  constexpr int kLargestRatio = 8;
-  const auto step = [](int source, int target) { return std::max(target, ceil_divide(source - 1, kLargestRatio) + 1); };
-  const Size next{step(from.width, size.width), step(from.height, size.height)};
+  const Size next = step_towards(from, size);
   const int stage = add(
       {.kernel = std::string(kResampleKernel),
        .label = label,
@@ -76,6 +81,58 @@ StoredField StageList::resample(StoredField field, Size size, const std::string&
        .inputs = {{field.stage, resampling_reach(from, next)}},
        .cell_cost = field.channels * (2.0 + static_cast<double>(from.area()) / static_cast<double>(next.area()))});
   return resample({stage, 0, field.channels}, size, label);
+}
+
+// Any filter dams a valley that is narrow, or runs across the grid's axes.
+StoredField StageList::resample_heights(StoredField heights, Size size, const std::string& label) {
+  const Size from = size_of(heights.stage);
+  if (from == size) return heights;
+  const Size next = step_towards(from, size);
+  const Reach reach = resampling_reach(from, next);
+  const int sinks = add({.kernel = std::string(kSinkKernel),
+                         .label = label,
+                         .parameters = Value::object({{"from", pair_of(from)}, {"channel", heights.channel}}),
+                         .tiling = {next},
+                         .inputs = {{heights.stage, reach}, {fill_depressions(heights, {}, label).stage, reach}}});
+  return resample_heights(fill_depressions(resample(heights, next, label), {.sinks = sinks}, label), size, label);
+}
+
+StoredField StageList::fill_depressions(StoredField heights, const Drains& drains, const std::string& label) {
+  // One task holds the rims of all blocks.
+  constexpr int kMostBlocksAcross = 64;
+  constexpr int kLargestBlock = 2048;
+  constexpr double kCellCost = 8;
+  const Size size = size_of(heights.stage);
+  const int longest = std::max(size.width, size.height);
+  const int side = std::clamp(options_.tile > 0 ? options_.tile : kUsualTileSide,
+                              ceil_divide(longest, kMostBlocksAcross), std::min(longest, kLargestBlock));
+  Stage fill{.kernel = std::string(kFillKernel),
+             .label = label,
+             .parameters = Value::object({{"size", pair_of(size)}, {"side", side}, {"channel", heights.channel}})
+                               .with("sea_level", drains.sea_level)
+                               .with("sinks", drains.sinks ? Value(true) : Value()),
+             .tiling = {size, {side, side}},
+             .inputs = {{heights.stage, Reach::halo(1)}},
+             .cell_cost = kCellCost};
+  if (drains.sinks) fill.inputs.push_back({*drains.sinks, Reach::halo(1)});
+  if (longest - 1 <= side) return {add(std::move(fill))};
+
+  const Size rims{ceil_divide(size.width - 1, side) * side, ceil_divide(size.height - 1, side) * kRimSides};
+  Stage spill = fill;
+  spill.kernel = kSpillKernel;
+  spill.tiling = {rims, {side, kRimSides}};
+  spill.cell_cost = kCellCost * side / kRimSides;
+  for (StageInput& input : spill.inputs)
+    input.reach = {.halo_x = 1, .halo_y = 1, .multiply_y = side, .divide_y = kRimSides};
+  const int levels = add({.kernel = std::string(kLevelKernel),
+                          .label = label,
+                          .parameters = fill.parameters,
+                          .tiling = {rims, rims},
+                          .inputs = {{add(std::move(spill))}},
+                          .cell_cost = 50});
+  // The halo makes up for a tile that the map's edge cuts short.
+  fill.inputs.push_back({levels, {.halo_x = side, .halo_y = kRimSides, .multiply_y = kRimSides, .divide_y = side}});
+  return {add(std::move(fill))};
 }
 
 int StageList::range(StoredField field, const std::string& label) {

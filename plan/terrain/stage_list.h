@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <string>
 
 #include "plan/plan.h"
@@ -11,6 +12,13 @@ namespace kiln {
 // The stages of one terrain in a plan. Adding the same work twice gives the same stage.
 class StageList {
  public:
+  // Where water can leave, besides the map's edge.
+  struct Drains {
+    Value sea_level;
+    // A stage that marks cells.
+    std::optional<int> sinks;
+  };
+
   StageList(Plan& plan, const PlanOptions& options) : plan_(plan), options_(options) {}
 
   // Chooses the tiles, unless the stage has them. Throws InputError past the limit on stages.
@@ -19,6 +27,9 @@ class StageList {
   int add_import(const Value& grid, const std::string& label);
   // The stage holds nothing but the field.
   StoredField resample(StoredField field, Size size, const std::string& label);
+  // The same, but it makes no closed depression that the heights did not have.
+  StoredField resample_heights(StoredField heights, Size size, const std::string& label);
+  StoredField fill_depressions(StoredField heights, const Drains& drains, const std::string& label);
   int range(StoredField field, const std::string& label);
 
   Size size_of(int stage) const { return plan_.stages[stage].tiling.grid; }

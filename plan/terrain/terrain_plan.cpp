@@ -59,7 +59,10 @@ class BakePlanner {
   int sources_of(const Product& product) {
     StoredField stacked{.stage = planner_.stack(product.sources, bake_.grid.size), .channels = 0};
     for (const NodePort port : product.sources) stacked.channels += channels_of(bake_.graph[port].signal);
-    return stages_.resample(stacked, product.tiling.grid, planner_.label(product.sources.front())).stage;
+    const std::string label = planner_.label(product.sources.front());
+    if (product.content == ProductContent::kNumbers || product.content == ProductContent::kNormalsOfHeights)
+      return stages_.resample_heights(stacked, product.tiling.grid, label).stage;
+    return stages_.resample(stacked, product.tiling.grid, label).stage;
   }
 
   int normal_map(const Product& product) {

@@ -77,7 +77,17 @@ StoredField plan(NodePlanner& node) {
   // from square get the detail of their area.
   int level = 0;
   while (level_size(node.parameters(), node.grid(), level).area() * 3 < wanted.area() * 2) ++level;
-  return node.resample({plan_level(node, level), node.result()}, wanted);
+  const int solved = plan_level(node, level);
+  const StoredField result = node.resample({solved, node.result()}, wanted);
+  if (node.result() != kHeight && node.result() != kSediment) return result;
+
+  // Finer levels and resampling leave pools along the rivers, which silt up.
+  const StoredField pooled = node.resample({solved, kHeight}, wanted);
+  const StoredField drained = node.fill_depressions(pooled, node.parameters()["sea_level"]);
+  if (node.result() == kHeight) return drained;
+  return {node.add({.size = wanted,
+                    .inputs = {{result.stage}, {pooled.stage}, {drained.stage}},
+                    .details = Value::object({{"sediment", result.channel}})})};
 }
 
 uint32_t seed_of(const PassCall& call, int level) { return call.seed + static_cast<uint32_t>(level) * 0x7feb352dU; }
@@ -187,7 +197,19 @@ Image refine(const PassCall& call, int level) {
   return result;
 }
 
+// The inputs are the sediment, and the ground before and after its pools were filled.
+Image add_silt(const PassCall& call) {
+  Image result(call.tile, 1);
+  fill_plane(result, 0, call.tile,
+             [sediment = PlaneReader(call.inputs[0], static_cast<int>(call.details["sediment"].integer())),
+              before = PlaneReader(call.inputs[1]), after = PlaneReader(call.inputs[2])](int x, int y) {
+               return sediment(x, y) + (after(x, y) - before(x, y));
+             });
+  return result;
+}
+
 Image run(const PassCall& call) {
+  if (call.details.has("sediment")) return add_silt(call);
   const auto level = static_cast<int>(call.details["level"].integer());
   return level <= 0 ? solve_whole(call, level) : refine(call, level);
 }

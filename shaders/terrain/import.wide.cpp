@@ -30,7 +30,7 @@ constexpr auto kParameters = std::to_array<Parameter>({
 
 StoredField plan(NodePlanner& node) {
   const int grid = node.imported();
-  return node.resample({node.import_has_voids() ? plan_void_filling(node, grid) : grid}, node.grid().size);
+  return node.resample_heights({node.import_has_voids() ? plan_void_filling(node, grid) : grid}, node.grid().size);
 }
 
 }  // namespace

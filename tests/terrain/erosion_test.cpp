@@ -1,11 +1,14 @@
 #include <fmt/format.h>
 #include <gmock/gmock.h>
+#include <rapidcheck.h>
 
 #include <algorithm>
 #include <cmath>
 #include <queue>
 #include <utility>
 
+#include "plan/terrain/stage_list.h"
+#include "shaders/kernels.h"
 #include "tests/terrain/bakery.h"
 
 namespace kiln {
@@ -67,8 +70,60 @@ TEST(TerrainErosion, ValleysDrainToTheEdge) {
   const double before = ponding(bakery.field(hills(129), "hills"));
   ASSERT_GT(before, 10);
   EXPECT_EQ(ponding(bakery.field(hills(129))), 0);
-  // Finer levels leave pools along the rivers, but no lakes.
-  EXPECT_LT(ponding(bakery.field(hills(513))), before / 50);
+}
+
+TEST(TerrainErosion, NeitherFinerLevelsNorResamplingLeaveAPit) {
+  Bakery bakery;
+  for (const int size : {65, 125, 257, 505, 601}) EXPECT_EQ(ponding(bakery.field(hills(size))), 0) << size;
+  EXPECT_EQ(ponding(bakery.field(hills(300, R"(, "sea_level": -100)"), "out", 64), -100), 0);
+}
+
+TEST(TerrainErosion, APresetOfAnotherSizeStillDrains) {
+  Bakery bakery;
+  const Value preset = Value::parse(R"([{"node": "out", "preset": "godot", "size": 200}])");
+  bakery.bake(Value::parse(hills(257)).with("outputs", preset).dump());
+  const std::string back = R"({"extent": 1, "nodes": {"out": {"type": "import", "file": "out/godot/height.exr"}}})";
+  EXPECT_EQ(ponding(bakery.field(back)), 0);
+}
+
+TEST(TerrainResampling, AnImportGainsNoPitAndKeepsItsOwn) {
+  Bakery bakery;
+  const auto valley = [](int x, int y) { return x + y + 30 * std::min(std::abs(x - y), 8); };
+  bakery.write_grid("valley.asc", {65, 65}, valley);
+  bakery.write_grid("crater.asc", {65, 65}, [](int x, int y) { return std::min(std::hypot(x - 30, y - 34), 20.0); });
+  for (const int size : {6, 50, 129, 253}) {
+    const auto resampled = [&](const char* file) {
+      return bakery.field(
+          fmt::format(R"({{"size": {}, "nodes": {{"out": {{"type": "import", "file": "{}"}}}}}})", size, file));
+    };
+    EXPECT_EQ(ponding(resampled("valley.asc")), 0) << size;
+    if (size < 50) continue;
+    // The volume of a cone, over the map's area.
+    EXPECT_NEAR(ponding(resampled("crater.asc")), 8378.0 / (64 * 64), 0.1) << size;
+  }
+}
+
+TEST(TerrainResampling, DepressionsAreFilledNoHigherThanTheyMustBeInBlocksOfAnySize) {
+  EXPECT_TRUE(rc::check([] {
+    const auto pick = [](int low, int high) { return *rc::gen::resize(100, rc::gen::inRange(low, high + 1)); };
+    Image ground({0, 0, pick(2, 40), pick(2, 40)}, 1);
+    const int steps = pick(1, 30);
+    for (int y = 0; y < ground.rect().height; ++y) {
+      for (int x = 0; x < ground.rect().width; ++x) ground.at(0, x, y) = static_cast<float>(pick(-steps, steps));
+    }
+    MemoryBlobs blobs;
+    Plan plan;
+    plan.add({.tiling = {ground.rect().size(), ground.rect().size()}, .given_tiles = {blobs.put(ground.encode())}});
+    StageList(plan, {pick(1, 45)}).fill_depressions({0}, {}, "fill");
+    const Image filled = run_plan(plan, blobs, run_terrain_kernel).back().read(ground.rect());
+    // Ground that drains, and took just the volume of the lakes, is the lakes' surface.
+    double added = 0;
+    for (int y = 0; y < ground.rect().height; ++y) {
+      for (int x = 0; x < ground.rect().width; ++x) added += std::abs(filled.at(0, x, y) - ground.at(0, x, y));
+    }
+    RC_ASSERT(ponding(filled) == 0);
+    RC_ASSERT(added / static_cast<double>(ground.rect().size().area()) == ponding(ground));
+  }));
 }
 
 TEST(TerrainErosion, RiversEndAtTheSeaAndTheCoastStays) {

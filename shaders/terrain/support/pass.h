@@ -49,6 +49,10 @@ class NodePlanner {
   virtual int range(int stage) = 0;
 
   virtual StoredField resample(StoredField field, Size size) = 0;
+  // Makes no closed depression that the heights did not have.
+  virtual StoredField resample_heights(StoredField heights, Size size) = 0;
+  // Fills closed depressions until they drain off the map, or to the sea if its level is not null.
+  virtual StoredField fill_depressions(StoredField heights, const Value& sea_level) = 0;
   virtual Size size_of(int stage) const = 0;
   virtual bool import_has_voids() const = 0;
 };
