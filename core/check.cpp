@@ -115,6 +115,8 @@ class Checker {
   Json counted(const Parameter& parameter, const Json& written) const {
     if (parameter.count == Count::kOne) return single(parameter, written);
     if (parameter.count == Count::kList) {
+      // One file stands for a list of one.
+      if (parameter.type == Type::kFile && !written.is_array()) return Json::array({single(parameter, written)});
       if (!written.is_array()) mismatch("a list", written);
       Json items = Json::array();
       for (const Json& item : written) items.push_back(at(items.size()).single(parameter, item));

@@ -74,7 +74,8 @@ std::string values_of(const Parameter& parameter) {
   if (parameter.type == Type::kNumber || parameter.type == Type::kInteger) {
     for (const std::string_view word : choices_of(parameter)) text += fmt::format(", or {}", word);
   }
-  if (parameter.count == Count::kList) return "list, each: " + text;
+  if (parameter.count == Count::kList)
+    return parameter.type == Type::kFile ? text + ", or a list of them" : "list, each: " + text;
   return parameter.count == Count::kNamed ? "by name, each: " + text : text;
 }
 

@@ -70,15 +70,10 @@ std::string JobFile::kind() const {
 }
 
 Value JobFile::import_terrain(BlobSink& blobs) const {
-  AnnounceResize announce;
-  if (std::ranges::count(overridden_places_, "size") > 0) {
-    announce = [this](const std::string& warning) { log_.warn(file_, warning); };
-  }
-  Value settings = import_terrain_job(written_, folder_, context_, blobs, announce);
-  for (const auto& [name, node] : written_["nodes"].entries()) {
-    if (node["file"].is_text()) find(node["file"].text());
-  }
-  return settings;
+  return import_terrain_job(written_, folder_, context_, blobs,
+                            {.is_preview = std::ranges::count(overridden_places_, "size") > 0,
+                             .warn = [this](const std::string& warning) { log_.warn(file_, warning); },
+                             .note_file = [this](const std::filesystem::path& file) { log_.note(file); }});
 }
 
 std::string JobFile::locate(const std::string& place) const {

@@ -121,7 +121,8 @@ class SchemaWriter {
 
   Json counted(const Parameter& parameter) {
     const Json one = single(parameter);
-    if (parameter.count == Count::kList) return list_of(one);
+    if (parameter.count == Count::kList)
+      return parameter.type == Type::kFile ? any_of({one, list_of(one)}) : list_of(one);
     return parameter.count == Count::kNamed ? Json{{"type", "object"}, {"additionalProperties", one}} : one;
   }
 

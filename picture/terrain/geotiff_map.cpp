@@ -83,7 +83,14 @@ void write_geotiff_map(const MapFile& file, const TerrainBake& bake) {
   check(file, KILN_GDAL(GDALSetProjection)(dataset.get(), system.is_null() ? kLocalSystem : system.text().c_str()) ==
                   CE_None);
 
+  for (const auto& [key, value] : file.metadata) {
+    const char* tag = key == "Software" ? "TIFFTAG_SOFTWARE" : key.c_str();
+    check(file, KILN_GDAL(GDALSetMetadataItem)(dataset.get(), tag, value.c_str(), nullptr) == CE_None);
+  }
+
   GDALRasterBandH plane = KILN_GDAL(GDALGetRasterBand)(dataset.get(), 1);
+  // Over coordinates in feet, heights would be taken for feet too.
+  if (file.product.sources.front() == bake.height) check(file, KILN_GDAL(GDALSetRasterUnitType)(plane, "m") == CE_None);
   if (type == GDT_Float32) {
     write_blocks<float>(file, plane, out);
   } else {

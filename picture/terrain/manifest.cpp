@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "core/lower_case.h"
 #include "scene/terrain/engine_sizes.h"
 
 namespace kiln {
@@ -32,24 +33,32 @@ Json unity_settings(const MapGrid& grid, const ExportTiling& tiling, glm::dvec2 
           {"byte_order", "Windows"},
           {"flip_vertically", false},
           {"terrain_size", {tile.x, range.y - range.x, tile.y}},
+          {"total_size", {grid.extent.x, range.y - range.x, grid.extent.y}},
           {"position_y", range.x}};
 }
 
 Json godot_settings(const MapGrid& grid, const ExportTiling& tiling) {
-  return {{"vertex_spacing", grid.spacing().x},
-          {"region_size", godot_region_size(tiling)},
-          {"import_scale", 1},
-          {"height_offset", 0}};
+  const GodotLayout layout(tiling);
+  Json settings{{"vertex_spacing", grid.spacing().x},
+                {"region_size", layout.region_size},
+                {"import_position", {layout.corner.x, layout.corner.y}},
+                {"import_scale", 1},
+                {"height_offset", 0}};
+  for (int tile = 0; tiling.count() > 1 && tile < tiling.count(); ++tile) {
+    const Rect rect = tiling.rect(tile);
+    settings["tile_positions"].push_back({layout.corner.x + rect.x, layout.corner.y + rect.y});
+  }
+  return settings;
 }
 
 const char* content_name(const Product& product) {
-  constexpr std::array kNames{"numbers", "colors", "normals", "normals", "weights"};
+  constexpr std::array kNames{"numbers", "colors", "normals", "normals", "weights", "control"};
   return product.is_mesh() ? "mesh" : kNames.at(static_cast<size_t>(product.content));
 }
 
 Json describe(const Product& product, const MapGrid& grid, const NodeRanges& ranges) {
   Json entry{{"content", content_name(product)}, {"files", product.files()}};
-  if (product.content == ProductContent::kWeights) {
+  if (product.layer_channels > 0) {
     const auto layers = std::span(product.source_names).subspan(product.first_layer);
     entry["layers"] = layers.first(std::min<size_t>(product.layer_channels, layers.size()));
   } else {
@@ -81,16 +90,24 @@ std::optional<glm::dvec2> encoded_range(const Product& product, const NodeRanges
   return glm::dvec2(found.x, found.y > found.x ? found.y : found.x + std::max(std::abs(found.x), 1.0));
 }
 
-std::string manifest_text(const TerrainBake& bake, const NodeRanges& ranges) {
+std::string manifest_text(const TerrainBake& bake, const NodeRanges& ranges, const Metadata& metadata,
+                          Checksums checksums) {
   const MapGrid& grid = bake.grid;
   Json manifest{{"version", kManifestVersion}, {"size", {grid.size.width, grid.size.height}},
                 {"extent", pair(grid.extent)}, {"spacing", pair(grid.spacing())},
                 {"origin", pair(grid.origin)}, {"seed", bake.settings["seed"].integer()}};
+  for (const auto& [key, value] : metadata) manifest[lower_case(key)] = value;
   if (bake.height) manifest["height_range"] = pair(ranges.at(*bake.height));
   Json& outputs = manifest["outputs"] = Json::array();
   for (const Product& product : bake.products) {
-    outputs.push_back(describe(product, grid.resized(product.tiling.grid), ranges));
+    Json entry = describe(product, grid.resized(product.tiling.grid), ranges);
+    for (const std::string& file : product.files()) {
+      entry["checksums"].push_back(checksums[file]);
+      checksums.erase(file);
+    }
+    outputs.push_back(std::move(entry));
   }
+  manifest["other_files"] = checksums;
   return manifest.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
 }
 

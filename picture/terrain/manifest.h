@@ -3,6 +3,8 @@
 #include <map>
 #include <string>
 
+#include "picture/formats/metadata.h"
+#include "picture/terrain/earlier_bake.h"
 #include "scene/terrain/terrain_bake.h"
 
 namespace kiln {
@@ -14,6 +16,7 @@ using NodeRanges = std::map<NodePort, glm::dvec2>;
 std::optional<glm::dvec2> encoded_range(const Product& product, const NodeRanges& ranges);
 
 // The text of manifest.json.
-std::string manifest_text(const TerrainBake& bake, const NodeRanges& ranges);
+std::string manifest_text(const TerrainBake& bake, const NodeRanges& ranges, const Metadata& metadata,
+                          Checksums checksums);
 
 }  // namespace kiln

@@ -11,6 +11,9 @@
 namespace kiln {
 namespace {
 
+// Terrain3D reads a colour map's alpha as a change of roughness, and takes a missing one as the greatest.
+constexpr uint8_t kUnchangedRoughness = 128;
+
 // Calls convert(y, samples) for each row of a band, on all threads.
 template <class Sample, class Convert>
 std::vector<Sample> convert_rows(const Image& band, int channels, bool south_first, const Convert& convert) {
@@ -30,10 +33,20 @@ std::vector<Sample> quantized(const Image& band, glm::dvec2 range, bool south_fi
   });
 }
 
+Image as_grey(const Image& band) {
+  const Rect& rect = band.rect();
+  Image grey(rect, 3);
+  for (int channel = 0; channel < 3; ++channel) {
+    std::copy_n(band.cell(0, rect.x, rect.y), band.stride() * rect.height, grey.cell(channel, rect.x, rect.y));
+  }
+  return grey;
+}
+
 PngFormat png_format(const Product& product) {
   if (product.content == ProductContent::kNumbers) return {.channels = 1, .bits = product.bits};
   if (product.content == ProductContent::kWeights) return {.channels = product.layer_channels};
-  return {.srgb = product.content == ProductContent::kColors};
+  const bool is_color = product.content == ProductContent::kColors;
+  return {.channels = is_color && product.engine == Engine::kGodot ? 4 : 3, .srgb = is_color};
 }
 
 }  // namespace
@@ -41,7 +54,7 @@ PngFormat png_format(const Product& product) {
 void write_png_map(const MapFile& file) {
   const Product& product = file.product;
   const PngFormat format = png_format(product);
-  PngWriter writer(file.path, file.rect.size(), format);
+  PngWriter writer(file.path, file.rect.size(), format, file.metadata);
   for_each_band(file.raster, file.rect, [&](const Image& band) {
     if (format.bits == 16) {
       writer.write(quantized<uint16_t>(band, file.range, false));
@@ -52,7 +65,8 @@ void write_png_map(const MapFile& file) {
         if (product.content == ProductContent::kWeights) {
           quantize_weights(band, y, product.first_layer, format.channels, row);
         } else {
-          KILN_WIDE(active_isa(), quantize_colors)(band, y, format.srgb, row);
+          if (format.channels == 4) std::fill_n(row, band.rect().width * 4, kUnchangedRoughness);
+          KILN_WIDE(active_isa(), quantize_colors)(band, y, format.srgb, format.channels, row);
         }
       }));
     }
@@ -77,18 +91,15 @@ void write_raw_map(const MapFile& file) {
 void write_exr_map(const MapFile& file) {
   const bool single = file.product.content == ProductContent::kNumbers && file.product.engine != Engine::kGodot;
   using Names = std::vector<std::string>;
-  ExrWriter writer(file.path, file.rect.size(), single ? Names{"R"} : Names{"R", "G", "B"});
+  ExrWriter writer(file.path, file.rect.size(), single ? Names{"R"} : Names{"R", "G", "B"}, file.metadata);
   for_each_band(file.raster, file.rect, [&](const Image& band) {
-    if (single || band.channels() == 3) {
+    if (file.product.content == ProductContent::kControl) {
+      writer.write(as_grey(pack_control_map(band)));
+    } else if (single || band.channels() == 3) {
       writer.write(band);
-      return;
+    } else {
+      writer.write(as_grey(band));
     }
-    const Rect& rect = band.rect();
-    Image grey(rect, 3);
-    for (int channel = 0; channel < 3; ++channel) {
-      std::copy_n(band.cell(0, rect.x, rect.y), band.stride() * rect.height, grey.cell(channel, rect.x, rect.y));
-    }
-    writer.write(grey);
   });
   writer.commit();
 }

@@ -3,6 +3,7 @@
 #include <filesystem>
 
 #include "core/raster.h"
+#include "picture/formats/metadata.h"
 #include "scene/terrain/terrain_bake.h"
 
 namespace kiln {
@@ -14,6 +15,7 @@ struct MapFile {
   // The part of the raster that it holds.
   Rect rect;
   std::filesystem::path path;
+  const Metadata& metadata;
   // The values of black and white, if it is quantized.
   glm::dvec2 range{};
 };

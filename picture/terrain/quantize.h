@@ -21,7 +21,10 @@ KILN_DECLARE_WIDE(void quantize_16(std::span<const float> values, glm::dvec2 ran
 // Where no layer has any weight, the first gets it all.
 void quantize_weights(const Image& band, int y, int first, int count, uint8_t* samples);
 
-// Writes red, green and blue. A band with one channel is grey.
-KILN_DECLARE_WIDE(void quantize_colors(const Image& band, int y, bool srgb, uint8_t* samples))
+// Writes red, green and blue, at the start of each `stride` samples. A band with one channel is grey.
+KILN_DECLARE_WIDE(void quantize_colors(const Image& band, int y, bool srgb, int stride, uint8_t* samples))
+
+// The band's channels are layers. Returns Terrain3D's control map of the two heaviest, whose floats are bit fields.
+Image pack_control_map(const Image& band);
 
 }  // namespace kiln

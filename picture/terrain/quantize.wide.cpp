@@ -36,7 +36,7 @@ void quantize_16(std::span<const float> values, glm::dvec2 range, uint16_t* samp
   quantize(values, range, samples);
 }
 
-void quantize_colors(const Image& band, int y, bool srgb, uint8_t* samples) {
+void quantize_colors(const Image& band, int y, bool srgb, int stride, uint8_t* samples) {
   const Rect rect = band.rect();
   for (int channel = 0; channel < 3; ++channel) {
     const float* values = band.cell(std::min(channel, band.channels() - 1), rect.x, y);
@@ -44,7 +44,7 @@ void quantize_colors(const Image& band, int y, bool srgb, uint8_t* samples) {
       const Float value = saturate(Float::load(values + x));
       const auto levels = to_int(round((srgb ? encode_srgb(value) : value) * 255.0F)).lanes();
       for (int lane = 0; lane < std::min(kLanes, rect.width - x); ++lane)
-        samples[3 * (x + lane) + channel] = levels[lane];
+        samples[stride * (x + lane) + channel] = levels[lane];
     }
   }
 }

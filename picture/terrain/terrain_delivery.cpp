@@ -3,6 +3,7 @@
 #include <tbb/parallel_for.h>
 #include <tbb/parallel_for_each.h>
 
+#include <algorithm>
 #include <set>
 
 #include "core/atomic_file.h"
@@ -12,6 +13,7 @@
 #include "picture/terrain/manifest.h"
 #include "picture/terrain/map_files.h"
 #include "picture/terrain/mesh_files.h"
+#include "picture/terrain/staged_folder.h"
 
 namespace kiln {
 namespace {
@@ -29,51 +31,90 @@ fs::path choose_folder(const Destination& destination) {
   return destination.job_name == ".." ? "terrain" : destination.job_name;
 }
 
-// Folders are made only when there is something to put in them, so this tries the nearest that exists.
-void check_can_create(fs::path path) {
-  std::error_code ignored;
-  while (!fs::exists(path.parent_path(), ignored) && path.parent_path() != path) path = path.parent_path();
-  if (!fs::is_directory(path.parent_path(), ignored))
-    throw InputError("{}: cannot write: it is not a folder", path.parent_path().string());
-  check_folder_is_writable(path);
-}
-
-// Nothing is written until the whole bake has succeeded, so a failed one leaves the last one's files as they were.
+// Nothing is written until every node has been computed, and nothing is replaced until every file has been written.
 class TerrainDelivery : public Delivery {
  public:
   TerrainDelivery(const Value& settings, const Destination& destination)
-      : bake_(settings), folder_(choose_folder(destination)) {
-    for (const Product& product : bake_.products) {
-      for (const std::string& file : product.files()) files_.push_back(folder_ / file);
-    }
-    files_.push_back(folder_ / kPreviewFile);
-    files_.push_back(folder_ / kManifestFile);
-    for (const fs::path& file : files_) {
-      if (folders_.insert(fs::absolute(file).parent_path()).second) check_can_create(fs::absolute(file));
-      check_can_replace(file, destination.inputs);
-    }
+      : bake_(settings),
+        destination_(destination),
+        folder_(choose_folder(destination)),
+        metadata_(job_metadata(settings, destination)) {
+    for (const Product& product : bake_.products) std::ranges::move(product.files(), std::back_inserter(names_));
+    names_.emplace_back(kPreviewFile);
+    names_.emplace_back(kManifestFile);
+    StagedFolder::recover(folder_);
+    check_folders();
+    check_files(EarlierBake(folder_));
   }
 
   void receive(const std::string& output, const Raster& raster) override { rasters_[output] = raster; }
 
   std::vector<fs::path> finish() override {
-    for (const fs::path& folder : folders_) {
-      std::error_code failure;
-      fs::create_directories(folder, failure);
-      if (failure) throw Error("{}: cannot make the folder: {}", folder.string(), failure.message());
-    }
     read_ranges();
-    write_maps();
-    for (const Product& product : bake_.products) {
-      if (product.is_mesh()) write_meshes(product);
-    }
-    AtomicFile manifest(folder_ / kManifestFile);
-    manifest.append(manifest_text(bake_, ranges_));
-    manifest.commit();
-    return files_;
+    StagedFolder staged(folder_);
+    const EarlierBake earlier(folder_);
+    std::vector<std::string> stale;
+    // A file that this job reads stays, and stays on record.
+    std::vector<std::string> read;
+    for (const std::string& name : earlier.files_besides(names_)) (is_input(name) ? read : stale).push_back(name);
+    kept_.clear();
+    find_newer_work(names_);
+    find_newer_work(stale);
+    if (!kept_.empty()) return {};
+
+    write_files(staged.path(), checksums_of(folder_, read));
+    // The user may have saved a file there since the job began.
+    check_files(earlier);
+    staged.commit(names_, stale, destination_.submitted);
+    std::vector<fs::path> files;
+    files.reserve(names_.size());
+    for (const std::string& name : names_) files.push_back(folder_ / name);
+    return files;
   }
 
+  std::vector<fs::path> kept() const override { return kept_; }
+
  private:
+  void check_folders() const {
+    std::set<fs::path> folders;
+    for (const std::string& name : names_) {
+      if (folders.insert(fs::path(name).parent_path()).second) check_folder_is_writable(folder_ / name);
+    }
+  }
+
+  void check_files(const EarlierBake& earlier) const {
+    for (const std::string& name : names_) check_can_replace(folder_ / name, destination_.inputs);
+    earlier.check_can_replace(names_, destination_.force);
+  }
+
+  bool is_input(const std::string& name) const {
+    std::error_code ignored;
+    return std::ranges::any_of(destination_.inputs,
+                               [&](const fs::path& input) { return fs::equivalent(folder_ / name, input, ignored); });
+  }
+
+  void find_newer_work(std::span<const std::string> names) {
+    for (const std::string& name : names) {
+      if (destination_.holds_newer_work(folder_ / name)) kept_.push_back(folder_ / name);
+    }
+  }
+
+  void write_files(const fs::path& folder, Checksums checksums) const try {
+    write_maps(folder);
+    for (const Product& product : bake_.products) {
+      if (product.is_mesh()) write_meshes(product, folder);
+    }
+    checksums.merge(checksums_of(folder, std::span(names_).first(names_.size() - 1)));
+    AtomicFile manifest(folder / kManifestFile);
+    manifest.append(manifest_text(bake_, ranges_, metadata_, std::move(checksums)));
+    manifest.commit();
+  } catch (const Error& error) {
+    // The user knows a file by the name that it was to have.
+    const std::string_view message = error.what();
+    if (!message.starts_with(folder.string() + "/")) throw;
+    throw Error("{}", (folder_ / message.substr(folder.string().size() + 1)).string());
+  }
+
   const Raster& raster(const std::string& output) const {
     const auto found = rasters_.find(output);
     if (found == rasters_.end()) throw Error("the bake's result \"{}\" has not arrived", output);
@@ -103,10 +144,10 @@ class TerrainDelivery : public Delivery {
     }
   }
 
-  void write_maps() const {
+  void write_maps(const fs::path& folder) const {
     const Product picture{.content = ProductContent::kColors};
     const Raster& preview = raster(std::string(kPreviewOutput));
-    std::vector<MapFile> batch{{picture, preview, Rect::of(preview.size()), folder_ / kPreviewFile}};
+    std::vector<MapFile> batch{{picture, preview, Rect::of(preview.size()), folder / kPreviewFile, metadata_}};
     int64_t samples = 0;
     const auto write_batch = [&] {
       tbb::parallel_for_each(batch, [&](const MapFile& file) { write_map(file); });
@@ -122,27 +163,30 @@ class TerrainDelivery : public Delivery {
         const int64_t band = int64_t{std::max(rect.width, kBandRows)} * kBandRows * channels;
         if (samples + band > kSamplesInFlight) write_batch();
         samples += band;
-        batch.push_back({product, raster(product.key()), rect, folder_ / product.file(tile),
+        batch.push_back({product, raster(product.key()), rect, folder / product.file(tile), metadata_,
                          encoded_range(product, ranges_).value_or(glm::dvec2())});
       }
     }
     write_batch();
   }
 
-  void write_meshes(const Product& product) const {
+  void write_meshes(const Product& product, const fs::path& folder) const {
     const int count = product.tiling.count();
     const auto at_once =
         static_cast<int>(std::clamp<int64_t>(kSamplesInFlight / product.tiling.rect(0).size().area(), 1, count));
     for (int first = 0; first < count; first += at_once) {
       tbb::parallel_for(first, std::min(first + at_once, count),
-                        [&](int tile) { write_mesh_tile(product, tile, raster(product.key()), bake_.grid, folder_); });
+                        [&](int tile) { write_mesh_tile(product, tile, raster(product.key()), bake_.grid, folder); });
     }
   }
 
   TerrainBake bake_;
+  Destination destination_;
   fs::path folder_;
-  std::vector<fs::path> files_;
-  std::set<fs::path> folders_;
+  Metadata metadata_;
+  // The manifest's is the last.
+  std::vector<std::string> names_;
+  std::vector<fs::path> kept_;
   std::map<std::string, Raster> rasters_;
   NodeRanges ranges_;
 };

@@ -104,8 +104,8 @@ StoredField StageList::fill_depressions(StoredField heights, const Drains& drain
   constexpr double kCellCost = 8;
   const Size size = size_of(heights.stage);
   const int longest = std::max(size.width, size.height);
-  const int side = std::clamp(options_.tile > 0 ? options_.tile : kUsualTileSide,
-                              ceil_divide(longest, kMostBlocksAcross), std::min(longest, kLargestBlock));
+  const int side = std::max(std::min({options_.tile > 0 ? options_.tile : kUsualTileSide, longest, kLargestBlock}),
+                            ceil_divide(longest, kMostBlocksAcross));
   Stage fill{.kernel = std::string(kFillKernel),
              .label = label,
              .parameters = Value::object({{"size", pair_of(size)}, {"side", side}, {"channel", heights.channel}})

@@ -16,10 +16,13 @@ struct AsciiGrid {
   std::vector<float> values;
 };
 
-// Throws InputError with the line and the cause.
+// Both throw InputError with the line and the cause.
 AsciiGrid read_ascii_grid(const std::filesystem::path& path);
+// From lines of x, y and z, in any order. GDAL needs them sorted. Missing points are NaN.
+AsciiGrid read_xyz_grid(const std::filesystem::path& path);
 
-// Reads the grid, and has GDAL place it on the globe.
+// Both read the grid, and have GDAL place it on the globe.
+std::unique_ptr<ElevationFile> open_xyz_grid(const std::filesystem::path& path, const Value& node);
 std::unique_ptr<ElevationFile> open_ascii_grid(const std::filesystem::path& path, const Value& node);
 
 }  // namespace kiln

@@ -57,20 +57,31 @@ class PlacedGrid : public ElevationFile {
   std::vector<float> values_;
 };
 
+std::unique_ptr<ElevationFile> place_grid(AsciiGrid grid, const std::filesystem::path& path, const Value& node) {
+  MemoryFolder folder;
+  // These hold the coordinate system, and the unit, scale and offset of the values.
+  const auto system = find_file(path.parent_path(), path.stem().string() + ".prj");
+  const auto details = find_file(path.parent_path(), path.filename().string() + ".aux.xml");
+  if (system) folder.add("grid.prj", as_utf8(read_file(*system)));
+  if (details) folder.add("grid.asc.aux.xml", as_utf8(read_file(*details)));
+  const std::unique_ptr<ElevationFile> placed =
+      open_with_gdal(folder.add("grid.asc", plain_header(grid.header)), "AAIGrid", node);
+  if (grid.header.contains("nodata_value")) placed->nodata = grid.header.at("nodata_value");
+  if (system && placed->georeference && placed->georeference->system.empty() && !node.has("units")) {
+    placed->to_metres.reset();
+    placed->why_no_scale = R"(the .prj file beside it cannot be read; give the node "units", or)";
+  }
+  return std::make_unique<PlacedGrid>(*placed, std::move(grid.values));
+}
+
 }  // namespace
 
 std::unique_ptr<ElevationFile> open_ascii_grid(const std::filesystem::path& path, const Value& node) {
-  auto [header, values] = read_ascii_grid(path);
-  MemoryFolder folder;
-  // These hold the coordinate system, and the unit, scale and offset of the values.
-  for (const std::string ending : {".prj", ".asc.aux.xml"}) {
-    const std::optional<std::filesystem::path> file = find_file(path.parent_path(), path.stem().string() + ending);
-    if (file) folder.add("grid" + ending, as_utf8(read_file(*file)));
-  }
-  const std::unique_ptr<ElevationFile> placed =
-      open_with_gdal(folder.add("grid.asc", plain_header(header)), "AAIGrid", node);
-  if (header.contains("nodata_value")) placed->nodata = header.at("nodata_value");
-  return std::make_unique<PlacedGrid>(*placed, std::move(values));
+  return place_grid(read_ascii_grid(path), path, node);
+}
+
+std::unique_ptr<ElevationFile> open_xyz_grid(const std::filesystem::path& path, const Value& node) {
+  return place_grid(read_xyz_grid(path), path, node);
 }
 
 }  // namespace kiln

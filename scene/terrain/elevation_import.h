@@ -1,14 +1,23 @@
 #pragma once
 
 #include "core/blob.h"
-#include "scene/terrain/elevation_file.h"
+#include "scene/terrain/map_frame.h"
 
 namespace kiln {
 
-// Opens the file of an import node, and applies the node's parameters to what the file says.
-std::unique_ptr<ElevationFile> open_elevation(const std::filesystem::path& path, const Value& node);
+// The grid that an import node's files are laid on.
+struct ImportGrid {
+  Size size;
+  // Without one, there is one file, and this is its own grid.
+  std::optional<MapFrame> frame;
+  // The files' rows are the other way up from what they say.
+  bool south_first = false;
+  // Ground that no file covers is zero, and not a gap to fill.
+  bool zero_outside = false;
+};
 
-// Stores the heights as tiles, a band at a time, and returns the grid's entry in a terrain's "imports".
-Value import_elevation(ElevationFile& file, BlobSink& blobs);
+// Stores the heights as tiles, a band at a time, and returns the grid's entry in a terrain's "imports". Where files
+// overlap, the later one wins.
+Value import_elevation(std::span<HeightReader> files, const ImportGrid& grid, BlobSink& blobs);
 
 }  // namespace kiln

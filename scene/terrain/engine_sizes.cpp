@@ -16,7 +16,14 @@ constexpr std::array kUnitySizes{33, 65, 129, 257, 513, 1025, 2049, 4097};
 constexpr std::array kGodotRegionSizes{64, 128, 256, 512, 1024, 2048};
 // Unreal counts a file's bytes in a signed 32-bit integer.
 constexpr int kUnrealLargestImage = 32767;
-constexpr int kGodotRegionsAcross = 32;
+// Terrain Tools clamps a terrain's width and length to this many metres.
+constexpr double kUnityLargestExtent = 100000;
+// Terrain3D has this many regions on each side of the origin, and clamps an import's position and the metres between
+// vertices.
+constexpr int kGodotRegionsFromOrigin = 16;
+constexpr int kGodotFarthestPosition = 8192;
+constexpr double kGodotLeastSpacing = 0.25;
+constexpr double kGodotMostSpacing = 100;
 constexpr int kGodotLargestImage = 16384;
 
 struct EngineRules {
@@ -91,15 +98,15 @@ ExportTiling tile_for_godot(const MapGrid& grid, const Value& output) {
     throw InputError("Terrain3D needs square cells, but these are {:.6g} x {:.6g} m; a size of [{}, {}] would do",
                      spacing.x, spacing.y, grid.size.width, with_square_cells(grid).height);
   }
-  const int longest = std::max(grid.size.width, grid.size.height);
-  const int largest = kGodotRegionSizes.back();
-  ExportTiling tiling{grid.size, longest > kGodotLargestImage ? Size{largest, largest} : grid.size};
-  if (output.has("tile")) tiling.tile = size_of_pair(output["tile"]);
-  if (longest > kGodotRegionsAcross * godot_region_size(tiling)) {
-    throw InputError("Terrain3D cannot take a size of {} x {}; it holds {} regions of {} samples a side",
-                     grid.size.width, grid.size.height, kGodotRegionsAcross, godot_region_size(tiling));
-  }
-  return tiling;
+  if (output.has("tile")) return {grid.size, size_of_pair(output["tile"])};
+  const bool fits = std::max(grid.size.width, grid.size.height) <= kGodotLargestImage;
+  return {grid.size, fits ? grid.size : Size{kGodotLargestImage, kGodotLargestImage}};
+}
+
+// Whether the files along one axis can all be imported, if the first is put at `start`.
+bool godot_reaches(int start, int samples, int tile, int region_size) {
+  return start + samples <= kGodotRegionsFromOrigin * region_size &&
+         start + (samples - 1) / tile * tile <= kGodotFarthestPosition;
 }
 
 // One tile of any size, or several of the largest.
@@ -134,13 +141,45 @@ std::optional<Size> substitute_size(Engine engine, const MapGrid& grid, const Va
   }
 }
 
-int godot_region_size(const ExportTiling& tiling) {
-  if (tiling.count() > 1) return tiling.tile.width;
+std::optional<Size> size_for_godot_spacing(const MapGrid& grid) {
+  const double spacing = grid.spacing().x;
+  if (spacing >= kGodotLeastSpacing && spacing <= kGodotMostSpacing) return {};
+  const double cells = spacing < kGodotLeastSpacing ? std::floor(grid.extent.x / kGodotLeastSpacing)
+                                                    : std::ceil(grid.extent.x / kGodotMostSpacing);
+  return with_square_cells(grid.resized({static_cast<int>(std::clamp<double>(cells + 1, 2, kMaxTerrainSide)), 2}));
+}
+
+void check_importer_limits(Engine engine, const MapGrid& grid, const Value& output,
+                           const std::function<void(std::string warning)>& warn) {
+  if (engine == Engine::kUnity && std::max(grid.extent.x, grid.extent.y) > kUnityLargestExtent) {
+    warn(fmt::format("Unity's Terrain Tools makes a terrain of at most {} m a side, so this one will be shrunk",
+                     kUnityLargestExtent));
+  }
+  if (engine != Engine::kGodot) return;
+  if (size_for_godot_spacing(grid)) {
+    throw InputError("Terrain3D takes cells of {} to {} m, but these are {:.6g} m", kGodotLeastSpacing,
+                     kGodotMostSpacing, grid.spacing().x);
+  }
+  const ExportTiling tiling = tiling_for_engine(engine, grid, output);
+  const GodotLayout layout(tiling);
+  if (!godot_reaches(layout.corner.x, grid.size.width, tiling.tile.width, layout.region_size) ||
+      !godot_reaches(layout.corner.y, grid.size.height, tiling.tile.height, layout.region_size)) {
+    throw InputError("Terrain3D's importer cannot place {} x {} samples{}; it takes {} a side at most", grid.size.width,
+                     grid.size.height, output.has("tile") ? " in such small tiles" : "", 2 * kGodotLargestImage);
+  }
+}
+
+// What fits at the origin needs no position typed in.
+GodotLayout::GodotLayout(const ExportTiling& tiling) {
   constexpr int kUsualRegionSize = 256;
   const int longest = std::max(tiling.grid.width, tiling.grid.height);
-  int side = kUsualRegionSize;
-  while (side * kGodotRegionsAcross < longest) side *= 2;
-  return side;
+  region_size = tiling.count() > 1 ? std::min(tiling.tile.width, kGodotRegionSizes.back()) : kUsualRegionSize;
+  while (tiling.count() == 1 && region_size * kGodotRegionsFromOrigin < longest) region_size *= 2;
+  const auto start = [&](int samples, int tile) {
+    if (godot_reaches(0, samples, tile, region_size)) return 0;
+    return -std::min(kGodotRegionsFromOrigin * region_size, kGodotFarthestPosition);
+  };
+  corner = {start(tiling.grid.width, tiling.tile.width), start(tiling.grid.height, tiling.tile.height)};
 }
 
 }  // namespace kiln

@@ -14,7 +14,21 @@ ExportTiling tiling_for_engine(Engine engine, const MapGrid& grid, const Value& 
 // fault whatever the size.
 std::optional<Size> substitute_size(Engine engine, const MapGrid& grid, const Value& output);
 
-// The side of the Terrain3D regions that suit a tiling.
-int godot_region_size(const ExportTiling& tiling);
+// The nearest size whose cells Terrain3D can space out, or nothing if it can the grid's own.
+std::optional<Size> size_for_godot_spacing(const MapGrid& grid);
+
+// Throws InputError if an engine's importer cannot take a preset, and warns if it needs help. These limits are apart
+// from tiling_for_engine(), which must also take the jobs that a farm holds from earlier releases.
+void check_importer_limits(Engine engine, const MapGrid& grid, const Value& output,
+                           const std::function<void(std::string warning)>& warn);
+
+// How Terrain3D's importer takes a tiling.
+struct GodotLayout {
+  explicit GodotLayout(const ExportTiling& tiling);
+
+  int region_size = 0;
+  // The position of the first sample, in samples.
+  glm::ivec2 corner{};
+};
 
 }  // namespace kiln

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "scene/image/exr_file.h"
-#include "scene/terrain/elevation_file.h"
+#include "scene/terrain/channel_file.h"
 
 namespace kiln {
 namespace {
@@ -15,25 +15,37 @@ std::string height_channel(const ExrFile& file) {
   return file.channels().front();
 }
 
-class ExrElevation : public ElevationFile {
+class ExrElevation : public ChannelFile {
  public:
   explicit ExrElevation(const std::filesystem::path& path)
-      : file_([path] { return std::make_unique<Imf::StdIFStream>(path.c_str()); }), channel_(height_channel(file_)) {
+      : file_([path] { return std::make_unique<Imf::StdIFStream>(path.c_str()); }), names_{height_channel(file_)} {
     size = file_.size();
     white = 1;
+    layout_.is_rgb = file_.has("R") && (file_.has("G") || file_.has("B"));
+    if (layout_.is_rgb) names_ = {"R", "G", "B"};
+    if (file_.has("A")) {
+      layout_.alpha = static_cast<int>(names_.size());
+      names_.emplace_back("A");
+    }
+    layout_.channels = static_cast<int>(names_.size());
+    layout_.premultiplied = true;
   }
 
   void check_whole() override { file_.check_whole(); }
 
-  void read_rows(int first, int count, float* values) override {
-    file_.read(first, first + count, {&channel_, 1}, [&](int y, std::span<const std::vector<float>> rows) {
-      std::ranges::copy(rows[0], values + int64_t{y - first} * size.width);
+ protected:
+  void read_channels(int first, int count, std::span<const int> channels, float* planes) override {
+    std::vector<std::string> names;
+    for (const int channel : channels) names.push_back(names_[channel]);
+    file_.read(first, first + count, names, [&](int y, std::span<const std::vector<float>> rows) {
+      for (size_t plane = 0; plane < rows.size(); ++plane)
+        std::ranges::copy(rows[plane], planes + (plane * count + y - first) * size.width);
     });
   }
 
  private:
   ExrFile file_;
-  std::string channel_;
+  std::vector<std::string> names_;
 };
 
 }  // namespace

@@ -36,14 +36,6 @@ std::optional<TerrainFormat> format_of(std::string_view extension) {
   return {};
 }
 
-// Whether a path is relative, climbs out of no folder, and has no control code or backslash.
-bool stays_in_folder(std::string_view path) {
-  const auto is_unsafe = [](unsigned char letter) { return letter < ' ' || letter == 0x7f || letter == '\\'; };
-  const auto is_special = [](const std::filesystem::path& part) { return part == ".." || part == "/"; };
-  return !path.empty() && std::ranges::none_of(path, is_unsafe) &&
-         std::ranges::none_of(std::filesystem::path(path), is_special);
-}
-
 // Turns one entry of "outputs" into products.
 class OutputReader {
  public:
@@ -149,7 +141,14 @@ class OutputReader {
     add_numbers(folder + "height", kHeightExtensions.at(static_cast<size_t>(base_.engine)));
     connect(add(folder + "normal", ".png", ProductContent::kNormalsOfHeights), "node", output_["node"], true);
     add_color(folder + "color");
-    if (base_.engine != Engine::kUnreal) {
+    if (base_.engine == Engine::kGodot) {
+      if (output_["layers"].items().empty()) return;
+      Product& control = add(folder + "control", ".exr", ProductContent::kControl);
+      for (const Value& layer : output_["layers"].items()) connect(control, "layers", layer, true);
+      control.layer_channels = static_cast<int>(control.sources.size());
+      return;
+    }
+    if (base_.engine == Engine::kUnity) {
       add_splat_maps(folder + "splat");
       return;
     }
@@ -218,7 +217,7 @@ class OutputReader {
 
 // Names that differ only in case are one file on Windows and macOS.
 void expect_distinct_files(const std::vector<Product>& products, const CheckContext& context) {
-  std::set<std::string> files{std::string(kPreviewFile), std::string(kManifestFile)};
+  std::set<std::string> files{std::string(kPreviewFile), std::string(kManifestFile), std::string(kStagingFolder)};
   std::set<std::string> folders;
   for (const Product& product : products) {
     const int64_t count = int64_t{product.tiling.columns()} * product.tiling.rows() * product.levels_of_detail;
@@ -239,6 +238,13 @@ void expect_distinct_files(const std::vector<Product>& products, const CheckCont
 
 }  // namespace
 
+bool stays_in_folder(std::string_view path) {
+  const auto is_unsafe = [](unsigned char letter) { return letter < ' ' || letter == 0x7f || letter == '\\'; };
+  const auto is_special = [](const std::filesystem::path& part) { return part == ".." || part == "/"; };
+  return !path.empty() && std::ranges::none_of(path, is_unsafe) &&
+         std::ranges::none_of(std::filesystem::path(path), is_special);
+}
+
 Tiling ExportTiling::cells() const {
   const int shared = shared_edges ? 1 : 0;
   return {{grid.width - shared, grid.height - shared}, {tile.width - shared, tile.height - shared}};
@@ -253,9 +259,10 @@ std::string Product::tile_suffix(int tile) const {
   if (tiling.count() == 1) return {};
   const int column = tile % tiling.columns();
   const int row = tile / tiling.columns();
-  // Unity's batch import counts tiles from the south.
-  if (engine == Engine::kUnity) return fmt::format("_{}_{}", column, tiling.rows() - 1 - row);
-  return fmt::format("_x{}_y{}", column, row);
+  if (engine != Engine::kUnity) return fmt::format("_x{}_y{}", column, row);
+  // Unity's batch import counts tiles from the south, and sorts their names as text.
+  const size_t digits = std::to_string(std::max(tiling.columns(), tiling.rows()) - 1).size();
+  return fmt::format("_{:0{}}_{:0{}}", column, digits, tiling.rows() - 1 - row, digits);
 }
 
 std::string Product::file(int tile, int level) const {

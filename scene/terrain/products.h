@@ -17,6 +17,7 @@ enum class ProductContent : uint8_t {
   kNormals,
   kNormalsOfHeights,  // computed from the source
   kWeights,           // of some of the sources, scaled so that those of all add up to full weight
+  kControl,           // Terrain3D's control map, of the two heaviest sources
 };
 
 // The files of a product cut the grid into these pieces.
@@ -73,8 +74,13 @@ struct Product {
   std::string key() const;
 };
 
+// Whether a path is relative, climbs out of no folder, and has no control code or backslash.
+bool stays_in_folder(std::string_view path);
+
 inline constexpr std::string_view kPreviewFile = "preview.png";
 inline constexpr std::string_view kManifestFile = "manifest.json";
+// Holds a bake's files until all of them are written.
+inline constexpr std::string_view kStagingFolder = ".kiln-bake";
 
 // What a checked job's "outputs" ask for. Throws InputError if an engine cannot take it or two files would collide.
 std::vector<Product> list_products(const Value& outputs, const NodeGraph& graph, const MapGrid& grid,

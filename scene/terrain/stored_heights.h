@@ -1,5 +1,8 @@
 #pragma once
 
+#include <glm/vec2.hpp>
+#include <span>
+
 #include "core/isa.h"
 
 namespace kiln {
@@ -11,8 +14,7 @@ struct StoredHeights {
   float nodata = 0;
 };
 
-// Converts a row, with kVoidHeight for each gap, and returns the number of gaps. Both rows have room for a whole
-// vector at their last cell.
-KILN_DECLARE_WIDE(int convert_heights(const StoredHeights& meaning, const float* stored, int cells, float* heights))
+// Converts values in place, with kVoidHeight for each gap, and returns the lowest and the highest of the rest.
+KILN_DECLARE_WIDE(glm::vec2 convert_heights(const StoredHeights& meaning, std::span<float> values))
 
 }  // namespace kiln

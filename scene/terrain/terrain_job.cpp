@@ -1,12 +1,8 @@
 #include "scene/terrain/terrain_job.h"
 
-#include <algorithm>
-
 #include "core/error.h"
-#include "core/suggest.h"
-#include "scene/input/files.h"
-#include "scene/terrain/elevation_import.h"
 #include "scene/terrain/engine_sizes.h"
+#include "scene/terrain/import_nodes.h"
 #include "scene/terrain/terrain_bake.h"
 #include "shaders/families.h"
 
@@ -65,12 +61,12 @@ constexpr auto kJobParameters = std::to_array<Parameter>({
     {.name = "size",
      .type = Type::kSize,
      .range = {2, kMaxTerrainSide},
-     .help = "Samples a side, or [x, z]. By default the imported file's, or else 1025."},
+     .help = "Samples a side, or [x, z]. By default the imported files', or else 1025."},
     {.name = "extent",
      .type = Type::kVector2,
      .range = {1e-3, 1e8},
      .unit = "m",
-     .help = "From the first sample to the last, or [x, z]. By default the imported file's, or else 4096."},
+     .help = "From the first sample to the last, or [x, z]. By default the imported files', or else 4096."},
     {.name = "origin",
      .type = Type::kVector2,
      .fallback = "[0, 0]",
@@ -98,74 +94,43 @@ constexpr auto kJobParameters = std::to_array<Parameter>({
 constexpr Declaration kJob{"terrain", "Bakes a graph of nodes into heightmaps, masks, textures and meshes.",
                            kJobParameters};
 
-constexpr int kUsualSize = 1025;
-constexpr double kUsualExtent = 4096;
-
-Value pair_value(glm::dvec2 pair) { return Value::list({pair.x, pair.y}); }
-
-struct ImportNode {
-  std::string name;
-  std::string place;
-  Value parameters;
-  std::unique_ptr<ElevationFile> file;
-};
-
-template <class Work>
-void at_place(const CheckContext& context, const ImportNode& node, const Work& work) {
-  try {
-    work();
-  } catch (const InputError& error) {
-    refuse(context, node.place, fmt::format("{}: {}", in_quotes(node.parameters["file"].text()), error.what()));
-  }
+Value with_usual_map(Value job) {
+  constexpr int kUsualSize = 1025;
+  constexpr double kUsualExtent = 4096;
+  if (!job.has("size")) job = job.with("size", pair_of({kUsualSize, kUsualSize}));
+  return job.has("extent") ? job : job.with("extent", Value::list({kUsualExtent, kUsualExtent}));
 }
 
-std::vector<ImportNode> open_imports(const Value& nodes, const std::filesystem::path& folder,
-                                     const CheckContext& context) {
-  std::vector<ImportNode> imports;
-  for (const auto& [name, parameters] : nodes.entries()) {
-    if (parameters["type"].text() != "import") continue;
-    ImportNode& node = imports.emplace_back(ImportNode{name, place_of(place_of("nodes", name), "file"), parameters});
-    const std::string written = parameters["file"].text();
-    const std::filesystem::path path = find_file(folder, written).value_or(folder / written);
-    at_place(context, node, [&] { node.file = open_elevation(path, node.parameters); });
+// Gives a preset a size of its own where its engine cannot take the job's.
+Value fitted_preset(Value output, const MapGrid& grid, bool is_preview, const std::function<void(std::string)>& warn) {
+  const std::string preset = output["preset"].text();
+  const Engine engine = engine_named(preset);
+  if (!output.has("size")) {
+    std::optional<Size> size = engine == Engine::kGodot ? size_for_godot_spacing(grid) : std::nullopt;
+    if (size) {
+      warn(fmt::format("Terrain3D cannot take cells of {:.4g} m, so the preset's files are {} x {}", grid.spacing().x,
+                       size->width, size->height));
+    } else if (size = is_preview ? substitute_size(engine, grid, output) : std::nullopt; size) {
+      output = output.with("tile", {}).with("shared_edges", {});
+      warn(fmt::format("the {} preset cannot take a size of {} x {}, so its files are {} x {}", preset, grid.size.width,
+                       grid.size.height, size->width, size->height));
+    }
+    if (size) output = output.with("size", pair_of(*size));
   }
-  return imports;
+  check_importer_limits(engine, output.has("size") ? grid.resized(size_of_pair(output["size"])) : grid, output, warn);
+  return output;
 }
 
-// The map follows the first file that has a scale, or else the first file.
-Value with_map_of(const std::vector<ImportNode>& imports, Value job, const CheckContext& context) {
-  if (imports.empty()) {
-    if (!job.has("size")) job = job.with("size", pair_of({kUsualSize, kUsualSize}));
-    return job.has("extent") ? job : job.with("extent", pair_value(glm::dvec2(kUsualExtent)));
-  }
-  const auto scaled =
-      std::ranges::find_if(imports, [](const ImportNode& node) { return node.file->cell_metres.has_value(); });
-  const ImportNode& leader = scaled == imports.end() ? imports.front() : *scaled;
-  const ElevationFile& file = *leader.file;
-  if (!job.has("size")) job = job.with("size", pair_of(file.size));
-  if (!job.has("extent")) {
-    at_place(context, leader, [&] {
-      if (!file.cell_metres) throw InputError("{} give the job an \"extent\" in metres", file.why_no_scale);
-    });
-    job = job.with("extent", pair_value(*file.cell_metres * glm::dvec2(file.size.width - 1, file.size.height - 1)));
-  }
-  return job.with("georeference", file.georeference);
-}
-
-Value with_presets_fitted(const Value& job, const CheckContext& context, const AnnounceResize& announce) {
+Value with_presets_fitted(const Value& job, const CheckContext& context, const TerrainImportOptions& options) {
   const MapGrid grid = MapGrid::of(job, size_of_pair(job["size"]));
   std::vector<Value> outputs = job["outputs"].items();
   for (size_t index = 0; index < outputs.size(); ++index) {
-    Value& output = outputs[index];
-    if (!output.has("preset") || output.has("size")) continue;
-    const std::string preset = output["preset"].text();
+    if (!outputs[index].has("preset")) continue;
     const std::string place = place_of("outputs", index);
     try {
-      const std::optional<Size> size = substitute_size(engine_named(preset), grid, output);
-      if (!size) continue;
-      output = output.with("size", pair_of(*size)).with("tile", {}).with("shared_edges", {});
-      announce(fmt::format("{}: the {} preset cannot take a size of {} x {}, so its files are {} x {}", place, preset,
-                           grid.size.width, grid.size.height, size->width, size->height));
+      outputs[index] = fitted_preset(outputs[index], grid, options.is_preview, [&](const std::string& warning) {
+        options.warn(fmt::format("{}: {}", place, warning));
+      });
     } catch (const InputError& error) {
       refuse(context, place_of(place, "preset"), error.what());
     }
@@ -178,19 +143,13 @@ Value with_presets_fitted(const Value& job, const CheckContext& context, const A
 const Declaration& terrain_job_declaration() { return kJob; }
 
 Value import_terrain_job(const Value& written, const std::filesystem::path& folder, const CheckContext& context,
-                         BlobSink& blobs, const AnnounceResize& announce) {
+                         BlobSink& blobs, const TerrainImportOptions& options) {
   Value job = check_object(kJob, written, {context.locate});
-  const std::vector<ImportNode> imports = open_imports(job["nodes"], folder, context);
-  job = with_map_of(imports, job, context);
-  if (announce) job = with_presets_fitted(job, context, announce);
+  ImportNodes imports(job["nodes"], folder, context, options);
+  job = with_presets_fitted(imports.empty() ? with_usual_map(job) : imports.with_map(job), context, options);
   // The graph and the outputs are checked before any time is spent on reading heights.
-  const Value settings = TerrainBake(job, context).settings;
-
-  Value grids = Value::object();
-  for (const ImportNode& node : imports) {
-    at_place(context, node, [&] { grids = grids.with(node.name, import_elevation(*node.file, blobs)); });
-  }
-  return settings.with("imports", grids);
+  const TerrainBake bake(job, context);
+  return bake.settings.with("imports", imports.read(bake.grid.size, blobs));
 }
 
 }  // namespace kiln

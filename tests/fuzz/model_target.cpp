@@ -124,6 +124,7 @@ std::vector<std::string> seeds() {
       "stlsolid\nfacet\nouter loop\nvertex 0 0 0\nvertex 1 0 0\nvertex 0 1 0\nendloop\nendfacet\nendsolid\n",
       "stl" + std::string(80, ' ') + "\1\0\0\0"s + std::string(12, '\0') + triangle + "\0\0"s,
       "hdr#?RADIANCE\nFORMAT=32-bit_rle_rgbe\n\n-Y 2 +X 8\n\2\2\0\10\210a\210b\4cdef\204g\210\200abc\200\1\1\1\7"s,
+      "xyzx;y;z\n0;0;1,5\n5;0;nan\n0;10;3\n5;10;4\n",
       "ascncols 3\nnrows 2\nxllcenter 1,5\nyllcorner 2\ncellsize 30\nNODATA_value -9\n1 2.5 nan\n-9 null 1e1\n",
   };
 }
@@ -149,6 +150,7 @@ bool run(std::string_view input) {
   if (format == "mtl") return check_job(write().replace_filename("painted.obj"), overrides);
   try {
     if (format == "hdr") return !decode_radiance(file).empty();
+    if (format == "xyz") return !read_xyz_grid(write()).values.empty();
     return format == "asc" && !read_ascii_grid(write()).values.empty();
   } catch (const InputError& error) {
     require_plain(error.what());

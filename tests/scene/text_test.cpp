@@ -96,7 +96,7 @@ TEST_F(SavedText, AGridIsTheSameHoweverItIsSaved) {
     grid->read_rows(0, 2, values.data());
     EXPECT_EQ(values, (std::vector<float>{1.5, 2, -9, 4}));
     EXPECT_EQ(grid->nodata, -9);
-    EXPECT_EQ(grid->georeference["transform"].dump(), "[100.0,2.5,0.0,205.0,0.0,-2.5]");
+    EXPECT_EQ(grid->georeference.value().transform(), (Georeference::Transform{100, 2.5, 0, 205, 0, -2.5}));
   }
 }
 
@@ -105,7 +105,7 @@ TEST_F(SavedText, AGridTakesItsUnitsFromTheFilesBesideIt) {
   folder.write("grid.asc.aux.xml",
                R"(<PAMDataset><PAMRasterBand band="1"><Scale>0.5</Scale></PAMRasterBand></PAMDataset>)");
   const std::unique_ptr<ElevationFile> grid = open_grid("ncols 2\nnrows 2\ncellsize 100\nnan 2 3 4\n");
-  EXPECT_NEAR(grid->cell_metres.value().x, 30.48, 1e-9);
+  EXPECT_NEAR(grid->to_metres.value()[0].x, 0.3048, 1e-9);
   EXPECT_EQ(grid->scale, 0.5);
 }
 

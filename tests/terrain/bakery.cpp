@@ -12,7 +12,12 @@
 
 namespace kiln {
 
-Value Bakery::settings(const Value& job) { return import_terrain_job(job, folder.path(), {}, blobs_); }
+Value Bakery::settings(const Value& job) {
+  inputs_.clear();
+  return import_terrain_job(job, folder.path(), {}, blobs_,
+                            {.warn = [&](const std::string& warning) { warnings.push_back(warning); },
+                             .note_file = [&](const std::filesystem::path& file) { inputs_.push_back(file); }});
+}
 
 std::vector<Raster> Bakery::execute(const Plan& plan) {
   return run_plan(plan, blobs_, [&](const std::string& kernel, KernelCall call) {
@@ -36,15 +41,18 @@ Image Bakery::field(const Value& job, const std::string& node, int tile) {
   return raster.read(Rect::of(raster.size()));
 }
 
-Value Bakery::bake(const std::string& job, int tile) {
+Value Bakery::bake(const std::string& job, int tile, Destination destination) {
   const Value checked = settings(Value::parse(job));
   const Plan plan = plan_terrain(checked, {tile});
-  const std::unique_ptr<Delivery> delivery = open_terrain_delivery(checked, {.paths = {folder / "out"}});
+  destination.paths = {folder / "out"};
+  destination.inputs = inputs_;
+  const std::unique_ptr<Delivery> delivery = open_terrain_delivery(checked, destination);
   const std::vector<Raster> rasters = execute(plan);
   for (const PlanOutput& output : plan.outputs) delivery->receive(output.name, rasters[output.stage]);
   for (const std::filesystem::path& file : delivery->finish()) {
     if (!std::filesystem::exists(file)) throw Error("{} was reported but not written", file.string());
   }
+  kept = delivery->kept();
   return Value::parse(folder.read("out/manifest.json"));
 }
 

@@ -5,6 +5,7 @@
 
 #include "core/isa.h"
 #include "core/stage.h"
+#include "picture/destination.h"
 #include "tests/support/run_plan.h"
 #include "tests/support/scratch_folder.h"
 
@@ -20,7 +21,7 @@ class Bakery {
     return field(Value::parse(job), node, tile);
   }
   // Writes the job's files into folder / "out", and returns the manifest.
-  Value bake(const std::string& job, int tile = 0);
+  Value bake(const std::string& job, int tile = 0, Destination destination = {});
   // The message of the InputError that baking throws, or nothing.
   std::string refusal(const std::string& job);
 
@@ -32,6 +33,10 @@ class Bakery {
   void write_grid(const std::string& file, Size size, const std::function<double(int x, int y)>& height) const;
 
   ScratchFolder folder;
+  // Of all imports so far.
+  std::vector<std::string> warnings;
+  // The files that the last bake kept as newer work.
+  std::vector<std::filesystem::path> kept;
   Isa isa = active_isa();
   // Called on each task's inputs before it runs.
   std::function<void(const KernelCall&, Image& input)> tamper;
@@ -40,6 +45,7 @@ class Bakery {
   std::vector<Raster> execute(const Plan& plan);
 
   MemoryBlobs blobs_;
+  std::vector<std::filesystem::path> inputs_;
 };
 
 // All the cells of a channel, row by row.

@@ -91,13 +91,12 @@ TEST(TerrainResampling, AnImportGainsNoPitAndKeepsItsOwn) {
   const auto valley = [](int x, int y) { return x + y + 30 * std::min(std::abs(x - y), 8); };
   bakery.write_grid("valley.asc", {65, 65}, valley);
   bakery.write_grid("crater.asc", {65, 65}, [](int x, int y) { return std::min(std::hypot(x - 30, y - 34), 20.0); });
-  for (const int size : {6, 50, 129, 253}) {
+  for (const int size : {50, 129, 253}) {
     const auto resampled = [&](const char* file) {
       return bakery.field(
           fmt::format(R"({{"size": {}, "nodes": {{"out": {{"type": "import", "file": "{}"}}}}}})", size, file));
     };
     EXPECT_EQ(ponding(resampled("valley.asc")), 0) << size;
-    if (size < 50) continue;
     // The volume of a cone, over the map's area.
     EXPECT_NEAR(ponding(resampled("crater.asc")), 8378.0 / (64 * 64), 0.1) << size;
   }

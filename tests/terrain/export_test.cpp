@@ -2,9 +2,12 @@
 #include <gmock/gmock.h>
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
+#include <set>
 
 #include "core/error.h"
+#include "picture/terrain/manifest.h"
 #include "picture/terrain/terrain_delivery.h"
 #include "scene/terrain/terrain_job.h"
 #include "shaders/terrain/support/map_grid.h"
@@ -119,6 +122,95 @@ TEST_F(TerrainExport, UnityGetsLittleEndianRowsFromTheSouthAndGreenUp) {
   EXPECT_EQ(bakery_.read_with_gdal("out/unity/normal_0_0.png", 2).at(0, 9, 9), 37);
 }
 
+TEST_F(TerrainExport, UnitysTileNamesSortInTheOrderThatTerrainToolsLaysThem) {
+  const Value entry =
+      bakery_.bake(job("[385, 353]", R"({"node": "out", "preset": "unity", "tile": 33})"))["outputs"].items()[0];
+  std::set<std::string> sorted;
+  for (const Value& file : entry["files"].items()) sorted.insert(file.text());
+  ASSERT_EQ(sorted.size(), 12 * 11);
+  for (int index = 0; const std::string& name : sorted) {
+    EXPECT_EQ(name, fmt::format("unity/height_{:02}_{:02}.raw", index / 11, index % 11));
+    ++index;
+  }
+}
+
+TEST_F(TerrainExport, UnityGetsTheSizeOfAllItsTilesAndAWarningPastTerrainToolsLimit) {
+  const Value entry =
+      bakery_.bake(job("65", R"({"node": "north", "preset": "unity", "tile": 33})", "200000"))["outputs"].items()[0];
+  EXPECT_EQ(entry["unity"]["total_size"].vec3(), glm::vec3(200000, 1000, 200000));
+  EXPECT_THAT(bakery_.warnings, testing::ElementsAre(HasSubstr("at most 100000 m")));
+}
+
+TEST_F(TerrainExport, GodotGetsAControlMapAndAColourThatLeavesRoughnessAlone) {
+  bakery_.bake(
+      job("64", R"({"node": "out", "preset": "godot", "color": "paint", "layers": ["none", "half", "north"]})"));
+  EXPECT_THAT(cells_of(bakery_.read_with_gdal("out/godot/color.png", 3)), Each(0xc0));
+  EXPECT_THAT(cells_of(bakery_.read_with_gdal("out/godot/color.png", 4)), Each(128));
+  EXPECT_FALSE(std::filesystem::exists(bakery_.folder / "out/godot/splat.png"));
+  const Image control = import_back("godot/control.exr", {});
+  // Base, overlay and blend. The third layer is 0 in the last row, and 1000 / 63 in the one before.
+  const auto fields = [&](int y) {
+    const auto bits = std::bit_cast<uint32_t>(control.at(0, 5, y));
+    return std::array{bits >> 27U, bits >> 22U & 31U, bits >> 14U & 255U, bits & 0x3fffU};
+  };
+  EXPECT_THAT(fields(63), testing::ElementsAre(1, 1, 0, 0));
+  EXPECT_THAT(fields(62), testing::ElementsAre(2, 1, 8, 0));
+}
+
+TEST_F(TerrainExport, GodotsCellsAreResampledToASpacingThatTerrain3DKeeps) {
+  for (const auto& [extent, spacing] : {std::pair{"10", 0.25}, {"20000", 100}}) {
+    const Value entry = bakery_.bake(job("65", R"({"node": "out", "preset": "godot"})", extent))["outputs"].items()[0];
+    EXPECT_EQ(entry["godot"]["vertex_spacing"].precise_number(), spacing);
+    EXPECT_EQ((import_back("godot/height.exr", {}).rect().width - 1) * spacing, std::stod(extent));
+  }
+  EXPECT_THAT(bakery_.warnings, testing::ElementsAre(HasSubstr("41 x 41"), HasSubstr("201 x 201")));
+  EXPECT_THAT(bakery_.refusal(job("65", R"({"node": "out", "preset": "godot", "size": 65})", "10")),
+              HasSubstr("0.25 to 100"));
+}
+
+// These are the checks in Terrain3D's import_images and its importer's set_import_position.
+TEST_F(TerrainExport, EveryGodotFileFitsWhereTheManifestPutsIt) {
+  for (const auto& [size, tile] :
+       {std::pair{4096, 0}, {4097, 0}, {16384, 0}, {16385, 0}, {32768, 0}, {2048, 64}, {18000, 2048}}) {
+    const std::string output =
+        fmt::format(R"({{"node": "out", "preset": "godot", "tile": {}}})", tile > 0 ? Value(tile).dump() : "null");
+    const TerrainBake bake(bakery_.settings(Value::parse(job(std::to_string(size), output, "10000"))));
+    const ExportTiling& tiling = bake.products[0].tiling;
+    const Value godot =
+        Value::parse(manifest_text(bake, {{*bake.height, {0, 1}}}, {}, {}))["outputs"].items()[0]["godot"];
+    const auto region = static_cast<int>(godot["region_size"].integer());
+    EXPECT_LE(region, 2048);
+    for (int index = 0; index < tiling.count(); ++index) {
+      const Size at =
+          size_of_pair(tiling.count() > 1 ? godot["tile_positions"].items().at(index) : godot["import_position"]);
+      EXPECT_LE(std::max(std::abs(at.width), std::abs(at.height)), std::min(8192, 16 * region)) << size;
+      EXPECT_LE(std::max(at.width + tiling.rect(index).width, at.height + tiling.rect(index).height), 16 * region)
+          << size;
+      EXPECT_EQ(at.width % region, 0) << size;
+      EXPECT_LE(tiling.rect(index).width, 16384);
+    }
+  }
+  EXPECT_THAT(bakery_.refusal(job("32769", R"({"node": "out", "preset": "godot"})", "10000")),
+              HasSubstr("32768 a side"));
+}
+
+TEST_F(TerrainExport, AGodotJobThatAnEarlierReleaseQueuedIsStillTaken) {
+  const TerrainBake bake(Value::parse(job("40000", R"({"node": "out", "preset": "godot", "tile": 2048})", "10")));
+  EXPECT_EQ(bake.products[0].tiling.count(), 400);
+}
+
+TEST_F(TerrainExport, EveryPictureRecordsItsJobAndKilnsVersion) {
+  const Value manifest = bakery_.bake(
+      job("9",
+          R"({"node": "out", "file": "a.png"}, {"node": "out", "file": "a.exr"}, {"node": "out", "file": "a.tif"})"),
+      0, {.job_file = "hill.json"});
+  EXPECT_EQ(manifest["job"], "hill.json");
+  EXPECT_THAT(manifest["software"].text(), testing::StartsWith("Kiln "));
+  for (const char* file : {"out/a.png", "out/a.exr", "out/a.tif", "out/preview.png"})
+    EXPECT_THAT(bakery_.folder.read(file), AllOf(HasSubstr("hill.json"), HasSubstr(manifest["software"].text())))
+        << file;
+}
+
 TEST_F(TerrainExport, SizesThatAnEngineCannotTakeAreNamed) {
   EXPECT_THAT(bakery_.refusal(job("513", R"({"node": "out", "preset": "unreal"})")),
               AllOf(HasSubstr("513 x 513"), HasSubstr("505, 1009")));
@@ -213,8 +305,8 @@ TEST_F(TerrainExport, APreviewGivesEachEngineTheNearestSizeThatItTakesAndSaysSo)
   MemoryBlobs blobs;
   std::vector<std::string> warnings;
   const auto preview = [&](std::string_view size, std::string_view output) {
-    return import_terrain_job(Value::parse(job(size, output, "[1000, 500]")), {}, {}, blobs,
-                              [&](const std::string& warning) { warnings.push_back(warning); })["outputs"]
+    const TerrainImportOptions options{true, [&](const std::string& warning) { warnings.push_back(warning); }};
+    return import_terrain_job(Value::parse(job(size, output, "[1000, 500]")), {}, {}, blobs, options)["outputs"]
         .items()[0]["size"];
   };
   EXPECT_EQ(preview("513", R"({"node": "out", "preset": "unity"})"), Value());

@@ -4,8 +4,7 @@
 #include <algorithm>
 #include <map>
 
-#include "shaders/terrain/support/map_grid.h"
-#include "tests/terrain/bakery.h"
+#include "tests/terrain/import_fixture.h"
 
 namespace kiln {
 namespace {
@@ -13,21 +12,6 @@ namespace {
 using testing::AllOf;
 using testing::ElementsAre;
 using testing::HasSubstr;
-
-class TerrainImport : public testing::Test {
- protected:
-  static std::string job(std::string_view file, std::string_view node_keys = "", std::string_view job_keys = "") {
-    return fmt::format(
-        R"({{{} "nodes": {{"out": {{{} "type": "import", "file": "{}"}}}}, "outputs": [{{"node": "out", "file": "copy.tif"}}]}})",
-        job_keys, node_keys, file);
-  }
-  glm::dvec2 extent(const std::string& text) { return precise_pair(bakery_.settings(Value::parse(text))["extent"]); }
-  void write_small_grid(std::string_view file, std::string_view placement) const {
-    bakery_.folder.write(file, fmt::format("ncols 3\nnrows 2\n{}\n1 2 3\n4 5 6.5\n", placement));
-  }
-
-  Bakery bakery_;
-};
 
 TEST_F(TerrainImport, AFileGivesItsOwnSizeAndExtent) {
   write_small_grid("Höhe 1.ASC", "xllcorner 500000\nyllcorner 4000000\ndx 30\ndy 20");
@@ -55,8 +39,9 @@ TEST_F(TerrainImport, DegreesBecomeMetres) {
 
 TEST_F(TerrainImport, FeetAndMercatorMetresBecomeMetres) {
   write_small_grid("a.asc", "xllcorner 0\nyllcorner 8399738\ncellsize 100");
+  write_small_grid("b.asc", "xllcorner 6000000\nyllcorner 2000000\ncellsize 100");
   bakery_.run(
-      "gdal_translate -q -a_srs EPSG:2227+6360 a.asc feet.tif && gdal_translate -q -a_srs EPSG:3857 a.asc web.tif");
+      "gdal_translate -q -a_srs EPSG:2227+6360 b.asc feet.tif && gdal_translate -q -a_srs EPSG:3857 a.asc web.tif");
   EXPECT_NEAR(extent(job("feet.tif")).y, 30.48, 0.001);
   EXPECT_NEAR(bakery_.field(job("feet.tif")).at(0, 0, 0), 0.3048, 1e-5);
   // That northing is 60 degrees north.
@@ -121,14 +106,14 @@ TEST_F(TerrainImport, BadFilesAreNamedWithTheCause) {
   write_small_grid("long.asc", "xllcorner 0\nyllcorner 0\ncellsize 1\n0");
   write_small_grid("word.asc", "xllcorner 0\nyllcorner 0\ncellsize 1\n0 x");
   bakery_.folder.write("virtual.tif", R"(<VRTDataset rasterXSize="9" rasterYSize="9"><VRTRasterBand/></VRTDataset>)");
-  for (const char* file : {"odd.r16", "text.exr", "text.png", "tile.hgt", "a.jpg"})
+  for (const char* file : {"odd.r16", "text.exr", "text.png", "tile.hgt", "a.doc"})
     bakery_.folder.write(file, "not heights");
   const std::map<std::string, std::string> causes{
       {"empty.asc", "no data"},       {"short.asc", "but it has 3"},
       {"long.asc", "but it has 7"},   {"word.asc", R"(line 6: "x" is not a number)"},
       {"virtual.tif", "cannot read"}, {"odd.r16", "not a square"},
       {"text.exr", "not an EXR"},     {"text.png", "cannot read"},
-      {"tile.hgt", "N44W072"},        {"a.jpg", "must end in"},
+      {"tile.hgt", "N44W072"},        {"a.doc", "must end in"},
       {"absent.tif", "No such file"}, {"/vsimem/a.tif", "No such file"}};
   for (const auto& [file, cause] : causes)
     EXPECT_THAT(bakery_.refusal(job(file)), AllOf(HasSubstr(file), HasSubstr(cause)));

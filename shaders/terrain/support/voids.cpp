@@ -49,6 +49,12 @@ Image fill_from_coarser(const Image& fine, const Image& coarse, const Rect& tile
 
 }  // namespace
 
+bool is_mask_import(const Value& parameters) {
+  if (!parameters.has("range")) return false;
+  const glm::dvec2 range = precise_pair(parameters["range"]);
+  return std::min(range.x, range.y) >= 0 && std::max(range.x, range.y) <= 1;
+}
+
 int plan_void_filling(NodePlanner& node, int stage) {
   const Size size = node.size_of(stage);
   // The importer refuses a file without any height, so this cell is known.
