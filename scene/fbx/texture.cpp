@@ -3,6 +3,7 @@
 #include <absl/strings/escaping.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "core/suggest.h"
 #include "scene/formats/classic_material.h"
@@ -27,17 +28,18 @@ std::vector<std::string_view> paths_of(const Object& texture) {
 
 bool has_content(const Object* video) { return !(*video)["Content"].text().empty(); }
 
+// The text form splits its base64 into pieces of any length, some of which end in padding.
 std::string content_of(const Document& document, const Object& video) {
   const Record& content = video["Content"];
   std::string bytes;
+  std::string base64;
   for (size_t i = 0; i < content.fields.size(); ++i) {
-    const std::string_view written = content.text(i);
+    (document.is_text() ? base64 : bytes) += content.text(i);
+    if (base64.empty() || (!base64.ends_with('=') && i + 1 < content.fields.size())) continue;
     std::string decoded;
-    if (document.is_text() && !absl::Base64Unescape({written.data(), written.size()}, &decoded)) {
-      // The picture may never be drawn, so the complaint is left to its decoder.
-      return {};
-    }
-    bytes += document.is_text() ? std::string_view(decoded) : written;
+    // The picture may never be drawn, so the complaint is left to its decoder.
+    if (!absl::Base64Unescape(std::exchange(base64, {}), &decoded)) return {};
+    bytes += decoded;
   }
   return bytes;
 }

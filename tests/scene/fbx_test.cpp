@@ -181,7 +181,7 @@ TEST_F(Fbx, BringsEmbeddedPictures) {
                 fmt::format("RelativeFilename: \"maps\\MAP.ppm\"\nContent: ,\n{}", content));
   };
   for (const std::string& file :
-       {embedding(R"("UDYgMiAxIA==", "MjU1IGFhYXh4eA==")").text(), embedding(R"("P6 2 1 255 aaaxxx")").binary()}) {
+       {embedding(R"("UDYgMiAxIA==", "MjU", "1IGFhYXh4eA==")").text(), embedding(R"("P6 2 1 255 aaaxxx")").binary()}) {
     EXPECT_EQ(bitmap_of(load_model("a.fbx", file).materials.at(0)["color"]).size().width, 2);
   }
 }
