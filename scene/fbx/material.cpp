@@ -41,18 +41,15 @@ class MaterialReader {
         map({"Maya|normalCamera", "Maya|TEX_normal_map", "Maya|NormalTexture", "3dsMax|Parameters|bump_map",
              "3dsMax|main|norm_map", "3dsMax|main|normalMap", "NormalMap", "Bump"});
     if (document_.is_from_blender()) classic_.bump_scale = std::clamp(properties_.number("BumpFactor", 1), -1e3, 1e3);
-    warn_of_other_maps();
-
-    ModelMaterial result = to_pbr(classic_, document_.source());
-    if (const auto transmission = fraction(
-            {"Maya|transmission", "3dsMax|Parameters|transparency", "3dsMax|Parameters|transmission_weight"})) {
-      result.settings = result.settings.with("transmission", double{*transmission});
-    }
+    const std::optional<float> transmission =
+        fraction({"Maya|transmission", "3dsMax|Parameters|transparency", "3dsMax|Parameters|transmission_weight"});
     // The file does not say whether vertex colours are paint or a game's masks. They show where nothing else gives a
     // colour.
     const bool is_grey = classic_.diffuse_map.is_null() && classic_.diffuse == glm::vec3(classic_.diffuse.r);
-    result.settings = result.settings.with("vertex_colors", is_grey);
-    return result;
+    classic_.parameters =
+        Value::object({{"transmission", double{transmission.value_or(0)}}, {"vertex_colors", is_grey}});
+    warn_of_other_maps();
+    return to_pbr(classic_, document_.source());
   }
 
  private:
