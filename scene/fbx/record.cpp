@@ -121,7 +121,9 @@ std::vector<Number> decode(const std::vector<Field>& fields, Budget& budget) {
 Budget::Budget(size_t file_bytes) : limit_(kBaseBudget + kBudgetPerByte * file_bytes) {}
 
 void Budget::spend(size_t count, size_t bytes_each) {
-  if (bytes_each == 0 || (count <= limit_ / bytes_each && (spent_ += count * bytes_each) <= limit_)) return;
+  if (bytes_each == 0) return;
+  spent_ += std::min(count, limit_ / bytes_each + 1) * bytes_each;
+  if (spent_ <= limit_) return;
   throw InputError("unpacks to more than {} MiB, which is the limit for a file of this size", limit_ >> 20);
 }
 

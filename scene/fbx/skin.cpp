@@ -56,7 +56,8 @@ std::vector<glm::vec1> dual_quaternion_shares(const Object& skin, size_t point_c
   const std::vector<int32_t> points = skin.numbers<int32_t>("Indexes");
   const std::vector<float> weights = skin.numbers<float>("BlendWeights");
   for (size_t i = 0; i < std::min(points.size(), weights.size()); ++i) {
-    if (static_cast<size_t>(points[i]) < point_count) shares[points[i]].x = std::clamp(weights[i], 0.0F, 1.0F);
+    const size_t point = points[i];
+    if (point < point_count) shares[point].x = std::clamp(weights[i], 0.0F, 1.0F);
   }
   return shares;
 }
