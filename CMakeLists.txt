@@ -6,6 +6,10 @@ include(cmake/compiler.cmake)
 include(cmake/wide.cmake)
 include(cmake/targets.cmake)
 
+# Programs in the build folder find Kiln's loadable modules here.
+set(KILN_MODULE_FOLDER ${PROJECT_BINARY_DIR}/modules)
+set(CMAKE_BUILD_RPATH ${KILN_MODULE_FOLDER})
+
 # Each folder is one target. A folder may include only the folders after USES, and those that they use.
 kiln_folder(core)
 kiln_folder(proto)

@@ -6,18 +6,19 @@ set(library_folder lib/kiln)
 set(staged ${PROJECT_BINARY_DIR}/installable)
 file(MAKE_DIRECTORY ${staged})
 
-# The program is linked a second time, to look for the denoiser beside itself. Installing the first one would have
+# The program is linked a second time, to look for its libraries beside itself. Installing the first one would have
 # CMake pad its library path with an empty entry, and so make it load libraries from the current folder.
 add_executable(kiln_installed $<TARGET_OBJECTS:kiln>)
 get_target_property(libraries kiln LINK_LIBRARIES)
 target_link_libraries(kiln_installed PRIVATE ${libraries})
 set_target_properties(kiln_installed PROPERTIES OUTPUT_NAME kiln RUNTIME_OUTPUT_DIRECTORY ${staged}
   LINKER_LANGUAGE CXX LINK_OPTIONS $<TARGET_PROPERTY:kiln,LINK_OPTIONS> BUILD_WITH_INSTALL_RPATH ON)
+file(RELATIVE_PATH from_program /${CMAKE_INSTALL_BINDIR} /${library_folder})
+set_target_properties(kiln_installed PROPERTIES INSTALL_RPATH $ORIGIN/${from_program})
 install(TARGETS kiln_installed)
+install(TARGETS kiln_openimageio DESTINATION ${library_folder})
 
 if(TARGET OpenImageDenoise)
-  file(RELATIVE_PATH from_program /${CMAKE_INSTALL_BINDIR} /${library_folder})
-  set_target_properties(kiln_installed PROPERTIES INSTALL_RPATH $ORIGIN/${from_program})
   get_target_property(denoiser OpenImageDenoise LOCATION)
   cmake_path(GET denoiser PARENT_PATH denoiser_folder)
   # The library loads its CPU device by name, from its own folder.

@@ -11,11 +11,11 @@ set(CPACK_INSTALL_DEFAULT_DIRECTORY_PERMISSIONS
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION graphics)
 
-# dpkg-shlibdeps finds what is linked. GDAL is loaded later, and Debian names its package after the library.
+# dpkg-shlibdeps finds what is linked. Little CMS and GDAL are loaded later, and GDAL's package is named after it.
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 get_target_property(gdal_name kiln_gdal_headers KILN_LIBRARY_NAME)
 string(REPLACE ".so." "" gdal_package ${gdal_name})
-set(CPACK_DEBIAN_PACKAGE_DEPENDS "${gdal_package}, systemd-standalone-sysusers | systemd-sysusers")
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "${gdal_package}, liblcms2-2, systemd-standalone-sysusers | systemd-sysusers")
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS ffmpeg)
 
 set(CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA postinst prerm postrm)

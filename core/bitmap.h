@@ -14,14 +14,19 @@ enum class TexelFormat : uint8_t { kRgba8, kRgba16, kRgbaFloat };
 constexpr size_t texel_bytes(TexelFormat format) { return size_t{4} << static_cast<int>(format); }
 
 // A texture or environment map, read in place from its blob: rows of RGBA texels, top row first. Alpha is not
-// premultiplied. Integer texels are as their file had them; float texels are linear, finite and not negative.
+// premultiplied. Integer colours are sRGB; float texels are linear and finite, and only heights and
+// directions are negative.
 class Bitmap {
  public:
   static constexpr int kMaxSide = 32768;
   static constexpr int64_t kMaxTexels = int64_t{1} << 28;
+  // The tiles of a UDIM texture lie within this many squares of uv space, across and up.
+  static constexpr int kMaxUvSquares = 1000;
 
   // Throws Error if the blob is not a bitmap.
   explicit Bitmap(Blob blob);
+  // The same, without a share in the blob, which must outlast it.
+  static Bitmap view(const std::string& blob) { return Bitmap(Blob(Blob(), &blob)); }
 
   // Throws InputError past the limits.
   static void check_size(Size size);

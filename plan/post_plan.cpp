@@ -1,10 +1,8 @@
 #include "plan/post_plan.h"
 
-#include <array>
-
-#include "core/bitmap.h"
 #include "core/check.h"
 #include "core/error.h"
+#include "scene/image/picture_setting.h"
 #include "shaders/effect.h"
 #include "shaders/families.h"
 
@@ -13,16 +11,7 @@ namespace {
 
 constexpr size_t kMaxEffects = 64;
 
-// What import_picture() returns.
-constexpr std::array kImageParameters{
-    Parameter{.name = "size", .type = Type::kSize, .required = true, .range = {1, Bitmap::kMaxSide}},
-    Parameter{.name = "tile", .type = Type::kInteger, .required = true, .range = {16, 4096}},
-    Parameter{.name = "tiles", .type = Type::kText, .count = Count::kList, .required = true},
-    Parameter{.name = "transparent", .type = Type::kBoolean},
-};
-
-Stage imported_picture(const Value& setting) {
-  const Value image = check_object({.name = "image", .parameters = kImageParameters}, setting, {}, "image");
+Stage imported_picture(const Value& image) {
   const glm::ivec2 size(image["size"].vec2());
   const auto tile = static_cast<int>(image["tile"].integer());
   Stage stage{.label = "image", .tiling = {{size.x, size.y}, {tile, tile}}};
@@ -31,17 +20,32 @@ Stage imported_picture(const Value& setting) {
   return stage;
 }
 
+std::optional<Rect> frame_of(const Value& image) {
+  if (!image.has("display") && !image.has("origin")) return std::nullopt;
+  std::vector<int64_t> numbers;
+  for (const char* key : {"origin", "display"}) {
+    for (const Value& number : image[key].items()) numbers.push_back(number.integer());
+  }
+  if (numbers.size() != 6 || !image.has("origin") || std::min(numbers[4], numbers[5]) < 1 ||
+      std::max(numbers[4], numbers[5]) > static_cast<int64_t>(kPictureSide.max)) {
+    throw InputError("image: its origin and display do not make a pair of windows");
+  }
+  return Rect{static_cast<int>(numbers[2] - numbers[0]), static_cast<int>(numbers[3] - numbers[1]),
+              static_cast<int>(numbers[4]), static_cast<int>(numbers[5])};
+}
+
 }  // namespace
 
 int plan_effects(Plan& plan, int picture, const Value& effects, const AddSurfaces& add_surfaces,
-                 const PlanOptions& options) {
+                 const PlanOptions& options, const std::optional<Rect>& frame) {
   if (!effects.is_null() && !effects.is_list()) throw InputError("post: must be a list of effects");
   const std::vector<Value> items = effects.items();
   if (items.size() > kMaxEffects) throw InputError("post: {} effects, but the limit is {}", items.size(), kMaxEffects);
   for (size_t index = 0; index < items.size(); ++index) {
     const Value parameters = check_variant(effect_family, items[index], {}, place_of("post", index));
     const EffectType& type = effect_named(parameters["type"].text());
-    EffectPlanner planner(plan, type.declaration.name, options.tile, add_surfaces);
+    EffectPlanner planner(plan, type.declaration.name, options.tile, add_surfaces,
+                          frame.value_or(Rect::of(plan.stages.at(picture).tiling.grid)));
     picture = type.plan(planner, picture, parameters);
   }
   return picture;
@@ -49,8 +53,9 @@ int plan_effects(Plan& plan, int picture, const Value& effects, const AddSurface
 
 Plan plan_post(const Value& settings, const PlanOptions& options) {
   Plan plan;
-  const int picture = plan.add(imported_picture(settings["image"]));
-  plan.outputs.push_back({"1", plan_effects(plan, picture, settings["post"], {}, options)});
+  const Value image = check_object(kPicture, settings["image"], {}, "image");
+  const int picture = plan.add(imported_picture(image));
+  plan.outputs.push_back({"1", plan_effects(plan, picture, settings["post"], {}, options, frame_of(image))});
   return plan;
 }
 

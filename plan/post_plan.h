@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 
 #include "plan/plan.h"
 
@@ -12,9 +13,9 @@ namespace kiln {
 using AddSurfaces = std::function<int(int factor)>;
 
 // Adds the stages of a checked list of effects after the premultiplied linear RGBA stage `picture`. Returns the last
-// stage, which is RGBA too.
+// stage, which is RGBA too. If the picture is a part of a frame, `frame` is the whole of that, in the picture's cells.
 int plan_effects(Plan& plan, int picture, const Value& effects, const AddSurfaces& add_surfaces,
-                 const PlanOptions& options);
+                 const PlanOptions& options, const std::optional<Rect>& frame = {});
 
 // The plan of a job whose kind is "post".
 Plan plan_post(const Value& settings, const PlanOptions& options);

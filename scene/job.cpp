@@ -31,10 +31,12 @@ Value with_absolute_paths(const Value& tone_map) {
                        }});
 }
 
-Value import_post_job(const JobFile& file, BlobSink& blobs) {
+Value import_post_job(const JobFile& file, ImportLog& log, BlobSink& blobs) {
   const Value job = check_job(post_job_declaration(), file.written(), file.context());
-  const std::string picture = read_file(job["image"].text());
-  return job.with("image", reading(shown(job["image"].text()), [&] { return import_picture(picture, blobs); }));
+  const std::string path = job["image"].text();
+  const std::string picture = read_file(path);
+  const Warn warn = [&](std::string_view warning) { log.warn(path, warning); };
+  return job.with("image", reading(shown(path), [&] { return import_picture(picture, blobs, job["post"], warn); }));
 }
 
 // A material without a type is checked later, against the type of each material that it changes.
@@ -75,7 +77,7 @@ Job load_job(const JobRequest& request, BlobSink& blobs) {
   if (kind == "terrain") {
     settings = file.import_terrain(blobs);
   } else {
-    settings = kind == "post" ? import_post_job(file, blobs) : import_render_job(file, log, blobs);
+    settings = kind == "post" ? import_post_job(file, log, blobs) : import_render_job(file, log, blobs);
     settings = check_settings(settings.with("tonemap", with_absolute_paths(settings["tonemap"])));
   }
   return {.settings = settings, .warnings = log.warnings(), .files = log.files()};

@@ -21,8 +21,13 @@ constexpr double kCostPerCellRead = 20;
 
 }  // namespace
 
-EffectPlanner::EffectPlanner(Plan& plan, std::string_view effect, int tile, std::function<int(int)> add_surfaces)
-    : plan_(&plan), effect_(effect), tile_(tile > 0 ? tile : kUsualTile), add_surfaces_(std::move(add_surfaces)) {}
+EffectPlanner::EffectPlanner(Plan& plan, std::string_view effect, int tile, std::function<int(int)> add_surfaces,
+                             const Rect& frame)
+    : plan_(&plan),
+      effect_(effect),
+      tile_(tile > 0 ? tile : kUsualTile),
+      add_surfaces_(std::move(add_surfaces)),
+      frame_(frame) {}
 
 int EffectPlanner::add(std::string_view step, const Value& parameters, const std::vector<StageInput>& inputs) {
   return add(step, parameters, inputs, grid(inputs.front().stage));

@@ -18,9 +18,12 @@ inline constexpr int kObjectChannel = 4;
 // Adds the stages of one effect to a plan.
 class EffectPlanner {
  public:
-  // `tile` and `add_surfaces` are as in plan/plan.h and plan/post_plan.h.
-  EffectPlanner(Plan& plan, std::string_view effect, int tile, std::function<int(int factor)> add_surfaces);
+  // `tile`, `add_surfaces` and `frame` are as in plan/plan.h and plan/post_plan.h.
+  EffectPlanner(Plan& plan, std::string_view effect, int tile, std::function<int(int factor)> add_surfaces,
+                const Rect& frame);
 
+  // The whole frame, in the picture's cells. It differs from the picture's grid for a crop or an EXR's data window.
+  const Rect& frame() const { return frame_; }
   Size grid(int stage) const { return plan_->stages.at(stage).tiling.grid; }
 
   // Each adds a stage that runs one of the effect's steps, and returns it. Its grid is that of its first input unless
@@ -36,6 +39,7 @@ class EffectPlanner {
   std::string_view effect_;
   int tile_;
   std::function<int(int factor)> add_surfaces_;
+  Rect frame_;
 };
 
 // A kernel, which workers know as "post.<effect>.<step>".
@@ -48,8 +52,11 @@ struct EffectStep {
 struct EffectType {
   Declaration declaration;
   std::span<const EffectStep> steps;
-  // Adds the effect's stages after `picture` and returns the last. Both hold premultiplied linear RGBA.
+  // Adds the effect's stages after `picture` and returns the last. Both hold premultiplied linear RGBA, whose colours
+  // may be negative.
   int (*plan)(EffectPlanner& planner, int picture, const Value& parameters) = nullptr;
+  // Whether it carries light into empty pixels, which a data window must then have room for.
+  bool spreads = false;
 };
 
 // Throws InputError if there is none.

@@ -56,7 +56,7 @@ Pictures::Ticket Textures::ticket_of(const Field& reference) {
   entry->second = bytes ? source.pictures.add_embedded(fmt::format("{}: images[{}]", shown(source.file), entry->first),
                                                        std::move(*bytes))
                         : source.pictures.add_companion(source.file, path_in(image["uri"], source.file));
-  return entry->second;
+  return entry->second = source.pictures.without_color_metadata(entry->second);
 }
 
 }  // namespace kiln::gltf

@@ -2,7 +2,7 @@
 
 #include <ImfChannelList.h>
 #include <ImfHeader.h>
-#include <ImfInputFile.h>
+#include <ImfInputPart.h>
 #include <ImfPartType.h>
 #include <half.h>
 
@@ -24,7 +24,7 @@ bool ExrChunks::can_read(const Imf::Header& header) {
          compression == Imf::NO_COMPRESSION;
 }
 
-ExrChunks::ExrChunks(Imf::InputFile& input)
+ExrChunks::ExrChunks(Imf::InputPart& input)
     : input_(input), chunk_rows_(input.header().compression() == Imf::ZIP_COMPRESSION ? 16 : 1) {
   const Imf::Header& header = input.header();
   const size_t width = header.dataWindow().size().x + 1;

@@ -17,7 +17,7 @@ class ExrChunks {
  public:
   static bool can_read(const Imf::Header& header);
 
-  explicit ExrChunks(Imf::InputFile& input);
+  explicit ExrChunks(Imf::InputPart& input);
 
   // `y` counts from the data window's first row. A channel that the file lacks leaves `row` as it is.
   void read(int y, const std::string& channel, std::span<float> row);
@@ -30,7 +30,7 @@ class ExrChunks {
 
   void load(int chunk);
 
-  Imf::InputFile& input_;
+  Imf::InputPart& input_;
   int chunk_rows_;
   // Within a row of the file.
   std::map<std::string, Place> places_;

@@ -5,7 +5,8 @@
 #include <ImfFrameBuffer.h>
 #include <ImfHeader.h>
 #include <ImfIO.h>
-#include <ImfInputFile.h>
+#include <ImfInputPart.h>
+#include <ImfMultiPartInputFile.h>
 #include <ImfRgbaFile.h>
 #include <ImfVersion.h>
 #include <tbb/parallel_for.h>
@@ -43,10 +44,13 @@ bool skip_name(Imf::IStream& stream) {
 }
 
 // OpenEXR takes memory for an attribute by the size that the file states. Stepping over each shows that it is there.
-void skip_attributes(Imf::IStream& stream, bool multipart) {
+// Returns the number of parts.
+int skip_attributes(Imf::IStream& stream, bool multipart) {
+  int parts = 0;
   for (bool part_began = true;;) {
     if (skip_name(stream)) {
-      if (!multipart || std::exchange(part_began, true)) return;
+      if (!multipart || std::exchange(part_began, true)) return std::max(parts, 1);
+      ++parts;
       continue;
     }
     part_began = false;
@@ -57,15 +61,22 @@ void skip_attributes(Imf::IStream& stream, bool multipart) {
 }
 
 // Read apart from the file, whose constructor allocates by the sizes that it finds.
-Imf::Header read_header(Imf::IStream& stream) {
+std::vector<Imf::Header> read_headers(Imf::IStream& stream) {
   if (read_plain<int>(stream) != Imf::MAGIC) throw InputError("it is not an EXR image");
   int version = read_plain<int>(stream);
   const uint64_t start = stream.tellg();
-  skip_attributes(stream, Imf::isMultiPart(version));
+  const int parts = skip_attributes(stream, Imf::isMultiPart(version));
   stream.seekg(start);
-  Imf::Header header;
-  header.readFrom(stream, version);
-  return header;
+  std::vector<Imf::Header> headers(parts);
+  for (Imf::Header& header : headers) header.readFrom(stream, version);
+  return headers;
+}
+
+std::vector<std::string> channels_of(const Imf::Header& header) {
+  std::vector<std::string> names;
+  for (auto each = header.channels().begin(); each != header.channels().end(); ++each) names.emplace_back(each.name());
+  if (names.empty()) throw InputError("the EXR image has no channels");
+  return names;
 }
 
 Size size_of(const Imath::Box2i& window) {
@@ -77,9 +88,10 @@ Size size_of(const Imath::Box2i& window) {
 
 float absent_value(std::string_view channel) { return channel == "A" || channel.ends_with(".A") ? 1 : 0; }
 
-void read_band(Imf::IStream& stream, int top, int bottom, std::span<const std::string> channels,
+void read_band(Imf::IStream& stream, int part, int top, int bottom, std::span<const std::string> channels,
                const ExrFile::Visit& visit) {
-  Imf::InputFile input(stream, 0);
+  Imf::MultiPartInputFile file(stream, 0);
+  Imf::InputPart input(file, part);
   const Imath::Box2i window = input.header().dataWindow();
   std::vector<std::vector<float>> rows;
   rows.reserve(channels.size());
@@ -126,13 +138,14 @@ void read_rgba_band(Imf::IStream& stream, int top, int bottom, const ExrFile::Vi
 
 }  // namespace
 
-ExrFile::ExrFile(Open open) try : open_(std::move(open)) {
-  const Imf::Header header = read_header(*open_());
+ExrFile::ExrFile(Open open, const RankPart& rank) try : open_(std::move(open)) {
+  const std::vector<Imf::Header> headers = read_headers(*open_());
+  const auto rank_of = [&](const Imf::Header& part) { return rank ? rank(channels_of(part)) : 0; };
+  part_ = std::ranges::max_element(headers, {}, rank_of) - headers.begin();
+  const Imf::Header& header = headers[part_];
+  header_ = std::make_shared<Imf::Header>(header);
   size_ = size_of(header.dataWindow());
-  for (auto channel = header.channels().begin(); channel != header.channels().end(); ++channel) {
-    channels_.emplace_back(channel.name());
-  }
-  if (channels_.empty()) throw InputError("the EXR image has no channels");
+  channels_ = channels_of(header);
   // Multiples of the rows that ZIP packs together, and that any other compressor does.
   band_rows_ = ExrChunks::can_read(header) ? 64 : 256;
   if (!header.hasTileDescription()) return;
@@ -153,11 +166,13 @@ void ExrFile::check_whole() const {
 }
 
 void ExrFile::read(int top, int bottom, std::span<const std::string> channels, const Visit& visit) const {
-  for_each_band(top, bottom,
-                [&](Imf::IStream& stream, int first, int end) { read_band(stream, first, end, channels, visit); });
+  for_each_band(top, bottom, [&](Imf::IStream& stream, int first, int end) {
+    read_band(stream, part_, first, end, channels, visit);
+  });
 }
 
 void ExrFile::read_as_rgba(int top, int bottom, const Visit& visit) const {
+  if (part_ > 0) throw InputError("the EXR image has luminance and chroma after its first part; save it as RGB");
   for_each_band(top, bottom,
                 [&](Imf::IStream& stream, int first, int end) { read_rgba_band(stream, first, end, visit); });
 }

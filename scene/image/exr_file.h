@@ -12,7 +12,7 @@
 
 namespace kiln {
 
-// The first part of an OpenEXR file, read as rows of floats. Everything here throws InputError with the cause.
+// One part of an OpenEXR file, read as rows of floats. Everything here throws InputError with the cause.
 class ExrFile {
  public:
   // Each thread reads through a stream of its own.
@@ -20,9 +20,13 @@ class ExrFile {
   // Gets one row of each channel that was asked for, and its place among the rows of the data window.
   using Visit = std::function<void(int y, std::span<const std::vector<float>> rows)>;
 
-  // Reads only the header.
-  explicit ExrFile(Open open);
+  // Takes the names of a part's channels.
+  using RankPart = std::function<int(const std::vector<std::string>& channels)>;
 
+  // Reads only the headers. The part is the first, or the first of those that rank highest.
+  explicit ExrFile(Open open, const RankPart& rank = {});
+
+  const Imf::Header& header() const { return *header_; }
   Size size() const { return size_; }
   // In the order of their names. There is at least one.
   const std::vector<std::string>& channels() const { return channels_; }
@@ -40,6 +44,8 @@ class ExrFile {
   void for_each_band(int top, int bottom, const std::function<void(Imf::IStream&, int top, int bottom)>& read) const;
 
   Open open_;
+  int part_ = 0;
+  std::shared_ptr<const Imf::Header> header_;
   Size size_;
   std::vector<std::string> channels_;
   int band_rows_ = 0;

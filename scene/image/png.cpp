@@ -2,6 +2,7 @@
 #include <spng.h>
 
 #include <array>
+#include <cmath>
 #include <exception>
 #include <memory>
 
@@ -85,9 +86,27 @@ void check_has_pixels(const PngChunks& chunks, const spng_ihdr& header) {
   }
 }
 
+// In the order of precedence that the PNG specification gives.
+ColorSpace color_of(spng_ctx* decoder, std::string_view cicp) {
+  if (cicp.size() == 4) return ColorSpace::of_cicp(big_endian(cicp, 0, 1), big_endian(cicp, 1, 1), cicp[3] != 0);
+  if (spng_iccp icc{}; spng_get_iccp(decoder, &icc) == SPNG_OK) return {.icc_profile = {icc.profile, icc.profile_len}};
+  if (uint8_t intent = 0; spng_get_srgb(decoder, &intent) == SPNG_OK) return {};
+  ColorSpace color;
+  if (spng_chrm xy{}; spng_get_chrm(decoder, &xy) == SPNG_OK) {
+    color.primaries = Primaries{
+        {xy.red_x, xy.red_y}, {xy.green_x, xy.green_y}, {xy.blue_x, xy.blue_y}, {xy.white_point_x, xy.white_point_y}};
+  }
+  double gamma = 0;
+  if (spng_get_gama(decoder, &gamma) != SPNG_OK || gamma <= 0) return color;
+  // This is how ImageMagick and many other programs say sRGB.
+  const bool means_srgb = std::abs(gamma * 2.2 - 1) < 0.011 && color.primaries.value_or(kRec709).is_near(kRec709);
+  if (!means_srgb) color.curve = ColorSpace::gamma(1 / gamma);
+  return color;
+}
+
 }  // namespace
 
-std::string decode_png(std::string_view file) {
+DecodedImage decode_png(std::string_view file) {
   const PngChunks chunks = split_png_chunks(file);
   PngRows rows(chunks.pixels);
   UnpackedFile unpacked(chunks.head, rows);
@@ -109,10 +128,12 @@ std::string decode_png(std::string_view file) {
   if (header.interlace_method == SPNG_INTERLACE_NONE) {
     rows.undo_filters((bits_in_pixel(header) * header.width + 7) / 8, (bits_in_pixel(header) + 7) / 8);
   }
-  std::string bitmap = Bitmap::allocate(size, format);
-  unpacked.check(spng_decode_image(decoder.get(), Bitmap::texels_of(bitmap), bytes,
+  DecodedImage decoded{.color = color_of(decoder.get(), chunks.cicp),
+                       .orientation = read_exif(chunks.exif).orientation};
+  decoded.bitmap = Bitmap::allocate(size, format);
+  unpacked.check(spng_decode_image(decoder.get(), Bitmap::texels_of(decoded.bitmap), bytes,
                                    deep ? SPNG_FMT_RGBA16 : SPNG_FMT_RGBA8, SPNG_DECODE_TRNS));
-  return bitmap;
+  return decoded;
 }
 
 }  // namespace kiln

@@ -13,6 +13,8 @@ struct PngChunks {
   std::string_view head;
   // The content of each IDAT chunk.
   std::vector<std::string_view> pixels;
+  // The content of the cICP and eXIf chunks. Either may be empty.
+  std::string_view cicp, exif;
 };
 
 // Also verifies the checksums of the chunks that the picture needs.

@@ -42,11 +42,24 @@ struct Layout {
   Size size;
   bool bottom_first = false;
   bool right_first = false;
+  std::optional<Primaries> primaries;
 };
 
+std::optional<Primaries> read_primaries(std::string_view numbers) {
+  std::istringstream stream{std::string(numbers)};
+  Primaries primaries{};
+  for (glm::dvec2* xy : {&primaries.red, &primaries.green, &primaries.blue, &primaries.white}) stream >> xy->x >> xy->y;
+  // Photoshop writes zeros where it has nothing to say.
+  return stream && primaries.white != glm::dvec2(0) ? std::optional(primaries) : std::nullopt;
+}
+
 Layout read_header(Cursor& cursor) {
+  constexpr std::string_view kPrimaries = "PRIMARIES=";
+  std::optional<Primaries> primaries;
+  bool is_xyz = false;
   for (std::string_view line = cursor.line(); !line.empty(); line = cursor.line()) {
-    if (line.starts_with("FORMAT=32-bit_rle_xyze")) throw InputError("the HDR image holds XYZ colours; save it as RGB");
+    is_xyz |= line.starts_with("FORMAT=32-bit_rle_xyze");
+    if (line.starts_with(kPrimaries)) primaries = read_primaries(line.substr(kPrimaries.size()));
   }
   std::istringstream resolution{std::string(cursor.line())};
   std::string down;
@@ -56,7 +69,7 @@ Layout read_header(Cursor& cursor) {
   if (!resolution || (down != "-Y" && down != "+Y") || (across != "+X" && across != "-X")) {
     throw InputError("the HDR image's resolution line is not of the form \"-Y height +X width\"");
   }
-  return {size, down == "+Y", across == "-X"};
+  return {size, down == "+Y", across == "-X", is_xyz ? kCieXyz : primaries};
 }
 
 void check_run(size_t length, size_t room) {
@@ -105,9 +118,9 @@ void read_row(Cursor& cursor, std::vector<Rgbe>& row) {
 
 }  // namespace
 
-std::string decode_radiance(std::string_view file) {
+DecodedImage decode_radiance(std::string_view file) {
   Cursor cursor(file);
-  const auto [size, bottom_first, right_first] = read_header(cursor);
+  const auto [size, bottom_first, right_first, primaries] = read_header(cursor);
   expect_enough_bytes(file, size);
   std::string bitmap = Bitmap::allocate(size, TexelFormat::kRgbaFloat);
 
@@ -127,7 +140,7 @@ std::string decode_radiance(std::string_view file) {
       *out++ = 1;
     }
   }
-  return bitmap;
+  return {.bitmap = std::move(bitmap), .color = {.primaries = primaries}};
 }
 
 }  // namespace kiln

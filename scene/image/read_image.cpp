@@ -2,150 +2,187 @@
 
 #include <tbb/parallel_for.h>
 
-#include <array>
 #include <atomic>
 #include <glm/common.hpp>
-#include <glm/gtc/color_space.hpp>
 #include <vector>
 
 #include "core/bitmap.h"
 #include "core/error.h"
 #include "core/tiling.h"
-#include "scene/image/decoders.h"
-#include "scene/image/orientation.h"
+#include "scene/image/float_texels.h"
+#include "scene/image/linear_texels.h"
+#include "shaders/effect.h"
 
 namespace kiln {
 namespace {
 
-using Texel = std::array<float, 4>;
+using Row = std::span<glm::vec4>;
 
 constexpr int kPictureTile = 256;
 
-bool is_exr(std::string_view file) { return file.starts_with("v/1\x01"); }
-
-std::string decode_any(std::string_view file) {
-  if (file.empty()) throw InputError("the image file is empty");
-  if (file.starts_with("\x89PNG")) return decode_png(file);
-  if (file.starts_with("\xff\xd8")) return decode_jpeg(file);
-  if (file.starts_with("RIFF")) return decode_webp(file);
-  if (file.starts_with("#?")) return decode_radiance(file);
-  if (is_exr(file)) return decode_exr(file);
-  return decode_with_stb(file);
+// Calls visit(y, row) for each row of a float bitmap, from several threads.
+template <class Visit>
+void for_each_row(std::string& bitmap, const Visit& visit) {
+  const Size size = Bitmap::view(bitmap).size();
+  auto* texels = static_cast<glm::vec4*>(Bitmap::texels_of(bitmap));
+  tbb::parallel_for(0, size.height, [&](int y) { visit(y, Row(texels + int64_t{y} * size.width, size.width)); });
 }
 
-// A decoded file, whose texels are read as premultiplied linear floats.
-class LinearTexels {
- public:
-  explicit LinearTexels(std::string_view file)
-      : blob_(std::make_shared<std::string>(decode_any(file))), bitmap_(blob_) {
-    if (is_float()) return;
-    linear_.resize(bitmap_.format() == TexelFormat::kRgba8 ? 256 : 65536);
-    for (size_t code = 0; code < linear_.size(); ++code) {
-      const double encoded = static_cast<double>(code) / static_cast<double>(linear_.size() - 1);
-      linear_[code] = static_cast<float>(glm::convertSRGBToLinear(glm::dvec3(encoded)).x);
+void drop_negatives(Row row) {
+  for (glm::vec4& texel : row) texel = glm::max(texel, 0.0F);
+}
+
+// Returns a float bitmap whose rows are made by fill(y, row). One that the picture holds is used again.
+template <class Fill>
+std::string as_floats(DecodedImage& picture, const LinearTexels& source, const Fill& fill) {
+  std::string fresh = source.is_float() ? "" : Bitmap::allocate(source.size(), TexelFormat::kRgbaFloat);
+  std::string& bitmap = source.is_float() ? picture.bitmap : fresh;
+  for_each_row(bitmap, fill);
+  return std::move(bitmap);
+}
+
+// Eight bits would band, and floats would take twice the memory.
+std::string as_srgb(const LinearTexels& source) {
+  const Size size = source.size();
+  std::string bitmap = Bitmap::allocate(size, TexelFormat::kRgba16);
+  auto* codes = static_cast<uint16_t*>(Bitmap::texels_of(bitmap));
+  tbb::parallel_for(0, size.height, [&](int y) {
+    std::vector<glm::vec4> row(size.width);
+    source.read_straight(0, y, row);
+    KILN_WIDE(active_isa(), encode_srgb_texels)(&row[0].x, size.width, codes + int64_t{4} * y * size.width);
+  });
+  return bitmap;
+}
+
+// What lies outside a data window.
+glm::vec4 empty_texel(const DecodedImage& picture) { return {0, 0, 0, picture.alpha == Alpha::kNone ? 1 : 0}; }
+
+// Makes the bitmap cover another part of the plane that the windows lie in.
+void move_data_window(DecodedImage& picture, const Rect& wanted) {
+  const Rect data = std::exchange(picture.windows->data, wanted);
+  if (data == wanted) return;
+  const Rect shared = data.intersection(wanted);
+  const auto* stored = static_cast<const glm::vec4*>(Bitmap::texels_of(picture.bitmap));
+  std::string moved = Bitmap::allocate(wanted.size(), TexelFormat::kRgbaFloat);
+  for_each_row(moved, [&](int index, Row row) {
+    std::ranges::fill(row, empty_texel(picture));
+    const int y = wanted.y + index;
+    if (y < shared.y || y >= shared.bottom()) return;
+    std::copy_n(stored + int64_t{y - data.y} * data.width + (shared.x - data.x), shared.width,
+                &row[shared.x - wanted.x]);
+  });
+  picture.bitmap = std::move(moved);
+}
+
+// Windows that do not meet would leave nothing, so the pixels then stand for the whole picture.
+void show_display_window(DecodedImage& picture) {
+  if (!picture.windows || picture.windows->data.intersection(picture.windows->display).empty()) return;
+  move_data_window(picture, picture.windows->display);
+}
+
+Image upright_tile(const LinearTexels& source, const Orientation& turn, const Rect& rect) {
+  const auto flipped = [](bool flip, int size, int start, int count) { return flip ? size - start - count : start; };
+  const Rect turned = turn.transposed ? Rect{rect.y, rect.x, rect.height, rect.width} : rect;
+  const int left = flipped(turn.flip_x, source.size().width, turned.x, turned.width);
+  Image tile(rect, 4);
+  const ptrdiff_t step = turn.transposed ? tile.stride() : 1;
+  std::vector<glm::vec4> row(turned.width);
+  for (int line = turned.y; line < turned.bottom(); ++line) {
+    source.read_premultiplied(left, flipped(turn.flip_y, source.size().height, line, 1), row);
+    if (turn.flip_x) std::ranges::reverse(row);
+    for (int channel = 0; channel < 4; ++channel) {
+      float* cells = turn.transposed ? tile.cell(channel, line, rect.y) : tile.cell(channel, rect.x, line);
+      for (int i = 0; i < turned.width; ++i) cells[i * step] = (&row[i].x)[channel];
     }
   }
+  return tile;
+}
 
-  Size size() const { return bitmap_.size(); }
-  bool is_float() const { return bitmap_.format() == TexelFormat::kRgbaFloat; }
-  // The object is of no further use.
-  std::string take_blob() { return std::move(*blob_); }
-
-  Texel at(int x, int y) const {
-    const int64_t index = int64_t{y} * size().width + x;
-    if (is_float()) return static_cast<const Texel*>(texels_)[index];
-    return bitmap_.format() == TexelFormat::kRgba8 ? convert<uint8_t>(index) : convert<uint16_t>(index);
+bool is_opaque(const Image& tile) {
+  for (int y = tile.rect().y; y < tile.rect().bottom(); ++y) {
+    const std::span alphas(tile.cell(3, tile.rect().x, y), tile.rect().width);
+    if (std::ranges::any_of(alphas, [](float alpha) { return alpha < 1; })) return false;
   }
+  return true;
+}
 
- private:
-  template <class Code>
-  Texel convert(int64_t index) const {
-    const Code* codes = static_cast<const Code*>(texels_) + index * 4;
-    const float alpha = static_cast<float>(codes[3]) / std::numeric_limits<Code>::max();
-    return {linear_[codes[0]] * alpha, linear_[codes[1]] * alpha, linear_[codes[2]] * alpha, alpha};
-  }
-
-  std::shared_ptr<std::string> blob_;
-  Bitmap bitmap_;
-  const void* texels_ = bitmap_.texels();
-  std::vector<float> linear_;
-};
-
-// Calls visit(texel, x, y) for each texel of a float bitmap, from several threads.
-template <class Visit>
-void edit_texels(std::string& bitmap, Size size, const Visit& visit) {
-  auto* texels = static_cast<Texel*>(Bitmap::texels_of(bitmap));
-  tbb::parallel_for(0, size.height, [&](int y) {
-    for (int x = 0; x < size.width; ++x) visit(texels[int64_t{y} * size.width + x], x, y);
-  });
+Value with_windows(const Value& image, const DecodedImage& picture) {
+  if (!picture.windows) return image;
+  const auto& [data, display] = *picture.windows;
+  const bool has_gaps = data.intersection(display) != display && picture.alpha != Alpha::kNone;
+  return image.with("origin", Value::list({data.x, data.y}))
+      .with("display", Value::list({display.x, display.y, display.width, display.height}))
+      .with("transparent", has_gaps || image["transparent"].boolean());
 }
 
 }  // namespace
 
-void expect_enough_bytes(std::string_view file, Size size) {
-  // One-bit PNG does best, at half of this.
-  constexpr int64_t kMostTexelsInByte = 1 << 14;
-  constexpr int64_t kSmallPicture = 1 << 22;
-  Bitmap::check_size(size);
-  if (size.area() > std::max(kSmallPicture, kMostTexelsInByte * std::ssize(file))) {
-    throw InputError("the image is cut short: {} bytes cannot hold {} x {} pixels", file.size(), size.width,
-                     size.height);
+std::string make_texture(DecodedImage picture, TextureRole role, const Warn& warn) {
+  show_display_window(picture);
+  const bool is_float = Bitmap::view(picture.bitmap).format() == TexelFormat::kRgbaFloat;
+  if (role != TextureRole::kColor) {
+    if (is_float && role == TextureRole::kAmount)
+      for_each_row(picture.bitmap, [](int, Row row) { drop_negatives(row); });
+    return std::move(picture.bitmap);
   }
+  if (!is_float && picture.alpha != Alpha::kPremultiplied &&
+      make_color_transform(picture.color, false, warn).is_default) {
+    return std::move(picture.bitmap);
+  }
+  const LinearTexels source(picture, warn);
+  if (!is_float && !source.exceeds_white()) return as_srgb(source);
+  return as_floats(picture, source, [&](int y, Row row) {
+    source.read_straight(0, y, row);
+    drop_negatives(row);
+  });
+}
+
+bool suits_every_role(const DecodedImage& picture) {
+  return Bitmap::view(picture.bitmap).format() != TexelFormat::kRgbaFloat && picture.alpha != Alpha::kPremultiplied &&
+         make_color_transform(picture.color, false, ignore_warning).is_default;
 }
 
 std::string decode_image(std::string_view file_bytes) {
-  if (!is_exr(file_bytes)) return decode_any(file_bytes);
-  LinearTexels source(file_bytes);
-  std::string bitmap = source.take_blob();
-  edit_texels(bitmap, source.size(), [](Texel& texel, int, int) {
-    if (texel[3] == 0) return;
-    for (int channel = 0; channel < 3; ++channel) texel[channel] = std::min(texel[channel] / texel[3], kBrightestTexel);
-  });
-  return bitmap;
+  return make_texture(decode_file(file_bytes, ignore_warning), TextureRole::kColor, ignore_warning);
 }
 
-std::string decode_environment(std::string_view file_bytes) {
-  LinearTexels source(file_bytes);
-  std::string bitmap =
-      source.is_float() ? source.take_blob() : Bitmap::allocate(source.size(), TexelFormat::kRgbaFloat);
-  edit_texels(bitmap, source.size(), [&](Texel& texel, int x, int y) {
-    if (!source.is_float()) texel = source.at(x, y);
-    texel[3] = 1;
+std::string decode_environment(std::string_view file_bytes, const Warn& warn) {
+  DecodedImage picture = decode_file(file_bytes, warn);
+  if (picture.is_cube_map) throw InputError("this is a cube map; save it in latitude and longitude");
+  show_display_window(picture);
+  const LinearTexels source(picture, warn);
+  return as_floats(picture, source, [&](int y, Row row) {
+    source.read_premultiplied(0, y, row);
+    for (glm::vec4& texel : row) texel = {glm::max(glm::vec3(texel), 0.0F), 1};
   });
-  return bitmap;
 }
 
-Value import_picture(std::string_view file_bytes, BlobSink& blobs) {
-  const LinearTexels source(file_bytes);
+Value import_picture(std::string_view file_bytes, BlobSink& blobs, const Value& effects, const Warn& warn) {
+  DecodedImage picture = decode_file(file_bytes, warn);
+  const auto spreads = [](const Value& effect) { return effect_named(effect["type"].text()).spreads; };
+  if (picture.windows && std::ranges::any_of(effects.items(), spreads)) {
+    const auto [data, display] = *picture.windows;
+    move_data_window(picture,
+                     Rect::between(std::min(data.x, display.x), std::min(data.y, display.y),
+                                   std::max(data.right(), display.right()), std::max(data.bottom(), display.bottom())));
+  }
+  const LinearTexels source(picture, warn);
   const Size stored = source.size();
-  const Orientation turn = orientation_of(file_bytes);
-  const auto upright_texel = [&](int x, int y) {
-    if (turn.transposed) std::swap(x, y);
-    return source.at(turn.flip_x ? stored.width - 1 - x : x, turn.flip_y ? stored.height - 1 - y : y);
-  };
-  const Tiling tiling{turn.transposed ? Size{stored.height, stored.width} : stored, {kPictureTile, kPictureTile}};
+  const Tiling tiling{picture.orientation.transposed ? Size{stored.height, stored.width} : stored,
+                      {kPictureTile, kPictureTile}};
   std::vector<Value> names(tiling.count());
   std::atomic<bool> transparent = false;
   tbb::parallel_for(0, tiling.count(), [&](int index) {
-    const Rect rect = tiling.rect(index);
-    Image tile(rect, 4);
-    float least_alpha = 1;
-    for (int y = rect.y; y < rect.bottom(); ++y) {
-      const std::array rows{tile.cell(0, rect.x, y), tile.cell(1, rect.x, y), tile.cell(2, rect.x, y),
-                            tile.cell(3, rect.x, y)};
-      for (int x = 0; x < rect.width; ++x) {
-        const Texel texel = upright_texel(rect.x + x, y);
-        for (int channel = 0; channel < 4; ++channel) rows[channel][x] = texel[channel];
-        least_alpha = std::min(least_alpha, texel[3]);
-      }
-    }
-    if (least_alpha < 1) transparent = true;
+    const Image tile = upright_tile(source, picture.orientation, tiling.rect(index));
+    if (!is_opaque(tile)) transparent = true;
     names[index] = blobs.put(tile.encode()).hex();
   });
-  return Value::object({{"size", Value::list({tiling.grid.width, tiling.grid.height})},
-                        {"tile", kPictureTile},
-                        {"tiles", Value::list(names)},
-                        {"transparent", transparent.load()}});
+  return with_windows(Value::object({{"size", Value::list({tiling.grid.width, tiling.grid.height})},
+                                     {"tile", kPictureTile},
+                                     {"tiles", Value::list(names)},
+                                     {"transparent", transparent.load()}}),
+                      picture)
+      .with("pixel_aspect", picture.pixel_aspect != 1 ? Value(picture.pixel_aspect) : Value());
 }
 
 }  // namespace kiln

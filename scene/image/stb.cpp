@@ -12,6 +12,8 @@
 namespace kiln {
 namespace {
 
+constexpr uint32_t kPsdProfile = 1039;
+
 // stb makes up zeros past the end of a file, so this notices when it asks for them.
 struct Source {
   // What stb asks for when it fills its buffer. Any other request is for bytes that it needs.
@@ -38,17 +40,20 @@ struct Source {
   static int at_end(void* user) { return static_cast<Source*>(user)->rest.empty() ? 1 : 0; }
 };
 
+int length_of(std::string_view file) { return static_cast<int>(std::min<size_t>(file.size(), INT_MAX)); }
+
 }  // namespace
 
-std::string decode_with_stb(std::string_view file) {
+bool is_deep_pnm(std::string_view file) {
+  return file.starts_with('P') &&
+         stbi_is_16_bit_from_memory(reinterpret_cast<const stbi_uc*>(file.data()), length_of(file)) != 0;
+}
+
+DecodedImage decode_with_stb(std::string_view file) {
   const auto* bytes = reinterpret_cast<const stbi_uc*>(file.data());
-  const auto length = static_cast<int>(std::min<size_t>(file.size(), INT_MAX));
   Size size;
-  if (stbi_info_from_memory(bytes, length, &size.width, &size.height, nullptr) == 0) {
-    throw InputError("this is not a PNG, JPEG, WebP, HDR, EXR, BMP, TGA, GIF, PSD or PNM image");
-  }
-  if (file.starts_with('P') && stbi_is_16_bit_from_memory(bytes, length) != 0) {
-    throw InputError("16-bit PNM images are not supported; save it as PNG");
+  if (stbi_info_from_memory(bytes, length_of(file), &size.width, &size.height, nullptr) == 0) {
+    throw InputError("this is not a PNG, JPEG, EXR, HDR, TIFF, TGA, DDS or other picture that Kiln can read");
   }
   // A BMP whose top row comes first has a negative height.
   size.height = std::abs(std::max(size.height, -INT_MAX));
@@ -64,7 +69,7 @@ std::string decode_with_stb(std::string_view file) {
   if (!texels) throw InputError("the image cannot be read: {}", stbi_failure_reason());
   if (loaded != size) throw InputError("the image is damaged: it has two sizes");
   std::memcpy(Bitmap::texels_of(bitmap), texels.get(), size.area() * 4);
-  return bitmap;
+  return {.bitmap = std::move(bitmap), .color = {.icc_profile = std::string(psd_resource(file, kPsdProfile))}};
 }
 
 }  // namespace kiln

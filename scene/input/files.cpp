@@ -11,6 +11,7 @@
 
 #include "core/reserve_bytes.h"
 #include "core/suggest.h"
+#include "scene/input/udim.h"
 
 namespace kiln {
 namespace {
@@ -28,23 +29,15 @@ fs::path with_slashes(std::string_view written) {
   return path;
 }
 
-// Equal for names that Windows or macOS takes as one: in any letter case, with accents apart or joined to their
-// letters.
-std::string folded(const std::string& name) {
-  const std::unique_ptr<uint8_t, void (*)(void*)> result(
-      utf8proc_NFKC_Casefold(reinterpret_cast<const uint8_t*>(name.c_str())), std::free);
-  // A name need not be UTF-8.
-  return result ? reinterpret_cast<const char*>(result.get()) : lower_case(name);
-}
-
 std::optional<fs::path> find_in_any_case(const fs::path& folder, const fs::path& name) {
   if (is_present(folder / name)) return folder / name;
-  const std::string wanted = folded(name.string());
+  const std::string wanted = folded_name(name.string());
   std::vector<fs::path> matches;
   std::error_code ignored;
   for (const fs::directory_entry& entry : fs::directory_iterator(folder.empty() ? "." : folder, ignored)) {
-    if (folded(entry.path().filename().string()) == wanted) matches.push_back(folder / entry.path().filename());
+    if (folded_name(entry.path().filename().string()) == wanted) matches.push_back(folder / entry.path().filename());
   }
+  if (matches.empty() && !find_udim_tiles(folder / name).empty()) return folder / name;
   if (matches.size() > 1) {
     std::ranges::sort(matches);
     throw InputError("{} could mean {} or {}", shown(folder / name), shown(matches[0]), shown(matches[1]));
@@ -93,6 +86,13 @@ std::optional<fs::path> find_companion(const fs::path& model, std::string_view w
     if (std::optional<fs::path> found = find_file(model.parent_path(), attempt)) return found;
   }
   return std::nullopt;
+}
+
+std::string folded_name(const std::string& name) {
+  const std::unique_ptr<uint8_t, void (*)(void*)> result(
+      utf8proc_NFKC_Casefold(reinterpret_cast<const uint8_t*>(name.c_str())), std::free);
+  // A name need not be UTF-8.
+  return result ? reinterpret_cast<const char*>(result.get()) : lower_case(name);
 }
 
 std::string shown(const fs::path& file) {

@@ -16,12 +16,17 @@ inline constexpr std::string_view kDamagedOrTooLarge = "it is damaged, or too la
 // Throws InputError with the file's name and the cause.
 std::string read_file(const std::filesystem::path& file);
 
-// Finds the file that a job or model names. Files written on Windows may use backslashes and any letter case.
+// Finds the file that a job or model names. Files written on Windows may use backslashes and any letter case. A name
+// with a UDIM token is found, and keeps its token, if any of its tiles is there.
 std::optional<std::filesystem::path> find_file(const std::filesystem::path& folder, std::string_view written);
 
 // The same, but a model often holds a path from its author's machine, so this then tries the file's name alone,
 // beside the model and in a "textures" folder there.
 std::optional<std::filesystem::path> find_companion(const std::filesystem::path& model, std::string_view written);
+
+// Equal for names that Windows or macOS takes as one: in any letter case, with accents apart or joined to their
+// letters.
+std::string folded_name(const std::string& name);
 
 // A path for a message, in quotes if it holds anything that a terminal should not get.
 std::string shown(const std::filesystem::path& file);

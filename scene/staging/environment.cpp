@@ -32,9 +32,10 @@ constexpr auto kEnvironmentParameters = std::to_array<Parameter>({
     {.name = "backdrop", .type = Type::kColor, .range = kRadiance, .help = "What the camera sees in its place"},
 });
 
-Hash import_map(const std::string& file, BlobSink& blobs) {
+Hash import_map(const std::string& file, const Staging& staging) {
   const std::string content = read_file(file);
-  return blobs.put(reading(shown(file), [&] { return decode_environment(content); }));
+  const Warn warn = [&](std::string_view warning) { staging.log.warn(file, warning); };
+  return staging.blobs.put(reading(shown(file), [&] { return decode_environment(content, warn); }));
 }
 
 // What applies to every source of light. `turn` is in degrees.
@@ -78,7 +79,7 @@ Surroundings import_environment(const Staging& staging) {
   if (given.has("map") && given.has("sky")) refuse(staging.context, "environment", "give a map or a sky, not both");
   if (given.has("sky")) return import_sky(given, staging.blobs);
   Environment environment = adjusted(given, 0);
-  if (given.has("map")) environment.map = import_map(given["map"].text(), staging.blobs);
+  if (given.has("map")) environment.map = import_map(given["map"].text(), staging);
   return {environment};
 }
 

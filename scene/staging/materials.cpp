@@ -31,12 +31,6 @@ bool overrides(const Value& written, const Channel& channel) {
   return is_edit(given) ? given.has(channel.picture_key) : !given.is_null();
 }
 
-// Only the declarations know which values name pictures, and checking follows them.
-Value map_pictures(const Value& material, const std::function<Value(const std::string&)>& map) {
-  return check_variant(material_family, material,
-                       {.import_file = [&](const Parameter&, const std::string& ticket) { return map(ticket); }});
-}
-
 }  // namespace
 
 std::vector<uint32_t> MaterialTable::add_for_model(const Actor& actor, const Value& object, const std::string& place) {
@@ -189,19 +183,7 @@ std::vector<Value> MaterialTable::at(std::vector<Value> stored, double seconds) 
 }
 
 std::vector<Value> MaterialTable::store(std::set<Hash>& assets) const {
-  std::set<Pictures::Ticket> used;
-  for (const Value& material : materials_) {
-    map_pictures(material, [&](const std::string& ticket) { return *used.insert(ticket).first; });
-  }
-  if (used.empty()) return materials_;
-
-  const std::map<Pictures::Ticket, Hash> names = staging_.pictures.store(used, staging_.blobs);
-  for (const auto& [ticket, name] : names) assets.insert(name);
-  std::vector<Value> stored(materials_.size());
-  std::ranges::transform(materials_, stored.begin(), [&](const Value& material) {
-    return map_pictures(material, [&](const std::string& ticket) { return names.at(ticket).hex(); });
-  });
-  return stored;
+  return staging_.pictures.store(materials_, staging_.blobs, assets);
 }
 
 }  // namespace kiln

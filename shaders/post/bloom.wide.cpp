@@ -78,7 +78,7 @@ float octave_of(float ratio) {
 
 int plan(EffectPlanner& planner, int picture, const Value& parameters) {
   const float radius =
-      parameters.has("radius") ? parameters["radius"].number() : static_cast<float>(planner.grid(picture).height) / 4;
+      parameters.has("radius") ? parameters["radius"].number() : static_cast<float>(planner.frame().height) / 4;
   const float widest = octave_of(radius / kLevelRadius);
   // How many of the octaves a level and the coarser ones stand for. The first also stands for those finer than itself.
   const auto octaves_from = [&](size_t level) {
@@ -106,6 +106,7 @@ int plan(EffectPlanner& planner, int picture, const Value& parameters) {
 extern constexpr EffectType bloom_effect{
     {"bloom", "Spreads part of the light of highlights into a glow, as a lens does. It adds no light.", kParameters},
     kSteps,
-    plan};
+    plan,
+    true};
 
 }  // namespace kiln::KILN_ISA

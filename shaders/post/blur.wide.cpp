@@ -39,6 +39,6 @@ int plan(EffectPlanner& planner, int picture, const Value& parameters) {
 }  // namespace
 
 extern constexpr EffectType blur_effect{
-    {"blur", "A Gaussian blur, which costs about the same at any radius.", kParameters}, kSteps, plan};
+    {"blur", "A Gaussian blur, which costs about the same at any radius.", kParameters}, kSteps, plan, true};
 
 }  // namespace kiln::KILN_ISA

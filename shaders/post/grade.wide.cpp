@@ -42,13 +42,14 @@ constexpr std::array kParameters{
 constexpr float kLargestLog = 35;
 constexpr float kLargest = 1.586e15F;
 
-Color bounded(const Color& color) {
-  return per_channel(color, [](Float value) { return clamp(value, 0.0F, kLargest); });
+Color bounded(const Color& color, Float lowest) {
+  return per_channel(color, [&](Float value) { return clamp(value, lowest, kLargest); });
 }
 
+// Negative values stay as they are.
 Color power(const Color& color, const glm::vec3& exponent) {
   const auto raise = [](Float base, float to) {
-    return select(base > 0.0F, exp(clamp(log(base) * to, -80.0F, kLargestLog)), 0.0F);
+    return select(base > 0.0F, exp(clamp(log(base) * to, -80.0F, kLargestLog)), base);
   };
   return {raise(color.x, exponent.x), raise(color.y, exponent.y), raise(color.z, exponent.z)};
 }
@@ -66,13 +67,15 @@ Image grade(const KernelCall& call) {
 
   return shade_pixels(call.tile, [&](int x, int y) {
     const Pixel pixel = load_pixel(call.inputs[0], x, y);
-    Color color = bounded(pixel.straight() * balance);
+    Color color = bounded(pixel.straight() * balance, -kLargest);
     if (contrast != 1) color = power(color / kMiddleGrey, glm::vec3(contrast)) * kMiddleGrey;
-    color = (color + lift * bounded(Color(1.0F) - color)) * gain;
+    color = (color + lift * bounded(Color(1.0F) - color, 0.0F)) * gain;
     if (gamma != glm::vec3(1)) color = power(color, 1.0F / gamma);
-    color = bounded(mix(color, Color(luminance(color)), 1 - saturation));
+    // Saturation stops at the edge of the gamut, for a colour that is within it.
+    const Float lowest = select(min_component(color) < 0.0F, Float(-kLargest), 0.0F);
+    color = bounded(mix(color, Color(luminance(color)), 1 - saturation), lowest);
     // Lifting black must not light up a transparent background.
-    const Mask empty = pixel.is_clear() & (max_component(pixel.color) <= Pixel::kClear);
+    const Mask empty = pixel.is_clear() & (max_component(abs(pixel.color)) <= Pixel::kClear);
     return pixel.with_straight(select(empty, pixel.color, color));
   });
 }

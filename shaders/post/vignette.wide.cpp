@@ -22,10 +22,11 @@ Image darken(const KernelCall& call) {
   const float strength = call.parameters["strength"].number();
   const float start = call.parameters["start"].number();
   const Color color = call.parameters["color"].vec3();
-  const glm::vec2 scale = 2.0F / glm::vec2(call.grid.width, call.grid.height);
+  const glm::vec2 scale = 2.0F / call.parameters["frame_size"].vec2();
+  const glm::vec2 to_centre = 0.5F - call.parameters["frame_origin"].vec2();
   return shade_pixels(call.tile, [&](int x, int y) {
-    const Float across = fma(columns_from(x) + 0.5F, scale.x, -1.0F);
-    const Float down = fma(static_cast<float>(y) + 0.5F, scale.y, -1.0F);
+    const Float across = fma(columns_from(x) + to_centre.x, scale.x, -1.0F);
+    const Float down = fma(static_cast<float>(y) + to_centre.y, scale.y, -1.0F);
     const Float distance = sqrt((square(across) + square(down)) * 0.5F);
     const Pixel pixel = load_pixel(call.inputs[0], x, y);
     return Pixel{mix(pixel.color, color * pixel.alpha, strength * smoothstep(start, 1.0F, distance)), pixel.alpha};
@@ -35,7 +36,10 @@ Image darken(const KernelCall& call) {
 constexpr std::array kSteps{EffectStep{"darken", darken}};
 
 int plan(EffectPlanner& planner, int picture, const Value& parameters) {
-  return planner.add("darken", parameters, {{picture}});
+  const Rect& frame = planner.frame();
+  const Value placed = parameters.with("frame_origin", Value::list({frame.x, frame.y}))
+                           .with("frame_size", Value::list({frame.width, frame.height}));
+  return planner.add("darken", placed, {{picture}});
 }
 
 }  // namespace

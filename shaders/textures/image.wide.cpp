@@ -1,4 +1,5 @@
 #include <cmath>
+#include <map>
 
 #include "shaders/support/texels.h"
 #include "shaders/texture.h"
@@ -11,8 +12,26 @@ constexpr Parameter wrap(std::string_view name, std::string_view help) {
       .name = name, .type = Type::kChoice, .fallback = R"("repeat")", .choices = "repeat clamp mirror", .help = help};
 }
 
+constexpr std::array kTileParameters = std::to_array<Parameter>({
+    {.name = "square",
+     .type = Type::kSize,
+     .required = true,
+     .range = {0, Bitmap::kMaxUvSquares - 1},
+     .help = "Its square of uv space, across and up. UDIM 1001 is [0, 0], and 1012 is [1, 1]"},
+    {.name = "file", .type = Type::kImage, .required = true, .help = "Its picture"},
+});
+constexpr Declaration kTile{"tile", "One picture of a UDIM texture", kTileParameters};
+
 constexpr std::array kParameters = std::to_array<Parameter>({
-    {.name = "file", .type = Type::kImage, .required = true, .help = "The picture. Its top left is uv (0, 0)"},
+    {.name = "file",
+     .type = Type::kImage,
+     .required = true,
+     .help = "The picture. Its top left is uv (0, 0). A name with `<UDIM>` in it stands for a set of tiles"},
+    {.name = "tiles",
+     .type = Type::kObject,
+     .count = Count::kList,
+     .object = &kTile,
+     .help = "Pictures that take its place in some squares of uv space"},
     {.name = "factor", .type = Type::kColor, .fallback = "1", .range = {0, 1e9}, .help = "Multiplies the picture"},
     {.name = "channel",
      .type = Type::kChoice,
@@ -50,7 +69,11 @@ class ImageTexture : public Texture {
         wrap_v_(to_wrap(parameters["wrap_v"].text())),
         nearest_(parameters["filter"].text() == "nearest"),
         second_uv_(parameters["uv_set"].integer() == 1),
-        srgb_(use == TextureUse::kColor && bitmap_.format() != TexelFormat::kRgbaFloat) {
+        is_color_(use == TextureUse::kColor) {
+    for (const Value& tile : parameters["tiles"].items()) {
+      const glm::ivec2 square(tile["square"].vec2());
+      tiles_.emplace(square.y * Bitmap::kMaxUvSquares + square.x, find_bitmap(Hash::from_hex(tile["file"].text())));
+    }
     const glm::vec2 scale = parameters["scale"].vec2();
     const glm::vec2 offset = parameters["offset"].vec2();
     const float angle = parameters["rotation"].number() * kPi / 180;
@@ -60,48 +83,91 @@ class ImageTexture : public Texture {
 
   // Texels are decoded before they are blended, as glTF requires.
   [[gnu::flatten]] Color color(const TexturePoint& point) const override {
-    const auto read = [&](Int index) {
-      const Color stored = texel(bitmap_, index).xyz;
-      if (!srgb_) return stored;
-      return Color(decode_srgb_texel(stored.x), decode_srgb_texel(stored.y), decode_srgb_texel(stored.z));
+    const auto sample = [&](const Lookup& at) {
+      const bool srgb = is_color_ && at.bitmap->format() != TexelFormat::kRgbaFloat;
+      return filtered(at, [&](Int index) {
+        const Color stored = texel(*at.bitmap, index).xyz;
+        if (!srgb) return stored;
+        return Color(decode_srgb_texel(stored.x), decode_srgb_texel(stored.y), decode_srgb_texel(stored.z));
+      });
     };
-    return filtered(point, read) * factor_;
+    return look_up(point, sample) * factor_;
   }
 
   [[gnu::flatten]] Float number(const TexturePoint& point) const override {
-    const auto read = [&](Int index) {
-      const Quad stored = texel(bitmap_, index);
-      if (channel_ == 'a') return stored.w;
-      if (channel_ == 'r') return stored.xyz.x;
-      return channel_ == 'g' ? stored.xyz.y : stored.xyz.z;
+    const auto sample = [&](const Lookup& at) {
+      return filtered(at, [&](Int index) {
+        const Quad stored = texel(*at.bitmap, index);
+        if (channel_ == 'a') return stored.w;
+        if (channel_ == 'r') return stored.xyz.x;
+        return channel_ == 'g' ? stored.xyz.y : stored.xyz.z;
+      });
     };
-    return filtered(point, read) * factor_.x;
+    return look_up(point, sample) * factor_.x;
   }
 
   Float detail_size(const Surface& surface) const override {
     const auto texels_per_metre = [&](const glm::vec3& to, int texels) {
       return length(surface.u_gradient * to.x + surface.v_gradient * to.y) * static_cast<float>(texels);
     };
-    const Size size = bitmap_.size();
-    return 1.0F / max(max(texels_per_metre(to_u_, size.width), texels_per_metre(to_v_, size.height)), 1e-9F);
+    return look_up(surface, [&](const Lookup& at) {
+      const Size size = at.bitmap->size();
+      return 1.0F / max(max(texels_per_metre(to_u_, size.width), texels_per_metre(to_v_, size.height)), 1e-9F);
+    });
   }
 
  private:
-  template <class Read>
-  std::invoke_result_t<Read, Int> filtered(const TexturePoint& point, const Read& read) const {
+  struct Lookup {
+    const Bitmap* bitmap;
+    Float u, v;
+    Wrap wrap_u, wrap_v;
+  };
+
+  template <class Sample>
+  std::invoke_result_t<Sample, Lookup> look_up(const TexturePoint& point, const Sample& sample) const {
     const Vec2& uv = second_uv_ ? point.second_uv : point.uv;
     const auto transformed = [&](const glm::vec3& to) { return fma(uv.x, to.x, fma(uv.y, to.y, to.z)); };
-    const Size size = bitmap_.size();
-    const Neighbours column = neighbours(transformed(to_u_), size.width, wrap_u_);
-    const Neighbours row = neighbours(transformed(to_v_), size.height, wrap_v_);
+    const Lookup plain{&bitmap_, transformed(to_u_), transformed(to_v_), wrap_u_, wrap_v_};
+    return tiles_.empty() ? sample(plain) : look_up_in_tiles(plain, sample);
+  }
+
+  // Samples once for each square that the lanes lie in. Rows of squares count upwards, against v.
+  template <class Sample>
+  [[gnu::noinline, gnu::flatten]] std::invoke_result_t<Sample, Lookup> look_up_in_tiles(const Lookup& plain,
+                                                                                        const Sample& sample) const {
+    constexpr auto kSquares = static_cast<float>(Bitmap::kMaxUvSquares);
+    const Float column = floor(plain.u);
+    const Float row = floor(1.0F - plain.v);
+    const Mask within = (column >= 0.0F) & (column < kSquares) & (row >= 0.0F) & (row < kSquares);
+    const Int squares = to_int(select(within, fma(row, kSquares, column), -1.0F));
+    std::invoke_result_t<Sample, Lookup> result(Float(0.0F));
+    for (Mask left = Mask::every(true); any(left);) {
+      const int square = lane_max(select(left, squares, Int(-1)));
+      const auto tile = tiles_.find(square);
+      const Lookup at = tile == tiles_.end()
+                            ? plain
+                            : Lookup{&tile->second, plain.u - column, plain.v + row, Wrap::kClamp, Wrap::kClamp};
+      result = select(squares == square, sample(at), result);
+      left &= squares != square;
+    }
+    return result;
+  }
+
+  template <class Read>
+  std::invoke_result_t<Read, Int> filtered(const Lookup& at, const Read& read) const {
+    const Size size = at.bitmap->size();
+    const Neighbours column = neighbours(at.u, size.width, at.wrap_u);
+    const Neighbours row = neighbours(at.v, size.height, at.wrap_v);
     return nearest_ ? read(nearest(row) * size.width + nearest(column)) : bilinear(column, row, size.width, read);
   }
 
   Bitmap bitmap_;
+  // By their squares, numbered along each row.
+  std::map<int, Bitmap> tiles_;
   glm::vec3 factor_;
   char channel_;
   Wrap wrap_u_, wrap_v_;
-  bool nearest_, second_uv_, srgb_;
+  bool nearest_, second_uv_, is_color_;
   glm::vec3 to_u_{}, to_v_{};
 };
 

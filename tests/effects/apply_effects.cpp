@@ -24,7 +24,8 @@ Image sample_surfaces(const SeenAt& scene, Size frame, int factor) {
 
 }  // namespace
 
-Image apply_effects(const Image& picture, std::string_view effects, int tile, const SeenAt& scene) {
+Image apply_effects(const Image& picture, std::string_view effects, int tile, const SeenAt& scene,
+                    const std::optional<Rect>& frame) {
   MemoryBlobs blobs;
   Plan plan;
   const auto add_image = [&](const Image& image) {
@@ -34,7 +35,7 @@ Image apply_effects(const Image& picture, std::string_view effects, int tile, co
   AddSurfaces add_surfaces;
   if (scene)
     add_surfaces = [&](int factor) { return add_image(sample_surfaces(scene, picture.rect().size(), factor)); };
-  const int last = plan_effects(plan, add_image(picture), Value::parse(effects), add_surfaces, {.tile = tile});
+  const int last = plan_effects(plan, add_image(picture), Value::parse(effects), add_surfaces, {.tile = tile}, frame);
   return run_plan(plan, blobs, run_post_kernel).at(last).read(picture.rect());
 }
 

@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <glm/vec3.hpp>
+#include <optional>
 #include <string_view>
 
 #include "tests/support/paint.h"
@@ -18,6 +19,7 @@ struct SeenSurface {
 using SeenAt = std::function<SeenSurface(float x, float y)>;
 
 // Plans and runs a JSON list of effects.
-Image apply_effects(const Image& picture, std::string_view effects, int tile = 0, const SeenAt& scene = {});
+Image apply_effects(const Image& picture, std::string_view effects, int tile = 0, const SeenAt& scene = {},
+                    const std::optional<Rect>& frame = {});
 
 }  // namespace kiln

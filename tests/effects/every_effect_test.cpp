@@ -71,6 +71,32 @@ RC_GTEST_PROP(EveryEffect, KeepsPixelsFiniteOpaqueAndNotNegative, ()) {
   }
 }
 
+TEST(EveryEffect, KeepsNegativeValues) {
+  const Image picture = paint({40, 40}, {0.5F, -0.1F, 0.5F, 1});
+  for (const Declaration* effect : effect_family()) {
+    const std::string effects = fmt::format(R"([{{"type": "{}"}}])", effect->name);
+    const Image result = apply_effects(picture, effects, 0, [](float, float) { return SeenSurface(); });
+    EXPECT_NEAR(result.at(1, 20, 20), -0.1, 0.005) << effects;
+  }
+  const char* graded = R"([{"type": "grade", "exposure": 1, "contrast": 2, "gamma": 2},
+                           {"type": "blur", "radius": 90}, {"type": "bloom", "threshold": 0.1}])";
+  EXPECT_NEAR(apply_effects(picture, graded).at(1, 20, 20), -0.2, 1e-4);
+}
+
+TEST(Effects, GiveAPartOfAFrameWhatTheWholeWouldHaveThere) {
+  const Image whole = paint_noise({64, 48}, 1);
+  const Rect part{20, 9, 30, 25};
+  const Image cut = paint(part.size(), [&](int x, int y) { return pixel_at(whole, part.x + x, part.y + y); });
+  const char* effects = R"([{"type": "vignette"}, {"type": "pixelate"}])";
+  const Image expected = apply_effects(whole, effects);
+  const Image actual = apply_effects(cut, effects, 7, {}, Rect{-part.x, -part.y, 64, 48});
+  for (int y = 3; y < part.height - 3; ++y) {
+    for (int x = 3; x < part.width - 3; ++x) {
+      ASSERT_EQ(pixel_at(actual, x, y), pixel_at(expected, part.x + x, part.y + y)) << x << ", " << y;
+    }
+  }
+}
+
 TEST(EveryEffect, LeavesAnEmptyFrameEmpty) {
   const Image empty = paint({20, 20}, glm::vec4(0));
   for (const Declaration* effect : effect_family()) {

@@ -149,7 +149,7 @@ bool run(std::string_view input) {
   }
   if (format == "mtl") return check_job(write().replace_filename("painted.obj"), overrides);
   try {
-    if (format == "hdr") return !decode_radiance(file).empty();
+    if (format == "hdr") return !decode_radiance(file).bitmap.empty();
     if (format == "xyz") return !read_xyz_grid(write()).values.empty();
     return format == "asc" && !read_ascii_grid(write()).values.empty();
   } catch (const InputError& error) {

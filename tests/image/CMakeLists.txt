@@ -1,4 +1,7 @@
 include(../support/narrower_isas.cmake)
 
-kiln_tests(kiln_scene OpenEXR::OpenEXR PkgConfig::image_codecs)
+find_package(ZLIB REQUIRED)
+
+kiln_tests(kiln_scene kiln_farm_support kiln_scene_support OpenEXR::OpenEXR PkgConfig::image_codecs
+           PkgConfig::little_cms ZLIB::ZLIB)
 kiln_test_narrower_isas()

@@ -1,9 +1,6 @@
 #include "scene/image/read_image.h"
 
-#include <ImfChannelList.h>
-#include <ImfFrameBuffer.h>
 #include <ImfHeader.h>
-#include <ImfOutputFile.h>
 #include <ImfRgbaFile.h>
 #include <ImfStdIO.h>
 #include <ImfTiledRgbaFile.h>
@@ -21,6 +18,7 @@
 #include "core/bitmap.h"
 #include "core/error.h"
 #include "core/image.h"
+#include "tests/image/picture_files.h"
 #include "tests/support/memory_blobs.h"
 
 namespace kiln {
@@ -75,25 +73,6 @@ std::string gradient_hdr() {
   std::string file;
   stbi_write_hdr_to_func(append, &file, kWidth, kHeight, 3, gradient<float>().data());
   return file;
-}
-
-// One float channel for each entry, with the same value in every pixel.
-std::string flat_exr(const std::map<std::string, float>& channels) {
-  Imf::Header header(kWidth, kHeight);
-  Imf::FrameBuffer buffer;
-  std::map<std::string, std::array<float, kWidth>> rows;
-  for (const auto& [name, value] : channels) {
-    rows[name].fill(value);
-    header.channels().insert(name, Imf::Channel(Imf::FLOAT));
-    buffer.insert(name, Imf::Slice(Imf::FLOAT, reinterpret_cast<char*>(rows[name].data()), sizeof(float), 0));
-  }
-  Imf::StdOSStream stream;
-  {
-    Imf::OutputFile file(stream, header);
-    file.setFrameBuffer(buffer);
-    file.writePixels(kHeight);
-  }
-  return stream.str();
 }
 
 TEST(ReadImage, ReadsEveryIntegerFormatTopRowFirst) {

@@ -4,10 +4,8 @@
 #include <ImfHeader.h>
 #include <ImfOutputFile.h>
 #include <ImfStdIO.h>
-#include <arpa/inet.h>
 #include <gtest/gtest.h>
 #include <half.h>
-#include <isa-l/crc.h>
 #include <rapidcheck/gtest.h>
 #include <spng.h>
 #include <stb/stb_image_write.h>
@@ -19,6 +17,7 @@
 
 #include "core/bitmap.h"
 #include "scene/image/decoders.h"
+#include "tests/image/picture_files.h"
 
 namespace kiln {
 namespace {
@@ -53,18 +52,8 @@ RC_GTEST_PROP(ReadExr, GivesBackWhatOpenExrWroteInAnyLosslessLayout, ()) {
     file.setFrameBuffer(buffer);
     file.writePixels(height);
   }
-  std::string bitmap = decode_exr(stream.str());
+  std::string bitmap = decode_exr(stream.str(), ignore_warning).bitmap;
   RC_ASSERT(std::ranges::equal(floats, std::span(static_cast<float*>(Bitmap::texels_of(bitmap)), floats.size())));
-}
-
-std::string png_chunk(std::string_view type, std::string_view content) {
-  const auto word = [](uint32_t value) {
-    const uint32_t swapped = htonl(value);
-    return std::string(reinterpret_cast<const char*>(&swapped), sizeof swapped);
-  };
-  const std::string checked = std::string(type).append(content);
-  return word(content.size()) + checked +
-         word(crc32_gzip_refl(0, reinterpret_cast<const uint8_t*>(checked.data()), checked.size()));
 }
 
 TEST(ReadPng, IsTheSameHoweverItsPixelsAreCutIntoChunksAndWhateverTheirOwnChecksum) {
@@ -83,7 +72,7 @@ TEST(ReadPng, IsTheSameHoweverItsPixelsAreCutIntoChunksAndWhateverTheirOwnChecks
     std::string cut = file.substr(0, start - 8) + png_chunk("IDAT", "");
     for (size_t at = 0; at < packed.size(); at += piece)
       cut += png_chunk("IDAT", std::string_view(packed).substr(at, piece));
-    std::string bitmap = decode_png(cut + png_chunk("IEND", ""));
+    std::string bitmap = decode_png(cut + png_chunk("IEND", "")).bitmap;
     EXPECT_EQ(std::memcmp(Bitmap::texels_of(bitmap), samples.data(), samples.size()), 0) << piece;
     packed.back() ^= 1;
   }
@@ -119,7 +108,7 @@ RC_GTEST_PROP(ReadPng, AgreesWithLibspngAloneAtEveryDepthAndFilter, ()) {
   std::string expected(size_t{header.width} * header.height * (depth == 16 ? 8 : 4), '\0');
   const int format = depth == 16 ? SPNG_FMT_RGBA16 : SPNG_FMT_RGBA8;
   RC_ASSERT(spng_decode_image(decoder.get(), expected.data(), expected.size(), format, 0) == 0);
-  RC_ASSERT(decode_png({static_cast<const char*>(file.get()), length}).ends_with(expected));
+  RC_ASSERT(decode_png({static_cast<const char*>(file.get()), length}).bitmap.ends_with(expected));
 }
 
 }  // namespace

@@ -101,6 +101,14 @@ TEST_F(Installed, DenoisesWithItsOwnCopyOfTheDenoiser) {
              "clean.png"});
 }
 
+TEST_F(Installed, ReadsRarerPicturesWithItsOwnModule) {
+  cluster_.folder().write("photo.pgm", "P2 1 1 255\n128\n");
+  cluster_.folder().write("job.json", R"({"kind": "post", "image": "photo.pgm"})");
+  const Outcome outcome = Process(command({"/usr/bin/env", "LD_DEBUG=files", kiln_, "check", "job.json"})).wait();
+  EXPECT_EQ(outcome.status, 0);
+  EXPECT_THAT(outcome.errors, HasSubstr(installed("bin/../lib/kiln/libkiln_openimageio.so")));
+}
+
 TEST_F(Installed, NeitherProgramLoadsLibrariesFromTheCurrentFolder) {
   cluster_.folder().write("libsqlite3.so.0", "not a library");
   for (const std::string& program : {kiln_, Cluster::kiln_program()})

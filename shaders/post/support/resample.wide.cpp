@@ -30,7 +30,9 @@ KILN_INLINE Float weighted_mean(int count, const Weight& weight, const Tap& tap)
     before = fma(tap(near) - middle, weight(near), before);
     after = fma(tap(far) - middle, weight(far), after);
   }
-  return max(middle + (before + after), 0.0F);
+  const Float mean = middle + (before + after);
+  // Rounding can take a mean of values that are not negative just below zero, but no further than this.
+  return select(mean >= middle * -1e-4F, max(mean, 0.0F), mean);
 }
 
 // Filters `width` cells. The taps of each start at its own place in `source` and are `step` floats apart.
