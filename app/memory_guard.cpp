@@ -1,5 +1,7 @@
 #include "app/memory_guard.h"
 
+#include <malloc.h>
+
 #include <algorithm>
 #include <fstream>
 #include <map>
@@ -45,7 +47,9 @@ std::jthread guard_memory(MemoryLimits limits, int threads, std::function<void()
   return std::jthread([limits, threads, on_exhausted = std::move(on_exhausted)](const std::stop_token& stop) {
     Seconds wait{};
     do {
-      const int64_t headroom = limits.headroom(MemoryUse::now());
+      int64_t headroom = limits.headroom(MemoryUse::now());
+      // What has been freed and kept is no reason to give up.
+      if (headroom < 0 && malloc_trim(0) != 0) headroom = limits.headroom(MemoryUse::now());
       if (headroom < 0) on_exhausted();
       const Seconds soonest_end(static_cast<double>(headroom) / (threads * kFastestGrowth));
       wait = headroom < 0 ? kLatestLook : std::clamp(soonest_end, kSoonestLook, kLatestLook);

@@ -1,7 +1,6 @@
 #include "app/program.h"
 
-#include <malloc.h>
-
+#include "app/allocator.h"
 #include "app/command_line.h"
 #include "app/crash_restart.h"
 #include "app/dashboard_command.h"
@@ -15,6 +14,7 @@
 #include "server/rpc/file_limit.h"
 #include "wire/errors.h"
 #include "wire/machine.h"
+#include "worker/worker_identity.h"
 
 namespace kiln {
 namespace {
@@ -24,14 +24,6 @@ constexpr double kStoreGigabytes = 200;
 constexpr double kUnlimitedGigabytes = 1e6;
 constexpr int64_t kMostBlobMemory = int64_t{256} << 20;
 constexpr int64_t kMostBakeMemory = int64_t{1} << 30;
-
-// Tiles come and go by the thousand. Left to itself, glibc gives their memory back and faults it in again each time.
-void keep_freed_memory() {
-  // NOLINTBEGIN(concurrency-mt-unsafe): there is one thread so far.
-  mallopt(M_MMAP_THRESHOLD, 32 << 20);
-  mallopt(M_TRIM_THRESHOLD, 128 << 20);
-  // NOLINTEND(concurrency-mt-unsafe)
-}
 
 class Program {
  public:
@@ -120,6 +112,7 @@ class Program {
     options.hello.mutable_profile()->set_memory(std::min(memory.allowance, memory.cap));
     if (arguments_.exit_when_idle) options.exit_when_idle = Seconds(*arguments_.exit_when_idle);
     options.log = service_log();
+    const WorkerIdentity identity(home.data / "workers", options.hello);
     CrashRestart crash_restart(options, words_);
     const std::jthread guard = guard_memory(memory, arguments_.threads, CrashRestart::on_memory_exhausted);
 
@@ -130,6 +123,7 @@ class Program {
     });
     worker.run(signals.interrupt());
     CrashRestart::disarm();
+    identity.note_clean_exit();
     if (signals.interrupt().stop_requested()) throw Interrupted();
   }
 
@@ -176,7 +170,7 @@ class Program {
     LocalCache cache(home.cache, cache_cap(), LocalCache::Hold::kEverythingUsed, fleeting_bytes);
     WorkerOptions worker = machinery_.worker_options(arguments_.threads);
     worker.log = Log(Log::Level::kWarning);
-    EmbeddedFarm farm(cache, blob_memory(), {machinery_.planner, machinery_.engine}, std::move(worker));
+    EmbeddedFarm farm(cache, blob_memory(), {machinery_.planner, machinery_.engine, cache_cap()}, std::move(worker));
     const auto narrow_hold = [&] { cache.narrow_hold([&] { return farm.coordinator().needed_blobs(); }); };
     run_command({{farm.connection(), console_, stop}, farm.blobs(), home, narrow_hold}, run_request());
   }

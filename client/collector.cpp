@@ -1,21 +1,48 @@
 #include "client/collector.h"
 
+#include <fcntl.h>
+
+#include <algorithm>
+
 #include "wire/errors.h"
 #include "wire/messages.h"
 
 namespace kiln {
+namespace {
+
+// Each costs the coordinator a sync.
+constexpr std::chrono::milliseconds kAcknowledgementPeriod{100};
+
+}  // namespace
 
 void Collector::take(const v1::JobUpdate& update) {
   const v1::JobState state = update.status().state();
   if (update.has_spec()) begin(update);
-  try {
-    if (!delivery_) return;
-    add_tiles(update.tiles());
-    deliver(update.has_report() && state == v1::JOB_STATE_DONE);
-  } catch (const MissingBlob&) {
-    // A job that failed or was cancelled gives what it still has, since nothing of it will be made again.
-    if (!has_ended(state) || state == v1::JOB_STATE_DONE) throw;
+  if (!delivery_) return;
+  if (has_ended(state)) unsent_.set_fetcher(0);
+  if (update.has_spec()) acknowledge();
+  std::map<int, std::vector<Hash>> fresh = place_tiles(update.tiles());
+  // Each stage is written before the next is downloaded, so that the cache need hold only one.
+  for (auto& [index, stage] : stages_) {
+    try {
+      if (const auto tiles = fresh.find(index); tiles != fresh.end()) download(tiles->second);
+      if (stage.absent == 0 && !stage.received && !stage.unfinished.empty()) deliver(stage);
+    } catch (const MissingBlob&) {
+      // A job that failed or was cancelled gives what it still has, since nothing of it will be made again.
+      if (!has_ended(state) || state == v1::JOB_STATE_DONE) throw;
+    }
   }
+  acknowledge();
+  if (update.has_report() && state == v1::JOB_STATE_DONE) finish();
+}
+
+v1::Acknowledgement Collector::so_far() const {
+  v1::Acknowledgement all;
+  all.set_engine(unsent_.engine());
+  for (const auto& [index, stage] : stages_) {
+    if (stage.unfinished.empty()) all.add_finished(index);
+  }
+  return all;
 }
 
 Blob Collector::get(const Hash& name) {
@@ -23,21 +50,55 @@ Blob Collector::get(const Hash& name) {
   return session_.blobs.get(name, job_, session_.stop);
 }
 
+// Every tile is listed afresh after this, so whatever is unfinished is assembled again.
 void Collector::begin(const v1::JobUpdate& update) {
   std::string layout;
   for (const v1::Output& output : update.outputs()) layout += output.SerializeAsString();
-  if (delivery_ && layout == layout_) return;
+  if (!delivery_ || layout != layout_) open(update);
   layout_ = std::move(layout);
+  note_finished();
+  for (auto& [index, stage] : stages_) {
+    if (stage.unfinished.empty()) continue;
+    stage.absent = stage.raster.tiling.count();
+    stage.raster.tiles.assign(stage.absent, Hash());
+    stage.received = false;
+  }
+  unsent_.set_engine(update.status().engine());
+  unsent_ = so_far();
+  unsent_.set_fetcher(update.fetcher());
+  has_news_ = !unsent_.finished().empty();
+}
+
+void Collector::open(const v1::JobUpdate& update) {
   delivery_.reset();
   delivery_ = open_(update.spec());
   stages_.clear();
+  stages_by_name_.clear();
   for (const v1::Output& output : update.outputs()) {
-    const Tiling tiling = from_message(output.tiling());
     Assembly& stage = stages_[output.stage()];
-    stage.raster = {tiling, std::vector<Hash>(tiling.count()), this};
-    stage.absent = tiling.count();
-    stage.undelivered.push_back(output.name());
+    stage.raster = {from_message(output.tiling()), {}, this};
+    stage.unfinished.insert(output.name());
+    stages_by_name_[output.name()] = output.stage();
   }
+  if (session_.connection.in_process()) {
+    begun_mark_ = session_.home.cache / "begun" / Hash::of(update.spec().engine() + update.spec().settings()).hex();
+  }
+  if (update.status().partly_fetched() || std::filesystem::exists(begun_mark_)) delivery_->resume();
+}
+
+std::map<int, std::vector<Hash>> Collector::place_tiles(const v1::TileList& tiles) {
+  std::map<int, std::vector<Hash>> fresh;
+  for (int entry = -1; const Hash& blob : unpack(tiles.blobs())) {
+    const int index = tiles.stages().at(++entry);
+    Assembly& stage = stages_.at(index);
+    if (stage.unfinished.empty() || blob == Hash()) continue;
+    const Hash before = std::exchange(stage.raster.tiles.at(tiles.indices().at(entry)), blob);
+    if (before == blob) continue;
+    if (before == Hash()) --stage.absent;
+    stage.received = false;
+    fresh[index].push_back(blob);
+  }
+  return fresh;
 }
 
 void Collector::download(const std::vector<Hash>& blobs) {
@@ -51,39 +112,65 @@ void Collector::download(const std::vector<Hash>& blobs) {
   session_.blobs.prefetch(damaged, job_, session_.stop);
 }
 
-void Collector::add_tiles(const v1::TileList& tiles) {
-  const std::vector<Hash> blobs = unpack(tiles.blobs());
-  std::map<std::pair<int, int>, Hash> fresh;
-  for (int entry = 0; const Hash& blob : blobs) {
-    const std::pair place(tiles.stages().at(entry), tiles.indices().at(entry));
-    ++entry;
-    if (blob != Hash() && stages_.at(place.first).raster.tiles.at(place.second) == Hash()) fresh[place] = blob;
-  }
-  std::vector<Hash> wanted;
-  wanted.reserve(fresh.size());
-  for (const auto& [place, blob] : fresh) wanted.push_back(blob);
-  download(wanted);
-  for (const auto& [place, blob] : fresh) {
-    Assembly& stage = stages_.at(place.first);
-    stage.raster.tiles[place.second] = blob;
-    --stage.absent;
-  }
-}
-
-void Collector::deliver(bool finish) {
+void Collector::deliver(Assembly& stage) {
   try {
-    for (auto& [index, stage] : stages_) {
-      if (finish && stage.absent > 0) throw Error("job {} is done, but tiles of its output never came", job_);
-      if (stage.absent > 0) continue;
-      for (const std::string& output : std::exchange(stage.undelivered, {})) delivery_->receive(output, stage.raster);
-    }
-    if (finish) files_ = delivery_->finish();
-  } catch (const Error&) {
-    // A delivery that has thrown cannot go on, so the next watch delivers everything again.
-    delivery_.reset();
+    for (const std::string& output : stage.unfinished) delivery_->receive(output, stage.raster);
+  } catch (const MissingBlob&) {
     wary_ = true;
     throw;
   }
+  stage.received = true;
+  has_news_ = true;
+  note_finished();
+  if (Clock::now() >= next_acknowledgement_) acknowledge();
+}
+
+void Collector::note_finished() {
+  for (const std::string& output : delivery_->take_finished()) {
+    const int index = stages_by_name_.at(output);
+    Assembly& stage = stages_.at(index);
+    stage.unfinished.erase(output);
+    if (!stage.unfinished.empty()) continue;
+    stage.raster.tiles = std::vector<Hash>();
+    unsent_.add_finished(index);
+  }
+}
+
+void Collector::acknowledge() {
+  if (!has_news_ || unsent_.fetcher() == 0) return;
+  if (!begun_mark_.empty() && !unsent_.finished().empty()) {
+    create_private_folder(begun_mark_.parent_path(), Durability::kCache);
+    const File mark(begun_mark_, O_WRONLY | O_CREAT);
+  }
+  const auto awaited = std::ranges::find_if(
+      stages_, [](const auto& entry) { return !entry.second.received && !entry.second.unfinished.empty(); });
+  unsent_.set_awaited(awaited == stages_.end() ? INT32_MAX : awaited->first);
+  v1::ControlRequest request;
+  request.set_job(job_);
+  request.set_action(v1::ControlRequest::ACTION_ACKNOWLEDGE);
+  *request.mutable_acknowledgement() = unsent_;
+  session_.connection.control(request, session_.stop);
+  unsent_.clear_finished();
+  has_news_ = false;
+  next_acknowledgement_ = Clock::now() + kAcknowledgementPeriod;
+}
+
+void Collector::finish() {
+  for (const auto& [index, stage] : stages_) {
+    if (!stage.received && !stage.unfinished.empty())
+      throw Error("job {} is done, but tiles of its output never came", job_);
+  }
+  try {
+    files_ = delivery_->finish();
+  } catch (const Error&) {
+    // It cannot go on, so the next watch delivers everything again.
+    delivery_.reset();
+    stages_.clear();
+    wary_ = true;
+    throw;
+  }
+  std::error_code absent;
+  std::filesystem::remove(begun_mark_, absent);
 }
 
 }  // namespace kiln

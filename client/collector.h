@@ -1,13 +1,15 @@
 #pragma once
 
 #include <map>
+#include <set>
 
 #include "client/session.h"
 #include "picture/delivery.h"
 
 namespace kiln {
 
-// Downloads a job's output tiles as they finish, and hands each complete output to a delivery.
+// Downloads a job's output tiles as they finish, and hands each complete output to a delivery. It tells the
+// coordinator which are written, so that the store need not hold the whole job.
 class Collector : private BlobSource {
  public:
   using OpenDelivery = std::function<std::unique_ptr<Delivery>(const v1::JobSpec&)>;
@@ -17,6 +19,8 @@ class Collector : private BlobSource {
 
   // After it throws MissingBlob or Unavailable, feed it a new watch of the job.
   void take(const v1::JobUpdate& update);
+  // For the request of each new watch.
+  v1::Acknowledgement so_far() const;
   // Filled in by the last update of a job that is done.
   const std::vector<std::filesystem::path>& files() const { return files_; }
   std::vector<std::filesystem::path> kept() const {
@@ -27,21 +31,35 @@ class Collector : private BlobSource {
   struct Assembly {
     Raster raster;
     int absent = 0;
-    std::vector<std::string> undelivered;
+    // Whether the delivery has been given these tiles.
+    bool received = false;
+    // The stage's outputs that the delivery may still read.
+    std::set<std::string> unfinished;
   };
 
   Blob get(const Hash& name) override;
   void begin(const v1::JobUpdate& update);
+  void open(const v1::JobUpdate& update);
+  // Returns the tiles that are new, by stage.
+  std::map<int, std::vector<Hash>> place_tiles(const v1::TileList& tiles);
   void download(const std::vector<Hash>& blobs);
-  void add_tiles(const v1::TileList& tiles);
-  void deliver(bool finish);
+  void deliver(Assembly& stage);
+  void note_finished();
+  void acknowledge();
+  void finish();
 
   const JobSession& session_;
   int64_t job_;
   OpenDelivery open_;
   std::string layout_;
   std::map<int, Assembly> stages_;
+  std::map<std::string, int> stages_by_name_;
   std::unique_ptr<Delivery> delivery_;
+  v1::Acknowledgement unsent_;
+  bool has_news_ = false;
+  Clock::time_point next_acknowledgement_;
+  // An embedded farm remembers nothing, so this file tells the next run that frames of the job were written.
+  std::filesystem::path begun_mark_;
   // Set once a tile has turned out to be damaged: each is then read before it is accepted.
   bool wary_ = false;
   std::vector<std::filesystem::path> files_;

@@ -13,7 +13,8 @@ void supply(const JobSession& session, const v1::JobUpdate& update, bool require
   try {
     if (!update.wanted_blobs().empty()) session.upload(unpack(update.wanted_blobs()));
   } catch (const MissingBlob&) {
-    if (required) throw Error("an input was damaged in the store, and this machine has no copy; submit the job again");
+    if (required)
+      throw Error("an input was damaged or evicted from the store, and this machine has no copy; submit the job again");
   }
 }
 
@@ -34,6 +35,7 @@ v1::JobUpdate await_end(const JobSession& session, int64_t job, std::optional<Co
     denials = 0;
   };
   while (!last.has_report()) {
+    if (collector) *request.mutable_so_far() = collector->so_far();
     try {
       session.connection.watch(request, receive, session.stop);
     } catch (const MissingBlob&) {  // NOLINT(bugprone-empty-catch): the coordinator now knows, and makes it again.

@@ -11,6 +11,7 @@
 namespace kiln {
 
 // Keeps the few things that were last asked for. Each is made once, and threads that wait for it help to make it.
+// One that is in use is never dropped, since that would free nothing and the next tile would make it again.
 template <class Thing>
 class Recent {
  public:
@@ -42,9 +43,17 @@ class Recent {
       entries_.splice(entries_.begin(), entries_, found);
     } else {
       entries_.emplace_front(std::make_shared<Entry>())->key = key;
-      if (entries_.size() > capacity_) entries_.pop_back();
     }
-    return entries_.front();
+    std::shared_ptr<Entry> entry = entries_.front();
+    drop_oldest();
+    return entry;
+  }
+
+  void drop_oldest() {
+    for (auto entry = entries_.end(); entries_.size() > capacity_ && entry != entries_.begin();) {
+      --entry;
+      if (entry->use_count() == 1 && (*entry)->thing.use_count() <= 1) entry = entries_.erase(entry);
+    }
   }
 
   size_t capacity_;

@@ -11,7 +11,6 @@ namespace {
 
 using std::chrono_literals::operator""ms;
 
-constexpr auto kWatchPeriod = 100ms;
 constexpr auto kBusyTick = 25ms;
 constexpr auto kIdleTick = 250ms;
 constexpr auto kWriteRetry = 250ms;
@@ -29,14 +28,15 @@ Coordinator::Coordinator(JobTable& table, ResultStore& store, CoordinatorOptions
       options_(std::move(options)),
       memory_(kMemoryBytes),
       book_(table, store, scheduler_, options_.planner, options_.engine, options_.log),
-      desk_(scheduler_, store, options_.log,
+      roster_(table),
+      desk_(scheduler_, roster_, store, options_.log,
             [this](double seconds) {
               const auto& bounds = FarmFigures::kSecondsBounds;
               ++figures_.tasks_by_seconds.at(std::ranges::lower_bound(bounds, seconds) - bounds.begin());
               figures_.task_seconds += seconds;
             }),
-      keeper_(store, options_.store_cap, [this] { return book_.needed_blobs(); }, options_.log) {
-  for (const std::string& run : table.drained_runs()) scheduler_.set_drained(run, true);
+      keeper_(
+          store, options_.store_cap, scheduler_.pins(), [this] { return book_.blobs_of_failed_jobs(); }, options_.log) {
   // Nothing may be evicted or leased before the jobs know what they have already finished.
   while (consult_store() > 0) {
   }
@@ -47,7 +47,7 @@ v1::SubmitReply Coordinator::submit(const v1::JobSpec& spec) {
   JobBook::Planned planned = book_.plan(spec);
   const std::vector<Hash> inputs = planned.graph.input_blobs();
   std::unique_lock lock(mutex_);
-  for (const Hash& blob : inputs) keeper_.shield(blob);
+  for (const Hash& blob : inputs) keeper_.shield_input(blob);
   lock.unlock();
 
   v1::SubmitReply reply;
@@ -69,18 +69,28 @@ v1::JobStatus Coordinator::control(const v1::ControlRequest& request) {
   v1::JobStatus status = book_.status(request.job());
   book_.control(request);
   if (request.action() != v1::ControlRequest::ACTION_REMOVE) status = book_.status(request.job());
-  job_ended_.notify_all();
+  if (end_listener_ && !scheduler_.jobs().contains(request.job())) end_listener_(request.job());
   wake();
   return status;
 }
 
 v1::JobUpdate Coordinator::watch(const v1::WatchRequest& request, WatchCursor& cursor) {
-  std::unique_lock lock(mutex_);
-  if (cursor.starts >= 0)
-    job_ended_.wait_for(lock, kWatchPeriod, [&] { return !scheduler_.jobs().contains(request.job()); });
+  const std::scoped_lock lock(mutex_);
   v1::JobUpdate update = book_.update(request, cursor);
   add_trouble(*update.mutable_status());
+  if (update.fetcher() != 0) wake();
   return update;
+}
+
+void Coordinator::unwatch(const v1::WatchRequest& request, const WatchCursor& cursor) {
+  if (cursor.fetcher == 0) return;
+  const std::scoped_lock lock(mutex_);
+  scheduler_.detach(request.job(), cursor.fetcher);
+}
+
+void Coordinator::set_end_listener(std::function<void(JobId)> listener) {
+  const std::scoped_lock lock(mutex_);
+  end_listener_ = std::move(listener);
 }
 
 v1::JobPage Coordinator::jobs(JobId after) {
@@ -100,8 +110,8 @@ v1::WorkerStatus Coordinator::drain(const v1::DrainRequest& request) {
   const std::string name = worker_status(scheduler_, request.worker()).profile().name();
   const ScheduledWorker& worker = scheduler_.workers().at(request.worker());
   if (worker.draining && !request.drained()) throw Error("{} was told to exit, and is finishing its tasks", name);
-  table_.set_drained(worker.profile.run(), request.drained());
-  scheduler_.set_drained(worker.profile.run(), request.drained());
+  roster_.set_drained(request.worker(), request.drained());
+  scheduler_.set_drained(request.worker(), request.drained());
   log().info(request.drained() ? "worker drained" : "worker enabled", {{"worker", request.worker()}, {"name", name}});
   wake();
   return worker_status(scheduler_, request.worker());
@@ -139,32 +149,25 @@ v1::TileSheet Coordinator::sheet(JobId job, int stage) {
 FarmFigures Coordinator::figures() {
   const std::scoped_lock lock(mutex_);
   FarmFigures figures = figures_;
-  for (const auto& [id, stored] : book_.stored_statuses()) {
-    if (has_ended(stored.state())) ++figures.jobs[stored.state()];
-  }
-  for (const auto& [id, job] : scheduler_.jobs()) {
-    const v1::JobStatus status = book_.status(id);
-    ++figures.jobs[status.state()];
-    figures.leased_tasks += std::ssize(job.holders);
-    if (job.terms.paused) continue;
-    figures.queued_tasks += status.tasks() - status.ran() - status.cached() - std::ssize(job.holders);
-  }
+  for (const auto& [id, stored] : book_.stored_statuses()) ++figures.jobs[book_.state_of(stored)];
+  for (const auto& [id, job] : scheduler_.jobs()) figures.leased_tasks += std::ssize(job.holders);
   figures.workers = std::ssize(scheduler_.workers());
   for (const auto& [id, worker] : scheduler_.workers()) figures.threads += worker.profile.threads();
   figures.counters = scheduler_.counters();
   figures.store_bytes = store_.bytes();
   figures.store_writable = keeper_.trouble().empty();
+  figures.queued_tasks = figures.store_writable ? scheduler_.queue_depth() : 0;
   return figures;
 }
 
 std::vector<Hash> Coordinator::needed_blobs() {
   const std::scoped_lock lock(mutex_);
-  return book_.needed_blobs();
+  return keeper_.needed_blobs();
 }
 
 void Coordinator::put_blob(const Hash& name, std::string_view content) {
   std::unique_lock lock(mutex_);
-  keeper_.shield(name);
+  keeper_.shield_upload(name, std::ssize(content));
   try {
     keeper_.write(std::ssize(content), lock, [&] { store_.write_blob(name, content); });
   } catch (const Error& error) {
@@ -179,8 +182,10 @@ Blob Coordinator::get_blob(const Hash& name, JobId job) {
   const std::scoped_lock lock(mutex_);
   // It may have been stored since, and whoever stored it has already told the scheduler.
   if (store_.blob_size(name)) return nullptr;
+  book_.note_loss(job, name);
+  // Whatever is not pinned may simply have been evicted.
+  if (!scheduler_.pins().contains(name)) return nullptr;
   options_.log.warn("a blob is missing or damaged, and will be replaced", {{"blob", name.hex()}});
-  book_.repair(job, name);
   scheduler_.lose_blob(name);
   wake();
   return nullptr;
@@ -218,6 +223,7 @@ void Coordinator::run(const std::stop_token& stop) {
     patience = kBusyTick;
     try {
       if (now >= next_write_) {
+        keeper_.tidy();
         store_claimed(lock);
         if (schedule()) patience = {};
         if (scheduler_.jobs().empty()) patience = kIdleTick;
@@ -251,19 +257,18 @@ void Coordinator::store_claimed(std::unique_lock<std::mutex>& lock) {
 }
 
 bool Coordinator::schedule() {
+  roster_.save();
   const int looked_up = consult_store();
-  const bool settled = book_.settle();
-  if (settled) job_ended_.notify_all();
+  const std::vector<JobId> ended = book_.settle();
+  if (end_listener_) std::ranges::for_each(ended, end_listener_);
+  scheduler_.set_room(keeper_.room());
   const bool leased = scheduler_.dispatch();
-  return looked_up > 0 || settled || leased;
+  return looked_up > 0 || !ended.empty() || leased;
 }
 
 int Coordinator::consult_store() {
-  return scheduler_.consult_store(kLookupsPerStep, [&](JobId job, const Hash& task, bool needs_blob) {
-    std::optional<StoredResult> stored = store_.find_result(task);
-    if (stored && (needs_blob || stored->job != job) && !store_.blob_size(stored->blob)) stored.reset();
-    return stored;
-  });
+  return scheduler_.consult_store(kLookupsPerStep, {[this](const Hash& task) { return store_.find_result(task); },
+                                                    [this](const Hash& blob) { return store_.blob_size(blob); }});
 }
 
 void Coordinator::add_trouble(v1::JobStatus& status) const {

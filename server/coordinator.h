@@ -53,13 +53,16 @@ class Coordinator {
 
   v1::SubmitReply submit(const v1::JobSpec& spec);
   v1::JobStatus control(const v1::ControlRequest& request);
-  // After the first, an update comes when the job ends or a tenth of a second has passed. The last has a report.
+  // The next update, at once. Call unwatch() after the last, or on giving up.
   v1::JobUpdate watch(const v1::WatchRequest& request, WatchCursor& cursor);
+  void unwatch(const v1::WatchRequest& request, const WatchCursor& cursor);
+  // The listener is told of each job that ends or is removed. It must not call this object.
+  void set_end_listener(std::function<void(JobId)> listener);
   v1::JobPage jobs(JobId after);
   v1::WorkerPage workers(WorkerId after);
   v1::WorkerStatus drain(const v1::DrainRequest& request);
   FarmFigures figures();
-  // What running jobs need, and what ended ones have not delivered.
+  // What must not be evicted.
   std::vector<Hash> needed_blobs();
 
   // For the dashboard. None of these changes anything, even when a blob is lost.
@@ -99,9 +102,10 @@ class Coordinator {
   bool woken_ = true;
 
   std::mutex mutex_;
-  std::condition_variable job_ended_;
+  std::function<void(JobId)> end_listener_;
   Scheduler scheduler_;
   JobBook book_;
+  WorkerRoster roster_;
   WorkerDesk desk_;
   Storekeeper keeper_;
   FarmFigures figures_;

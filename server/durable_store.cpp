@@ -34,7 +34,8 @@ int64_t prefix_of(const Hash& name) {
 }  // namespace
 
 DurableStore::DurableStore(const std::filesystem::path& folder)
-    : database_(std::make_unique<Database>(folder / "results.db", kSchema)),
+    : folder_(folder),
+      database_(std::make_unique<Database>(folder / "results.db", kSchema)),
       files_(folder / "blobs", Durability::kSurvivesPowerLoss) {
   // The last coordinator may have been killed between naming a file and syncing the name.
   File(folder / "blobs", O_RDONLY).sync();
@@ -95,6 +96,13 @@ void DurableStore::commit(std::span<const NewResult> results) {
     transaction.commit();
     measure_database();
   });
+}
+
+std::optional<int64_t> DurableStore::free_bytes() {
+  std::error_code unknown;
+  const std::filesystem::space_info disk = std::filesystem::space(folder_, unknown);
+  // Some network file systems report no size at all.
+  return unknown || disk.capacity == 0 ? std::nullopt : std::optional<int64_t>(disk.available);
 }
 
 void DurableStore::evict(int64_t bytes, const std::function<bool(const Hash&)>& is_needed) {

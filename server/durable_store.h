@@ -25,11 +25,13 @@ class DurableStore : public ResultStore {
   void commit(std::span<const NewResult> results) override;
 
   int64_t bytes() override { return files_.bytes() + database_bytes_; }
+  std::optional<int64_t> free_bytes() override;
   void evict(int64_t bytes, const std::function<bool(const Hash&)>& is_needed) override;
 
  private:
   void measure_database();
 
+  std::filesystem::path folder_;
   std::unique_ptr<Database> database_;
   BlobFolder files_;
   std::atomic<int64_t> database_bytes_ = 0;

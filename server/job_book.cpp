@@ -41,20 +41,17 @@ void check_spec(const v1::JobSpec& spec) {
   check_priority(spec.priority());
 }
 
-int64_t memory_need(const TaskGraph& graph, ResultStore& store) {
-  std::unordered_map<Hash, int64_t> sizes;
+int64_t memory_need(const TaskGraph& graph, const Pins& inputs) {
   int64_t largest = 0;
   for (const Stage& stage : graph.plan().stages) {
     int64_t bytes = 0;
-    for (const Hash& asset : stage.assets) {
-      const auto [size, is_new] = sizes.try_emplace(asset);
-      if (is_new) size->second = store.blob_size(asset).value_or(0);
-      bytes += size->second;
-    }
+    for (const Hash& asset : stage.assets) bytes += inputs.size_of(asset);
     largest = std::max(largest, bytes);
   }
   return kMemoryPerAssetByte * largest;
 }
+
+bool awaits_fetch(const v1::JobStatus& status) { return status.state() == v1::JOB_STATE_DONE && !status.fetched(); }
 
 }  // namespace
 
@@ -77,9 +74,11 @@ JobBook::JobBook(JobTable& table, ResultStore& store, Scheduler& scheduler, Plan
       scheduler_(scheduler),
       planner_(std::move(planner)),
       engine_(std::move(engine)),
-      log_(std::move(log)) {
+      log_(std::move(log)),
+      pins_(scheduler.pins(), store) {
   for (v1::JobStatus& status : table_.statuses()) {
     statuses_[status.id()] = status;
+    if (awaits_fetch(status)) pins_.pin_outcome(status, table_.outcome(status.id()));
     if (!has_ended(status.state())) resume(std::move(status));
   }
 }
@@ -110,6 +109,7 @@ JobId JobBook::add(const v1::JobSpec& spec, Planned planned) {
   status.set_kind(planned.kind);
   status.set_priority(spec.priority());
   status.set_submitted(std::time(nullptr));
+  status.set_engine(engine_);
   status.set_id(table_.add(spec, status));
   statuses_[status.id()] = status;
   log_.info("job submitted", {{"job", status.id()}, {"name", status.name()}, {"tasks", planned.graph.size()}});
@@ -121,6 +121,8 @@ v1::JobStatus JobBook::status(JobId id) const {
   const auto stored = statuses_.find(id);
   if (stored == statuses_.end()) throw InputError("there is no job {}", id);
   v1::JobStatus status = stored->second;
+  status.set_partly_fetched(!status.delivered().empty());
+  status.clear_delivered();
   const auto live = scheduler_.jobs().find(id);
   if (live == scheduler_.jobs().end()) return status;
   const ScheduledJob& job = live->second;
@@ -155,27 +157,6 @@ v1::TileSheet JobBook::sheet(JobId id, int stage) {
   return kept ? *std::move(kept) : make_sheet(table_.outcome(id), stage);
 }
 
-v1::JobUpdate JobBook::update(const v1::WatchRequest& request, WatchCursor& cursor) {
-  v1::JobUpdate update;
-  *update.mutable_status() = status(request.job());
-  const bool first = cursor.starts < 0 && request.with_tiles();
-  if (first) *update.mutable_spec() = table_.spec(request.job());
-  if (cursor.starts != update.status().starts()) cursor = {.starts = update.status().starts()};
-
-  if (const auto live = scheduler_.jobs().find(request.job()); live != scheduler_.jobs().end()) {
-    const ScheduledJob& job = live->second;
-    if (first) *update.mutable_outputs() = describe_outputs(job.graph.plan());
-    if (request.with_tiles()) *update.mutable_tiles() = next_tiles(job, cursor.tiles);
-    update.set_wanted_blobs(pack(std::vector(job.wanted.begin(), job.wanted.end())));
-    return update;
-  }
-  const v1::JobOutcome outcome = table_.outcome(request.job());
-  if (first) *update.mutable_outputs() = outcome.outputs();
-  if (request.with_tiles()) *update.mutable_tiles() = next_tiles(outcome.tiles(), cursor.tiles);
-  if (update.tiles().stages_size() < kTilesPerUpdate) *update.mutable_report() = outcome.report();
-  return update;
-}
-
 void JobBook::control(const v1::ControlRequest& request) {
   using Request = v1::ControlRequest;
   const JobId id = request.job();
@@ -207,6 +188,8 @@ void JobBook::control(const v1::ControlRequest& request) {
     case Request::ACTION_REMOVE:
       table_.remove(id);
       statuses_.erase(id);
+      incomplete_.erase(id);
+      pins_.release(id);
       log_.info("job removed", {{"job", id}});
       scheduler_.remove_job(id);
       return;
@@ -218,8 +201,15 @@ void JobBook::control(const v1::ControlRequest& request) {
       scheduler_.set_priority(id, request.priority());
       return;
     case Request::ACTION_MARK_FETCHED:
+      // Another client may have started it again.
+      if (state != v1::JOB_STATE_DONE) return;
       stored.set_fetched(true);
+      stored.clear_delivered();
       save(stored);
+      pins_.release(id);
+      return;
+    case Request::ACTION_ACKNOWLEDGE:
+      acknowledge(id, request.acknowledgement());
       return;
     default:
       throw InputError("this coordinator does not know that action");
@@ -235,14 +225,7 @@ v1::JobPage JobBook::page(JobId after) const {
   return page;
 }
 
-void JobBook::repair(JobId id, const Hash& lost) {
-  const auto stored = statuses_.find(id);
-  if (stored == statuses_.end() || stored->second.state() != v1::JOB_STATE_DONE) return;
-  const std::vector<Hash> tiles = unpack(table_.outcome(id).tiles().blobs());
-  if (std::ranges::find(tiles, lost) != tiles.end()) restart(id);
-}
-
-bool JobBook::settle() {
+std::vector<JobId> JobBook::settle() {
   std::vector<JobId> ended;
   for (const auto& [id, job] : scheduler_.jobs()) {
     if (job.terms.exact && job.terms.cpu_class != statuses_.at(id).cpu_class()) {
@@ -253,23 +236,18 @@ bool JobBook::settle() {
     if (job.ended() && ended.size() < kEndingsAtOnce) ended.push_back(id);
   }
   for (const JobId id : ended) end(id, scheduler_.jobs().at(id).failure ? v1::JOB_STATE_FAILED : v1::JOB_STATE_DONE);
-  return !ended.empty();
+  return ended;
 }
 
-std::vector<Hash> JobBook::needed_blobs() {
-  std::vector<Hash> needed;
-  const auto need = [&](const std::vector<Hash>& blobs) { needed.insert(needed.end(), blobs.begin(), blobs.end()); };
-  for (const auto& [id, job] : scheduler_.jobs()) {
-    need(job.graph.input_blobs());
-    job.graph.list_needed_results(needed);
-  }
+std::vector<Hash> JobBook::blobs_of_failed_jobs() {
+  std::vector<Hash> blobs;
   for (const auto& [id, status] : statuses_) {
-    if (status.fetched() || (status.state() != v1::JOB_STATE_DONE && status.state() != v1::JOB_STATE_FAILED)) continue;
+    if (status.state() != v1::JOB_STATE_FAILED) continue;
     const v1::JobOutcome outcome = table_.outcome(id);
-    need(unpack(outcome.input_blobs()));
-    need(unpack(outcome.tiles().blobs()));
+    std::ranges::copy(unpack(outcome.input_blobs()), std::back_inserter(blobs));
+    std::ranges::copy(tiles_apart_from(outcome, as_span(status.delivered())), std::back_inserter(blobs));
   }
-  return needed;
+  return blobs;
 }
 
 TaskGraph JobBook::make_graph(const v1::JobSpec& spec, const Value& settings) const {
@@ -279,7 +257,10 @@ TaskGraph JobBook::make_graph(const v1::JobSpec& spec, const Value& settings) co
 void JobBook::resume(v1::JobStatus status) {
   try {
     const v1::JobSpec spec = table_.spec(status.id());
-    start(status, make_graph(spec, Value::parse(spec.settings())), spec.exact());
+    TaskGraph graph = make_graph(spec, Value::parse(spec.settings()));
+    take_over(status);
+    statuses_[status.id()] = status;
+    start(status, std::move(graph), spec.exact());
     log_.info("job resumed", {{"job", status.id()}});
   } catch (const Error& error) {
     // Left as it is in the table, so that the Kiln that took the job can still finish it.
@@ -298,19 +279,33 @@ void JobBook::restart(JobId id) {
   status.set_starts(status.starts() + 1);
   status.clear_note();
   status.clear_bad_input();
+  take_over(status);
+  if (status.fetched()) {
+    for (const PlanOutput& output : graph.plan().outputs) status.add_delivered(output.stage);
+  }
   status.clear_fetched();
   save(status);
+  incomplete_.erase(id);
   start(status, std::move(graph), spec.exact());
   log_.info("job started again", {{"job", id}});
 }
 
+// Another engine makes every tile afresh, and may number the stages differently.
+void JobBook::take_over(v1::JobStatus& status) const {
+  if (status.engine() != engine_) status.clear_delivered();
+  status.set_engine(engine_);
+}
+
 void JobBook::start(const v1::JobStatus& status, TaskGraph graph, bool exact) {
+  pins_.pin_inputs(status.id(), graph.input_blobs());
   JobTerms terms{.priority = status.priority(),
                  .paused = status.state() == v1::JOB_STATE_PAUSED,
                  .exact = exact,
                  .cpu_class = status.cpu_class(),
-                 .memory = memory_need(graph, store_)};
+                 .memory = memory_need(graph, scheduler_.pins().inputs)};
+  for (const Hash& blob : graph.input_blobs()) terms.input_bytes += scheduler_.pins().inputs.size_of(blob);
   scheduler_.add_job(status.id(), std::move(graph), std::move(terms));
+  scheduler_.acknowledge(status.id(), 0, as_span(status.delivered()), 0);
 }
 
 void JobBook::end(JobId id, v1::JobState state) {
@@ -323,9 +318,24 @@ void JobBook::end(JobId id, v1::JobState state) {
     status.set_note(job.failure->reason);
     status.set_bad_input(job.failure->bad_input);
   }
+  // What an attached client still lacks is kept for it, even if another has had it.
+  const auto is_delivered = [&](int stage) { return !job.demand.needs(stage); };
+  status.clear_delivered();
+  for (const int stage : job.delivered) {
+    if (is_delivered(stage)) status.add_delivered(stage);
+  }
+  const std::vector<PlanOutput>& outputs = job.graph.plan().outputs;
+  status.set_fetched(state == v1::JOB_STATE_DONE && std::ranges::all_of(outputs, is_delivered, &PlanOutput::stage));
+  if (status.fetched()) status.clear_delivered();
   const JobViews views(job);
-  table_.end(status, make_outcome(job), &views);
+  const v1::JobOutcome outcome = make_outcome(job);
+  table_.end(status, outcome, &views);
   statuses_[id] = status;
+  if (awaits_fetch(status)) {
+    pins_.pin_outcome(status, outcome);
+  } else {
+    pins_.release(id);
+  }
   scheduler_.remove_job(id);
   if (state == v1::JOB_STATE_FAILED) {
     log_.warn("job failed", {{"job", id}, {"reason", status.note()}});

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "server/job_pins.h"
 #include "server/job_table.h"
 #include "server/scheduler.h"
 #include "wire/log.h"
@@ -16,6 +17,10 @@ void require_kernels(const Plan& plan, const std::vector<const v1::WorkerProfile
 struct WatchCursor {
   int starts = -1;
   int tiles = 0;
+  // Set if the watcher takes the tiles of a job that has not ended.
+  FetcherId fetcher = 0;
+  // Set with the last update.
+  bool ended = false;
 };
 
 // A job's life from submission to removal. Each change is stored before the scheduler hears of it.
@@ -42,12 +47,12 @@ class JobBook {
   // As status() gives it, at far less cost.
   v1::JobState state_of(const v1::JobStatus& stored) const;
   v1::JobPage page(JobId after) const;
-  // Runs a finished job again if this blob is one of its output tiles.
-  void repair(JobId id, const Hash& lost);
-  // Records some of the jobs that have ended. Returns whether there were any.
-  bool settle();
-  // What running jobs need, and what ended ones have not delivered.
-  std::vector<Hash> needed_blobs();
+  // If this blob is an output tile of a job that is done, the job runs again for the next client that fetches it.
+  void note_loss(JobId id, const Hash& lost);
+  // Records some of the jobs that have ended, and returns them.
+  std::vector<JobId> settle();
+  // The inputs and finished tiles of failed jobs, which are worth keeping for a retry.
+  std::vector<Hash> blobs_of_failed_jobs();
   const std::map<JobId, v1::JobStatus>& stored_statuses() const { return statuses_; }
 
  private:
@@ -55,8 +60,16 @@ class JobBook {
   void resume(v1::JobStatus status);
   void restart(JobId id);
   void start(const v1::JobStatus& status, TaskGraph graph, bool exact);
+  void take_over(v1::JobStatus& status) const;
   void end(JobId id, v1::JobState state);
   void save(const v1::JobStatus& status);
+
+  // job_fetching.cpp
+  void attach(const v1::WatchRequest& request, WatchCursor& cursor);
+  // Fills in the status, the spec and the outputs.
+  void introduce(JobId id, v1::JobUpdate& update);
+  void acknowledge(JobId id, const v1::Acknowledgement& news);
+  void record_deliveries(JobId id);
 
   JobTable& table_;
   ResultStore& store_;
@@ -64,7 +77,10 @@ class JobBook {
   Planner planner_;
   std::string engine_;
   Log log_;
+  JobPins pins_;
   std::map<JobId, v1::JobStatus> statuses_;
+  // Jobs that are done, and have been found to lack a tile.
+  std::set<JobId> incomplete_;
 };
 
 }  // namespace kiln

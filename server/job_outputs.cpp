@@ -69,4 +69,13 @@ v1::JobOutcome make_outcome(const ScheduledJob& job) {
   return outcome;
 }
 
+std::vector<Hash> tiles_apart_from(const v1::JobOutcome& outcome, std::span<const int> stages) {
+  const std::set<int> left_out(stages.begin(), stages.end());
+  std::vector<Hash> tiles;
+  for (int entry = 0; const Hash& blob : unpack(outcome.tiles().blobs())) {
+    if (!left_out.contains(outcome.tiles().stages(entry++))) tiles.push_back(blob);
+  }
+  return tiles;
+}
+
 }  // namespace kiln

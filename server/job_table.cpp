@@ -23,9 +23,12 @@ constexpr std::array kSchema{R"(
   CREATE TABLE outlines(id INTEGER PRIMARY KEY, outline BLOB NOT NULL);
   CREATE TABLE sheets(id INTEGER NOT NULL, stage INTEGER NOT NULL, sheet BLOB NOT NULL, PRIMARY KEY(id, stage));
   CREATE TABLE drained(id INTEGER PRIMARY KEY, run BLOB NOT NULL UNIQUE);
+)",
+                             R"(
+  CREATE TABLE workers(id INTEGER PRIMARY KEY, identity BLOB NOT NULL, run BLOB NOT NULL, drained INTEGER NOT NULL);
+  INSERT INTO workers SELECT id, run, run, 1 FROM drained;
+  DROP TABLE drained;
 )"};
-// A worker that leaves while drained is never heard of again, so the oldest are forgotten.
-constexpr int64_t kMostDrained = 100'000;
 constexpr const char* kUpdate = "UPDATE jobs SET status = ? WHERE id = ?";
 constexpr uintmax_t kReserveBytes = 2 << 20;
 constexpr uintmax_t kReserveStep = 64 << 10;
@@ -55,6 +58,11 @@ void insert_views(Database& database, JobId id, const JobViews& views) {
 void delete_views(Database& database, JobId id) {
   database.run("DELETE FROM outlines WHERE id = ?", id);
   database.run("DELETE FROM sheets WHERE id = ?", id);
+}
+
+void write_worker(Database& database, const KnownWorker& worker) {
+  database.run("REPLACE INTO workers VALUES (?, ?, ?, ?)", worker.id, worker.identity, worker.run,
+               worker.drained ? 1 : 0);
 }
 
 }  // namespace
@@ -99,13 +107,17 @@ void JobTable::end(const v1::JobStatus& status, const v1::JobOutcome& outcome, c
   }
 }
 
-void JobTable::set_drained(const std::string& run, bool drained) {
-  write_even_if_full([&] {
+void JobTable::save_workers(std::span<const KnownWorker> workers) {
+  database_->locked([&] {
     SQLite::Transaction transaction(database_->connection());
-    database_->run(drained ? "REPLACE INTO drained VALUES (NULL, ?)" : "DELETE FROM drained WHERE run = ?", run);
-    database_->run("DELETE FROM drained WHERE id <= (SELECT max(id) FROM drained) - ?", kMostDrained);
+    for (const KnownWorker& worker : workers) write_worker(*database_, worker);
+    database_->run("DELETE FROM workers WHERE id <= (SELECT max(id) FROM workers) - ? AND NOT drained", kMostWorkers);
     transaction.commit();
   });
+}
+
+void JobTable::set_drained(const KnownWorker& worker) {
+  write_even_if_full([&] { write_worker(*database_, worker); });
 }
 
 void JobTable::remove(JobId id) {
@@ -174,11 +186,13 @@ std::optional<v1::TileSheet> JobTable::sheet(JobId id, int stage) {
   return read_part<v1::TileSheet>(*database_, "SELECT sheet FROM sheets WHERE id = ? AND stage = ?", id, stage);
 }
 
-std::vector<std::string> JobTable::drained_runs() {
+std::vector<KnownWorker> JobTable::workers() {
   return database_->locked([&] {
-    std::vector<std::string> runs;
-    for (auto rows = database_->query("SELECT run FROM drained"); rows.next();) runs.push_back(rows.bytes(0));
-    return runs;
+    std::vector<KnownWorker> workers;
+    for (auto rows = database_->query("SELECT id, identity, run, drained FROM workers"); rows.next();) {
+      workers.push_back({rows.integer(0), rows.bytes(1), rows.bytes(2), rows.integer(3) != 0});
+    }
+    return workers;
   });
 }
 

@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <memory>
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "proto/farm.pb.h"
@@ -17,10 +18,21 @@ class JobOutline;
 class TileSheet;
 }  // namespace v1
 
-// The jobs that a coordinator has accepted, and the workers that it has drained, in SQLite. A write survives power loss
+struct KnownWorker {
+  int64_t id = 0;
+  std::string identity;
+  // Its latest.
+  std::string run;
+  bool drained = false;
+};
+
+// The jobs that a coordinator has accepted, and the workers that it has met, in SQLite. A write survives power loss
 // once it returns.
 class JobTable {
  public:
+  // Most workers that leave are never heard of again, so the oldest are forgotten unless they are drained.
+  static constexpr int64_t kMostWorkers = 100'000;
+
   // An empty path keeps the jobs in memory.
   explicit JobTable(const std::filesystem::path& file);
   ~JobTable();
@@ -31,7 +43,9 @@ class JobTable {
   // The views are left out if the disk is full. The outputs then stand in for them.
   void end(const v1::JobStatus& status, const v1::JobOutcome& outcome, const JobViews* views = nullptr);
   void remove(JobId id);
-  void set_drained(const std::string& run, bool drained);
+  void save_workers(std::span<const KnownWorker> workers);
+  // The same for one worker, and even on a full disk.
+  void set_drained(const KnownWorker& worker);
 
   std::optional<JobId> find(const std::string& key);
   std::vector<v1::JobStatus> statuses();
@@ -39,7 +53,7 @@ class JobTable {
   v1::JobOutcome outcome(JobId id);
   std::optional<v1::JobOutline> outline(JobId id);
   std::optional<v1::TileSheet> sheet(JobId id, int stage);
-  std::vector<std::string> drained_runs();
+  std::vector<KnownWorker> workers();
 
  private:
   // Fetching, cancelling and removing jobs are how a full disk gets room, so a reserve file gives way to those writes.

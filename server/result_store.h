@@ -27,6 +27,8 @@ struct StoredResult {
   JobId job = 0;
   // How long that took, or zero if it is not known.
   double seconds = 0;
+  // The blob's size, or zero if it is not known. It is not stored.
+  int64_t bytes = 0;
 };
 
 struct NewResult {
@@ -50,8 +52,10 @@ class ResultStore {
   virtual std::optional<StoredResult> find_result(const Hash& task) = 0;
   virtual void commit(std::span<const NewResult> results) = 0;
 
-  // A store that bounds itself leaves these two as they are.
+  // A store that bounds itself leaves these three as they are.
   virtual int64_t bytes() { return 0; }
+  // How many more its disk has room for.
+  virtual std::optional<int64_t> free_bytes() { return std::nullopt; }
   // Deletes old blobs until the store holds no more than `bytes`, or only needed ones are left.
   virtual void evict(int64_t /*bytes*/, const std::function<bool(const Hash&)>& /*is_needed*/) {}
 };

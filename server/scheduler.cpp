@@ -6,15 +6,12 @@
 namespace kiln {
 namespace {
 
-// Ready tasks are looked up only some way ahead of the workers, so that a huge job starts at once.
-constexpr int64_t kLookahead = 8192;
-constexpr int64_t kLeastLookahead = 16;
 constexpr size_t kScenesPerWorker = 3;
 
 }  // namespace
 
 void Scheduler::add_job(JobId id, TaskGraph graph, JobTerms terms) {
-  jobs_.emplace(id, ScheduledJob(std::move(graph), std::move(terms)));
+  jobs_.emplace(id, ScheduledJob(id, std::move(graph), std::move(terms)));
 }
 
 void Scheduler::remove_job(JobId id) {
@@ -23,6 +20,7 @@ void Scheduler::remove_job(JobId id) {
   for (const auto& [task, holders] : std::map(job->second.holders)) {
     for (const WorkerId holder : holders) release(holder, {id, task});
   }
+  for (int task = 0; task < job->second.graph.size(); ++task) unpin(job->second, task);
   jobs_.erase(job);
 }
 
@@ -34,55 +32,11 @@ void Scheduler::set_paused(JobId id, bool paused) {
   for (const auto& [worker_id, worker] : workers_) release_waiting(worker_id, id);
 }
 
-void Scheduler::set_drained(const std::string& run, bool drained) {
-  drained_runs_.erase(run);
-  if (drained) drained_runs_.insert(run);
-  for (auto& [id, worker] : workers_) {
-    if (worker.profile.run() != run) continue;
-    worker.drained = drained;
-    if (drained) release_waiting(id);
-  }
-}
-
-int Scheduler::consult_store(int budget, const Lookup& lookup) {
-  const int64_t share = std::max(kLookahead, 2 * slots_) / std::max<int64_t>(std::ssize(jobs_), 1);
-  const int64_t lookahead = std::max(share, kLeastLookahead);
-  int looked_up = 0;
-  for (auto& [id, job] : jobs_) {
-    if (job.awaits_class()) pin_class(job);
-    if (job.awaits_class() || job.failure) continue;
-    // Each job has a budget of its own, so that a huge one that is cached does not hold a small one up.
-    for (int spent = 0; spent < budget; ++spent, ++looked_up) {
-      const std::optional<int> task = job.graph.first_ready();
-      if (!task || (std::ssize(job.queued) >= lookahead && *task > *job.queued.rbegin())) break;
-      const bool needs_blob = job.graph.is_output(job.graph.place(*task).stage) || job.lost.contains(*task);
-      const std::optional<StoredResult> stored = lookup(id, job.name_of(*task), needs_blob);
-      job.graph.take(*task);
-      if (stored) {
-        finish(job, *task, *stored, stored->job != id);
-      } else {
-        job.queued.insert(*task);
-      }
-    }
-  }
-  return looked_up;
-}
-
-void Scheduler::lose_blob(const Hash& blob) {
-  for (auto& [id, job] : jobs_) {
-    if (std::ranges::binary_search(job.graph.input_blobs(), blob)) {
-      job.wanted.insert(blob);
-      continue;
-    }
-    for (const int task : job.graph.forget(blob)) {
-      job.tally.remove(job.graph, task);
-      job.lost.insert(task);
-    }
-  }
-}
-
-void Scheduler::regain_blob(const Hash& blob) {
-  for (auto& [id, job] : jobs_) job.wanted.erase(blob);
+void Scheduler::set_drained(WorkerId id, bool drained) {
+  const auto worker = workers_.find(id);
+  if (worker == workers_.end()) return;
+  worker->second.drained = drained;
+  if (drained) release_waiting(id);
 }
 
 void Scheduler::adopt(WorkerId id, const Lease& lease) {
@@ -92,7 +46,7 @@ void Scheduler::adopt(WorkerId id, const Lease& lease) {
   const int task = lease.id.task;
   if (entry != jobs_.end() && entry->second.queued.contains(task)) {
     const ScheduledJob& job = entry->second;
-    const bool fits = has_room(worker->second) && can_run(worker->second, job) && !job.failure;
+    const bool fits = has_room(worker->second) && can_run(worker->second, job) && !job.failure && job.unchecked.empty();
     if (fits && job.graph.inputs_done(task) && job.name_of(task) == lease.name) {
       grant(*worker, *entry, task);
       return;
@@ -115,7 +69,7 @@ void Scheduler::pulse(WorkerId id, const Lease& lease, int64_t checkpoints) {
   held->progressed = now_;
 }
 
-bool Scheduler::claim(WorkerId id, const Lease& lease, double seconds) {
+bool Scheduler::claim(WorkerId id, const Lease& lease, double seconds, double setup_seconds) {
   if (!holds(id, lease)) return false;
   ScheduledJob& job = jobs_.at(lease.id.job);
   const int task = lease.id.task;
@@ -123,6 +77,7 @@ bool Scheduler::claim(WorkerId id, const Lease& lease, double seconds) {
   drop(id, lease.id);
   while (job.holders.contains(task)) release(job.holders.at(task).back(), lease.id);
   job.tally.time_task(job.graph, task, seconds);
+  if (job.uses_scene(task)) job.setup = std::max(job.setup.value_or(FarmTime()), FarmTime(setup_seconds));
   ScheduledWorker& worker = workers_.at(id);
   ++worker.completed;
   worker.throughput.count(now_);
@@ -165,11 +120,14 @@ void Scheduler::grant(WorkerEntry& worker, JobEntry& job, int task) {
   if (alone) granted.reserved_worker = 0;
   granted.queued.erase(task);
   granted.holders[task].push_back(worker.first);
-  granted.last_turn = ++turns_;
+  granted.last_lease = ++grants_;
+  granted.task_bytes = granted.tally.bytes_per_cell() * static_cast<double>(granted.graph.cells_of(task));
+  reserved_ += granted.task_bytes;
   worker.second.leases.push_back({.lease = lease, .granted = now_, .alone = alone});
 
-  std::vector<ScheduledWorker::Scene>& scenes = worker.second.scenes;
-  if (worker.second.find_scene(granted.scene) == nullptr) scenes.push_back({granted.scene, now_});
+  if (worker.second.turn.job != job.first && granted.uses_scene(task)) worker.second.turn = {job.first, now_};
+  std::vector<Hash>& scenes = worker.second.scenes;
+  if (!worker.second.has_scene(granted.scene)) scenes.push_back(granted.scene);
   if (scenes.size() > kScenesPerWorker) scenes.erase(scenes.begin());
   orders_.push_back({Order::Kind::kLease, worker.first, lease});
 }
@@ -183,9 +141,13 @@ Lease Scheduler::drop(WorkerId id, TaskId task) {
   ScheduledJob& job = jobs_.at(task.job);
   const auto holders = job.holders.find(task.task);
   std::erase(holders->second, id);
-  if (holders->second.empty()) {
-    job.holders.erase(holders);
-    if (!job.committing.contains(task.task)) job.queued.insert(task.task);
+  if (!holders->second.empty()) return lease;
+  job.holders.erase(holders);
+  if (job.committing.contains(task.task)) return lease;
+  if (job.needs(task.task)) {
+    job.queued.insert(task.task);
+  } else {
+    job.graph.put_back(task.task);
   }
   return lease;
 }
@@ -196,14 +158,6 @@ void Scheduler::release_waiting(WorkerId id, std::optional<JobId> job) {
   for (const Held& held : std::vector(workers_.at(id).leases)) {
     if (!held.checkpoints && (!job || job == held.lease.id.job)) release(id, held.lease.id);
   }
-}
-
-void Scheduler::finish(ScheduledJob& job, int task, const StoredResult& result, bool cached) {
-  job.graph.finish(task, result.blob);
-  job.tally.add(job.graph, task, result, cached);
-  job.lost.erase(task);
-  job.troubles.erase(task);
-  if (cached) ++counters_.cache_hits;
 }
 
 }  // namespace kiln

@@ -2,6 +2,7 @@
 
 #include <functional>
 
+#include "server/pins.h"
 #include "server/result_store.h"
 #include "server/scheduler_state.h"
 
@@ -34,32 +35,41 @@ class Scheduler {
     int64_t second_attempts = 0;
     int64_t cache_hits = 0;
   };
-  // If `needs_blob` is false, a result that this job made will do even though its blob has been evicted.
-  using Lookup = std::function<std::optional<StoredResult>(JobId job, const Hash& task, bool needs_blob)>;
+  struct StoreView {
+    std::function<std::optional<StoredResult>(const Hash& task)> find_result;
+    std::function<std::optional<int64_t>(const Hash& blob)> blob_size;
+  };
 
   void add_job(JobId id, TaskGraph graph, JobTerms terms);
   void remove_job(JobId id);
   void set_paused(JobId id, bool paused);
   void set_priority(JobId id, int priority) { jobs_.at(id).terms.priority = priority; }
   // Looks up to `budget` ready tasks up in the store, and queues those that must run. Returns how many.
-  int consult_store(int budget, const Lookup& lookup);
+  int consult_store(int budget, const StoreView& store);
   void lose_blob(const Hash& blob);
   void regain_blob(const Hash& blob);
+  void set_room(StoreRoom room) { room_ = room; }
+
+  // A client begins to fetch a job, and has already finished with some of its output stages. Any others that were
+  // delivered and evicted are made again.
+  FetcherId attach(JobId id, std::span<const int> finished);
+  // The stages count as delivered even if there is no such fetcher.
+  void acknowledge(JobId id, FetcherId fetcher_id, std::span<const int> finished, int awaited);
+  void detach(JobId id, FetcherId fetcher_id);
 
   void connect(WorkerId id, v1::WorkerProfile profile);
   // Grants a lease from before a reconnection again if its task is free, and otherwise releases it.
   void adopt(WorkerId id, const Lease& lease);
   void disconnect(WorkerId id);
   void report_crash(const std::string& run, const std::string& cause);
-  // Holds for that run of a worker, whenever it is connected.
-  void set_drained(const std::string& run, bool drained);
-  // For the record only: a worker that has crashed comes back as a new one.
+  void set_drained(WorkerId id, bool drained);
+  // For the record only.
   void note_failure(WorkerId id, std::string reason);
   void hear_from(WorkerId id, bool draining);
   void pulse(WorkerId id, const Lease& lease, int64_t checkpoints);
 
   // The first result for a task claims it, and ends the other attempts. Store it, then commit it.
-  bool claim(WorkerId id, const Lease& lease, double seconds);
+  bool claim(WorkerId id, const Lease& lease, double seconds, double setup_seconds = 0);
   void commit(WorkerId id, const Lease& lease, const StoredResult& result);
   void fail(WorkerId id, const Lease& lease, v1::Fault fault, const std::string& message);
   bool holds(WorkerId id, const Lease& lease) const;
@@ -72,12 +82,16 @@ class Scheduler {
 
   const std::map<JobId, ScheduledJob>& jobs() const { return jobs_; }
   const std::map<WorkerId, ScheduledWorker>& workers() const { return workers_; }
+  // The scheduler pins the results that its jobs need. Its owner adds inputs, and the outputs of ended jobs.
+  StorePins& pins() { return pins_; }
   const Counters& counters() const { return counters_; }
   FarmTime now() const { return now_; }
   const Throughput& throughput() const { return throughput_; }
   bool is_set_aside(const ScheduledWorker& worker) const;
   // Empty unless something keeps the job from running.
   std::string obstacle(const ScheduledJob& job) const;
+  // How many tasks one more worker could start on, if it were like those that there are.
+  int64_t queue_depth() const;
 
  private:
   using Held = ScheduledWorker::Held;
@@ -102,7 +116,20 @@ class Scheduler {
   void release(WorkerId id, TaskId task);
   // Takes back the leases that a worker has not begun: those of one job, or all.
   void release_waiting(WorkerId id, std::optional<JobId> job = {});
+
+  // scheduler_store.cpp
+  void look_up(ScheduledJob& job, int task, const StoreView& store);
+  // Pins the results of some unchecked stages, and undoes those that are gone. Returns the budget spent.
+  int check_stages(ScheduledJob& job, int budget, const StoreView& store);
   void finish(ScheduledJob& job, int task, const StoredResult& result, bool cached);
+  void undo(ScheduledJob& job, int task);
+  void pin(ScheduledJob& job, int task, int64_t bytes);
+  void unpin(ScheduledJob& job, int task);
+  void follow_demand(ScheduledJob& job);
+  void ration_store();
+  // The store has room for the job's tasks before this one.
+  int task_limit(const ScheduledJob& job) const;
+  bool is_disk_full() const { return pins_.bytes() >= room_.most; }
 
   // scheduler_faults.cpp
   void dismiss(WorkerId id);
@@ -116,6 +143,9 @@ class Scheduler {
   bool has_room(const ScheduledWorker& worker) const;
   bool should_avoid(const ScheduledWorker& worker, const ScheduledJob& job, int task) const;
   void pin_class(ScheduledJob& job) const;
+  std::vector<JobEntry*> list_contenders();
+  // The job whose turn it is on a worker, or null if that turn is over.
+  const ScheduledJob* turn_holder(const ScheduledWorker& worker) const;
   bool serve(WorkerEntry& worker, std::vector<JobEntry*>& jobs);
   std::optional<int> choose_task(const WorkerEntry& worker, ScheduledJob& job) const;
   void spread_waiting_leases();
@@ -126,12 +156,20 @@ class Scheduler {
   std::map<WorkerId, ScheduledWorker> workers_;
   std::map<std::string, LostRun> lost_runs_;
   std::map<std::string, Reputation> reputations_;
-  std::set<std::string> drained_runs_;
+  // The last to leave, which shows what workers are like while there are none.
+  std::optional<ScheduledWorker> departed_;
+  // Of the jobs that have tasks queued, by priority.
+  std::map<int, FarmTime> longest_setups_;
+  StorePins pins_;
+  StoreRoom room_;
+  // What is pinned, and what the tasks under way will add.
+  double reserved_ = 0;
+  FetcherId last_fetcher_ = 0;
   std::vector<Order> orders_;
   Counters counters_;
   Throughput throughput_;
   int64_t slots_ = 0;
-  int64_t turns_ = 0;
+  int64_t grants_ = 0;
   FarmTime now_{};
   FarmTime next_expiry_{};
   FarmTime next_rebalance_{};

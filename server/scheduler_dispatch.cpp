@@ -13,8 +13,9 @@ namespace {
 
 // For a worker that holds a job's scene, the job's share counts for this much of what it is.
 constexpr double kHeldSceneDiscount = 0.75;
-// When jobs outnumber leases, a worker stays this long with a scene that it has just loaded.
-constexpr FarmTime kSceneTurn{2};
+// A worker stays with a job for this many times as long as a scene takes to prepare, which bounds the time lost in
+// changing scenes. The slowest scene of a priority sets the length for all, so that their turns are equal.
+constexpr double kSetupsInTurn = 16;
 constexpr FarmTime kRebalancePeriod{0.02};
 // A lease waits this long behind others before it is worth another worker's loading the scene.
 constexpr FarmTime kColdMoveAfter{1};
@@ -29,18 +30,16 @@ int surplus(const ScheduledWorker& worker) { return static_cast<int>(worker.leas
 }  // namespace
 
 bool Scheduler::dispatch() {
-  const int64_t turns_before = turns_;
-  std::vector<JobEntry*> jobs;
-  for (JobEntry& job : jobs_) {
-    if (!job.second.queued.empty() && job.second.may_run()) jobs.push_back(&job);
-  }
+  const int64_t grants_before = grants_;
+  ration_store();
+  std::vector<JobEntry*> jobs = list_contenders();
   std::vector<WorkerEntry*> hungry;
   for (WorkerEntry& worker : workers_) {
     if (!jobs.empty() && has_room(worker.second)) hungry.push_back(&worker);
   }
   // Where tasks are few, they go to workers with a thread free, and among those to ones that hold the scene.
   const auto rank = [&](const WorkerEntry* worker) {
-    return std::tuple(surplus(worker->second) >= 0, worker->second.find_scene(jobs.back()->second.scene) == nullptr,
+    return std::tuple(surplus(worker->second) >= 0, !worker->second.has_scene(jobs.back()->second.scene),
                       worker->first);
   };
   std::ranges::sort(hungry, {}, rank);
@@ -56,7 +55,7 @@ bool Scheduler::dispatch() {
   }
 
   // A queue that has just been drawn on may be refilled, and that comes first.
-  if (turns_ != turns_before) return true;
+  if (grants_ != grants_before) return true;
   if (now_ >= next_rebalance_ && !jobs_.empty()) {
     next_rebalance_ = now_ + kRebalancePeriod;
     spread_waiting_leases();
@@ -65,9 +64,43 @@ bool Scheduler::dispatch() {
   return false;
 }
 
+std::vector<Scheduler::JobEntry*> Scheduler::list_contenders() {
+  std::vector<JobEntry*> jobs;
+  longest_setups_.clear();
+  for (JobEntry& entry : jobs_) {
+    ScheduledJob& job = entry.second;
+    if (job.queued.empty() || !job.may_run() || *job.queued.begin() >= task_limit(job)) continue;
+    jobs.push_back(&entry);
+    job.next_uses_scene = job.uses_scene(*job.queued.begin());
+    if (!job.setup) continue;
+    FarmTime& longest = longest_setups_[job.terms.priority];
+    longest = std::max(longest, *job.setup);
+  }
+  return jobs;
+}
+
+int64_t Scheduler::queue_depth() const {
+  int64_t depth = 0;
+  for (const ScheduledJob& job : jobs_ | std::views::values) {
+    const auto suits = [&](const ScheduledWorker& worker) { return can_run(worker, job); };
+    const bool suited =
+        workers_.empty() ? !departed_ || suits(*departed_) : std::ranges::any_of(workers_ | std::views::values, suits);
+    if (!suited || !job.may_run()) continue;
+    const int limit = task_limit(job);
+    depth += limit == job.graph.size() ? std::ssize(job.queued) + job.graph.ready_count()
+                                       : std::distance(job.queued.begin(), job.queued.lower_bound(limit));
+  }
+  return depth;
+}
+
 std::string Scheduler::obstacle(const ScheduledJob& job) const {
-  if (!job.wanted.empty()) return "an input was damaged in the store; watch or submit the job again from its machine";
+  if (!job.wanted.empty())
+    return "an input was damaged or evicted from the store; watch or submit the job again from its machine";
   if (!job.may_run() || !job.holders.empty() || !job.committing.empty()) return "";
+  if (task_limit(job) == 0) {
+    if (is_disk_full()) return "paused: the coordinator's disk is full";
+    return fmt::format("waiting for `kiln fetch {}`: the store is full of results that no one has fetched", job.id);
+  }
   const auto usable = [&](const ScheduledWorker& worker) {
     return can_run(worker, job) && worker.takes_work() && !is_set_aside(worker);
   };
@@ -118,14 +151,33 @@ void Scheduler::pin_class(ScheduledJob& job) const {
   job.terms.cpu_class = std::ranges::max_element(threads, {}, [](const auto& entry) { return entry.second; })->first;
 }
 
-// Gives the worker one lease, from the job of highest priority that has the smallest share of the farm.
+const ScheduledJob* Scheduler::turn_holder(const ScheduledWorker& worker) const {
+  const auto found = jobs_.find(worker.turn.job);
+  if (found == jobs_.end()) return nullptr;
+  const ScheduledJob& job = found->second;
+  const int limit = task_limit(job);
+  const bool has_work =
+      job.queued.empty() ? job.graph.ready_count() > 0 && limit == job.graph.size() : *job.queued.begin() < limit;
+  if (!has_work || !job.may_run()) return nullptr;
+  // Until a result says what the scene cost, it may have cost much.
+  if (!job.setup) return &job;
+  const auto longest = longest_setups_.find(job.terms.priority);
+  const FarmTime setup = longest == longest_setups_.end() ? *job.setup : std::max(longest->second, *job.setup);
+  return now_ - worker.turn.began < kSetupsInTurn * setup ? &job : nullptr;
+}
+
+// Gives the worker one lease, from the job of highest priority that has the smallest share of the farm. During one
+// job's turn, the tasks that would load another scene come last.
 bool Scheduler::serve(WorkerEntry& worker, std::vector<JobEntry*>& jobs) {
+  const ScheduledJob* holder = turn_holder(worker.second);
+  // Its queue is about to be refilled.
+  if (holder != nullptr && holder->queued.empty()) return false;
   const auto rank = [&](const JobEntry* entry) {
     const ScheduledJob& job = entry->second;
-    const ScheduledWorker::Scene* scene = worker.second.find_scene(job.scene);
-    const double share = static_cast<double>(job.holders.size()) * (scene != nullptr ? kHeldSceneDiscount : 1);
-    const bool has_turn = scene != nullptr && now_ - scene->loaded < kSceneTurn;
-    return std::tuple(-job.terms.priority, share, !has_turn, job.last_turn, entry->first);
+    const bool out_of_turn = holder != nullptr && holder != &job && job.next_uses_scene;
+    const double share =
+        static_cast<double>(job.holders.size()) * (worker.second.has_scene(job.scene) ? kHeldSceneDiscount : 1);
+    return std::tuple(-job.terms.priority, out_of_turn, share, job.last_lease, entry->first);
   };
   // Jobs that have nothing for this worker move past `end`.
   for (auto end = jobs.end(); end != jobs.begin();) {
@@ -134,6 +186,7 @@ bool Scheduler::serve(WorkerEntry& worker, std::vector<JobEntry*>& jobs) {
     const std::optional<int> task = can_run(worker.second, job) ? choose_task(worker, job) : std::nullopt;
     if (task) {
       grant(worker, **best, *task);
+      job.next_uses_scene = !job.queued.empty() && job.uses_scene(*job.queued.begin());
       if (job.queued.empty()) jobs.erase(best);
       return true;
     }
@@ -146,7 +199,8 @@ bool Scheduler::serve(WorkerEntry& worker, std::vector<JobEntry*>& jobs) {
 // A task that may be killing workers runs alone, so that its neighbours are not blamed with it.
 std::optional<int> Scheduler::choose_task(const WorkerEntry& worker, ScheduledJob& job) const {
   if (job.reserved_worker == worker.first) job.reserved_worker = 0;
-  for (auto next = job.queued.begin(); next != job.queued.end();) {
+  const int limit = task_limit(job);
+  for (auto next = job.queued.begin(); next != job.queued.end() && *next < limit;) {
     const int task = *next++;
     if (!job.graph.inputs_done(task)) {
       job.queued.erase(task);
@@ -177,8 +231,7 @@ void Scheduler::spread_waiting_leases() {
       const Held held = donor->second.leases.back();
       JobEntry& job = *jobs_.find(held.lease.id.job);
       const int task = held.lease.id.task;
-      const bool worthwhile =
-          taker.second.find_scene(job.second.scene) != nullptr || now_ - held.granted > kColdMoveAfter;
+      const bool worthwhile = taker.second.has_scene(job.second.scene) || now_ - held.granted > kColdMoveAfter;
       if (held.checkpoints || !worthwhile || !may_share(taker.second, job.second, task)) continue;
       grant(taker, job, task);
       release(donor->first, held.lease.id);
@@ -212,7 +265,7 @@ void Scheduler::second_stragglers() {
 
 // Whether a worker may be given a task that another holds.
 bool Scheduler::may_share(const ScheduledWorker& worker, const ScheduledJob& job, int task) const {
-  return job.holders.at(task).size() == 1 && job.may_run() && can_run(worker, job) &&
+  return job.holders.at(task).size() == 1 && job.may_run() && job.needs(task) && can_run(worker, job) &&
          !should_avoid(worker, job, task) && !job.is_suspect(task) && job.graph.inputs_done(task);
 }
 

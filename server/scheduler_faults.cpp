@@ -19,8 +19,7 @@ void Scheduler::connect(WorkerId id, v1::WorkerProfile profile) {
   // Only the connection was lost, which is not its tasks' doing.
   if (const auto lost = lost_runs_.extract(profile.run())) strike(lost.mapped(), -1, "");
   slots_ += profile.slots();
-  const bool drained = drained_runs_.contains(profile.run());
-  workers_[id] = {.profile = std::move(profile), .heard = now_, .drained = drained};
+  workers_[id] = {.profile = std::move(profile), .heard = now_};
 }
 
 void Scheduler::disconnect(WorkerId id) {
@@ -36,6 +35,7 @@ void Scheduler::disconnect(WorkerId id) {
   strike(lost, 1, "was killed or cut off, as happens when memory runs out");
   if (!lost.tasks.empty()) lost_runs_[worker.profile.run()] = std::move(lost);
   slots_ -= worker.profile.slots();
+  departed_ = {.profile = worker.profile, .heard = now_};
   workers_.erase(found);
 }
 
@@ -130,6 +130,7 @@ void Scheduler::expire() {
   for (const auto& [id, lease] : stalled) {
     fail(id, lease, v1::FAULT_ERROR, fmt::format("it made no progress for {} minutes", kStallLimit.count() / 60));
   }
+  if (departed_ && now_ - departed_->heard > kTimeToExplain) departed_.reset();
   std::erase_if(lost_runs_, [&](const auto& entry) { return now_ - entry.second.when > kTimeToExplain; });
 }
 

@@ -9,8 +9,14 @@
 
 namespace kiln {
 
-ScheduledJob::ScheduledJob(TaskGraph tasks, JobTerms job_terms)
-    : graph(std::move(tasks)), tally(graph), terms(std::move(job_terms)), scene(Hash::of(pack(graph.input_blobs()))) {
+ScheduledJob::ScheduledJob(JobId job_id, TaskGraph tasks, JobTerms job_terms)
+    : id(job_id),
+      graph(std::move(tasks)),
+      tally(graph),
+      demand(graph),
+      terms(std::move(job_terms)),
+      scene(Hash::of(pack(graph.input_blobs()))),
+      pinned(graph.size()) {
   for (const Stage& stage : graph.plan().stages) kernels.insert(stage.kernel);
 }
 
@@ -28,9 +34,6 @@ std::string ScheduledJob::describe(int task) const {
   return fmt::format("the tile at {},{} of {}", tile.x, tile.y, label);
 }
 
-const ScheduledWorker::Scene* ScheduledWorker::find_scene(const Hash& scene) const {
-  const auto found = std::ranges::find(scenes, scene, &Scene::scene);
-  return found == scenes.end() ? nullptr : &*found;
-}
+bool ScheduledWorker::has_scene(const Hash& scene) const { return std::ranges::find(scenes, scene) != scenes.end(); }
 
 }  // namespace kiln

@@ -9,25 +9,70 @@
 namespace kiln {
 namespace {
 
-constexpr std::chrono::minutes kShieldTime{30};
+// An input waits for the rest of its job's, and a result only for its worker's next message.
+constexpr std::chrono::minutes kInputShieldTime{30};
+constexpr std::chrono::minutes kResultShieldTime{1};
 // Whoever failed to write tries again within a second.
 constexpr std::chrono::seconds kTroubleTime{3};
-// Evicting reads the whole store, so it frees this much of it, and rests after freeing too little.
+// Evicting reads the whole store, so it frees this much of it. After freeing too little it rests, unless the second
+// share has been unpinned since.
 constexpr double kEvictedShare = 0.1;
+constexpr double kWorthwhileShare = 0.03;
 constexpr std::chrono::seconds kEvictionRest{1};
+constexpr std::chrono::milliseconds kTidyingPeriod{250};
+// Of the room that the store has on its disk. The rest is for the databases' logs, and for results under way.
+constexpr double kUsualDiskShare = 0.9;
+constexpr double kMostDiskShare = 0.95;
+// An upload of up to this share of the store never waits for room.
+constexpr double kSmallUploadShare = 0.05;
+
+int64_t share_of(int64_t bytes, double share) { return static_cast<int64_t>(static_cast<double>(bytes) * share); }
 
 }  // namespace
 
-void Storekeeper::shield(const Hash& blob) {
+Storekeeper::Shield& Storekeeper::add_shield(const Hash& blob, bool is_input) {
   const Clock::time_point now = Clock::now();
-  shielded_[blob] = now + kShieldTime;
-  if (now < next_expiry_) return;
-  next_expiry_ = now + std::chrono::minutes(1);
-  std::erase_if(shielded_, [&](const auto& entry) { return entry.second < now; });
+  if (now >= next_expiry_) {
+    next_expiry_ = now + kResultShieldTime;
+    std::erase_if(shielded_, [&](const auto& entry) {
+      if (entry.second.until < now) shielded_bytes_ -= entry.second.bytes;
+      return entry.second.until < now;
+    });
+  }
+  Shield& shield = shielded_[blob];
+  shield.is_input |= is_input;
+  shield.until = now + (shield.is_input ? kInputShieldTime : kResultShieldTime);
+  return shield;
+}
+
+// One job's inputs may be larger than the store, but a queue of jobs must not add up without end.
+void Storekeeper::shield_upload(const Hash& blob, int64_t bytes) {
+  Shield& shield = add_shield(blob, false);
+  const int64_t arriving = shielded_bytes_ - shield.bytes + bytes;
+  if (shield.is_input && pins_.inputs.bytes() > room_.capacity / 2 && pins_.bytes() + arriving > room_.capacity &&
+      arriving > share_of(room_.capacity, kSmallUploadShare)) {
+    throw DiskFull("the store is full of other jobs' inputs, at {}: fetch or remove jobs, or raise KILN_STORE_GB",
+                   describe_bytes(room_.capacity));
+  }
+  shield.bytes = bytes;
+  shielded_bytes_ = arriving;
+}
+
+void Storekeeper::unshield(const Hash& blob) {
+  if (const auto shield = shielded_.extract(blob)) shielded_bytes_ -= shield.mapped().bytes;
+}
+
+std::vector<Hash> Storekeeper::needed_blobs() const {
+  std::vector<Hash> needed;
+  std::ranges::copy(pins_.inputs.blobs(), std::back_inserter(needed));
+  std::ranges::copy(pins_.results.blobs(), std::back_inserter(needed));
+  std::ranges::copy(std::views::keys(shielded_), std::back_inserter(needed));
+  return needed;
 }
 
 void Storekeeper::write(int64_t bytes, std::unique_lock<std::mutex>& lock, const std::function<void()>& action) {
-  if (bytes > 0) make_room(being_written_ + bytes);
+  const int64_t limit = room_.capacity - being_written_ - bytes;
+  if (bytes > 0 && store_.bytes() > limit && (Clock::now() >= next_eviction_ || is_worth_evicting())) evict(limit);
   being_written_ += bytes;
   lock.unlock();
   const AtExit finish([&] {
@@ -37,35 +82,44 @@ void Storekeeper::write(int64_t bytes, std::unique_lock<std::mutex>& lock, const
   action();
 }
 
-void Storekeeper::make_room(int64_t bytes) {
-  if (store_.bytes() + bytes <= cap_) return;
-  evict(cap_ - bytes);
-  if (store_.bytes() + bytes <= cap_) return;
-  throw DiskFull("the store is full, at its cap of {}: fetch or remove jobs, or raise KILN_STORE_GB",
-                 describe_bytes(cap_));
+void Storekeeper::tidy() {
+  if (Clock::now() < next_tidying_) return;
+  next_tidying_ = Clock::now() + kTidyingPeriod;
+  if (const std::optional<int64_t> free = store_.free_bytes()) {
+    const int64_t disk = store_.bytes() + *free;
+    room_ = {std::min(cap_, share_of(disk, kUsualDiskShare)), share_of(disk, kMostDiskShare)};
+  }
+  if (store_.bytes() > cap_ && is_worth_evicting()) evict(cap_);
 }
 
 void Storekeeper::report_failure(const std::exception& error) {
   if (trouble().empty()) log_.warn("work is paused until the store can be written", {{"reason", error.what()}});
   trouble_ = printable(fmt::format("paused: {}", error.what()));
   trouble_until_ = Clock::now() + kTroubleTime;
-  if (dynamic_cast<const DiskFull*>(&error) == nullptr) return;
+  if (dynamic_cast<const DiskFull*>(&error) == nullptr || Clock::now() < next_eviction_) return;
   try {
     evict(store_.bytes());
   } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): deleting rows needs room too.
   }
 }
 
+bool Storekeeper::is_worth_evicting() {
+  return unneeded_bytes() - immovable_bytes_ > share_of(std::max(room_.capacity, store_.bytes()), kWorthwhileShare);
+}
+
 void Storekeeper::evict(int64_t bytes) {
-  if (Clock::now() < next_eviction_) return;
   next_eviction_ = Clock::now() + kEvictionRest;
-  std::vector<Hash> needed = list_needed_();
-  std::ranges::sort(needed);
+  immovable_bytes_ = unneeded_bytes();
   const int64_t before = store_.bytes();
-  const auto target = static_cast<int64_t>(static_cast<double>(bytes) * (1 - kEvictedShare));
-  store_.evict(target,
-               [&](const Hash& blob) { return shielded_.contains(blob) || std::ranges::binary_search(needed, blob); });
-  if (store_.bytes() <= target) next_eviction_ = {};
+  const int64_t target = share_of(bytes, 1 - kEvictedShare);
+  const auto is_needed = [&](const Hash& blob) { return pins_.contains(blob) || shielded_.contains(blob); };
+  std::vector<Hash> spared = list_spared_();
+  std::ranges::sort(spared);
+  store_.evict(target, [&](const Hash& blob) { return is_needed(blob) || std::ranges::binary_search(spared, blob); });
+  if (store_.bytes() > target && !spared.empty()) store_.evict(target, is_needed);
+  const bool freed_enough = store_.bytes() <= target;
+  if (freed_enough) next_eviction_ = {};
+  immovable_bytes_ = freed_enough ? 0 : std::max<int64_t>(unneeded_bytes(), 0);
   if (store_.bytes() < before) log_.info("evicted old results", {{"bytes", before - store_.bytes()}});
 }
 

@@ -7,18 +7,23 @@
 namespace kiln {
 namespace {
 
+// A pixel of four floats.
+constexpr double kUsualCellBytes = 16;
+
 double cost_of(const TaskGraph& graph, int task) {
-  const TaskGraph::Place place = graph.place(task);
-  const Stage& stage = graph.plan().stages[place.stage];
-  return stage.cell_cost * static_cast<double>(stage.tiling.rect(place.tile).size().area());
+  return graph.plan().stages[graph.place(task).stage].cell_cost * static_cast<double>(graph.cells_of(task));
 }
 
 }  // namespace
 
 Tally::Tally(const TaskGraph& graph)
     : stages_(graph.plan().stages.size()), makers_(graph.size()), seconds_(graph.size()), cached_(graph.size()) {
-  for (const Stage& stage : graph.plan().stages) {
-    if (stage.given_tiles.empty()) total_cost_ += stage.cell_cost * static_cast<double>(stage.tiling.grid.area());
+  for (int index = 0; index < std::ssize(stages_); ++index) {
+    const Stage& stage = graph.plan().stages[index];
+    const int64_t cells = stage.given_tiles.empty() ? stage.tiling.grid.area() : 0;
+    total_cost_ += stage.cell_cost * static_cast<double>(cells);
+    (graph.is_output(index) ? output_cells_ : intermediate_cells_) += cells;
+    if (!graph.is_output(index)) largest_intermediate_ = std::max(largest_intermediate_, cells);
   }
 }
 
@@ -36,7 +41,9 @@ void Tally::add(const TaskGraph& graph, int task, const StoredResult& result, bo
 void Tally::remove(const TaskGraph& graph, int task) { count(graph, task, -1); }
 
 void Tally::count(const TaskGraph& graph, int task, int change) {
-  StageTally& stage = stages_[graph.place(task).stage];
+  const int index = graph.place(task).stage;
+  (graph.is_output(index) ? output_cells_ : intermediate_cells_) -= change * graph.cells_of(task);
+  StageTally& stage = stages_[index];
   (cached_[task] ? stage.cached : stage.ran) += change;
   if (!cached_[task]) {
     ran_ += change;
@@ -51,6 +58,22 @@ void Tally::time_task(const TaskGraph& graph, int task, double seconds) {
   ++stage.timed;
   stage.seconds += seconds;
   timed_cost_ += cost_of(graph, task);
+}
+
+void Tally::weigh_task(const TaskGraph& graph, int task, int64_t bytes) {
+  weighed_bytes_ += bytes;
+  weighed_cells_ += graph.cells_of(task);
+}
+
+double Tally::bytes_per_cell() const {
+  return weighed_cells_ == 0 ? kUsualCellBytes
+                             : static_cast<double>(weighed_bytes_) / static_cast<double>(weighed_cells_);
+}
+
+// Of the intermediate stages, usually one is being read while the next is made.
+double Tally::bytes_to_come() const {
+  return bytes_per_cell() *
+         static_cast<double>(output_cells_ + std::min(intermediate_cells_, 2 * largest_intermediate_));
 }
 
 double Tally::mean_seconds(int stage) const { return stages_[stage].seconds / std::max(stages_[stage].timed, 1); }

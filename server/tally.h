@@ -29,10 +29,14 @@ class Tally {
   void remove(const TaskGraph& graph, int task);
   // For a task that has just run, as opposed to one found in the store.
   void time_task(const TaskGraph& graph, int task, double seconds);
+  void weigh_task(const TaskGraph& graph, int task, int64_t bytes);
   void add_busy_time(double seconds) { busy_seconds_ += seconds; }
 
   // Zero until one of the stage's tasks has been timed.
   double mean_seconds(int stage) const;
+  // Estimates, from the sizes of the results so far. The second is how much more the job will pin at one time.
+  double bytes_per_cell() const;
+  double bytes_to_come() const;
   const StageTally& stage(int stage) const { return stages_[stage]; }
   bool has_run() const { return ran_ > 0; }
   // These two are for a finished task.
@@ -59,6 +63,12 @@ class Tally {
   double done_cost_ = 0;
   double timed_cost_ = 0;
   double busy_seconds_ = 0;
+  int64_t weighed_bytes_ = 0;
+  int64_t weighed_cells_ = 0;
+  // The cells of unfinished tasks.
+  int64_t output_cells_ = 0;
+  int64_t intermediate_cells_ = 0;
+  int64_t largest_intermediate_ = 0;
 };
 
 }  // namespace kiln

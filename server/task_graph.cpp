@@ -54,6 +54,11 @@ TaskGraph::Place TaskGraph::place(int task) const {
   return {stage, task - first_tasks_[stage]};
 }
 
+int64_t TaskGraph::cells_of(int task) const {
+  const Place at = place(task);
+  return plan_.stages[at.stage].tiling.rect(at.tile).size().area();
+}
+
 std::optional<int> TaskGraph::first_ready() {
   while (!ready_.empty()) {
     const int task = ready_.top();
@@ -66,22 +71,22 @@ std::optional<int> TaskGraph::first_ready() {
 
 bool TaskGraph::take(int task) {
   if (states_[task] != State::kReady) return false;
-  states_[task] = State::kTaken;
+  set_state(task, State::kTaken);
   return true;
 }
 
 void TaskGraph::put_back(int task) {
   if (const std::optional<int> awaited = last_unfinished_input(task)) {
-    states_[task] = State::kWaiting;
+    set_state(task, State::kWaiting);
     next_waiters_[task] = std::exchange(first_waiters_[*awaited], task);
   } else {
-    states_[task] = State::kReady;
+    set_state(task, State::kReady);
     ready_.push(task);
   }
 }
 
 void TaskGraph::finish(int task, const Hash& result) {
-  states_[task] = State::kDone;
+  set_state(task, State::kDone);
   results_[task] = result;
   --stages_[place(task).stage].unfinished;
   ++done_;
@@ -90,29 +95,18 @@ void TaskGraph::finish(int task, const Hash& result) {
   }
 }
 
-std::vector<int> TaskGraph::forget(const Hash& result) {
-  std::vector<int> forgotten;
-  for (int task = 0; task < size(); ++task) {
-    if (!is_done(task) || results_[task] != result) continue;
-    ++stages_[place(task).stage].unfinished;
-    --done_;
-    put_back(task);
-    forgotten.push_back(task);
-  }
-  return forgotten;
+void TaskGraph::undo(int task) {
+  ++stages_[place(task).stage].unfinished;
+  --done_;
+  put_back(task);
 }
 
-void TaskGraph::list_needed_results(std::vector<Hash>& needed) const {
-  std::vector<bool> still_read(stages_.size());
-  for (auto stage = static_cast<int>(stages_.size()) - 1; stage >= 0; --stage) {
-    if (stages_[stage].unfinished > 0) {
-      for (const StageInput& input : plan_.stages[stage].inputs) still_read[input.stage] = true;
-    }
-    if (!still_read[stage] && !is_output(stage)) continue;
-    for (int task = first_tasks_[stage]; task < first_tasks_[stage + 1]; ++task) {
-      if (is_done(task)) needed.push_back(results_[task]);
-    }
+std::vector<int> TaskGraph::makers_of(const Hash& result) const {
+  std::vector<int> makers;
+  for (int task = 0; task < size(); ++task) {
+    if (is_done(task) && results_[task] == result) makers.push_back(task);
   }
+  return makers;
 }
 
 std::vector<std::string> TaskGraph::inputs(int task) const {
@@ -137,6 +131,12 @@ Hash TaskGraph::name(int task, std::string_view cpu_class) const {
                                  tile.width, tile.height);
   for (const std::string& blobs : inputs(task)) text += fmt::format(" {}:{}", blobs.size(), blobs);
   return Hash::of(text);
+}
+
+void TaskGraph::set_state(int task, State state) {
+  if (states_[task] == State::kReady) --ready_count_;
+  if (state == State::kReady) ++ready_count_;
+  states_[task] = state;
 }
 
 // Tiles finish roughly in order, so waiting on the last one seldom means looking again.

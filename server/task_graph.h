@@ -4,6 +4,7 @@
 #include <functional>
 #include <optional>
 #include <queue>
+#include <ranges>
 #include <vector>
 
 #include "core/stage.h"
@@ -26,7 +27,9 @@ class TaskGraph {
   int size() const { return first_tasks_.back(); }
   int stage_size(int stage) const { return first_tasks_[stage + 1] - first_tasks_[stage]; }
   int first_task(int stage) const { return first_tasks_[stage]; }
+  auto tasks_of(int stage) const { return std::views::iota(first_tasks_[stage], first_tasks_[stage + 1]); }
   Place place(int task) const;
+  int64_t cells_of(int task) const;
   bool is_output(int stage) const { return stages_[stage].is_output; }
   // The assets and given tiles, sorted.
   const std::vector<Hash>& input_blobs() const { return input_blobs_; }
@@ -38,15 +41,17 @@ class TaskGraph {
   // Makes a taken task ready again, or waiting if it has lost an input.
   void put_back(int task);
   void finish(int task, const Hash& result);
-  // Undoes the tasks that gave this result, and returns them.
-  std::vector<int> forget(const Hash& result);
+  // Makes a finished task ready or waiting again.
+  void undo(int task);
 
   bool is_done(int task) const { return states_[task] == State::kDone; }
+  bool is_complete(int stage) const { return stages_[stage].unfinished == 0; }
+  int ready_count() const { return ready_count_; }
   bool all_done() const { return done_ == size(); }
   bool inputs_done(int task) const { return !last_unfinished_input(task); }
   const Hash& result(int task) const { return results_[task]; }
-  // The results that are outputs, or that an unfinished stage reads.
-  void list_needed_results(std::vector<Hash>& needed) const;
+  // The finished tasks that gave this result.
+  std::vector<int> makers_of(const Hash& result) const;
 
   // These two need the task's inputs to be done. The blobs are packed, one string for each of the stage's inputs.
   std::vector<std::string> inputs(int task) const;
@@ -62,6 +67,7 @@ class TaskGraph {
 
   static constexpr int kNoTask = -1;
 
+  void set_state(int task, State state);
   std::optional<int> last_unfinished_input(int task) const;
 
   Plan plan_;
@@ -76,6 +82,7 @@ class TaskGraph {
   std::vector<int> next_waiters_;
   // May also hold tasks that have since been taken.
   std::priority_queue<int, std::vector<int>, std::greater<>> ready_;
+  int ready_count_ = 0;
   int done_ = 0;
 };
 

@@ -14,6 +14,8 @@ constexpr size_t kLetterBytes = size_t{4} << 20;
 constexpr int kAbsentKernels = 64;
 constexpr double kLongestTaskSeconds = 1e7;
 
+double sane_seconds(double seconds) { return seconds > 0 ? std::min(seconds, kLongestTaskSeconds) : 0; }
+
 Lease lease_of(const v1::TaskRef& task) { return {{task.job(), task.task()}, Hash::from_bytes(task.name())}; }
 
 void describe(const Lease& lease, v1::TaskRef& task) {
@@ -47,12 +49,12 @@ void check_hello(const v1::Hello& hello, const std::string& engine) {
   const auto is_name = [](const std::string& text) {
     return !text.empty() && text.size() <= limits::kNameBytes && printable_line(text) == text;
   };
-  const bool valid = is_name(profile.name()) && is_name(profile.run()) && is_name(profile.engine()) &&
-                     is_name(profile.cpu_class()) && (hello.crash().empty() || is_name(hello.crash())) &&
-                     profile.absent_kernels_size() <= kAbsentKernels &&
-                     std::ranges::all_of(profile.absent_kernels(), is_name) && profile.memory() >= 0 &&
-                     profile.threads() >= 1 && profile.threads() <= limits::kWorkerThreads && profile.slots() >= 1 &&
-                     profile.slots() <= limits::kWorkerSlots && hello.held_size() <= 2 * limits::kWorkerSlots;
+  const bool valid =
+      is_name(profile.name()) && is_name(profile.run()) && is_name(profile.engine()) && is_name(profile.cpu_class()) &&
+      (hello.crash().empty() || is_name(hello.crash())) && (hello.identity().empty() || is_name(hello.identity())) &&
+      profile.absent_kernels_size() <= kAbsentKernels && std::ranges::all_of(profile.absent_kernels(), is_name) &&
+      profile.memory() >= 0 && profile.threads() >= 1 && profile.threads() <= limits::kWorkerThreads &&
+      profile.slots() >= 1 && profile.slots() <= limits::kWorkerSlots && hello.held_size() <= 2 * limits::kWorkerSlots;
   if (!valid) throw Error("the worker's description of itself is incomplete, or past a limit");
   if (profile.engine() != engine) {
     throw Error("the coordinator has engine version {}, but this worker has {}; use the same Kiln on both", engine,
@@ -61,11 +63,13 @@ void check_hello(const v1::Hello& hello, const std::string& engine) {
 }
 
 void WorkerDesk::receive(WorkerEvent event, ClaimedResults& claimed) {
-  const WorkerId id = event.worker;
+  if (event.link && event.news) greet(event.stream, std::move(event.link), event.news->hello());
+  const auto known = workers_by_stream_.find(event.stream);
+  if (known == workers_by_stream_.end() || !scheduler_.workers().contains(known->second)) return;
+  const WorkerId id = known->second;
   try {
-    if (event.link && event.news) greet(id, std::move(event.link), event.news->hello());
-    if (!scheduler_.workers().contains(id)) return;
     if (event.news) {
+      for (const v1::TaskRef& held : event.news->hello().held()) scheduler_.adopt(id, lease_of(held));
       scheduler_.hear_from(id, event.news->draining());
       for (v1::Result& result : *event.news->mutable_results()) take_result(id, result, claimed);
       for (const v1::Pulse& pulse : event.news->pulses())
@@ -75,26 +79,37 @@ void WorkerDesk::receive(WorkerEvent event, ClaimedResults& claimed) {
   } catch (const Error& error) {
     log_.warn("a worker's message was not accepted", {{"worker", id}, {"reason", error.what()}});
   }
+  log_.info("worker left", {{"worker", id}, {"name", sessions_.at(id).name}});
+  close(id);
+}
+
+void WorkerDesk::close(WorkerId id) {
   if (const auto session = sessions_.extract(id)) {
-    log_.info("worker left", {{"worker", id}, {"name", session.mapped().name}});
+    workers_by_stream_.erase(session.mapped().stream);
     session.mapped().link->close();
   }
   scheduler_.disconnect(id);
 }
 
-void WorkerDesk::greet(WorkerId id, std::shared_ptr<WorkerLink> link, const v1::Hello& hello) {
+void WorkerDesk::greet(int64_t stream, std::shared_ptr<WorkerLink> link, const v1::Hello& hello) {
   const v1::WorkerProfile& profile = hello.profile();
-  sessions_[id] = {.link = std::move(link), .name = profile.name()};
+  if (!hello.crash().empty()) scheduler_.report_crash(hello.crashed_run(), hello.crash());
+  const KnownWorker& known = roster_.admit(hello, [&](WorkerId other) { return scheduler_.workers().contains(other); });
+  const WorkerId id = known.id;
+  // Orders for its last stream must not go to this one.
+  write_orders();
+  close(id);
+  sessions_[id] = {.stream = stream, .link = std::move(link), .name = profile.name()};
+  workers_by_stream_[stream] = id;
   log_.info(
       "worker joined",
       {{"worker", id}, {"name", profile.name()}, {"cpu_class", profile.cpu_class()}, {"threads", profile.threads()}});
+  scheduler_.connect(id, profile);
+  scheduler_.set_drained(id, known.drained);
   if (!hello.crash().empty()) {
     log_.warn("worker restarted after a crash", {{"worker", id}, {"name", profile.name()}, {"cause", hello.crash()}});
-    scheduler_.report_crash(hello.crashed_run(), hello.crash());
+    scheduler_.note_failure(id, fmt::format("restarted after a crash ({})", hello.crash()));
   }
-  scheduler_.connect(id, profile);
-  if (!hello.crash().empty()) scheduler_.note_failure(id, fmt::format("restarted after a crash ({})", hello.crash()));
-  for (const v1::TaskRef& held : hello.held()) scheduler_.adopt(id, lease_of(held));
   // An empty message tells the worker that it is in.
   mail_.emplace_back(sessions_[id].link, v1::Orders());
 }
@@ -115,19 +130,19 @@ void WorkerDesk::take_result(WorkerId id, v1::Result& result, ClaimedResults& cl
 
   const Hash blob = Hash::from_bytes(result.blob());
   std::string& content = *result.mutable_content();
-  const bool whole = content.empty() ? store_.blob_size(blob).has_value()
-                                     : content.size() <= limits::kInlineBytes && Hash::of(content) == blob;
+  const int64_t bytes = content.empty() ? store_.blob_size(blob).value_or(0) : std::ssize(content);
+  const bool whole = content.empty() ? bytes > 0 : content.size() <= limits::kInlineBytes && Hash::of(content) == blob;
   if (!whole) {
     fail(v1::FAULT_ERROR, "its result did not arrive whole");
     return;
   }
 
-  const double seconds = result.seconds() > 0 ? std::min(result.seconds(), kLongestTaskSeconds) : 0;
-  scheduler_.claim(id, lease, seconds);
+  const double seconds = sane_seconds(result.seconds());
+  scheduler_.claim(id, lease, seconds, sane_seconds(result.setup_seconds()));
   time_task_(seconds);
   const v1::WorkerProfile& profile = scheduler_.workers().at(id).profile;
   claimed.results.push_back(
-      {lease.name, {blob, {profile.name(), profile.cpu_class()}, lease.id.job, seconds}, std::move(content)});
+      {lease.name, {blob, {profile.name(), profile.cpu_class()}, lease.id.job, seconds, bytes}, std::move(content)});
   claimed.leases.emplace_back(id, lease);
 }
 
@@ -138,8 +153,7 @@ void WorkerDesk::write_orders() {
     Session& session = found->second;
     if (order.kind == Order::Kind::kDismiss) {
       log_.warn("worker lost", {{"worker", order.worker}, {"name", session.name}});
-      session.link->close();
-      sessions_.erase(found);
+      close(order.worker);
       continue;
     }
     if (!session.letter) addressees_.push_back(order.worker);

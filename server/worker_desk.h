@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "server/scheduler.h"
+#include "server/worker_roster.h"
 #include "wire/log.h"
 
 namespace kiln {
@@ -16,7 +17,8 @@ class WorkerLink {
 };
 
 struct WorkerEvent {
-  WorkerId worker = 0;
+  // Never the same for two streams.
+  int64_t stream = 0;
   // Set on a stream's first event, whose news has a hello that check_hello() passed.
   std::shared_ptr<WorkerLink> link;
   // Empty when the stream has ended.
@@ -35,8 +37,9 @@ void check_hello(const v1::Hello& hello, const std::string& engine);
 // Translates between the workers' messages and the scheduler.
 class WorkerDesk {
  public:
-  WorkerDesk(Scheduler& scheduler, ResultStore& store, Log log, std::function<void(double seconds)> time_task)
-      : scheduler_(scheduler), store_(store), log_(std::move(log)), time_task_(std::move(time_task)) {}
+  WorkerDesk(Scheduler& scheduler, WorkerRoster& roster, ResultStore& store, Log log,
+             std::function<void(double seconds)> time_task)
+      : scheduler_(scheduler), roster_(roster), store_(store), log_(std::move(log)), time_task_(std::move(time_task)) {}
 
   void receive(WorkerEvent event, ClaimedResults& claimed);
   // Turns the scheduler's orders into messages.
@@ -46,6 +49,7 @@ class WorkerDesk {
 
  private:
   struct Session {
+    int64_t stream = 0;
     std::shared_ptr<WorkerLink> link;
     std::string name;
     // The job and stage that the worker has in each place.
@@ -56,16 +60,19 @@ class WorkerDesk {
     size_t letter_bytes = 0;
   };
 
-  void greet(WorkerId id, std::shared_ptr<WorkerLink> link, const v1::Hello& hello);
+  void greet(int64_t stream, std::shared_ptr<WorkerLink> link, const v1::Hello& hello);
+  void close(WorkerId id);
   void take_result(WorkerId id, v1::Result& result, ClaimedResults& claimed);
   void write_lease(Session& session, const Lease& lease);
   v1::Order& next_order(Session& session);
 
   Scheduler& scheduler_;
+  WorkerRoster& roster_;
   ResultStore& store_;
   Log log_;
   std::function<void(double)> time_task_;
   std::map<WorkerId, Session> sessions_;
+  std::unordered_map<int64_t, WorkerId> workers_by_stream_;
   std::vector<std::pair<std::shared_ptr<WorkerLink>, v1::Orders>> mail_;
   std::vector<WorkerId> addressees_;
 };

@@ -52,4 +52,11 @@ Blob BlobMemory::find_or_load(const Hash& name, const std::function<Blob()>& loa
   return loaded.get();
 }
 
+void BlobMemory::clear() {
+  const std::scoped_lock lock(mutex_);
+  places_.clear();
+  newest_first_.clear();
+  bytes_ = 0;
+}
+
 }  // namespace kiln

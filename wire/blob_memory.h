@@ -20,6 +20,7 @@ class BlobMemory {
   void keep(const Hash& name, const Blob& blob);
   // Threads that ask for an absent blob together share one call of `load`, which may return null.
   Blob find_or_load(const Hash& name, const std::function<Blob()>& load);
+  void clear();
 
  private:
   using Entries = std::list<std::pair<Hash, Blob>>;

@@ -23,6 +23,8 @@ inline constexpr int64_t kLiveTasks = 32'000'000;
 inline constexpr size_t kLiveJobs = 100'000;
 inline constexpr int kWorkerThreads = 1024;
 inline constexpr int kWorkerSlots = 4096;
+// Uploads and downloads at once. Each takes one of the 2,048 threads that answer calls.
+inline constexpr int kTransfers = 1792;
 
 inline constexpr int kPageEntries = 1000;
 inline constexpr size_t kChunkBytes = size_t{1} << 20;

@@ -1,6 +1,7 @@
 #include "wire/local_cache.h"
 
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -17,8 +18,8 @@ namespace {
 constexpr int kTrimsPerCap = 16;
 // A hold's file exists for a moment before it is locked.
 constexpr std::chrono::seconds kTimeToLock{10};
-// A result is written a moment before the coordinator knows to need it.
-constexpr std::chrono::seconds kTimeToClaim{5};
+// A result is written a moment before it is recorded. One of a cancelled task never is.
+constexpr std::chrono::seconds kTimeToRecord{60};
 
 // A result is a symbolic link from a task's name to its blob's, which takes one call to write and one to read.
 std::optional<Hash> follow(const std::filesystem::path& link) {
@@ -82,15 +83,17 @@ void LocalCache::write(const Hash& name, std::string_view content) {
   try {
     blobs_.write(name, content);
   } catch (const DiskFull&) {
-    renew_hold();
-    trim(0);
+    trim(0, renew_hold());
     blobs_.write(name, content);
+  }
+  if (narrowed_) {
+    const std::scoped_lock lock(names_mutex_);
+    own_.insert(name);
   }
   written_ += std::ssize(content);
   // Of several threads, one finds the count still high when it takes it.
   if (written_ > cap_ / kTrimsPerCap && written_.exchange(0) > cap_ / kTrimsPerCap) {
-    renew_hold();
-    trim(cap_ - cap_ / kTrimsPerCap);
+    trim(cap_ - cap_ / kTrimsPerCap, renew_hold());
     // What this process holds could not go, so it trims again when it ends.
     if (hold_) write_private_file(folder_ / "written", std::to_string(cap_), Durability::kCache);
   }
@@ -99,11 +102,21 @@ void LocalCache::write(const Hash& name, std::string_view content) {
 void LocalCache::narrow_hold(std::function<std::vector<Hash>()> list_needed) {
   const std::scoped_lock lock(hold_mutex_);
   list_needed_ = std::move(list_needed);
+  narrowed_ = true;
+}
+
+void LocalCache::await_record(const Hash& result) {
+  const std::scoped_lock lock(names_mutex_);
+  unrecorded_[result] = Clock::now();
 }
 
 std::optional<Hash> LocalCache::result_of(const Hash& task) const { return follow(folder_ / "results" / task.hex()); }
 
-void LocalCache::record_result(const Hash& task, const Hash& result) const {
+void LocalCache::record_result(const Hash& task, const Hash& result) {
+  {
+    const std::scoped_lock lock(names_mutex_);
+    unrecorded_.erase(result);
+  }
   if (fleeting_.find(result) && !blobs_.contains(result)) return;
   const std::filesystem::path link = folder_ / "results" / task.hex();
   const std::string target = "../blobs/" + result.hex();
@@ -131,20 +144,31 @@ BlobFolder::Time LocalCache::oldest_hold() const {
 }
 
 // A hold covers every blob used since its file's time, so this uses the needed ones and then moves that time up.
-void LocalCache::renew_hold() {
+BlobFolder::Time LocalCache::renew_hold() {
   const std::scoped_lock lock(hold_mutex_);
-  if (!hold_ || !list_needed_) return;
-  const BlobFolder::Time since = BlobFolder::Time::clock::now() - kTimeToClaim;
-  for (const Hash& blob : list_needed_()) blobs_.size(blob);
+  if (!hold_ || !list_needed_) return BlobFolder::Time::min();
+  // Files are stamped by a coarser clock than the process's, so this reads the time from one.
   std::error_code removed;
-  if (since > std::filesystem::last_write_time(hold_path_, removed)) {
-    std::filesystem::last_write_time(hold_path_, since, removed);
-  }
+  utimensat(AT_FDCWD, hold_path_.parent_path().c_str(), nullptr, 0);
+  const BlobFolder::Time since = std::filesystem::last_write_time(hold_path_.parent_path(), removed);
+  // These come first, because a result is listed as needed from the moment that it is recorded.
+  std::unique_lock names_lock(names_mutex_);
+  std::erase_if(unrecorded_, [](const auto& entry) { return Clock::now() - entry.second > kTimeToRecord; });
+  for (const auto& [blob, written] : unrecorded_) blobs_.size(blob);
+  names_lock.unlock();
+  for (const Hash& blob : list_needed_()) blobs_.size(blob);
+  if (!removed) std::filesystem::last_write_time(hold_path_, since, removed);
+  return since;
 }
 
-void LocalCache::trim(int64_t bytes) {
+void LocalCache::trim(int64_t bytes, BlobFolder::Time own_hold) {
   const BlobFolder::Time held_since = oldest_hold();
-  blobs_.trim(bytes, [&](const Hash&, BlobFolder::Time last_use) { return last_use < held_since; });
+  blobs_.trim(bytes, [&](const Hash& name, BlobFolder::Time last_use) {
+    const std::scoped_lock lock(names_mutex_);
+    const bool may_go = last_use < held_since || (last_use < own_hold && own_.contains(name));
+    if (may_go) own_.erase(name);
+    return may_go;
+  });
   for (const auto& link : std::filesystem::directory_iterator(folder_ / "results")) {
     const std::optional<Hash> result = follow(link.path());
     if (!result || !blobs_.contains(*result)) unlink(link.path().c_str());

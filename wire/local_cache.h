@@ -1,10 +1,12 @@
 #pragma once
 
 #include <mutex>
+#include <unordered_set>
 #include <vector>
 
 #include "wire/blob_folder.h"
 #include "wire/fleeting_blobs.h"
+#include "wire/waiting.h"
 
 namespace kiln {
 
@@ -32,18 +34,22 @@ class LocalCache {
     fleeting_.offer(name, blob, use);
   }
 
-  // From now on this process holds only the blobs that `list_needed` names, and those that it has just used. So a long
-  // job stays near the cap. Any thread that writes may call the function.
+  // From now on this process holds only the blobs that `list_needed` names, so a long job stays within the
+  // cap. Any thread that writes may call the function.
   void narrow_hold(std::function<std::vector<Hash>()> list_needed);
 
+  // Holds a result that is about to be written, until it is recorded.
+  void await_record(const Hash& result);
   std::optional<Hash> result_of(const Hash& task) const;
-  void record_result(const Hash& task, const Hash& result) const;
+  void record_result(const Hash& task, const Hash& result);
 
  private:
   // When the oldest process that holds its blobs began.
   BlobFolder::Time oldest_hold() const;
-  void renew_hold();
-  void trim(int64_t bytes);
+  // Returns when the hold now begins.
+  BlobFolder::Time renew_hold();
+  // What this process wrote may go if it was last used before `own_hold`, even though another's hold is older.
+  void trim(int64_t bytes, BlobFolder::Time own_hold = BlobFolder::Time::min());
   void trim_if_due();
 
   std::filesystem::path folder_;
@@ -56,6 +62,11 @@ class LocalCache {
   std::optional<File> hold_;
   std::mutex hold_mutex_;
   std::function<std::vector<Hash>()> list_needed_;
+  std::atomic<bool> narrowed_ = false;
+  std::mutex names_mutex_;
+  std::unordered_map<Hash, Clock::time_point> unrecorded_;
+  // Written since the hold was narrowed, and so possible to make or fetch again.
+  std::unordered_set<Hash> own_;
   std::atomic<int64_t> written_ = 0;
 };
 

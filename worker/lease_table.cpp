@@ -44,7 +44,7 @@ void LeaseTable::accept(v1::Lease lease) {
     }
     forget(key);
   }
-  const auto task = std::make_shared<LeasedTask>(std::move(lease), stage);
+  const auto task = std::make_shared<LeasedTask>(std::move(lease), stage, ++last_number_);
   entries_[key] = {task};
   if (draining_) {
     give_back(entries_[key]);

@@ -61,6 +61,7 @@ class LeaseTable {
   bool announce_ = false;
   Clock::time_point idle_since_ = Clock::now();
   Clock::time_point next_pulse_;
+  int64_t last_number_ = 0;
   int free_threads_ = 0;
   std::vector<std::jthread> threads_;
 };

@@ -35,4 +35,14 @@ void LeasedStage::open() {
   opened_.notify_all();
 }
 
+void LeasedStage::note_setup(double seconds) {
+  const std::scoped_lock lock(mutex_);
+  setup_seconds_ = std::max(setup_seconds_, seconds);
+}
+
+double LeasedStage::setup_seconds() {
+  const std::scoped_lock lock(mutex_);
+  return setup_seconds_;
+}
+
 }  // namespace kiln

@@ -25,6 +25,9 @@ class LeasedStage {
   // keep their threads from helping. So the first caller gets true at once, and the rest wait for open().
   bool enter(const std::stop_token& stop);
   void open();
+  // The longest that one of its tasks has taken to reach its first checkpoint, by when it has prepared any scene.
+  void note_setup(double seconds);
+  double setup_seconds();
 
   std::string kernel;
   Value parameters;
@@ -37,6 +40,7 @@ class LeasedStage {
   std::mutex mutex_;
   std::condition_variable_any opened_;
   bool entered_ = false;
+  double setup_seconds_ = 0;
   std::atomic<bool> open_;
 };
 
@@ -45,6 +49,8 @@ struct LeasedTask {
 
   v1::Lease lease;
   std::shared_ptr<LeasedStage> stage;
+  // Counts the worker's leases.
+  int64_t number = 0;
   std::stop_source cancel;
   // How many checkpoints the kernel has passed, while it runs.
   std::atomic<int64_t> checkpoints = kNotRunning;

@@ -1,7 +1,6 @@
 #include "worker/task_runner.h"
 
 #include <algorithm>
-#include <future>
 
 #include "wire/at_exit.h"
 #include "wire/errors.h"
@@ -70,6 +69,11 @@ v1::Result TaskRunner::run(LeasedTask& task) {
   return result;
 }
 
+void TaskRunner::rest() {
+  whole_inputs_.clear();
+  blobs_.free_memory();
+}
+
 void TaskRunner::fetch_and_compute(LeasedTask& task, v1::Result& result) {
   const std::stop_token stop = task.cancel.get_token();
   std::vector<Hash> inputs;
@@ -84,6 +88,7 @@ void TaskRunner::fetch_and_compute(LeasedTask& task, v1::Result& result) {
     tile = compute_in_arena(task);
   }
   result.set_seconds(tile.seconds);
+  result.set_setup_seconds(task.stage->setup_seconds());
   result.mutable_blob()->assign(tile.name.bytes());
   if (tile.blob->size() <= limits::kInlineBytes && !blobs_.shares_store()) {
     blobs_.remember(tile.name, tile.blob);
@@ -97,12 +102,21 @@ void TaskRunner::fetch_and_compute(LeasedTask& task, v1::Result& result) {
 // A thread takes a whole task if one is waiting, and otherwise helps with another's. Isolation keeps a thread that is
 // waiting inside a kernel, perhaps with a lock held, from starting a second task.
 TaskRunner::Tile TaskRunner::compute_in_arena(LeasedTask& task) {
-  const auto work = std::make_shared<std::packaged_task<Tile()>>([&] { return compute(task); });
-  std::future<Tile> tile = work->get_future();
-  arena_.enqueue([work] { tbb::this_task_arena::isolate([&] { (*work)(); }); });
+  std::unique_lock lock(waiting_mutex_);
+  std::future<Tile> tile = waiting_.emplace(task.number, [&] { return compute(task); }).first->second.get_future();
+  lock.unlock();
+  arena_.enqueue([this] { tbb::this_task_arena::isolate([&] { compute_oldest(); }); });
   tile.wait();
   task.checkpoints = LeasedTask::kNotRunning;
   return tile.get();
+}
+
+// So the tasks that waited for a scene run before another scene takes its place.
+void TaskRunner::compute_oldest() {
+  std::unique_lock lock(waiting_mutex_);
+  const auto oldest = waiting_.extract(waiting_.begin());
+  lock.unlock();
+  oldest.mapped()();
 }
 
 TaskRunner::Tile TaskRunner::compute(LeasedTask& task) {
@@ -113,8 +127,8 @@ TaskRunner::Tile TaskRunner::compute(LeasedTask& task) {
   LeasedStage& stage = *task.stage;
   const Rect tile = stage.tiling.rect(task.lease.tile());
   const auto checkpoint = [&] {
+    if (++task.checkpoints == 1) stage.note_setup(Seconds(Clock::now() - start).count());
     stage.open();
-    ++task.checkpoints;
     if (task.cancel.stop_requested()) throw Interrupted();
   };
   Assets assets(*this, task);

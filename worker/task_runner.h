@@ -3,6 +3,9 @@
 #include <tbb/global_control.h>
 #include <tbb/task_arena.h>
 
+#include <future>
+#include <map>
+
 #include "wire/log.h"
 #include "wire/rpc/farm_blobs.h"
 #include "worker/leased_task.h"
@@ -21,7 +24,7 @@ class TaskRunner {
   // A failure comes back as the result's fault.
   v1::Result run(LeasedTask& task);
   // Frees what is kept for the tasks to come.
-  void rest() { whole_inputs_.clear(); }
+  void rest();
 
  private:
   class Assets;
@@ -34,6 +37,7 @@ class TaskRunner {
 
   void fetch_and_compute(LeasedTask& task, v1::Result& result);
   Tile compute_in_arena(LeasedTask& task);
+  void compute_oldest();
   Tile compute(LeasedTask& task);
   WholeInputs::Images inputs_of(const LeasedTask& task, const Rect& tile);
   std::vector<Image> assemble_inputs(const LeasedTask& task, const Rect& tile);
@@ -45,6 +49,9 @@ class TaskRunner {
   KernelRunner run_kernel_;
   Log log_;
   WholeInputs whole_inputs_;
+  // The tasks that wait for a thread, by number.
+  std::mutex waiting_mutex_;
+  std::map<int64_t, std::packaged_task<Tile()>> waiting_;
   tbb::global_control parallelism_;
   tbb::task_arena arena_;
   std::atomic<bool> disk_full_ = false;

@@ -1,5 +1,6 @@
 #include "worker/worker.h"
 
+#include <malloc.h>
 #include <unistd.h>
 
 #include "wire/errors.h"
@@ -10,6 +11,8 @@ namespace kiln {
 namespace {
 
 constexpr std::chrono::minutes kRestAfter{1};
+// Memory that has been freed is kept for the next task, but not for this long.
+constexpr std::chrono::seconds kTrimAfter{2};
 // How long a draining worker waits for a coordinator to take its results.
 constexpr std::chrono::seconds kDrainPatience{10};
 
@@ -76,6 +79,7 @@ void Worker::converse(const std::stop_token& stop) {
         const v1::WorkerProfile& profile = options_.hello.profile();
         options_.log.info("joined the farm", {{"name", profile.name()}, {"threads", profile.threads()}});
         options_.hello.clear_crash();
+        options_.hello.clear_after_clean_exit();
       }
       table_.obey(orders);
     }
@@ -97,6 +101,11 @@ bool Worker::is_finished() {
   if (idle > kRestAfter && !rested_) {
     runner_.rest();
     options_.rest();
+    trimmed_ = {};
+  }
+  if (idle > kTrimAfter && trimmed_ < Clock::now() - idle) {
+    malloc_trim(0);
+    trimmed_ = Clock::now();
   }
   rested_ = idle > kRestAfter;
   if (idle == Clock::duration::zero()) return false;

@@ -35,6 +35,7 @@ class Worker {
   std::atomic<bool> draining_ = false;
   bool joined_ = false;
   bool rested_ = true;
+  Clock::time_point trimmed_;
   TaskRunner runner_;
   LeaseTable table_;
 };

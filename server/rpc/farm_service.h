@@ -1,5 +1,7 @@
 #pragma once
 
+#include <atomic>
+
 #include "proto/farm_service.grpc.pb.h"
 #include "server/coordinator.h"
 #include "server/dashboard/dashboard.h"
@@ -7,8 +9,8 @@
 
 namespace kiln {
 
-// Each call but Work takes a thread while it lasts, and so may block. WorkStreams serves Work.
-class FarmService : public v1::Farm::WithAsyncMethod_Work<v1::Farm::Service> {
+// WorkStreams serves Work, and WatchStreams serves Watch. Any other call takes a thread while it lasts.
+class FarmService : public v1::Farm::WithAsyncMethod_Watch<v1::Farm::WithAsyncMethod_Work<v1::Farm::Service>> {
  public:
   // A farm inside a client has no dashboard.
   FarmService(Coordinator& coordinator, Dashboard* dashboard, Gate gate)
@@ -36,8 +38,6 @@ class FarmService : public v1::Farm::WithAsyncMethod_Work<v1::Farm::Service> {
   grpc::Status Browse(grpc::ServerContext* context, const v1::WebRequest* request, v1::WebReply* reply) override {
     return gate_.guard(*context, {Role::kClient}, [&] { *reply = dashboard().browse(*request); });
   }
-  grpc::Status Watch(grpc::ServerContext* context, const v1::WatchRequest* request,
-                     grpc::ServerWriter<v1::JobUpdate>* stream) override;
   grpc::Status Upload(grpc::ServerContext* context, grpc::ServerReader<v1::BlobChunk>* stream,
                       v1::UploadReply* reply) override;
   grpc::Status Download(grpc::ServerContext* context, const v1::DownloadRequest* request,
@@ -45,10 +45,13 @@ class FarmService : public v1::Farm::WithAsyncMethod_Work<v1::Farm::Service> {
 
  private:
   Dashboard& dashboard() const;
+  // Runs an upload or download, unless so many are under way that other calls might find no thread.
+  grpc::Status transfer(const std::function<grpc::Status()>& action);
 
   Coordinator& coordinator_;
   Dashboard* dashboard_;
   Gate gate_;
+  std::atomic<int> transfers_ = 0;
 };
 
 }  // namespace kiln

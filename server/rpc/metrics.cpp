@@ -49,7 +49,7 @@ MetricFamily task_latency(const FarmFigures& figures) {
 std::string prometheus_text(const FarmFigures& figures) {
   return prometheus::TextSerializer().Serialize({
       jobs_by_state(figures),
-      gauge("kiln_queue_depth", "Tasks that wait for a worker, in jobs that are not paused.", figures.queued_tasks),
+      gauge("kiln_queue_depth", "Tasks that a new worker could start now.", figures.queued_tasks),
       gauge("kiln_leased_tasks", "Tasks that workers hold.", figures.leased_tasks),
       gauge("kiln_workers", "Connected workers.", figures.workers),
       gauge("kiln_worker_threads", "Threads of the connected workers.", figures.threads),

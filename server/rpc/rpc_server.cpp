@@ -11,6 +11,7 @@
 #include "server/rpc/addresses.h"
 #include "server/rpc/health_service.h"
 #include "server/rpc/listener.h"
+#include "server/rpc/watch_streams.h"
 #include "server/rpc/work_streams.h"
 #include "wire/limits.h"
 
@@ -43,6 +44,7 @@ struct RpcServer::State {
     builder.SetMaxReceiveMessageSize(limits::kMessageBytes);
     builder.SetSyncServerOption(grpc::ServerBuilder::MAX_POLLERS, kMostIdleThreads);
     queue = builder.AddCompletionQueue();
+    watch_queue = builder.AddCompletionQueue();
   }
   ~State() {
     if (listener) listener->stop();
@@ -52,6 +54,7 @@ struct RpcServer::State {
   bool start() {
     server = builder.BuildAndStart();
     if (server) streams.emplace(service, *queue, coordinator, gate);
+    if (server) watches.emplace(service, *watch_queue, coordinator, gate);
     return server != nullptr;
   }
 
@@ -64,8 +67,10 @@ struct RpcServer::State {
   grpc::ServerBuilder builder;
   std::unique_ptr<grpc::experimental::ExternalConnectionAcceptor> acceptor;
   std::unique_ptr<grpc::ServerCompletionQueue> queue;
+  std::unique_ptr<grpc::ServerCompletionQueue> watch_queue;
   std::unique_ptr<grpc::Server> server;
   std::optional<WorkStreams> streams;
+  std::optional<WatchStreams> watches;
 };
 
 RpcServer::RpcServer(Coordinator& coordinator, Dashboard& dashboard, const Identity& identity, const Address& address)

@@ -106,6 +106,25 @@ TEST_F(Durability, EvictionSparesResultsUntilTheyAreFetched) {
   EXPECT_LE(bytes, 900'000);
 }
 
+TEST_F(Durability, FailedJobsGiveWayToLiveWork) {
+  cluster_.start_server({"KILN_STORE_GB=0.002"});
+  cluster_.add_worker();
+  const auto with_input = [&](char letter) {
+    return large().with("asset", assets_.put(std::string(600'000, letter)).hex());
+  };
+  for (char letter = 'a'; letter < 'g'; ++letter) {
+    const int64_t job = submit(with_input(letter).with("gain", {}).with("fault", "input"), kLargeTile);
+    EXPECT_EQ(await_end(job).status().state(), v1::JOB_STATE_FAILED);
+  }
+  const Value good = with_input('z').with("gain", {});
+  const int64_t job = submit(good, kLargeTile);
+  await_end(job);
+  expect_right_output(job, good);
+  uintmax_t bytes = 0;
+  for (const auto& file : stored()) bytes += std::filesystem::file_size(file);
+  EXPECT_LE(bytes, 2'000'000);
+}
+
 TEST_F(Durability, AStoreFromANewerKilnIsRefusedUntouched) {
   submit(large());
   cluster_.server().signal(SIGTERM);

@@ -1,4 +1,7 @@
+#include <fmt/core.h>
+
 #include <csignal>
+#include <map>
 
 #include "core/error.h"
 #include "tests/farm/toy_farm.h"
@@ -76,6 +79,65 @@ TEST_F(Workers, ADrainedOneStaysDrainedThroughARestartOfTheCoordinator) {
   EXPECT_EQ(status(job).note(), "waiting for a worker");
   cluster_.ask({"enable", id()});
   expect_right_output(job, staged());
+}
+
+class Identities : public ToyFarm {
+ protected:
+  using States = std::map<int64_t, std::string>;
+
+  // They all share one home. Their threads tell them apart.
+  Process& start_worker(int threads) {
+    Process& worker = cluster_.start(cluster_.command(
+        "machine", {"worker", "--farm", cluster_.join_file("worker"), "--threads", std::to_string(threads)}));
+    wait_for_log(worker, "joined the farm");
+    return worker;
+  }
+  // Such as "2 drained", by id, once that many are connected.
+  States listed(int count) const {
+    v1::WorkerPage page;
+    wait_until("the workers are listed",
+               [&] { return (page = connect().list_workers(0, {})).workers_size() == count; });
+    States states;
+    for (const v1::WorkerStatus& worker : page.workers()) {
+      states[worker.id()] = fmt::format("{} {}", worker.profile().threads(), worker.state());
+    }
+    return states;
+  }
+};
+
+TEST_F(Identities, WorkersKeepTheirIdsInWhateverOrderTheyRejoin) {
+  const Process& first = start_worker(1);
+  start_worker(2);
+  first.signal(SIGSTOP);
+  cluster_.start_server();
+  EXPECT_EQ(listed(1), (States{{2, "2 idle"}}));
+  EXPECT_EQ(cluster_.run_client({"drain", "1"}).status, 2);
+  first.signal(SIGCONT);
+  EXPECT_EQ(listed(2), (States{{1, "1 idle"}, {2, "2 idle"}}));
+}
+
+TEST_F(Identities, ADrainOutlastsACrashAndAKillButNotACleanExit) {
+  Process& worker = start_worker(1);
+  await_end(submit(one_tile()));
+  Process& neighbour = start_worker(2);
+  cluster_.ask({"drain", "1"});
+  worker.signal(SIGABRT);
+  wait_for_log(cluster_.server(), "worker restarted after a crash");
+  EXPECT_EQ(listed(2), (States{{1, "1 drained"}, {2, "2 idle"}}));
+
+  neighbour.signal(SIGTERM);
+  worker.signal(SIGKILL);
+  neighbour.wait();
+  worker.wait();
+  cluster_.start_server();
+  Process& revived = start_worker(1);
+  EXPECT_EQ(listed(1), (States{{1, "1 drained"}}));
+
+  start_worker(2);
+  revived.signal(SIGTERM);
+  revived.wait();
+  start_worker(1);
+  EXPECT_EQ(listed(2), (States{{1, "1 idle"}, {2, "2 idle"}}));
 }
 
 TEST_F(Workers, OneThatKeepsFailingIsSetAside) {

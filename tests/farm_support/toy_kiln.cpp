@@ -16,13 +16,15 @@ kiln::Image run_kernel(const std::string& kernel, const kiln::KernelCall& call) 
     });
     return hoard;
   }
-  return kiln::run_toy_kernel(kernel, call);
+  kiln::Image tile = kiln::run_toy_kernel(kernel, call);
+  if (kiln::environment_variable("TOY_ENGINE")) tile.at(0, call.tile.x, call.tile.y) = -1;
+  return tile;
 }
 
 }  // namespace
 
-// TOY_ENGINE and TOY_CLASS set the engine version and the CPU class. TOY_LACKS names a kernel that the worker is
-// without, and with TOY_BROKEN every kernel fails.
+// TOY_ENGINE sets another engine version, whose tiles begin with -1. TOY_CLASS sets the CPU class. TOY_LACKS names a
+// kernel that the worker is without, and with TOY_BROKEN every kernel fails.
 int main(int count, char** words) {
   const std::string engine = kiln::environment_variable("TOY_ENGINE").value_or("toy");
   const auto worker_options = [&](int threads) {

@@ -64,7 +64,7 @@ void work(Coordinator& coordinator, WorkerId id, const std::stop_token& stop) {
         result.set_fault(v1::FAULT_RETURNED);
       }
     }
-    coordinator.post({.worker = id, .news = news});
+    coordinator.post({.stream = id, .news = news});
   }
 }
 
@@ -84,7 +84,9 @@ int run_job(Coordinator& coordinator, int seed) {
     coordinator.jobs(0);
     coordinator.workers(0);
     coordinator.figures();
+    std::this_thread::yield();
   }
+  coordinator.unwatch(request, cursor);
   v1::ControlRequest fetched;
   fetched.set_job(request.job());
   fetched.set_action(v1::ControlRequest::ACTION_MARK_FETCHED);

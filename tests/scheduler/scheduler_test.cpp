@@ -1,65 +1,7 @@
-#include "server/scheduler.h"
-
-#include <gtest/gtest.h>
-
-#include <algorithm>
-#include <cmath>
+#include "tests/scheduler/scheduling.h"
 
 namespace kiln {
 namespace {
-
-class Scheduling : public testing::Test {
- protected:
-  // Jobs with one `scene` share their assets.
-  void add_job(JobId id, int tasks, JobTerms terms = {}, std::optional<int> scene = {}) {
-    const Stage stage{.kernel = "trace",
-                      .parameters = id,
-                      .assets = {Hash::of(std::to_string(scene.value_or(id)))},
-                      .tiling = {{tasks, 1}, {1, 1}}};
-    scheduler_.add_job(id, TaskGraph({{stage}}, ""), std::move(terms));
-  }
-
-  static v1::WorkerProfile profile(WorkerId id, int threads = 1, int slots = 1) {
-    v1::WorkerProfile profile;
-    profile.set_name("worker" + std::to_string(id));
-    profile.set_run("run" + std::to_string(id));
-    profile.set_threads(threads);
-    profile.set_slots(slots);
-    return profile;
-  }
-  void add_worker(WorkerId id, int threads = 1, int slots = 1) { scheduler_.connect(id, profile(id, threads, slots)); }
-
-  // Every worker but the silent one sends heartbeats meanwhile.
-  void pass(double seconds = 0.1, WorkerId silent = 0) {
-    for (auto steps = std::lround(10 * seconds); steps > 0; --steps) {
-      for (const auto& [id, worker] : scheduler_.workers()) {
-        if (id != silent) scheduler_.hear_from(id, false);
-      }
-      scheduler_.advance(FarmTime(0.1));
-      do {
-        scheduler_.consult_store(100, [](JobId, const Hash&, bool) { return std::nullopt; });
-      } while (scheduler_.dispatch());
-    }
-  }
-
-  std::vector<Lease> leases(WorkerId id) const {
-    std::vector<Lease> held;
-    for (const auto& each : scheduler_.workers().at(id).leases) held.push_back(each.lease);
-    return held;
-  }
-  int64_t count(WorkerId id, JobId job) const {
-    return std::ranges::count(leases(id), job, [](const Lease& lease) { return lease.id.job; });
-  }
-  void finish_oldest(WorkerId id, double seconds = 0.1) {
-    const Lease lease = leases(id).at(0);
-    ASSERT_TRUE(scheduler_.claim(id, lease, seconds));
-    scheduler_.commit(id, lease, {});
-    pass();
-  }
-  const ScheduledJob& job(JobId id) const { return scheduler_.jobs().at(id); }
-
-  Scheduler scheduler_;
-};
 
 TEST_F(Scheduling, HigherPriorityRunsFirst) {
   add_job(1, 10);
@@ -84,7 +26,7 @@ TEST_F(Scheduling, ANewPriorityHoldsFromTheNextLease) {
 TEST_F(Scheduling, AmongThousandsOfJobsLeasesGoOutInTurnsUntilEverySlotIsFull) {
   for (JobId id = 1; id <= 2000; ++id) add_job(id, 2);
   add_worker(1, 100, 400);
-  scheduler_.consult_store(100, [](JobId, const Hash&, bool) { return std::nullopt; });
+  consult_empty_store();
   EXPECT_TRUE(scheduler_.dispatch());
   EXPECT_LT(leases(1).size(), 400);
   pass();
@@ -97,12 +39,12 @@ TEST_F(Scheduling, ADrainedWorkerKeepsOnlyWhatItHasBegun) {
   pass();
   const Lease begun = leases(1).at(0);
   scheduler_.pulse(1, begun, 0);
-  scheduler_.set_drained("run1", true);
+  scheduler_.set_drained(1, true);
   pass();
   EXPECT_EQ(leases(1), std::vector{begun});
   finish_oldest(1);
   EXPECT_EQ(count(1, 1), 0);
-  scheduler_.set_drained("run1", false);
+  scheduler_.set_drained(1, false);
   pass();
   EXPECT_EQ(count(1, 1), 4);
 }

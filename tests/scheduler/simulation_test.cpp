@@ -1,4 +1,5 @@
-// Drives the scheduler through seeded schedules of crashes, delays, duplicates and restarts.
+// Drives the scheduler through seeded schedules of crashes, delays, duplicates, restarts, evictions and clients
+// that come and go, with a store that is often too small.
 #include <fmt/core.h>
 #include <gtest/gtest.h>
 
@@ -9,6 +10,7 @@
 #include "core/error.h"
 #include "server/scheduler.h"
 #include "tests/support/toy_job.h"
+#include "wire/messages.h"
 
 namespace kiln {
 namespace {
@@ -16,6 +18,7 @@ namespace {
 constexpr int kSchedules = 10'000;
 constexpr int kStormSteps = 120;
 constexpr int kStepLimit = 20'000;
+constexpr int64_t kTileBytes = 16;
 
 Hash result_of(const Hash& task) { return Hash::of(task.bytes()); }
 
@@ -35,39 +38,68 @@ struct Report {
   v1::Fault fault = v1::FAULT_NONE;
 };
 
+struct SimulatedJob {
+  TaskGraph graph;
+  // With the results of running its tasks one by one.
+  TaskGraph undisturbed = graph;
+  // What the coordinator has stored.
+  std::vector<int> delivered;
+  // The client's own. The id is zero while it is not attached.
+  std::vector<int> written;
+  FetcherId fetcher = 0;
+};
+
 class Simulation {
  public:
   explicit Simulation(int seed) : random_(seed), workers_(1 + below(4)) {
     for (JobId id = 1 + below(3); id > 0; --id) {
-      const Value settings = Value::object({{"width", 1 + below(4)},
-                                            {"height", 1 + below(2)},
-                                            {"seed", id},
-                                            {"gain", chance(60) ? Value(id) : Value()}});
-      graphs_.emplace(id, TaskGraph(plan_toy_job(settings, 1), "simulated"));
+      TaskGraph& undisturbed =
+          jobs_.emplace(id, SimulatedJob{TaskGraph(plan_frames(id), "simulated")}).first->second.undisturbed;
+      for (int task = 0; task < undisturbed.size(); ++task)
+        undisturbed.finish(task, result_of(undisturbed.name(task, "")));
     }
+    if (chance(60)) room_.capacity = kTileBytes * (1 + below(30));
     for (SimulatedWorker& worker : workers_) replace(worker);
     restart_coordinator();
   }
 
   // Returns how many jobs were done, as opposed to failed.
   int run() {
-    for (int step = 0; ended_.size() < graphs_.size(); ++step) {
+    for (int step = 0; ended_.size() < jobs_.size(); ++step) {
       if (step == kStepLimit) throw Error("a job never ended");
       storm_ = step < kStormSteps;
       if (storm_) inject_fault();
       for (SimulatedWorker& worker : workers_) act(worker);
       deliver_reports();
+      for (auto& [id, job] : jobs_) fetch(id, job);
       coordinate();
     }
+    if (scheduler_.pins().bytes() != 0) throw Error("a result is still pinned");
     return static_cast<int>(std::ranges::count(ended_, true, [](const auto& entry) { return entry.second; }));
   }
 
-  int jobs() const { return static_cast<int>(graphs_.size()); }
+  int jobs() const { return static_cast<int>(jobs_.size()); }
   int faults() const { return faults_; }
 
  private:
   int below(size_t limit) { return static_cast<int>(random_() % limit); }
   bool chance(int percent) { return below(100) < percent; }
+
+  Plan plan_frames(JobId id) {
+    const Value settings =
+        Value::object({{"width", 1 + below(3)}, {"height", 1 + below(2)}, {"asset", Hash::of("mesh").hex()}});
+    Plan plan;
+    for (int frame = 1 + below(3); frame > 0; --frame) {
+      const Value gain = chance(50) ? Value(id) : Value();
+      const auto first = static_cast<int>(plan.stages.size());
+      for (Stage& stage : plan_toy_job(settings.with("seed", 10 * id + frame).with("gain", gain), 1).stages) {
+        for (StageInput& input : stage.inputs) input.stage += first;
+        plan.add(std::move(stage));
+      }
+      plan.outputs.push_back({std::to_string(frame), static_cast<int>(plan.stages.size()) - 1});
+    }
+    return plan;
+  }
 
   void replace(SimulatedWorker& worker) {
     worker = {};
@@ -82,8 +114,12 @@ class Simulation {
     scheduler_ = {};
     claimed_.clear();
     for (SimulatedWorker& worker : workers_) worker.id = 0;
-    for (const auto& [id, graph] : graphs_) {
-      if (!ended_.contains(id)) scheduler_.add_job(id, graph, {.priority = below(2)});
+    scheduler_.set_room(room_);
+    for (auto& [id, job] : jobs_) {
+      job.fetcher = 0;
+      if (ended_.contains(id)) continue;
+      scheduler_.add_job(id, job.graph, {.priority = below(2)});
+      scheduler_.acknowledge(id, 0, job.delivered, 0);
     }
     while (consult() > 0) {
     }
@@ -91,7 +127,7 @@ class Simulation {
 
   void inject_fault() {
     SimulatedWorker& worker = workers_[below(workers_.size())];
-    const JobId job = 1 + below(graphs_.size());
+    const JobId job = 1 + below(jobs_.size());
     ++faults_;
     switch (below(40)) {
       case 0:
@@ -116,16 +152,53 @@ class Simulation {
       case 5:
         scheduler_.set_paused(job, chance(50));
         return;
+      case 6:
+      case 7:
+        // The next client may be writing to another place.
+        scheduler_.detach(job, std::exchange(jobs_.at(job).fetcher, 0));
+        if (chance(60)) jobs_.at(job).written.clear();
+        return;
+      case 8:
+      case 9:
+      case 10:
+        std::erase_if(blobs_, [&](const Hash& blob) { return !scheduler_.pins().contains(blob) && chance(80); });
+        return;
       default:
         --faults_;
     }
   }
 
   void lose_a_blob() {
-    if (stored_.empty()) return;
-    const auto lost = std::next(stored_.begin(), below(stored_.size()));
-    scheduler_.lose_blob(lost->second.blob);
-    stored_.erase(lost);
+    if (blobs_.empty()) return;
+    scheduler_.lose_blob(blobs_.extract(std::next(blobs_.begin(), below(blobs_.size()))).value());
+  }
+
+  void require_stored(const Hash& blob, const Hash& expected) {
+    if (blob != expected) throw Error("a task has the wrong result");
+    if (!blobs_.contains(blob) || !scheduler_.pins().contains(blob)) throw Error("a needed result could be evicted");
+  }
+
+  // Once the storm is over, only the last job that is left gets a client. The others must not keep it from finishing.
+  void fetch(JobId id, SimulatedJob& job) {
+    if (ended_.contains(id)) return;
+    if (job.fetcher == 0 && (storm_ ? chance(20) : id == scheduler_.jobs().rbegin()->first)) {
+      job.fetcher = scheduler_.attach(id, job.written);
+    }
+    const ScheduledJob& live = scheduler_.jobs().at(id);
+    if (job.fetcher == 0 || !live.unchecked.empty() || chance(50)) return;
+    int awaited = INT32_MAX;
+    for (const auto& [name, stage] : job.graph.plan().outputs) {
+      if (std::ranges::count(job.written, stage) > 0) continue;
+      if (!live.graph.is_complete(stage)) {
+        awaited = std::min(awaited, stage);
+        continue;
+      }
+      for (const int task : job.graph.tasks_of(stage))
+        require_stored(live.graph.result(task), job.undisturbed.result(task));
+      job.written.push_back(stage);
+    }
+    scheduler_.acknowledge(id, job.fetcher, job.written, awaited);
+    job.delivered.assign(live.delivered.begin(), live.delivered.end());
   }
 
   void act(SimulatedWorker& worker) {
@@ -163,57 +236,84 @@ class Simulation {
       if (!chance(15)) reports_.pop_back();
       if (report.fault != v1::FAULT_NONE) {
         scheduler_.fail(report.worker, report.lease, report.fault, "simulated");
-      } else if (scheduler_.claim(report.worker, report.lease, 0.3)) {
+      } else if (scheduler_.claim(report.worker, report.lease, 0.3, chance(10) ? 0.2 : 0)) {
         claimed_.push_back(report);
       }
     }
   }
 
   int consult() {
-    return scheduler_.consult_store(3, [&](JobId, const Hash& task, bool) {
+    const auto find_result = [&](const Hash& task) {
       return stored_.contains(task) ? std::optional(stored_.at(task)) : std::nullopt;
-    });
+    };
+    const auto blob_size = [&](const Hash& blob) {
+      return blobs_.contains(blob) ? std::optional(kTileBytes) : std::nullopt;
+    };
+    return scheduler_.consult_store(3, {find_result, blob_size});
   }
 
   void coordinate() {
     scheduler_.advance(FarmTime(0.25));
     for (const auto& [worker, lease, fault] : chance(70) ? std::exchange(claimed_, {}) : std::vector<Report>()) {
-      const StoredResult result{.blob = result_of(lease.name), .job = lease.id.job};
-      if (!stored_.emplace(lease.name, result).second) throw Error("a task was committed twice");
+      StoredResult result{.blob = result_of(lease.name), .job = lease.id.job};
+      stored_[lease.name] = result;
+      if (!blobs_.insert(result.blob).second) throw Error("a task was committed twice");
+      result.bytes = kTileBytes;
       scheduler_.commit(worker, lease, result);
     }
     consult();
-    for (const auto& [id, graph] : graphs_) {
+    for (const auto& [id, job] : jobs_) {
       if (!storm_) scheduler_.set_paused(id, false);
       if (scheduler_.jobs().contains(id) && scheduler_.jobs().at(id).ended()) end(id);
     }
+    route_orders();
     scheduler_.dispatch();
-    for (const Order& order : scheduler_.take_orders()) {
-      const auto worker = std::ranges::find(workers_, order.worker, &SimulatedWorker::id);
-      if (worker != workers_.end() && order.kind != Order::Kind::kDismiss) worker->arriving.push_back(order);
+    for (const Order& order : route_orders()) {
+      if (order.kind == Order::Kind::kLease) check_inputs(order.lease.id);
     }
     for (const auto& [id, worker] : scheduler_.workers()) {
       if (std::ssize(worker.leases) > worker.profile.slots()) throw Error("a worker has more leases than slots");
     }
   }
 
-  // A job that is done must have the results of running its tasks one by one.
+  std::vector<Order> route_orders() {
+    std::vector<Order> orders = scheduler_.take_orders();
+    for (const Order& order : orders) {
+      const auto worker = std::ranges::find(workers_, order.worker, &SimulatedWorker::id);
+      if (worker != workers_.end() && order.kind != Order::Kind::kDismiss) worker->arriving.push_back(order);
+    }
+    return orders;
+  }
+
+  void check_inputs(TaskId id) {
+    const TaskGraph& graph = scheduler_.jobs().at(id.job).graph;
+    if (graph.inputs(id.task) != jobs_.at(id.job).undisturbed.inputs(id.task)) throw Error("a task has wrong inputs");
+    for (const std::string& blobs : graph.inputs(id.task)) {
+      for (const Hash& blob : unpack(blobs)) require_stored(blob, blob);
+    }
+  }
+
+  // A job that is done has every output that no client has had, and every one that its client lacks.
   void end(JobId id) {
-    const ScheduledJob& job = scheduler_.jobs().at(id);
-    ended_[id] = !job.failure;
-    TaskGraph undisturbed = graphs_.at(id);
-    for (int task = 0; !job.failure && task < undisturbed.size(); ++task) {
-      undisturbed.finish(task, result_of(undisturbed.name(task, "")));
-      if (job.graph.result(task) != undisturbed.result(task)) throw Error("task {} has the wrong result", task);
+    const ScheduledJob& live = scheduler_.jobs().at(id);
+    const SimulatedJob& job = jobs_.at(id);
+    ended_[id] = !live.failure;
+    for (const auto& [name, stage] : job.graph.plan().outputs) {
+      const bool lacked = job.fetcher != 0 && std::ranges::count(job.written, stage) == 0;
+      if (live.failure || (live.delivered.contains(stage) && !lacked)) continue;
+      for (const int task : job.graph.tasks_of(stage))
+        require_stored(live.graph.result(task), job.undisturbed.result(task));
     }
     scheduler_.remove_job(id);
   }
 
   std::mt19937 random_;
   std::vector<SimulatedWorker> workers_;
-  std::map<JobId, TaskGraph> graphs_;
+  std::map<JobId, SimulatedJob> jobs_;
   std::map<JobId, bool> ended_;
   std::map<Hash, StoredResult> stored_;
+  std::set<Hash> blobs_;
+  StoreRoom room_;
   Scheduler scheduler_;
   std::vector<Report> reports_;
   std::vector<Report> claimed_;

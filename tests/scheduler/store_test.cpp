@@ -2,10 +2,12 @@
 
 #include <fstream>
 
-#include "core/error.h"
 #include "server/durable_store.h"
 #include "server/job_table.h"
+#include "server/storekeeper.h"
+#include "server/worker_roster.h"
 #include "tests/support/scratch_folder.h"
+#include "wire/errors.h"
 
 namespace kiln {
 namespace {
@@ -66,6 +68,66 @@ TEST(DurableStore, EvictionTakesTheOldestBlobsThatAreNotNeeded) {
   EXPECT_TRUE(store.blob_size(results[0].result.blob));
   EXPECT_FALSE(store.blob_size(results[1].result.blob));
   EXPECT_TRUE(store.blob_size(results.back().result.blob));
+}
+
+TEST(Storekeeper, EvictsAFailedJobsBlobsLastAndPinnedOnesNever) {
+  const ScratchFolder folder;
+  DurableStore store(folder.path());
+  StorePins pins;
+  const auto content = [](char letter) { return std::string(100'000, letter); };
+  const auto has = [&](char letter) {
+    return std::filesystem::exists(folder / ("blobs/" + Hash::of(content(letter)).hex()));
+  };
+  Storekeeper keeper(store, 500'000, pins, [&] { return std::vector{Hash::of(content('a'))}; }, {});
+  std::mutex mutex;
+  std::unique_lock lock(mutex);
+  const auto write = [&](char letter) {
+    keeper.write(100'000, lock, [&] { store.write_blob(Hash::of(content(letter)), content(letter)); });
+  };
+  for (char letter = 'a'; letter < 'k'; ++letter) write(letter);
+  EXPECT_TRUE(has('a'));
+  EXPECT_FALSE(has('b'));
+  for (char letter = 'k'; letter < 'q'; ++letter) {
+    write(letter);
+    pins.results.add(Hash::of(content(letter)), 100'000);
+  }
+  EXPECT_FALSE(has('a'));
+  EXPECT_TRUE(has('k'));
+}
+
+TEST(Storekeeper, AJobsInputsMayPassTheCapButLargeOnesWaitForThoseOfOtherJobs) {
+  const ScratchFolder folder;
+  DurableStore store(folder.path());
+  StorePins pins;
+  Storekeeper keeper(store, 1000, pins, {}, {});
+  const auto upload = [&](const char* content, int64_t bytes) {
+    keeper.shield_input(Hash::of(content));
+    keeper.shield_upload(Hash::of(content), bytes);
+    keeper.unshield(Hash::of(content));
+    pins.inputs.add(Hash::of(content), bytes);
+  };
+  EXPECT_NO_THROW(upload("huge", 5000));
+  EXPECT_THROW(upload("large", 500), DiskFull);
+  EXPECT_NO_THROW(upload("small", 10));
+  pins.inputs.remove(Hash::of("huge"));
+  EXPECT_NO_THROW(upload("large", 500));
+}
+
+TEST(WorkerRoster, ClonesOfOneMachineKeepTheirOwnIdsThroughARestart) {
+  JobTable table("");
+  const auto admit = [](WorkerRoster& roster, const char* run, bool others_connected) {
+    v1::Hello hello;
+    hello.set_identity("cloned");
+    hello.mutable_profile()->set_run(run);
+    return roster.admit(hello, [&](int64_t) { return others_connected; }).id;
+  };
+  WorkerRoster before(table);
+  EXPECT_EQ(admit(before, "first", false), 1);
+  EXPECT_EQ(admit(before, "second", true), 2);
+  before.save();
+  WorkerRoster after(table);
+  EXPECT_EQ(admit(after, "second", false), 2);
+  EXPECT_EQ(admit(after, "first", false), 1);
 }
 
 TEST(JobTable, NeverGivesAnIdTwice) {

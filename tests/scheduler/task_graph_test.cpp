@@ -6,6 +6,7 @@
 #include <set>
 
 #include "core/error.h"
+#include "server/demand.h"
 #include "tests/support/toy_job.h"
 
 namespace kiln {
@@ -87,18 +88,23 @@ TEST(TaskGraph, GivenTilesAreInputsAndNotTasks) {
   EXPECT_EQ(graph.input_blobs().size(), 2);
 }
 
-TEST(TaskGraph, AResultIsNeededUntilItsReadersAreDone) {
+TEST(Demand, AStageIsNeededUntilItsReadersAreDoneAndAnOutputUntilItsClaimsEnd) {
   const Tiling one{{1, 1}, {1, 1}};
   Plan plan = two_stages(one, one, {});
   plan.outputs = {{"out", 1}};
   TaskGraph graph(plan, "");
+  Demand demand(graph);
   for (const int task : {0, 1}) {
-    const Hash result = Hash::of(std::to_string(task));
-    graph.finish(task, result);
-    std::vector<Hash> needed;
-    graph.list_needed_results(needed);
-    EXPECT_EQ(needed, std::vector{result});
+    graph.finish(task, Hash::of(std::to_string(task)));
+    demand.update(graph, task);
+    EXPECT_EQ(demand.needs(0), task == 0);
+    EXPECT_TRUE(demand.needs(1));
   }
+  graph.undo(1);
+  demand.update(graph, 1);
+  EXPECT_TRUE(demand.needs(0));
+  demand.claim(graph, 1, -1);
+  EXPECT_FALSE(demand.needs(0) || demand.needs(1));
 }
 
 TEST(TaskGraph, APlanPastALimitIsRefused) {

@@ -1,4 +1,4 @@
-// A store as version 1 of the schemas left it.
+// Stores as older versions of the schemas left them.
 #include <gtest/gtest.h>
 
 #include <array>
@@ -12,6 +12,11 @@
 
 namespace kiln {
 namespace {
+
+constexpr const char* kFirstJobTables = R"(
+  CREATE TABLE jobs(id INTEGER PRIMARY KEY AUTOINCREMENT, key BLOB NOT NULL UNIQUE, status BLOB NOT NULL);
+  CREATE TABLE specs(id INTEGER PRIMARY KEY, spec BLOB NOT NULL);
+  CREATE TABLE outcomes(id INTEGER PRIMARY KEY, outcome BLOB NOT NULL);)";
 
 TEST(Upgrade, AResultKeepsItsBlobAndMakerAndHasNoTime) {
   const ScratchFolder folder;
@@ -56,10 +61,7 @@ TEST(Upgrade, AFinishedJobIsListedAndShownFromItsOutputs) {
   }
   outcome.mutable_tiles()->set_blobs(pack(tiles));
   {
-    Database old(folder / "jobs.db", std::array{R"(
-      CREATE TABLE jobs(id INTEGER PRIMARY KEY AUTOINCREMENT, key BLOB NOT NULL UNIQUE, status BLOB NOT NULL);
-      CREATE TABLE specs(id INTEGER PRIMARY KEY, spec BLOB NOT NULL);
-      CREATE TABLE outcomes(id INTEGER PRIMARY KEY, outcome BLOB NOT NULL);)"});
+    Database old(folder / "jobs.db", std::array{kFirstJobTables});
     old.run("INSERT INTO jobs VALUES (4, 'key', ?)", status.SerializeAsString());
     old.run("INSERT INTO outcomes VALUES (4, ?)", outcome.SerializeAsString());
   }
@@ -72,6 +74,32 @@ TEST(Upgrade, AFinishedJobIsListedAndShownFromItsOutputs) {
   EXPECT_EQ(view.frame(), 7);
   EXPECT_EQ(view.finished_tiles(), 2);
   EXPECT_EQ(unpack(coordinator.sheet(4, view.final_stage()).blobs()), (std::vector{tiles[1], tiles[0]}));
+}
+
+TEST(Upgrade, FromVersionTwoJobsStayAndADrainedWorkerIsStillDrained) {
+  const ScratchFolder folder;
+  v1::JobStatus status;
+  status.set_name("old.json");
+  {
+    Database old(folder / "jobs.db", std::array{kFirstJobTables, R"(
+      CREATE TABLE outlines(id INTEGER PRIMARY KEY, outline BLOB NOT NULL);
+      CREATE TABLE sheets(id INTEGER NOT NULL, stage INTEGER NOT NULL, sheet BLOB NOT NULL, PRIMARY KEY(id, stage));
+      CREATE TABLE drained(id INTEGER PRIMARY KEY, run BLOB NOT NULL UNIQUE);)"});
+    old.run("INSERT INTO jobs VALUES (4, 'key', ?)", status.SerializeAsString());
+    old.run("INSERT INTO drained VALUES (7, ?)", std::string_view("drained run"));
+  }
+
+  JobTable table(folder / "jobs.db");
+  EXPECT_EQ(table.statuses().at(0).name(), "old.json");
+  WorkerRoster roster(table);
+  const auto admit = [&](const char* run) {
+    v1::Hello hello;
+    hello.mutable_profile()->set_run(run);
+    return roster.admit(hello, [](int64_t) { return false; });
+  };
+  EXPECT_TRUE(admit("drained run").drained);
+  EXPECT_FALSE(admit("another run").drained);
+  EXPECT_EQ(admit("another run").id, 8);
 }
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include <gtest/gtest.h>
 
 #include "core/error.h"
+#include "tests/support/process.h"
 #include "tests/support/scratch_folder.h"
 #include "wire/blob_memory.h"
 #include "wire/quick_name.h"
@@ -64,19 +65,25 @@ TEST(LocalCache, KeepsWhatARunningProcessUsesUntilItEnds) {
   EXPECT_LE(count_kept(folder, 0, 60), 10);
 }
 
-TEST(LocalCache, ALongJobHoldsOnlyWhatItStillNeeds) {
+// Files are stamped by a clock that ticks only every few milliseconds.
+void await_next_stamp(const ScratchFolder& folder) {
+  const auto stamp = [&] { return std::filesystem::last_write_time(folder.write("stamp", "x")); };
+  wait_until("the clock ticks", [&, before = stamp()] { return stamp() > before; });
+}
+
+TEST(LocalCache, ALongJobHoldsOnlyWhatItStillNeedsEvenBesideAnotherProcess) {
   const ScratchFolder folder;
+  LocalCache other(folder.path(), 1'000'000, Hold::kEverythingUsed);
+  fill(other, 100, 102);
   LocalCache cache(folder.path(), 100'000, Hold::kEverythingUsed);
-  fill(cache, 0, 30);
-  const auto an_hour_ago = std::filesystem::file_time_type::clock::now() - std::chrono::hours(1);
-  for (const auto& file : std::filesystem::recursive_directory_iterator(folder.path())) {
-    std::filesystem::last_write_time(file, an_hour_ago);
-  }
   cache.narrow_hold([] { return std::vector{name_of(0), name_of(1)}; });
-  fill(cache, 30, 50);
-  EXPECT_EQ(count_kept(folder, 0, 2), 2);
-  EXPECT_EQ(count_kept(folder, 2, 30), 0);
-  EXPECT_EQ(count_kept(folder, 30, 50), 20);
+  cache.await_record(name_of(2));
+  fill(cache, 0, 30);
+  await_next_stamp(folder);
+  fill(cache, 30, 31);
+  EXPECT_EQ(count_kept(folder, 100, 102), 2);
+  EXPECT_EQ(count_kept(folder, 0, 3), 3);
+  EXPECT_LE(count_kept(folder, 0, 102), 10);
 }
 
 TEST(LocalCache, OneFromANewerKilnIsRefusedUntouched) {

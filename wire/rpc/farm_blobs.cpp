@@ -59,7 +59,10 @@ void FarmBlobs::publish(const Hash& name, const Blob& blob, bool is_cheap, const
   memory_.keep(name, blob);
   if (!shares_store()) {
     connection_.upload({&name, 1}, [&](const Hash&) { return blob; }, stop);
-  } else if (is_cheap) {
+    return;
+  }
+  cache_.await_record(name);
+  if (is_cheap) {
     cache_.keep_briefly(name, blob);
   } else {
     cache_.write(name, *blob);

@@ -30,6 +30,7 @@ class FarmBlobs {
   // Keeps a blob on this machine, at least until this process ends.
   void store(const Hash& name, const Blob& blob);
   void remember(const Hash& name, const Blob& blob) { memory_.keep(name, blob); }
+  void free_memory() { memory_.clear(); }
   // Gives the coordinator a blob. One in this process keeps a cheap blob only briefly.
   void publish(const Hash& name, const Blob& blob, bool is_cheap, const std::stop_token& stop);
 

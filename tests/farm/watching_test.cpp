@@ -1,0 +1,83 @@
+#include <grpcpp/channel.h>
+
+#include <deque>
+
+#include "client/collector.h"
+#include "proto/farm_service.grpc.pb.h"
+#include "tests/farm/toy_farm.h"
+#include "wire/errors.h"
+
+namespace kiln {
+namespace {
+
+using Watching = ToyFarm;
+
+TEST_F(Watching, ThousandsOfWatchesKeepNoCommandWaitingAndAllSeeTheEnd) {
+  struct Watch {
+    grpc::ClientContext context;
+    std::unique_ptr<grpc::ClientReader<v1::JobUpdate>> stream;
+  };
+  const JoinFile join = JoinFile::read(cluster_.join_file("client"));
+  v1::Farm::Stub stub(open_channel(join));
+  v1::WatchRequest request;
+  request.set_job(submit(Value::object()));
+  std::deque<Watch> watches(2200);
+  v1::JobUpdate update;
+  for (Watch& watch : watches) {
+    watch.context.AddMetadata("authorization", "Bearer " + join.token);
+    watch.stream = stub.Watch(&watch.context, request);
+    ASSERT_TRUE(watch.stream->Read(&update));
+  }
+  EXPECT_EQ(cluster_.ask({"jobs"}).items().size(), 1);
+  cluster_.add_worker();
+  for (Watch& watch : watches) {
+    while (watch.stream->Read(&update) && !update.has_report()) {
+    }
+    ASSERT_EQ(update.status().state(), v1::JOB_STATE_DONE);
+  }
+}
+
+class ImageDelivery : public Delivery {
+ public:
+  explicit ImageDelivery(Image& image) : image_(image) {}
+  void receive(const std::string& /*output*/, const Raster& raster) override {
+    image_ = raster.read(Rect::of(raster.size()));
+  }
+  std::vector<std::filesystem::path> finish() override { return {}; }
+
+ private:
+  Image& image_;
+};
+
+TEST_F(Watching, AClientNeverJoinsTheTilesOfTwoEngines) {
+  cluster_.add_worker({"--threads", "2"});
+  v1::WatchRequest request;
+  request.set_job(submit(with_trap(Value::object())));
+  request.set_with_tiles(true);
+  wait_until("all but the first tile are done", [&] { return status(request.job()).ran() == 15; });
+
+  Connection connection = connect();
+  const Home home = Home::at(cluster_.folder() / "client");
+  LocalCache cache(home.cache, INT32_MAX, LocalCache::Hold::kNothing);
+  FarmBlobs blobs(connection, cache, INT32_MAX);
+  const Session talk{connection};
+  const JobSession session{talk, blobs, home};
+  Image picture;
+  Collector collector(session, request.job(),
+                      [&](const v1::JobSpec&) { return std::make_unique<ImageDelivery>(picture); });
+  const auto take_and_restart = [&](const v1::JobUpdate& update) {
+    collector.take(update);
+    if (update.has_spec()) cluster_.start_server({"TOY_ENGINE=next"});
+  };
+  EXPECT_THROW(connection.watch(request, take_and_restart, {}), Unavailable);
+
+  open_trap();
+  cluster_.add_worker({"--threads", "1"}, {"TOY_ENGINE=next"});
+  *request.mutable_so_far() = collector.so_far();
+  connection.watch(request, [&](const v1::JobUpdate& update) { collector.take(update); }, {});
+  ASSERT_EQ(picture.rect().width, 64);
+  for (int tile = 0; tile < 16; ++tile) EXPECT_EQ(picture.at(0, tile % 4 * 16, tile / 4 * 16), -1) << tile;
+}
+
+}  // namespace
+}  // namespace kiln
