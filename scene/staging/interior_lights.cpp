@@ -183,7 +183,8 @@ PlacedLight InteriorLight::among(std::span<const PlacedPart> parts) const {
 InteriorLighting::InteriorLighting(std::span<const Value> materials, const Part* floor, double aspect, int bounces)
     : settings_{std::vector<MeteredMaterial>(materials.begin(), materials.end()), floor, aspect, bounces} {}
 
-// This spares most pictures the building of a tree. From afar, a camera sees inside only through the backs of walls.
+// This spares most pictures the building of a tree. From afar, an interior fills the view only if the view is
+// narrow, or passes through the backs of walls.
 bool InteriorLighting::may_see_inside(std::span<const PlacedPart> parts, const PlacedCamera& camera) {
   Bounds bounds;
   for (const PlacedPart& placed : parts) {
@@ -191,8 +192,9 @@ bool InteriorLighting::may_see_inside(std::span<const PlacedPart> parts, const P
     for (const glm::vec3& corner : placed.part->bounds.corners()) bounds.include(placed.to_world(corner));
   }
   if (bounds.empty()) return false;
-  if (glm::distance(camera.position, glm::clamp(camera.position, bounds.low, bounds.high)) < bounds.radius() / 2)
-    return true;
+  const double distance = glm::distance(camera.position, glm::clamp(camera.position, bounds.low, bounds.high));
+  const double half_view = camera.camera.half_height * (camera.camera.orthographic ? 1 : distance);
+  if (distance < bounds.radius() / 2 || half_view < bounds.radius() / 8) return true;
   const glm::dvec3 size = bounds.size();
   if (!is_inside_out_)
     is_inside_out_ = single_sided_volume(parts, settings_, bounds.centre()) < -0.1 * size.x * size.y * size.z;

@@ -13,6 +13,8 @@ constexpr double kLift = 1e-4;
 // Embree takes no ray that starts farther out.
 constexpr double kMaxDistance = 1e17;
 
+bool is_lasting(const PlacedPart& placed) { return placed.source == nullptr || placed.part == placed.source; }
+
 template <class Element>
 void set_buffer(RTCGeometry geometry, RTCBufferType type, RTCFormat format, const std::vector<Element>& elements) {
   void* buffer = rtcSetNewGeometryBuffer(geometry, type, 0, format, sizeof(Element), elements.size());
@@ -46,13 +48,18 @@ embree::Owned<RTCScene> RayCaster::tree_of(const Mesh& mesh) const {
 }
 
 void RayCaster::place(std::vector<PlacedPart> parts, const glm::dvec3& centre) {
+  // Often only the camera has moved. A deformed part may be new, although it is at an old address.
+  const auto is_same = [](const PlacedPart& old, const PlacedPart& now) {
+    return old.part == now.part && is_lasting(now) && old.transform == now.transform && old.material == now.material;
+  };
+  if (scene_ && std::ranges::equal(parts_, parts, is_same)) return;
   parts_ = std::move(parts);
   centre_ = centre;
   scene_ = new_scene();
   std::map<const Part*, embree::Owned<RTCScene>> passing_trees;
   for (unsigned index = 0; index < parts_.size(); ++index) {
     const PlacedPart& placed = parts_[index];
-    embree::Owned<RTCScene>& tree = (placed.part == placed.source ? trees_ : passing_trees)[placed.part];
+    embree::Owned<RTCScene>& tree = (is_lasting(placed) ? trees_ : passing_trees)[placed.part];
     if (!tree) tree = tree_of(placed.part->mesh);
     glm::mat4x3 transform(placed.transform);
     transform[3] = placed.transform[3] - centre;

@@ -52,6 +52,12 @@ TEST_F(Interiors, AreLitWhenSeenThroughTheBacksOfTheirWalls) {
   EXPECT_NEAR(mean_color(middle).g / 0.6, 0.5, 0.25);
 }
 
+TEST_F(Interiors, AreLitWhenALongLensLooksInFromOutside) {
+  write_room(0.2);
+  const std::string_view camera = R"("camera": {"position": [0, 2.9, 30], "look_at": [0, 2.85, -6], "fov": 0.2})";
+  EXPECT_NEAR(mean_color(render(job(0.6, 1, camera))).g / 0.6, 0.5, 0.2);
+}
+
 TEST_F(Interiors, GetNoLightsIfTheStudioReachesTheViewOrTheJobHasItsOwn) {
   write_room(0);
   EXPECT_FALSE(scene_of(job(0.6, 1)).lights.empty());
