@@ -165,25 +165,13 @@ std::optional<int> MaterialTable::tangent_uv_set(uint32_t index) const {
   return is_anisotropic || is_animated(index, "anisotropy") ? std::optional(0) : std::nullopt;
 }
 
-bool MaterialTable::hides(uint32_t index, const Mesh& mesh) const {
-  const Value& material = materials_[index];
-  if (material["alpha_mode"] == "opaque" || is_animated(index, "alpha") || is_animated(index, "alpha_cutoff"))
-    return false;
-  const Value alpha = material["alpha"];
-  float most = alpha.is_number() ? alpha.number() : 1;
-  if (alpha.has("factor")) most = alpha["factor"].vec3().x;
-  if (material["vertex_colors"].boolean() && !mesh.colors.empty())
-    most *= std::ranges::max(mesh.colors, {}, [](const glm::vec4& color) { return color.a; }).a;
-  return material["alpha_mode"] == "mask" ? most < material["alpha_cutoff"].number() : most == 0;
-}
-
 std::vector<Value> MaterialTable::at(std::vector<Value> stored, double seconds) const {
   for (size_t i = 0; i < stored.size(); ++i) stored[i] = animated(stored[i], origins_[i].channels, seconds);
   return stored;
 }
 
-std::vector<Value> MaterialTable::store(std::set<Hash>& assets) const {
-  return staging_.pictures.store(materials_, staging_.blobs, assets);
+std::vector<Value> MaterialTable::store(BlobSink& blobs, std::set<Hash>& assets) const {
+  return staging_.pictures.store(materials_, blobs, assets);
 }
 
 }  // namespace kiln

@@ -29,14 +29,13 @@ class MaterialTable {
 
   // The set of uvs along which a material wants tangents, if it ever does.
   std::optional<int> tangent_uv_set(uint32_t index) const;
-  // Whether a material's alpha always hides the whole of this mesh.
-  bool hides(uint32_t index, const Mesh& mesh) const;
+  bool is_animated(uint32_t index, std::string_view parameter) const;
 
   // As they are at the start. They hold tickets in place of pictures.
   const std::vector<Value>& materials() const { return materials_; }
 
   // Decodes the pictures, and returns the materials with the names of their blobs, which it adds to `assets`.
-  std::vector<Value> store(std::set<Hash>& assets) const;
+  std::vector<Value> store(BlobSink& blobs, std::set<Hash>& assets) const;
   // What store() returned, at a moment of the animation.
   std::vector<Value> at(std::vector<Value> stored, double seconds) const;
 
@@ -48,7 +47,6 @@ class MaterialTable {
 
   std::vector<std::string> changes_to(const std::string& name, const Value& object, const std::string& place);
   Value changed(Value material, const std::vector<std::string>& changes, bool inherits) const;
-  bool is_animated(uint32_t index, std::string_view parameter) const;
 
   const Staging& staging_;
   std::vector<Value> materials_;

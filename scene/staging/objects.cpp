@@ -148,24 +148,7 @@ class ObjectImporter {
     const glm::dmat4 upright = object["up"] == "z" ? glm::dmat3(1, 0, 0, 0, 0, -1, 0, 1, 0) : glm::dmat3(1);
     Actor actor{.model = model, .transform = transform * upright, .channels = channels_of(*model, object["animation"])};
     actor.materials = materials_.add_for_model(actor, object, place);
-    warn_if_transparent(actor);
     imported_.cast.push_back(std::move(actor));
-  }
-
-  void warn_if_transparent(const Actor& actor) const {
-    const Model& model = *actor.model;
-    std::set<std::pair<uint32_t, uint32_t>> hidden;
-    for (const Node& node : model.nodes) {
-      for (const auto [part, material] : node.parts) {
-        const Mesh& mesh = model.parts[part].mesh;
-        if (mesh.triangles.empty() || !hidden.emplace(part, material).second) continue;
-        if (!materials_.hides(actor.materials[material], mesh)) return;
-      }
-    }
-    if (hidden.empty()) return;
-    staging_.log.warn(model.file,
-                      "everything in it is transparent, so none of it is seen; to ignore its alpha, add "
-                      "--set 'materials.*.alpha_mode=opaque'");
   }
 
   void add_shape(Part (*make)(), const glm::dvec3& size, const Value& object, const std::string& place) {

@@ -12,6 +12,7 @@
 #include "scene/staging/director.h"
 #include "scene/staging/frames.h"
 #include "scene/staging/objects.h"
+#include "scene/staging/transparency.h"
 
 namespace kiln {
 namespace {
@@ -140,8 +141,11 @@ Value stage_job(const Staging& staging) {
   std::vector<Value> materials;
   MeshNames meshes;
   Surroundings surroundings;
-  tbb::parallel_invoke([&] { materials = table.store(assets); }, [&] { surroundings = director.surroundings(); },
+  TransparencyCheck transparency(staging);
+  tbb::parallel_invoke([&] { materials = table.store(transparency, assets); },
+                       [&] { surroundings = director.surroundings(); },
                        [&] { meshes = store_meshes(director.lasting_parts(), staging.blobs); });
+  transparency.warn(objects.cast, table, materials);
   const std::optional<Hash> map = surroundings.environment.map;
   if (map) assets.insert(*map);
 

@@ -211,6 +211,11 @@ TEST_F(ModelMaterials, AModelThatIsWhollyTransparentIsWarnedOf) {
   EXPECT_TRUE(warns("a.obj", obj));
   EXPECT_FALSE(warns("a.obj", obj + "usemtl None\nf 1 3 2\n"));
   EXPECT_FALSE(warns("a.obj", obj, {"materials.*.alpha_mode=opaque"}));
+  folder.write("a.mtl", "newmtl m\nmap_d grey.ppm\n");
+  folder.write("grey.ppm", tiny_picture({0, 0, 0, 0, 0, 0}));
+  EXPECT_TRUE(warns("a.obj", obj));
+  folder.write("grey.ppm", tiny_picture({0, 0, 0, 9, 9, 9}));
+  EXPECT_FALSE(warns("a.obj", obj));
   model.material(R"({"alphaMode": "MASK", "pbrMetallicRoughness": {"baseColorFactor": [1, 1, 1, 0.4]}})");
   EXPECT_TRUE(warns("a.glb", model.glb()));
   EXPECT_FALSE(warns("a.glb", model.set("materials[0].alphaMode", "BLEND").glb()));
