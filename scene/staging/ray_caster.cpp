@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <glm/gtc/type_ptr.hpp>
+#include <glm/gtx/component_wise.hpp>
 
 #include "core/error.h"
 
@@ -10,10 +11,21 @@ namespace {
 
 // As a share of the distances that single precision has to span.
 constexpr double kLift = 1e-4;
-// Embree takes no ray that starts farther out.
-constexpr double kMaxDistance = 1e17;
+// Embree aborts on a ray with larger numbers, whether in the world or in an instance's space.
+constexpr double kMaxCoordinate = 1e17;
+constexpr double kMaxScale = 1e12;
 
 bool is_lasting(const PlacedPart& placed) { return placed.source == nullptr || placed.part == placed.source; }
+
+// Whether single precision can invert its transform, and hold rays from within `range` in its space.
+bool is_traceable(const PlacedPart& placed, const glm::dvec3& centre, double range) {
+  const glm::dmat3 linear(placed.transform);
+  const glm::dvec3 scales(glm::length(linear[0]), glm::length(linear[1]), glm::length(linear[2]));
+  const double squareness = std::abs(glm::determinant(linear)) / glm::compMul(scales);
+  const double least_scale = glm::compMin(scales) * squareness;
+  return squareness > 1e-4 && glm::compMax(scales) < kMaxScale && least_scale > 1 / kMaxScale &&
+         (range + glm::distance(placed.transform[3], centre)) / least_scale < kMaxCoordinate;
+}
 
 template <class Element>
 void set_buffer(RTCGeometry geometry, RTCBufferType type, RTCFormat format, const std::vector<Element>& elements) {
@@ -31,13 +43,11 @@ RayCaster::RayCaster() : device_(rtcNewDevice(nullptr)) {
 embree::Owned<RTCScene> RayCaster::new_scene() const {
   embree::Owned<RTCScene> scene(rtcNewScene(device_.get()));
   rtcSetSceneFlags(scene.get(), RTC_SCENE_FLAG_ROBUST | RTC_SCENE_FLAG_COMPACT);
-  rtcSetSceneBuildQuality(scene.get(), RTC_BUILD_QUALITY_LOW);
   return scene;
 }
 
 embree::Owned<RTCScene> RayCaster::tree_of(const Mesh& mesh) const {
   const embree::Owned<RTCGeometry> geometry(rtcNewGeometry(device_.get(), RTC_GEOMETRY_TYPE_TRIANGLE));
-  rtcSetGeometryBuildQuality(geometry.get(), RTC_BUILD_QUALITY_LOW);
   set_buffer(geometry.get(), RTC_BUFFER_TYPE_VERTEX, RTC_FORMAT_FLOAT3, mesh.positions);
   set_buffer(geometry.get(), RTC_BUFFER_TYPE_INDEX, RTC_FORMAT_UINT3, mesh.triangles);
   rtcCommitGeometry(geometry.get());
@@ -52,13 +62,20 @@ void RayCaster::place(std::vector<PlacedPart> parts, const glm::dvec3& centre) {
   const auto is_same = [](const PlacedPart& old, const PlacedPart& now) {
     return old.part == now.part && is_lasting(now) && old.transform == now.transform && old.material == now.material;
   };
-  if (scene_ && std::ranges::equal(parts_, parts, is_same)) return;
+  if (scene_ && glm::distance(centre, centre_) < range_ / 2 && std::ranges::equal(parts_, parts, is_same)) return;
   parts_ = std::move(parts);
   centre_ = centre;
+  range_ = 0;
+  for (const PlacedPart& placed : parts_) {
+    for (const glm::vec3& corner : placed.part->bounds.corners())
+      range_ = std::max(range_, 4 * glm::distance(placed.to_world(corner), centre));
+  }
+  range_ = std::min(range_, kMaxCoordinate);
   scene_ = new_scene();
   std::map<const Part*, embree::Owned<RTCScene>> passing_trees;
   for (unsigned index = 0; index < parts_.size(); ++index) {
     const PlacedPart& placed = parts_[index];
+    if (!is_traceable(placed, centre, range_)) continue;
     embree::Owned<RTCScene>& tree = (is_lasting(placed) ? trees_ : passing_trees)[placed.part];
     if (!tree) tree = tree_of(placed.part->mesh);
     glm::mat4x3 transform(placed.transform);
@@ -77,7 +94,7 @@ std::optional<RayCaster::Hit> RayCaster::cast(const glm::dvec3& origin, const gl
                                               double reach) const {
   const glm::vec3 from = origin - centre_;
   const glm::vec3 along = direction;
-  if (!(glm::length(origin - centre_) < kMaxDistance) || !std::isnormal(glm::dot(along, along))) return std::nullopt;
+  if (!(glm::length(origin - centre_) < range_) || !std::isnormal(glm::dot(along, along))) return std::nullopt;
   RTCRayHit query{};
   query.ray = {from.x, from.y, from.z, 0, along.x, along.y, along.z, 0, static_cast<float>(reach), ~0U, 0, 0};
   query.hit.geomID = RTC_INVALID_GEOMETRY_ID;

@@ -43,6 +43,8 @@ class RayCaster {
   embree::Owned<RTCScene> scene_;
   std::vector<PlacedPart> parts_;
   glm::dvec3 centre_{0};
+  // Rays that start farther from the centre meet nothing.
+  double range_ = 0;
 };
 
 }  // namespace kiln

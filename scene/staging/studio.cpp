@@ -83,7 +83,8 @@ Part studio_floor() {
       if (ring > 0) mesh.triangles.emplace_back(here - kFloorSpokes, next, next - kFloorSpokes);
     }
   }
-  return {.mesh = std::move(mesh)};
+  const Bounds bounds = Bounds::of(mesh.positions);
+  return {.mesh = std::move(mesh), .bounds = bounds};
 }
 
 Value studio_floor_material() {

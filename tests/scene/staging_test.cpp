@@ -1,3 +1,6 @@
+#include <gtest/gtest.h>
+#include <rapidcheck/gtest.h>
+
 #include <glm/common.hpp>
 #include <glm/geometric.hpp>
 #include <glm/mat3x3.hpp>
@@ -199,6 +202,25 @@ TEST_F(Staged, OnlyTheCameraSeesAnOutlineShellButARoomsWallsAreSolid) {
   EXPECT_TRUE(outlined.instances.at(1).camera_only);
   write_cubes(R"([{"mesh": 0, "translation": [0, -0.9, 0]}, {"mesh": 1, "scale": [3, 2, 3]}])");
   EXPECT_FALSE(scene_of(load_file("cubes.glb")).instances.at(1).camera_only);
+}
+
+TEST_F(Staged, ARoomIsLitAlthoughItsPartsCoincide) {
+  const Scene scene = stage(R"({"camera": {"position": [0, 1, 2]},
+      "objects": [{"shape": "box", "size": 9}, {"shape": "box", "size": 9}, {"shape": "box"}, {"shape": "box"},
+                  {"shape": "plane"}, {"shape": "plane"}, {"shape": "sphere", "radius": 0.1}]})");
+  EXPECT_EQ(scene.lights.at(0).type, LightType::kDisc);
+}
+
+RC_GTEST_FIXTURE_PROP(Staged, ARoomOfAnyProportionsIsStagedOrRefused, ()) {
+  const auto power = [] { return fmt::format("1e{}", *rc::gen::inRange(-9, 10)); };
+  const auto box = [&] {
+    return fmt::format(R"({{"shape": "box", "size": {}, "scale": [{}, {}, {}], "rotation": {}}})", power(), power(),
+                       power(), power(), *rc::gen::element(0, 30));
+  };
+  const std::string message = refusal(fmt::format(
+      R"({{"camera": {{"position": [0, 0, {}]}}, "objects": [{}, {}], "max_bounces": 1}})", power(), box(), box()));
+  RC_ASSERT(message.empty() || mentions(message, "from the origin") || mentions(message, "too large or too small") ||
+            mentions(message, "its own position"));
 }
 
 TEST_F(Staged, TheSkyIsBlueByDayAndItsSunReddensAsItSets) {
