@@ -36,16 +36,17 @@ std::array<Texel, 256> read_palette(std::string_view entries) {
 // Calls put(x, y, index) for each pixel that the runs give. Rows count from the bottom.
 template <class Put>
 void for_each_pixel(std::string_view runs, bool nibbles, const Put& put) {
-  const auto take = [&](size_t count) {
-    if (count > runs.size()) throw InputError("the BMP image is cut short");
-    return reinterpret_cast<const uint8_t*>(std::exchange(runs, runs.substr(count)).data());
+  const auto take = [&](size_t length) {
+    if (length > runs.size()) throw InputError("the BMP image is cut short");
+    return reinterpret_cast<const uint8_t*>(std::exchange(runs, runs.substr(length)).data());
   };
   const auto index_in = [&](uint8_t byte, int i) { return nibbles ? byte >> (4 - i % 2 * 4) & 15 : byte; };
   for (int64_t x = 0, y = 0;;) {
     const uint8_t* pair = take(2);
+    const int count = pair[0];
     const int code = pair[1];
-    if (pair[0] > 0) {
-      for (int i = 0; i < pair[0]; ++i) put(x++, y, index_in(code, i));
+    if (count > 0) {
+      for (int i = 0; i < count; ++i) put(x++, y, index_in(code, i));
     } else if (code == 0) {
       x = 0;
       ++y;

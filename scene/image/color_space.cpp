@@ -6,7 +6,6 @@
 #include <cmath>
 #include <glm/common.hpp>
 #include <glm/geometric.hpp>
-#include <glm/gtc/color_space.hpp>
 #include <vector>
 
 #include "scene/image/icc.h"
@@ -16,7 +15,7 @@ namespace {
 
 using Curve = std::function<double(double)>;
 
-double decode_srgb(double value) { return glm::convertSRGBToLinear(glm::dvec3(value)).x; }
+double decode_srgb(double value) { return value <= 0.04045 ? value / 12.92 : std::pow((value + 0.055) / 1.055, 2.4); }
 
 double decode_rec709(double value) { return value < 0.081 ? value / 4.5 : std::pow((value + 0.099) / 1.099, 1 / 0.45); }
 

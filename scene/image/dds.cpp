@@ -87,7 +87,7 @@ std::optional<DecodedImage> decode_plain_dds(std::string_view file) {
   if (pixels.size() < bytes) throw InputError("the DDS image is cut short");
   if (format->storage == Storage::kBytes || format->storage == Storage::kShorts ||
       format->storage == Storage::kFloats) {
-    return decode_samples(layout, pixels.data(), "", ignore_warning);
+    return decode_samples(layout, &pixels.front(), "", ignore_warning);
   }
   std::string samples;
   for (size_t at = 0; at < bytes; at += format->pixel_bytes) {

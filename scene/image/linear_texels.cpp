@@ -11,8 +11,8 @@ namespace {
 // A curve, or a small alpha, can carry a float past any bound.
 float bounded(float value) { return std::isnan(value) ? 0 : std::clamp(value, -kBrightestTexel, kBrightestTexel); }
 
-void bound(std::span<glm::vec4> row) {
-  for (glm::vec4& texel : row) texel = {bounded(texel.r), bounded(texel.g), bounded(texel.b), texel.a};
+glm::vec4 bounded(const glm::vec3& color, float alpha) {
+  return {bounded(color.r), bounded(color.g), bounded(color.b), alpha};
 }
 
 }  // namespace
@@ -55,8 +55,7 @@ void LinearTexels::read_integers(int64_t first, std::span<glm::vec4> row) const 
                         : glm::vec3(codes[0], codes[1], codes[2]) / static_cast<float>(kWhite),
              static_cast<float>(codes[3]) / kWhite};
   }
-  if (has_tables) return;
-  transform_.apply(row);
+  if (!has_tables) transform_.apply(row);
 }
 
 void LinearTexels::read_straight(int x, int y, std::span<glm::vec4> row) const {
@@ -68,13 +67,13 @@ void LinearTexels::read_straight(int x, int y, std::span<glm::vec4> row) const {
     if (stored != row.data()) std::memcpy(row.data(), stored, row.size_bytes());
     if (alpha_ == Alpha::kPremultiplied) {
       for (glm::vec4& texel : row) {
-        if (texel.a > 0) texel = {glm::vec3(texel) / texel.a, texel.a};
+        if (texel.a < 1 && texel.a > 0) texel = bounded(glm::vec3(texel) / texel.a, texel.a);
       }
-      bound(row);
     }
     if (!is_default()) transform_.apply(row);
   }
-  if (!is_default()) bound(row);
+  if (is_default()) return;
+  for (glm::vec4& texel : row) texel = bounded(texel, texel.a);
 }
 
 void LinearTexels::read_premultiplied(int x, int y, std::span<glm::vec4> row) const {
@@ -86,6 +85,7 @@ void LinearTexels::read_premultiplied(int x, int y, std::span<glm::vec4> row) co
   }
   read_straight(x, y, row);
   for (glm::vec4& texel : row) {
+    if (texel.a == 1) continue;
     if (alpha_ == Alpha::kNone) texel.a = 1;
     // Light with no alpha, such as a flame's, was not divided.
     if (texel.a > 0 || !is_light) texel = {glm::vec3(texel) * texel.a, texel.a};

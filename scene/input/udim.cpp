@@ -52,7 +52,7 @@ std::optional<int> take_number(std::string_view& name, char mark) {
   if (mark != kUdim && (name.starts_with('u') || name.starts_with('v'))) name.remove_prefix(1);
   const std::string_view digits = name.substr(0, 4);
   int number = 0;
-  const auto [end, error] = std::from_chars(digits.data(), std::to_address(digits.end()), number);
+  const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), number);
   name.remove_prefix(end - digits.data());
   return error == std::errc() ? std::optional(number) : std::nullopt;
 }

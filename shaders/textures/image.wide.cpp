@@ -140,7 +140,7 @@ class ImageTexture : public Texture {
     const Float row = floor(1.0F - plain.v);
     const Mask within = (column >= 0.0F) & (column < kSquares) & (row >= 0.0F) & (row < kSquares);
     const Int squares = to_int(select(within, fma(row, kSquares, column), -1.0F));
-    std::invoke_result_t<Sample, Lookup> result(Float(0.0F));
+    auto result = std::invoke_result_t<Sample, Lookup>(Float(0.0F));
     for (Mask left = Mask::every(true); any(left);) {
       const int square = lane_max(select(left, squares, Int(-1)));
       const auto tile = tiles_.find(square);

@@ -47,8 +47,8 @@ void expect_color(const std::string& file, const glm::vec4& expected, float tole
 }
 
 // Rec. 709's red, by the matrices that the Academy publishes.
-const ExrChannels red_in_ap1{{"R", 0.613097F}, {"G", 0.070194F}, {"B", 0.020616F}};
-const ExrChannels red_in_ap0{{"R", 0.439633F}, {"G", 0.089776F}, {"B", 0.017541F}};
+ExrChannels red_in_ap1() { return {{"R", 0.613097F}, {"G", 0.070194F}, {"B", 0.020616F}}; }
+ExrChannels red_in_ap0() { return {{"R", 0.439633F}, {"G", 0.089776F}, {"B", 0.017541F}}; }
 constexpr glm::vec4 kRed(1, 0, 0, 1);
 
 void state_ap1(Imf::Header& header) {
@@ -59,18 +59,18 @@ void state_ap1(Imf::Header& header) {
 constexpr glm::vec4 kOrange(0.67883F, 0.10851F, 0.01367F, 1);
 
 TEST(ExrColor, FollowsChromaticitiesTheAcesFlagAndNames) {
-  expect_color(flat_exr(red_in_ap1, state_ap1), kRed, 1e-4F);
+  expect_color(flat_exr(red_in_ap1(), state_ap1), kRed, 1e-4F);
   expect_color(
-      flat_exr(red_in_ap0, [](auto& header) { header.insert("acesImageContainerFlag", Imf::IntAttribute(1)); }), kRed,
+      flat_exr(red_in_ap0(), [](auto& header) { header.insert("acesImageContainerFlag", Imf::IntAttribute(1)); }), kRed,
       1e-4F);
-  expect_color(flat_exr(red_in_ap1,
+  expect_color(flat_exr(red_in_ap1(),
                         [](auto& header) { header.insert("colorInteropID", Imf::StringAttribute("lin_ap1_scene")); }),
                kRed, 1e-4F);
 }
 
 TEST(ExrColor, ThatIsRec709KeepsItsBits) {
-  EXPECT_TRUE(decode_environment(flat_exr(red_in_ap1, [](auto& header) { Imf::addChromaticities(header, {}); })) ==
-              decode_environment(flat_exr(red_in_ap1)));
+  EXPECT_TRUE(decode_environment(flat_exr(red_in_ap1(), [](auto& header) { Imf::addChromaticities(header, {}); })) ==
+              decode_environment(flat_exr(red_in_ap1())));
 }
 
 TEST(ExrColor, OutsideTheGamutIsNegativeOnlyInAPostJob) {
@@ -80,7 +80,7 @@ TEST(ExrColor, OutsideTheGamutIsNegativeOnlyInAPostJob) {
 }
 
 TEST(ExrColor, KeepsLightThatHasNoAlpha) {
-  ExrChannels flame = red_in_ap1;
+  ExrChannels flame = red_in_ap1();
   flame["A"] = 0;
   EXPECT_TRUE(is_near(as_post_image(flat_exr(flame, state_ap1)), {1, 0, 0, 0}));
 }

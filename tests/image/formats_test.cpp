@@ -76,6 +76,12 @@ TEST(Bmp, IsReadFromRunsOfBytesOrNibbles) {
   }
 }
 
+TEST(Psd, OfSixteenBitsIsReadWhateverItsLayersHold) {
+  const std::string file = "8BPS" + big_endian_words({1 << 16, 0}) + "\0\1"s +
+                           big_endian_words({1, 1, 0x0010'0001, 0, 0, 8, 4, 0x0001'ffff}) + "\0\0\x01\x2c"s;
+  EXPECT_TRUE(is_near(first_texel(file), glm::vec4(300, 300, 300, 65535) / 65535.0F, 1e-7F));
+}
+
 TEST(Pnm, IsReadAsTextSixteenBitsAndFloats) {
   EXPECT_TRUE(is_near(first_texel("P3 1 1 255\n255 51 0\n"), {1, 0.2F, 0, 1}));
   EXPECT_TRUE(is_near(first_texel("P5 1 1 65535\n\x01\x2c"), glm::vec4(300, 300, 300, 65535) / 65535.0F, 1e-7F));

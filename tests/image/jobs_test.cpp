@@ -88,7 +88,7 @@ TEST_F(PictureJob, NamesAUdimSetThatHasNoTiles) {
 
 TEST_F(PictureJob, WarnsOfATextureThatStandsInForAMissingOne) {
   folder_.write("textures/wood.tif", Tiff{.samples = bytes_of<uint8_t>({0, 255, 0})}.file());
-  use_texture("C:\\Users\\me\\wood.tif");
+  use_texture(R"(C:\Users\me\wood.tif)");
   EXPECT_TRUE(is_near(stored_texel(unlit("card.obj"), 4, 4), kGreen));
   EXPECT_THAT(errors_, AllOf(HasSubstr("Users"), HasSubstr("textures/wood.tif is used")));
   use_texture("textures/wood.tif");

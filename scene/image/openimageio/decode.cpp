@@ -77,6 +77,17 @@ const Format* format_of(std::string_view file) {
   return found != kFormats.end() ? found : nullptr;
 }
 
+// OpenImageIO 2 refuses a PSD file over layers that it cannot unpack, though only the flattened picture is wanted.
+// Empty if the layers must stay, since a negative count of them is what marks that picture as transparent.
+std::string without_psd_layers(std::string_view file) {
+  if (!file.starts_with("8BPS\0\x01"sv)) return {};
+  size_t layers = 26;
+  for (int section = 0; section < 2; ++section) layers += size_t{4} + big_endian(file, layers, 4);
+  const size_t bytes = big_endian(file, layers, 4);
+  if (bytes < 6 || layers + 4 + bytes > file.size() || big_endian(file, layers + 8, 1) >= 0x80) return {};
+  return std::string(file).replace(layers, 4 + bytes, 4, '\0');
+}
+
 // In a process of its own, since a damaged file can crash OpenImageIO's readers.
 std::string read_samples(const Format& format, std::string_view file) {
   static auto* const read =
@@ -127,7 +138,7 @@ ColorSpace heif_color(std::string_view file) {
 std::optional<DecodedImage> decode_with_openimageio(std::string_view file, const Warn& warn) {
   const Format* format = format_of(file);
   if (format == nullptr) return std::nullopt;
-  const std::string plainer = plainer_dds(file);
+  const std::string plainer = format->reader == "psd"sv ? without_psd_layers(file) : plainer_dds(file);
   const std::string result = read_samples(*format, plainer.empty() ? file : plainer);
   SampleLayout layout;
   std::memcpy(&layout, result.data(), sizeof layout);

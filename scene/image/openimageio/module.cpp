@@ -73,7 +73,7 @@ int band_rows(const OIIO::ImageSpec& spec) {
              : 1;
 }
 
-bool read_band(OIIO::ImageInput& input, int top, int rows, OIIO::TypeDesc type, char* into) {
+bool read_band(OIIO::ImageInput& input, int top, int rows, const OIIO::TypeDesc& type, char* into) {
   const OIIO::ImageSpec& spec = input.spec();
   const int y = spec.y + top;
   if (spec.tile_width > 0) {
