@@ -6,9 +6,6 @@
 
 namespace kiln {
 
-// Splitting a concave polygon takes time that grows faster than its corners do.
-inline constexpr size_t kMaxConcaveCorners = 4096;
-
 // Appends the triangles of a polygon, which may be concave, and whose corners are indices of `positions`.
 // Throws InputError with the cause.
 void triangulate(std::span<const uint32_t> corners, std::span<const glm::vec3> positions,

@@ -54,7 +54,7 @@ TEST_F(Formats, AConcaveFaceIsCoveredExactly) {
   EXPECT_EQ(area, 3);
 }
 
-TEST_F(Formats, ASpiralOfTheMostCornersIsCoveredExactly) {
+TEST_F(Formats, ASpiralIsCoveredExactly) {
   constexpr int kSide = 2048;
   std::vector<glm::dvec2> corners;
   std::string vertices;
