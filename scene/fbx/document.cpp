@@ -21,6 +21,14 @@ constexpr double kOldTicksPerSecond = 46'186'158'000;
 constexpr double kNewTicksPerSecond = 141'120'000;
 constexpr int64_t kOldTimeCode = 127;
 
+// A name is copied or compared at each use, and a file may use it any number of times.
+constexpr size_t kMaxNameBytes = 4096;
+
+std::string_view checked_name(std::string_view name) {
+  if (name.size() <= kMaxNameBytes) return name;
+  throw InputError("a name has {} bytes, but the limit is {}", name.size(), kMaxNameBytes);
+}
+
 void expect_version_7(int64_t version) {
   if (version <= 0 || version >= 7000) return;
   throw InputError("it is in version {}.{} of the format, and Kiln reads version 7; export it as FBX 2011 or later",
@@ -131,7 +139,7 @@ void Document::read_objects() {
         Object{.record = &record,
                .type = record.name,
                .subtype = record.text(2),
-               .name = object_name(record.text(1), is_text_),
+               .name = object_name(checked_name(record.text(1)), is_text_),
                .properties = Properties(record, defaults == templates_.end() ? nullptr : &defaults->second),
                .budget = &budget_});
     // Zero stands for the scene's root.
@@ -143,7 +151,7 @@ void Document::read_objects() {
     const auto from = by_id.find(connection.integer(1));
     const auto to = by_id.find(connection.integer(2));
     if (from == by_id.end() || to == by_id.end()) continue;
-    const std::string_view property = connection.text() == "OP" ? connection.text(3) : "";
+    const std::string_view property = connection.text() == "OP" ? checked_name(connection.text(3)) : "";
     to->second->inputs.push_back({from->second, property});
     from->second->outputs.push_back({to->second, property});
   }

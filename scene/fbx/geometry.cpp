@@ -18,6 +18,7 @@ constexpr uint32_t kNone = ~0U;
 constexpr int kMaxChainSearch = 12;
 // Past this, single precision is too coarse, and positions are measured from the first.
 constexpr double kFarCoordinate = 1e4;
+constexpr size_t kMaxCornerCost = 256;
 
 struct Corner {
   size_t polygon = 0;
@@ -212,9 +213,17 @@ class GeometryReader {
       const uint32_t surface = surface_for(slots_.at(start).x);
       ring.clear();
       for (size_t i = first; i < end; ++i) ring.push_back(vertex_for(surface, {polygon, i, point_of(corners[i])}));
-      // Splitting a concave polygon takes time that grows with the square of its corners.
-      if (ring.size() > 4) document_.budget().spend(ring.size(), std::min(ring.size(), kMaxConcaveCorners) / 16);
+      // Each corner of a large polygon takes more memory and time to split.
+      if (ring.size() > 4) document_.budget().spend(ring.size(), std::min(ring.size() / 16, kMaxCornerCost));
       Mesh& mesh = geometry_.surfaces[surface].part.mesh;
+      // A bent quad folds as its author saw it: from its first corner in Blender, and along its shorter diagonal in
+      // Maya.
+      const auto diagonal = [&](int from) {
+        return glm::distance(mesh.positions[ring[from]], mesh.positions[ring[from + 2]]);
+      };
+      if (ring.size() == 4 && !document_.is_from_blender() && diagonal(1) < diagonal(0)) {
+        std::ranges::rotate(ring, ring.begin() + 1);
+      }
       triangulate(ring, mesh.positions, mesh.triangles);
     }
   }

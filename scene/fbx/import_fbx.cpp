@@ -104,7 +104,7 @@ class Importer {
   }
 
   uint32_t add_node(Node node) {
-    document_.budget().spend(sizeof node + node.parts.size() * sizeof(Instance));
+    document_.budget().spend(sizeof node + node.camera_name.size() + node.parts.size() * sizeof(Instance));
     model_.nodes.push_back(std::move(node));
     return model_.nodes.size() - 1;
   }

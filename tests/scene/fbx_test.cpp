@@ -92,6 +92,12 @@ TEST_F(Fbx, ThatUsesAPartOfItselfTooOftenIsRefused) {
   EXPECT_TRUE(mentions(refusal_of(model.binary()), "unpacks to more than"));
 }
 
+TEST_F(Fbx, WithAHugeNameIsRefused) {
+  const std::string name(5000, 'n');
+  EXPECT_TRUE(mentions(refusal_of(FbxWriter().node(7, name, 0).text()), "the limit is 4096"));
+  EXPECT_TRUE(mentions(refusal_of(FbxWriter().connect(kTriangle, kSail, name).text()), "a name has 5000 bytes"));
+}
+
 TEST_F(Fbx, WithAudioIsRead) {
   FbxWriter model;
   model.take("Take").add("Audio", "Clip", model.add("AudioLayer", "", 1000), R"(RelativeFilename: "gone.wav")");
@@ -132,6 +138,20 @@ TEST_F(Fbx, GivesEachPolygonItsMaterialAndLeavesOutHoles) {
   EXPECT_EQ(scene.materials[scene.instances[0].material]["color"].vec3(), glm::vec3(0, 0, 0.5));
   EXPECT_EQ(mesh_of(scene, 1).triangles.size(), 1);
   EXPECT_EQ(scene.materials[scene.instances[1].material]["color"].vec3(), glm::vec3(1, 0, 0));
+}
+
+TEST_F(Fbx, FoldsABentQuadAsItsProgramDoes) {
+  FbxWriter model;
+  model.triangle(FbxWriter::array("Vertices", {0, 0, 0, 1, 0, 0, 1, 1, 1, 0, 1, 0}) +
+                 FbxWriter::array("PolygonVertexIndex", {0, 1, 2, -4}));
+  const auto triangles_at_raised_corner = [&] {
+    return std::ranges::count_if(triangles_of(scene_at(model)), [](const Corners& corners) {
+      return corners[0].z + corners[1].z + corners[2].z > 0.5;
+    });
+  };
+  EXPECT_EQ(triangles_at_raised_corner(), 1);
+  model.creator("Blender (stable FBX IO)");
+  EXPECT_EQ(triangles_at_raised_corner(), 2);
 }
 
 TEST_F(Fbx, KeepsItsFirstUvsAndThoseThatATextureNames) {
