@@ -107,7 +107,8 @@ class RenderPlanner {
     const auto add_surfaces = [&](int factor) { return add_surface_passes(frame, factor); };
     if (lists(passes, "depth") || lists(passes, "object_id"))
       plan_.outputs.push_back({name + ".surfaces", add_surfaces(1)});
-    plan_.outputs.push_back({name, plan_effects(plan_, picture, settings_["post"], add_surfaces, options_)});
+    const Rect whole{-view_.crop.x, -view_.crop.y, view_.frame.width, view_.frame.height};
+    plan_.outputs.push_back({name, plan_effects(plan_, picture, settings_["post"], add_surfaces, options_, whole)});
   }
 
   void add_meter(const Value& frame) {

@@ -23,6 +23,7 @@ class HitShader {
   Wave& wave_;
   const World& world_;
   KeyLighting lighting_;
+  std::optional<ChainStep> step_;  // Making it for each batch would clear kilobytes.
 };
 
 }  // namespace kiln::KILN_ISA

@@ -9,8 +9,8 @@ void HitShader::shade(Paths& paths, const Hit& hit) {
   Surface surface;
   reader.read(surface, paths.origin.position, paths.direction);
   const Mask glass = has_flag(reader.flags(), Part::kGlass);
-  const std::optional<Chain> chain = wave_.chain_of(paths, glass);
-  const Int medium = chain ? chain->medium : Media::kAir;
+  const Chain* chain = wave_.chain_of(paths, glass);
+  const Int medium = chain != nullptr ? chain->medium : Media::kAir;
   if (any(medium != Media::kAir))
     paths.throughput = paths.throughput * attenuation(chain->extinction, surface.distance);
 
@@ -39,8 +39,8 @@ void HitShader::shade(Paths& paths, const Hit& hit) {
   }
   queue_key_shadows(paths, surface, receiver, medium);
   if (any(lighting_.lobes.lanes)) {
-    std::optional<ChainStep> step;
-    if (chain) step.emplace(*chain, reader, surface, lighting_.lobes, wave_.media);
+    const ChainStep* step =
+        chain != nullptr ? &step_.emplace(*chain, reader, surface, lighting_.lobes, wave_.media) : nullptr;
     Scatterer(wave_, paths, surface, lighting_.lobes, receiver, step).scatter();
   }
   if (any(lighting_.mirrors)) queue_mirrored(paths, receiver, sampler, medium);
@@ -101,7 +101,8 @@ void HitShader::queue_mirrored(const Paths& paths, const Receiver& receiver, con
   const Color throughput = paths.throughput * lighting_.mirror_weight;
   Paths next{lighting_.mirrors, receiver, 0.0F, lighting_.mirror_direction, kInfinity, throughput, paths.id};
   const float survival = wave_.bounce == 0 ? kFirstSurvival : Advice::kPlainSurvival;
-  wave_.push_survivors(next, Chain::in_medium(medium), max_component(throughput) * survival, sampler);
+  const Chain chain = Chain::in_medium(medium);
+  wave_.push_survivors(next, &chain, max_component(throughput) * survival, sampler);
 }
 
 }  // namespace kiln::KILN_ISA

@@ -11,7 +11,7 @@ namespace kiln::KILN_ISA {
 class Scatterer {
  public:
   Scatterer(Wave& wave, const Paths& paths, const Surface& surface, const Lobes& lobes, const Receiver& receiver,
-            const std::optional<ChainStep>& step);
+            const ChainStep* step);
 
   void scatter();
 
@@ -40,6 +40,7 @@ class Scatterer {
                       ShadowTerms& terms) const;
   void sample_frosted_glass(const Copy& copy, LightSampler::Choice choice, const LightSample& light);
   Departure sample_bsdf(const Copy& copy);
+  void push_at_glass(Paths& next, const Copy& copy, Float chance, Float kept);
   void record_steps(Int cluster, const Departure& departure);
 
   Wave& wave_;
@@ -48,7 +49,7 @@ class Scatterer {
   const Paths& paths_;
   const Surface& surface_;
   const Lobes& lobes_;
-  const std::optional<ChainStep>& step_;
+  const ChainStep* step_;
   Mask lanes_;
   Bsdf bsdf_;
   Receiver receiver_;

@@ -19,7 +19,7 @@ std::span<const HotSpot> hot_spots_for(const Wave& wave) {
 }  // namespace
 
 Scatterer::Scatterer(Wave& wave, const Paths& paths, const Surface& surface, const Lobes& lobes,
-                     const Receiver& receiver, const std::optional<ChainStep>& step)
+                     const Receiver& receiver, const ChainStep* step)
     : wave_(wave),
       advice_(wave.shot.advice),
       lights_(wave.shot.world->light_sampler()),
@@ -47,7 +47,7 @@ KILN_INLINE Mask Scatterer::is_transmitted(const Vec3& direction) const {
 // A direction counts only if the face and the shading normal agree on which side it is, or light would leak.
 KILN_INLINE Mask Scatterer::is_allowed(const Vec3& direction) const {
   const Mask consistent = dot(direction, surface_.face_normal) * dot(direction, bsdf_.normal()) > 0.0F;
-  return step_ ? consistent & (is_transmitted(direction) | !wave_.is_spent(paths_.id)) : consistent;
+  return step_ != nullptr ? consistent & (is_transmitted(direction) | !wave_.is_spent(paths_.id)) : consistent;
 }
 
 KILN_INLINE Float Scatterer::sensitivity() const { return gather(wave_.sensitivity.data(), paths_.id.pixel()); }
@@ -82,7 +82,7 @@ Int Scatterer::sample_light(const Copy& copy) {
   Bsdf::Scatter scatter = bsdf_.evaluate(light.direction);
   ShadowTerms terms{select(light.exact, 0.0F, scatter.density * bsdf_ratio_ / light.density), Media::kAir,
                     ShadowRecord::kWindows};
-  if (step_) weigh_at_glass(choice, light, scatter.value, terms);
+  if (step_ != nullptr) weigh_at_glass(choice, light, scatter.value, terms);
   // The balance heuristic.
   Color radiance = paths_.throughput * scatter.value * light.radiance / (light.density * (1.0F + terms.odds));
   Mask lanes = is_allowed(light.direction) & !(light.density <= 0.0F);
@@ -132,7 +132,7 @@ void Scatterer::sample_frosted_glass(const Copy& copy, LightSampler::Choice choi
   const Bsdf::Scatter scatter = bsdf_.evaluate(direction);
   const Float bsdf_density = scatter.density * bsdf_ratio_;
   const Mask transmitted = is_transmitted(direction);
-  const Chain chain = step_ ? step_->leaving(transmitted) : Chain::in_medium(Media::kAir);
+  const Chain chain = step_ != nullptr ? step_->leaving(transmitted) : Chain::in_medium(Media::kAir);
   lanes &= chain.is_at_source() & (bsdf_density <= kSharpDensity) & is_lit(scatter.value);
 
   GlassShadow shadow(world, wave_.media, ray, light.length, chain.medium, lanes);
@@ -181,18 +181,23 @@ Scatterer::Departure Scatterer::sample_bsdf(const Copy& copy) {
              scatter.density * bsdf_ratio_,
              carried / (unguided_density + guide_.density(direction)),
              copy.id.with_guided(guided)};
-  Float chance = max_component(carried) / unguided_density * survival();
-  std::optional<Chain> chain;
-  if (step_) {
-    const Mask transmitted = is_transmitted(direction);
-    chain = step_->leaving(transmitted);
-    next.id = copy.id.with_guided(guided | (transmitted & copy.id.was_guided())).with_crossing(transmitted);
-    // A path faces roulette for what glass takes from it, and not again for what it had lost before.
-    const Float kept = Advice::kPlainSurvival * max_component(scatter.value) / scatter.density;
-    chance = select(transmitted | (lobes_.layers.relative_ior < 1.0F), max(chance, kept), chance);
+  const Float chance = max_component(carried) / unguided_density * survival();
+  if (step_ == nullptr) {
+    wave_.push_survivors(next, nullptr, chance, copy.sampler);
+  } else {
+    push_at_glass(next, copy, chance, max_component(scatter.value) / scatter.density);
   }
-  wave_.push_survivors(next, chain, chance, copy.sampler);
   return {select(next.lanes, max_component(next.throughput), 0.0F), hot_spot};
+}
+
+// `kept` is the share of its light that a path keeps here.
+void Scatterer::push_at_glass(Paths& next, const Copy& copy, Float chance, Float kept) {
+  const Mask transmitted = is_transmitted(next.direction);
+  const Chain chain = step_->leaving(transmitted);
+  next.id = next.id.with_guided(next.id.was_guided() | (transmitted & copy.id.was_guided())).with_crossing(transmitted);
+  // A path faces roulette for what glass takes from it, and not again for what it had lost before.
+  const Mask in_glass = transmitted | (lobes_.layers.relative_ior < 1.0F);
+  wave_.push_survivors(next, &chain, max(chance, select(in_glass, Advice::kPlainSurvival * kept, 0.0F)), copy.sampler);
 }
 
 void Scatterer::record_steps(Int cluster, const Departure& departure) {

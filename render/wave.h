@@ -98,8 +98,8 @@ struct Paths {
                            {origin.normal, as<Float>(origin.cell | chain << kCellBits)}}});
   }
 
-  KILN_INLINE LightSampler::Finder finder(const Advice& advice, const std::optional<Chain>& own_chain) const {
-    return {origin, light_total, advice, direction, density, own_chain ? &*own_chain : nullptr};
+  KILN_INLINE LightSampler::Finder finder(const Advice& advice, const Chain* own_chain) const {
+    return {origin, light_total, advice, direction, density, own_chain};
   }
 };
 
@@ -128,12 +128,14 @@ struct Wave {
   Queue<ShadowRecord> shadows;
   Queue<ChainRecord> chains, next_chains;  // of the paths that are in or past glass
 
-  // Nothing unless some path has one, or is `at_glass`.
-  KILN_INLINE std::optional<Chain> chain_of(const Paths& arriving, Mask at_glass = Mask::every(false)) const {
-    if (!any(arriving.lanes & (at_glass | (arriving.chain != 0)))) return std::nullopt;
-    Chain chain = Chain::load(chains, arriving.chain, media);
-    chain.set_source(!chain.has(Chain::kCrossed), arriving.finder(shot.advice, std::nullopt));
-    return chain;
+  Chain latest_chain;
+
+  // Null unless some path has one, or is `at_glass`. It lasts until the next call.
+  KILN_INLINE const Chain* chain_of(const Paths& arriving, Mask at_glass = Mask::every(false)) {
+    if (!any(arriving.lanes & (at_glass | (arriving.chain != 0)))) return nullptr;
+    latest_chain = Chain::load(chains, arriving.chain, media);
+    latest_chain.set_source(!latest_chain.has(Chain::kCrossed), arriving.finder(shot.advice, nullptr));
+    return &latest_chain;
   }
 
   KILN_INLINE Uint pixel_seed(PathId id) const { return mix_bits(as<Uint>(id.pixel()) + block_seed); }
@@ -168,13 +170,13 @@ struct Wave {
   }
 
   // Russian roulette: the survivors carry the others' share. `next` is left as it was queued.
-  KILN_INLINE void push_survivors(Paths& next, const std::optional<Chain>& chain, Float chance, const Sampler& random) {
+  KILN_INLINE void push_survivors(Paths& next, const Chain* chain, Float chance, const Sampler& random) {
     chance = min(chance, 1.0F);
     next.lanes = film.keep_finite(next.id.pixel(), next.throughput, next.lanes);
     next.lanes &= random.single(dimension(kRouletteDimension)) < chance;
     if (!any(next.lanes)) return;
     next.throughput = next.throughput / chance;
-    if (chain) next.chain = chain->store(next_chains, next.lanes);
+    if (chain != nullptr) next.chain = chain->store(next_chains, next.lanes);
     next.push_to(next_paths);
   }
 

@@ -48,7 +48,7 @@ class EnvironmentMap {
   [[gnu::flatten]] Color radiance_at(const Vec2& turned_place) const {
     if (!map_) return color_;
     const Size size = map_->size();
-    const auto read = [&](Int index) { return float_texel(*map_, index).xyz; };
+    const auto read = [&](Int index) __attribute__((always_inline)) { return float_texel(*map_, index).xyz; };
     return bilinear(neighbours(turned_place.x, size.width, Wrap::kRepeat),
                     neighbours(turned_place.y, size.height, Wrap::kClamp), size.width, read) *
            color_;
