@@ -11,6 +11,8 @@ namespace {
 
 // Past this, the tree refers to the shared vertices and does not copy them: half the memory, for slower rays.
 constexpr size_t kCompactFromTriangles = 4'000'000;
+// Splitting triangles makes rays a few percent faster, and the build slower: below this, by under a tenth of a second.
+constexpr size_t kSplitUpToTriangles = 200'000;
 
 void check(RTCDevice device) {
   const RTCError error = rtcGetDeviceError(device);
@@ -53,6 +55,9 @@ class Builder {
     if ((geometry_.any_flags & Part::kSingleSided) != 0) flags = flags | embree::kQueryFilterFlag;
     if (geometry_.triangles.size() > kCompactFromTriangles) flags = flags | RTC_SCENE_FLAG_COMPACT;
     rtcSetSceneFlags(scene.get(), flags);
+    if (geometry_.triangles.size() + geometry_.parts.size() < kSplitUpToTriangles) {
+      rtcSetSceneBuildQuality(scene.get(), RTC_BUILD_QUALITY_HIGH);
+    }
     return scene;
   }
 
