@@ -9,7 +9,6 @@
 
 #include "core/error.h"
 #include "scene/input/files.h"
-#include "scene/terrain/products.h"
 
 namespace kiln {
 namespace {
@@ -31,27 +30,57 @@ std::string checksum_of(const fs::path& path) {
   return fmt::format("{} {:08x}", size, crc);
 }
 
-// Empty unless Kiln wrote the manifest.
-Checksums listed_files(const fs::path& path) try {
-  constexpr uintmax_t kLargestManifest = 64 << 20;
-  if (!is_file(path) || fs::file_size(path) > kLargestManifest) return {};
-  const Value manifest = Value::parse(read_file(path));
-  for (const char* key : {"version", "size", "extent", "spacing", "origin", "seed", "outputs"}) {
-    if (!manifest.has(key)) return {};
-  }
-  Checksums files{{std::string(kManifestFile), ""}, {std::string(kPreviewFile), ""}};
-  for (const Value& output : manifest["outputs"].items()) {
-    const std::vector<Value> names = output["files"].items();
-    const std::vector<Value> checksums = output["checksums"].items();
-    for (size_t index = 0; index < names.size(); ++index)
-      files[names[index].text()] = index < checksums.size() ? checksums[index].text() : "";
-  }
-  for (const auto& [name, checksum] : manifest["other_files"].entries()) files[name] = checksum.text();
-  std::erase_if(files, [](const auto& file) { return !stays_in_folder(file.first); });
-  return files;
-} catch (const Error&) {
-  return {};
+bool is_input(const fs::path& path, const Destination& destination) {
+  std::error_code ignored;
+  return std::ranges::any_of(destination.inputs,
+                             [&](const fs::path& input) { return fs::equivalent(path, input, ignored); });
 }
+
+// The name that a manifest's entry would have with one tile and one level of detail.
+std::string untiled_name(const Value& entry) {
+  const std::vector<Value> files = entry["files"].items();
+  if (files.empty()) return {};
+  const fs::path file = files.front().text();
+  std::string stem = fs::path(file).replace_extension();
+  const int suffixes = (entry.has("tiles") ? 2 : 0) +
+                       (entry["content"] == "mesh" && files.size() > 1 && stem.ends_with("_lod0") ? 1 : 0);
+  for (int count = 0; count < suffixes; ++count) stem = stem.substr(0, stem.rfind('_'));
+  return stem + file.extension().string();
+}
+
+// Decides which entries of earlier manifests a new bake takes the place of.
+class Replacement {
+ public:
+  Replacement(const TerrainBake& bake, std::span<const std::string> names, std::string job)
+      : job_(std::move(job)), files_(names.begin(), names.end()) {
+    for (const Product& product : bake.products) {
+      outputs_.insert(output_name(bake, product));
+      untiled_names_.insert(product.stem + product.extension);
+    }
+  }
+
+  bool writes(const std::string& name) const { return files_.contains(name); }
+
+  // A job that is run with all its outputs renamed is making a series, such as neighbouring maps.
+  bool replaces_bake(const Value& manifest) const {
+    const auto is_written_again = [&](const Value& entry) {
+      return entry["output"].is_text() && outputs_.contains(entry["output"].text());
+    };
+    return manifest["job"] == job_ && std::ranges::any_of(manifest["outputs"].items(), is_written_again);
+  }
+
+  // Part of a set of tiles is of no use. Version 0.2 recorded neither the job nor the output.
+  bool replaces_entry(const Value& entry) const {
+    return std::ranges::any_of(entry["files"].items(), [&](const Value& file) { return writes(file.text()); }) ||
+           (!entry.has("output") && untiled_names_.contains(untiled_name(entry)));
+  }
+
+ private:
+  std::string job_;
+  std::set<std::string> files_;
+  std::set<std::string> outputs_;
+  std::set<std::string> untiled_names_;
+};
 
 }  // namespace
 
@@ -62,9 +91,56 @@ Checksums checksums_of(const fs::path& folder, std::span<const std::string> name
   return checksums;
 }
 
-EarlierBake::EarlierBake(fs::path folder) : folder_(std::move(folder)), files_(listed_files(folder_ / kManifestFile)) {}
+std::string output_name(const TerrainBake& bake, const Product& product) {
+  const std::vector<Value> outputs = bake.settings["outputs"].items();
+  size_t index = 0;
+  while (index < outputs.size() && place_of("outputs", index) != product.place) ++index;
+  const Value& output = outputs.at(index);
+  if (output.has("file")) return fs::path(output["file"].text()).lexically_normal();
+  return fs::path(output[output.has("folder") ? "folder" : "preset"].text() + "/").lexically_normal();
+}
 
-std::vector<std::string> EarlierBake::unchanged(const std::vector<std::string>& names) const {
+EarlierBakes::EarlierBakes(fs::path folder) : folder_(std::move(folder)) {
+  try {
+    read_manifest();
+  } catch (const Error&) {
+    // It is another program's.
+    manifests_.clear();
+    files_.clear();
+  }
+}
+
+void EarlierBakes::read_manifest() {
+  constexpr uintmax_t kLargestManifest = 64 << 20;
+  const fs::path path = folder_ / kManifestFile;
+  if (!is_file(path) || fs::file_size(path) > kLargestManifest) return;
+  const Value last = Value::parse(read_file(path));
+  for (const char* key : {"version", "size", "extent", "spacing", "origin", "seed", "outputs"}) {
+    if (!last.has(key)) return;
+  }
+  manifests_ = last["other_bakes"].items();
+  manifests_.push_back(last.with("other_bakes", {}).with("preview_checksum", {}));
+  const auto add = [&, written = fs::last_write_time(path)](const std::string& name, const Value& checksum) {
+    if (!stays_in_folder(name) || !is_file(folder_ / name)) return;
+    if (!checksum.is_null()) {
+      files_[name] = checksum.text();
+    } else if (fs::last_write_time(folder_ / name) <= written) {
+      files_[name].clear();
+    }
+  };
+  for (const Value& manifest : manifests_) {
+    for (const Value& entry : manifest["outputs"].items()) {
+      const std::vector<Value> names = entry["files"].items();
+      std::vector<Value> checksums = entry["checksums"].items();
+      checksums.resize(names.size());
+      for (size_t index = 0; index < names.size(); ++index) add(names[index].text(), checksums[index]);
+    }
+  }
+  add(std::string(kPreviewFile), last["preview_checksum"]);
+  add(std::string(kManifestFile), {});
+}
+
+std::vector<std::string> EarlierBakes::unchanged(const std::vector<std::string>& names) const {
   std::vector<std::string> same;
   for (const auto& [name, checksum] : checksums_of(folder_, names)) {
     if (files_.at(name).empty() || files_.at(name) == checksum) same.push_back(name);
@@ -72,19 +148,20 @@ std::vector<std::string> EarlierBake::unchanged(const std::vector<std::string>& 
   return same;
 }
 
-void EarlierBake::check_can_replace(std::span<const std::string> names, bool force) const {
+std::vector<std::string> EarlierBakes::check_can_replace(std::span<const std::string> names, bool force) const {
   std::vector<std::string> listed;
+  std::vector<std::string> unlisted;
   for (const std::string& name : names) {
     const fs::path path = folder_ / name;
     if (!is_file(path) || fs::is_empty(path)) continue;
-    if (!files_.contains(name)) {
+    if (manifests_.empty()) {
       throw InputError(
           "{}: no earlier bake in that folder wrote this file; move it away, or choose another folder with -o",
           shown(path));
     }
-    listed.push_back(name);
+    (files_.contains(name) ? listed : unlisted).push_back(name);
   }
-  if (force) return;
+  if (force) return unlisted;
   const std::vector<std::string> same = unchanged(listed);
   for (const std::string& name : listed) {
     if (std::ranges::binary_search(same, name)) continue;
@@ -92,19 +169,39 @@ void EarlierBake::check_can_replace(std::span<const std::string> names, bool for
         "{}: this file has been changed since it was baked; move it away, or choose another folder with -o",
         shown(folder_ / name));
   }
+  return unlisted;
 }
 
-std::vector<std::string> EarlierBake::files_besides(std::span<const std::string> names) const {
-  const std::set<std::string_view> wanted(names.begin(), names.end());
-  std::vector<std::string> others;
-  for (const auto& [name, checksum] : files_) {
-    const fs::path path = folder_ / name;
-    // A link is the user's own work.
-    if (wanted.contains(name) || !is_file(path) || fs::is_symlink(path)) continue;
-    if (!checksum.empty() || fs::last_write_time(path) <= fs::last_write_time(folder_ / kManifestFile))
-      others.push_back(name);
+EarlierBakes::Leftovers EarlierBakes::leftovers(const TerrainBake& bake, std::span<const std::string> names,
+                                                const Destination& destination) const {
+  const Replacement replacement(bake, names, destination.job_file);
+  Leftovers left;
+  for (const Value& manifest : manifests_) {
+    const bool is_replaced = replacement.replaces_bake(manifest);
+    std::vector<Value> entries;
+    for (const Value& entry : manifest["outputs"].items()) {
+      const bool is_stale = is_replaced || replacement.replaces_entry(entry);
+      std::vector<Value> files;
+      std::vector<Value> checksums;
+      for (const Value& file : entry["files"].items()) {
+        const std::string& name = file.text();
+        if (replacement.writes(name) || !files_.contains(name)) continue;
+        const fs::path path = folder_ / name;
+        // A link is the user's own work.
+        if (is_stale && !fs::is_symlink(path) && !is_input(path, destination)) {
+          left.stale.push_back(name);
+        } else {
+          files.push_back(file);
+          checksums.emplace_back(files_.at(name).empty() ? checksum_of(path) : files_.at(name));
+        }
+      }
+      if (!files.empty())
+        entries.push_back(entry.with("files", Value::list(files)).with("checksums", Value::list(checksums)));
+    }
+    if (!entries.empty()) left.manifests.push_back(manifest.with("outputs", Value::list(entries)));
   }
-  return unchanged(others);
+  left.stale = unchanged(left.stale);
+  return left;
 }
 
 }  // namespace kiln

@@ -6,6 +6,9 @@
 #include <string>
 #include <vector>
 
+#include "picture/destination.h"
+#include "scene/terrain/terrain_bake.h"
+
 namespace kiln {
 
 // By each file's name in the bake's folder.
@@ -13,21 +16,35 @@ using Checksums = std::map<std::string, std::string>;
 
 Checksums checksums_of(const std::filesystem::path& folder, std::span<const std::string> names);
 
-// Tells the files that a bake left in a folder from everything else there, by its manifest.
-class EarlierBake {
- public:
-  explicit EarlierBake(std::filesystem::path folder);
+// The file, or the preset's folder, that the job gives for the output that a product is part of.
+std::string output_name(const TerrainBake& bake, const Product& product);
 
-  // Its files that are no longer as it wrote them count as the user's. With `force`, those may be replaced too.
-  // Throws InputError if any of these names holds a file of the user's.
-  void check_can_replace(std::span<const std::string> names, bool force) const;
-  // Its files that are unchanged, and not among these.
-  std::vector<std::string> files_besides(std::span<const std::string> names) const;
+// Tells the files that bakes left in a folder from everything else there, by its manifest.
+class EarlierBakes {
+ public:
+  // What becomes of their files that a new bake does not overwrite.
+  struct Leftovers {
+    std::vector<std::string> stale;
+    // Their manifests, cut down to the files that stay.
+    std::vector<Value> manifests;
+  };
+
+  explicit EarlierBakes(std::filesystem::path folder);
+
+  // Throws InputError if any of these names holds the user's work: a file in a folder that Kiln has not baked into or,
+  // without `force`, one that has been changed. Returns the files that may or may not be Kiln's, since a manifest of
+  // version 0.2 lists only the last bake's.
+  std::vector<std::string> check_can_replace(std::span<const std::string> names, bool force) const;
+  // `names` are the new bake's files.
+  Leftovers leftovers(const TerrainBake& bake, std::span<const std::string> names,
+                      const Destination& destination) const;
 
  private:
+  void read_manifest();
   std::vector<std::string> unchanged(const std::vector<std::string>& names) const;
 
   std::filesystem::path folder_;
+  std::vector<Value> manifests_;
   // A checksum is empty if the manifest is from before they were recorded.
   Checksums files_;
 };

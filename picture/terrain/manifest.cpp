@@ -91,7 +91,7 @@ std::optional<glm::dvec2> encoded_range(const Product& product, const NodeRanges
 }
 
 std::string manifest_text(const TerrainBake& bake, const NodeRanges& ranges, const Metadata& metadata,
-                          Checksums checksums) {
+                          Checksums checksums, const std::vector<Value>& other_bakes) {
   const MapGrid& grid = bake.grid;
   Json manifest{{"version", kManifestVersion}, {"size", {grid.size.width, grid.size.height}},
                 {"extent", pair(grid.extent)}, {"spacing", pair(grid.spacing())},
@@ -101,13 +101,12 @@ std::string manifest_text(const TerrainBake& bake, const NodeRanges& ranges, con
   Json& outputs = manifest["outputs"] = Json::array();
   for (const Product& product : bake.products) {
     Json entry = describe(product, grid.resized(product.tiling.grid), ranges);
-    for (const std::string& file : product.files()) {
-      entry["checksums"].push_back(checksums[file]);
-      checksums.erase(file);
-    }
+    entry["output"] = output_name(bake, product);
+    for (const std::string& file : product.files()) entry["checksums"].push_back(checksums[file]);
     outputs.push_back(std::move(entry));
   }
-  manifest["other_files"] = checksums;
+  manifest["preview_checksum"] = checksums[std::string(kPreviewFile)];
+  for (const Value& other : other_bakes) manifest["other_bakes"].emplace_back(other.json());
   return manifest.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
 }
 

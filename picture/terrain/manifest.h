@@ -17,6 +17,6 @@ std::optional<glm::dvec2> encoded_range(const Product& product, const NodeRanges
 
 // The text of manifest.json.
 std::string manifest_text(const TerrainBake& bake, const NodeRanges& ranges, const Metadata& metadata,
-                          Checksums checksums);
+                          Checksums checksums, const std::vector<Value>& other_bakes);
 
 }  // namespace kiln

@@ -44,7 +44,7 @@ class TerrainDelivery : public Delivery {
     names_.emplace_back(kManifestFile);
     StagedFolder::recover(folder_);
     check_folders();
-    check_files(EarlierBake(folder_));
+    check_files(EarlierBakes(folder_));
   }
 
   void receive(const std::string& output, const Raster& raster) override { rasters_[output] = raster; }
@@ -52,23 +52,26 @@ class TerrainDelivery : public Delivery {
   std::vector<fs::path> finish() override {
     read_ranges();
     StagedFolder staged(folder_);
-    const EarlierBake earlier(folder_);
-    std::vector<std::string> stale;
-    // A file that this job reads stays, and stays on record.
-    std::vector<std::string> read;
-    for (const std::string& name : earlier.files_besides(names_)) (is_input(name) ? read : stale).push_back(name);
+    const EarlierBakes earlier(folder_);
+    const EarlierBakes::Leftovers leftovers = earlier.leftovers(bake_, names_, destination_);
     kept_.clear();
-    find_newer_work(names_);
-    find_newer_work(stale);
-    if (!kept_.empty()) return {};
+    // Every job in a folder writes the last two names, so those alone hold no job back.
+    find_newer_work(std::span(names_).first(names_.size() - 2));
+    find_newer_work(leftovers.stale);
+    if (!kept_.empty()) {
+      find_newer_work(std::span(names_).last(2));
+      return {};
+    }
 
-    write_files(staged.path(), checksums_of(folder_, read));
+    write_files(staged.path(), leftovers.manifests);
+    std::vector<std::string> written;
     // The user may have saved a file there since the job began.
-    check_files(earlier);
-    staged.commit(names_, stale, destination_.submitted);
+    for (const std::string& name : check_files(earlier)) written.push_back(back_up(name, staged.path()));
+    written.insert(written.end(), names_.begin(), names_.end());
+    staged.commit(written, leftovers.stale, destination_.submitted);
     std::vector<fs::path> files;
-    files.reserve(names_.size());
-    for (const std::string& name : names_) files.push_back(folder_ / name);
+    files.reserve(written.size());
+    for (const std::string& name : written) files.push_back(folder_ / name);
     return files;
   }
 
@@ -82,15 +85,20 @@ class TerrainDelivery : public Delivery {
     }
   }
 
-  void check_files(const EarlierBake& earlier) const {
+  // Returns those that must be backed up.
+  std::vector<std::string> check_files(const EarlierBakes& earlier) const {
     for (const std::string& name : names_) check_can_replace(folder_ / name, destination_.inputs);
-    earlier.check_can_replace(names_, destination_.force);
+    return earlier.check_can_replace(names_, destination_.force);
   }
 
-  bool is_input(const std::string& name) const {
-    std::error_code ignored;
-    return std::ranges::any_of(destination_.inputs,
-                               [&](const fs::path& input) { return fs::equivalent(folder_ / name, input, ignored); });
+  std::string back_up(const std::string& name, const fs::path& staged) const {
+    std::string copy = name + ".bak";
+    for (int number = 2; fs::exists(fs::symlink_status(folder_ / copy)); ++number)
+      copy = fmt::format("{}.bak{}", name, number);
+    std::error_code failure;
+    if (fs::copy_file(folder_ / name, staged / copy, failure); failure)
+      throw Error("{}: cannot write: {}", (folder_ / copy).string(), failure.message());
+    return copy;
   }
 
   void find_newer_work(std::span<const std::string> names) {
@@ -99,14 +107,14 @@ class TerrainDelivery : public Delivery {
     }
   }
 
-  void write_files(const fs::path& folder, Checksums checksums) const try {
+  void write_files(const fs::path& folder, const std::vector<Value>& other_bakes) const try {
     write_maps(folder);
     for (const Product& product : bake_.products) {
       if (product.is_mesh()) write_meshes(product, folder);
     }
-    checksums.merge(checksums_of(folder, std::span(names_).first(names_.size() - 1)));
+    Checksums checksums = checksums_of(folder, std::span(names_).first(names_.size() - 1));
     AtomicFile manifest(folder / kManifestFile);
-    manifest.append(manifest_text(bake_, ranges_, metadata_, std::move(checksums)));
+    manifest.append(manifest_text(bake_, ranges_, metadata_, std::move(checksums), other_bakes));
     manifest.commit();
   } catch (const Error& error) {
     // The user knows a file by the name that it was to have.
@@ -184,7 +192,7 @@ class TerrainDelivery : public Delivery {
   Destination destination_;
   fs::path folder_;
   Metadata metadata_;
-  // The manifest's is the last.
+  // The preview's and the manifest's are the last.
   std::vector<std::string> names_;
   std::vector<fs::path> kept_;
   std::map<std::string, Raster> rasters_;

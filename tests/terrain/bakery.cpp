@@ -46,6 +46,7 @@ Value Bakery::bake(const std::string& job, int tile, Destination destination) {
   const Plan plan = plan_terrain(checked, {tile});
   destination.paths = {folder / "out"};
   destination.inputs = inputs_;
+  if (destination.job_file.empty()) destination.job_file = "job.json";
   const std::unique_ptr<Delivery> delivery = open_terrain_delivery(checked, destination);
   const std::vector<Raster> rasters = execute(plan);
   for (const PlanOutput& output : plan.outputs) delivery->receive(output.name, rasters[output.stage]);

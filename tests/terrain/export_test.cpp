@@ -177,7 +177,7 @@ TEST_F(TerrainExport, EveryGodotFileFitsWhereTheManifestPutsIt) {
     const TerrainBake bake(bakery_.settings(Value::parse(job(std::to_string(size), output, "10000"))));
     const ExportTiling& tiling = bake.products[0].tiling;
     const Value godot =
-        Value::parse(manifest_text(bake, {{*bake.height, {0, 1}}}, {}, {}))["outputs"].items()[0]["godot"];
+        Value::parse(manifest_text(bake, {{*bake.height, {0, 1}}}, {}, {}, {}))["outputs"].items()[0]["godot"];
     const auto region = static_cast<int>(godot["region_size"].integer());
     EXPECT_LE(region, 2048);
     for (int index = 0; index < tiling.count(); ++index) {

@@ -114,22 +114,52 @@ TEST_F(TerrainFolder, AFileThatKilnDidNotWriteIsNeverReplaced) {
   EXPECT_EQ(folder_.read("out/a.r16"), "sculpted");
 }
 
-TEST_F(TerrainFolder, ABakeWhoseManifestHasNoChecksumsIsReplaced) {
-  const Value manifest = bakery_.bake(job(kTwoFiles));
-  const Value outputs = Value::parse(R"([{"files": ["a.r16"]}, {"files": ["sub/b.tif", "../outside"]}])");
+TEST_F(TerrainFolder, AnotherJobsFilesStayAndSoDoTheirNumbers) {
+  const Value first = bakery_.bake(job(kTwoFiles));
+  const Value second = bakery_.bake(job(kOtherFile), 0, {.job_file = "other.json"});
+  EXPECT_EQ(names(), "a.r16 c.r16 manifest.json preview.png sub sub/b.tif\n");
+  EXPECT_EQ(second["other_bakes"].items().at(0)["outputs"], first["outputs"]);
+  bakery_.bake(job(R"({"node": "a", "file": "a.r16"})", 1));
+  EXPECT_EQ(names(), "a.r16 c.r16 manifest.json preview.png\n");
+}
+
+TEST_F(TerrainFolder, AnotherJobReplacesOnlyTheSetsOfTilesThatItWritesInto) {
+  bakery_.bake(job(R"({"node": "a", "file": "h.png", "tile": [11, 33]}, {"node": "a", "file": "a.r16"})"));
+  bakery_.bake(job(R"({"node": "a", "file": "h.png", "tile": [17, 33]})"), 0, {.job_file = "other.json"});
+  EXPECT_EQ(names(), "a.r16 h_x0_y0.png h_x1_y0.png manifest.json preview.png\n");
+}
+
+TEST_F(TerrainFolder, OneJobMakesASeriesUnderDifferentNames) {
+  for (const int column : {0, 1, 2, 1})
+    bakery_.bake(job(fmt::format(R"({{"node": "a", "file": "h_x{}_y0.png"}})", column), column));
+  EXPECT_EQ(names(), "h_x0_y0.png h_x1_y0.png h_x2_y0.png manifest.json preview.png\n");
+}
+
+TEST_F(TerrainFolder, AFolderThatVersion02WroteIsBakedIntoWithNoLoss) {
+  for (const char* file : {"h_x0_y0.png", "h_x1_y0.png", "a.r16", "c.r16", "c.r16.bak", "d.r16", "preview.png"})
+    folder_.write(fmt::format("out/{}", file), file);
   folder_.write("outside", "mine");
-  folder_.write("out/manifest.json", manifest.with("other_files", {}).with("outputs", outputs).dump());
-  bakery_.bake(job(kOtherFile));
-  EXPECT_EQ(names(), "c.r16 manifest.json preview.png\n");
-  EXPECT_EQ(folder_.read("outside"), "mine");
+  folder_.write("out/manifest.json",
+                R"({"version": 1, "size": 2, "extent": 1, "spacing": 1, "origin": 0, "seed": 0, "outputs": [
+                    {"files": ["h_x0_y0.png", "h_x1_y0.png", "../outside"], "tiles": [2, 1]},
+                    {"files": ["a.r16"]}, {"files": ["d.r16"]}]})");
+  // This one was edited after that bake, and c.r16 is from one before it.
+  fs::last_write_time(folder_ / "out/d.r16", fs::file_time_type::clock::now() + std::chrono::minutes(1));
+  bakery_.bake(
+      job(R"({"node": "a", "file": "h.png"}, {"node": "a", "file": "c.r16"}, {"node": "a", "file": "d.r16"})"));
+  EXPECT_EQ(names(), "a.r16 c.r16 c.r16.bak c.r16.bak2 d.r16 d.r16.bak h.png manifest.json preview.png\n");
+  EXPECT_EQ(bakery_.run("cat outside out/*.bak*"), "minec.r16.bakc.r16d.r16");
+  bakery_.bake(job(kTwoFiles));
+  EXPECT_THAT(names(), Not(HasSubstr("a.r16.bak")));
 }
 
 TEST_F(TerrainFolder, AnEarlierOutputThatTheJobReadsIsKept) {
   bakery_.bake(job(kTwoFiles));
-  bakery_.bake(fmt::format(R"({{"nodes": {{"a": {{"type": "import", "file": "out/sub/b.tif"}}}}, "outputs": [{}]}})",
-                           kOtherFile));
-  EXPECT_EQ(names(), "c.r16 manifest.json preview.png sub sub/b.tif\n");
-  EXPECT_EQ(bakery_.refusal(job(kTwoFiles)), "");
+  bakery_.bake(R"({"nodes": {"a": {"type": "import", "file": "out/sub/b.tif"}},
+                   "outputs": [{"node": "a", "file": "a.r16"}]})");
+  EXPECT_TRUE(fs::exists(folder_ / "out/sub/b.tif"));
+  bakery_.bake(job(kTwoFiles));
+  EXPECT_EQ(names(), "a.r16 manifest.json preview.png sub sub/b.tif\n");
 }
 
 TEST_F(TerrainFolder, LinksAndModesAreKeptEvenOnAnotherDisk) {
@@ -150,12 +180,20 @@ TEST_F(TerrainFolder, AnOlderJobReplacesNothingOfANewerBakeUnlessForced) {
   const auto minutes_ago = [&](int minutes) { return now - std::chrono::minutes(minutes); };
   bakery_.bake(job(kTwoFiles, 2), 0, {.submitted = minutes_ago(2)});
   const std::string newer = contents();
-  bakery_.bake(job(kOtherFile, 3), 0, {.submitted = minutes_ago(3)});
+  const std::string older = job(R"({"node": "a", "file": "a.r16"}, {"node": "a", "file": "d.r16"})", 3);
+  bakery_.bake(older, 0, {.submitted = minutes_ago(3)});
   EXPECT_EQ(contents(), newer);
   EXPECT_THAT(bakery_.kept, testing::Contains(folder_ / "out/a.r16"));
   EXPECT_EQ(bakery_.bake(job(kTwoFiles, 1), 0, {.submitted = minutes_ago(1)})["seed"], 1);
-  bakery_.bake(job(kOtherFile, 3), 0, {.submitted = minutes_ago(3), .force = true});
-  EXPECT_THAT(names(), AllOf(HasSubstr("c.r16"), Not(HasSubstr("a.r16"))));
+  bakery_.bake(older, 0, {.submitted = minutes_ago(3), .force = true});
+  EXPECT_EQ(names(), "a.r16 d.r16 manifest.json preview.png\n");
+}
+
+TEST_F(TerrainFolder, JobsWithFilesOfTheirOwnArriveInAnyOrder) {
+  const WorkDate now = WorkDate::clock::now();
+  bakery_.bake(job(kTwoFiles), 0, {.submitted = now});
+  bakery_.bake(job(kOtherFile), 0, {.job_file = "other.json", .submitted = now - std::chrono::minutes(1)});
+  EXPECT_EQ(names(), "a.r16 c.r16 manifest.json preview.png sub sub/b.tif\n");
 }
 
 }  // namespace
