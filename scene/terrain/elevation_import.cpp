@@ -109,6 +109,9 @@ class Layer {
     for (int first = 0; first < size.height; first += kImportTileSide) {
       const int count = std::min(kImportTileSide, size.height - first);
       reader_.read_rows(first, count, rows.data());
+      for (const float height : std::span(rows).first(static_cast<size_t>(count) * size.width)) {
+        if (height != kVoidHeight) range_ = {std::min(range_.x, height), std::max(range_.y, height)};
+      }
       transfer(source_.get(), GF_Write, {0, first, size.width, count}, rows.data());
     }
   }
@@ -145,6 +148,10 @@ class Layer {
     KILN_GDAL(GDALSetRasterNoDataValue)(band, kVoidHeight);
     run(GRA_Cubic);
     transfer(target.get(), GF_Read, Rect::of(rect.size()), cells);
+    // The filter overshoots at an edge, which would take a mask outside 0 to 1.
+    for (float& cell : std::span(cells, rect.size().area())) {
+      if (cell != kUncovered && cell != kVoidHeight) cell = std::min(std::max(cell, range_.x), range_.y);
+    }
   }
 
   HeightReader& reader_;
@@ -157,6 +164,7 @@ class Layer {
   double ratio_ = 1;
   // All its heights, while it is being warped.
   GdalDataset source_;
+  glm::vec2 range_{std::numeric_limits<float>::max(), std::numeric_limits<float>::lowest()};
 };
 
 // Measuring the heights while they are at hand saves the farm from reading them all again.

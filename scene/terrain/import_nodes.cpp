@@ -70,6 +70,22 @@ struct ImportNodes::State {
   // Around all the nodes that are placed.
   std::optional<MapFrame> frame;
 
+  // A file that names no system may have lost its .prj, or may just start at zero.
+  bool shares_leaders_system(const ImportNode& node) const {
+    if (!node.frame->place.system.empty()) return false;
+    std::vector<const HeightReader*> files = leader->readers();
+    std::ranges::copy(node.readers(), std::back_inserter(files));
+    try {
+      MapFrame::around(files, finest_of(leader->readers()));
+      return true;
+    } catch (const InputError&) {
+      options.warn(fmt::format(
+          R"({}: {} has no coordinate system and lies far from the other files, so it is stretched over the map; "stretch": true says so outright)",
+          node.place(), node.files.front().name()));
+      return false;
+    }
+  }
+
   void lay_out() {
     const auto stays = [](const ImportNode& node) { return node.frame && !node.parameters["stretch"].boolean(); };
     const auto on_globe = [&](const ImportNode& node) { return stays(node) && is_on_globe(node.frame->place.system); };
@@ -79,7 +95,7 @@ struct ImportNodes::State {
     std::vector<const HeightReader*> files;
     for (ImportNode& node : nodes) {
       // A site's own coordinates say nothing of where it is on the globe.
-      node.is_placed = stays(node) && (!on_globe(*leader) || on_globe(node) || node.frame->place.system.empty());
+      node.is_placed = stays(node) && (!on_globe(*leader) || on_globe(node) || shares_leaders_system(node));
       if (node.is_placed) std::ranges::copy(node.readers(), std::back_inserter(files));
     }
     at_place(context, *leader, [&] { frame = MapFrame::around(files, finest_of(leader->readers())); });

@@ -146,6 +146,21 @@ TEST_F(TerrainPlacement, FilesThatLieFarApartAreRefusedUnlessOneIsStretched) {
   EXPECT_EQ(largest_difference(bakery_.field(two_nodes("base.tif", "far.tif", R"("stretch": true,)"), "b"), base), 0);
 }
 
+TEST_F(TerrainPlacement, AGridWithNoSystemThatStartsAtZeroIsStretchedOverAPlacedOne) {
+  write_base();
+  EXPECT_FLOAT_EQ(bakery_.field(two_nodes("base.tif", "base.asc")).at(0, 8, 2), 2 * hill(8, 2));
+  EXPECT_THAT(bakery_.warnings, ElementsAre(HasSubstr("stretched")));
+}
+
+TEST_F(TerrainPlacement, AMaskOfOtherCellsStaysWithinItsOwnRange) {
+  write_base();
+  bakery_.write_grid("mask.asc", {11, 5}, [](int x, int) { return x < 5 ? 0 : 1; });
+  bakery_.run("gdal_translate -q -a_srs EPSG:32632 -a_ullr 500000 5000000 500330 4999750 mask.asc mask.tif");
+  const auto [low, high] = std::ranges::minmax(cells_of(bakery_.field(two_nodes("base.tif", "mask.tif"), "b")));
+  EXPECT_EQ(low, 0);
+  EXPECT_EQ(high, 1);
+}
+
 TEST_F(TerrainPlacement, AGeoTiffHasATrueGeoreferenceOrNone) {
   write_base();
   for (const char* keys : {R"("extent": 5000,)", R"("origin": [100, 0],)"}) {
