@@ -30,10 +30,12 @@ std::string checksum_of(const fs::path& path) {
   return fmt::format("{} {:08x}", size, crc);
 }
 
-bool is_input(const fs::path& path, const Destination& destination) {
+// A link is the user's own work.
+bool is_in_use(const fs::path& path, const Destination& destination) {
   std::error_code ignored;
-  return std::ranges::any_of(destination.inputs,
-                             [&](const fs::path& input) { return fs::equivalent(path, input, ignored); });
+  return fs::is_symlink(path) || std::ranges::any_of(destination.inputs, [&](const fs::path& input) {
+           return fs::equivalent(path, input, ignored);
+         });
 }
 
 // The name that a manifest's entry would have with one tile and one level of detail.
@@ -172,6 +174,15 @@ std::vector<std::string> EarlierBakes::check_can_replace(std::span<const std::st
   return unlisted;
 }
 
+Value EarlierBakes::with_files(const Value& entry, const std::vector<std::string>& names) const {
+  std::vector<Value> checksums;
+  checksums.reserve(names.size());
+  for (const std::string& name : names)
+    checksums.emplace_back(files_.at(name).empty() ? checksum_of(folder_ / name) : files_.at(name));
+  return entry.with("files", Value::list(std::vector<Value>(names.begin(), names.end())))
+      .with("checksums", Value::list(checksums));
+}
+
 EarlierBakes::Leftovers EarlierBakes::leftovers(const TerrainBake& bake, std::span<const std::string> names,
                                                 const Destination& destination) const {
   const Replacement replacement(bake, names, destination.job_file);
@@ -181,22 +192,13 @@ EarlierBakes::Leftovers EarlierBakes::leftovers(const TerrainBake& bake, std::sp
     std::vector<Value> entries;
     for (const Value& entry : manifest["outputs"].items()) {
       const bool is_stale = is_replaced || replacement.replaces_entry(entry);
-      std::vector<Value> files;
-      std::vector<Value> checksums;
+      std::vector<std::string> staying;
       for (const Value& file : entry["files"].items()) {
         const std::string& name = file.text();
         if (replacement.writes(name) || !files_.contains(name)) continue;
-        const fs::path path = folder_ / name;
-        // A link is the user's own work.
-        if (is_stale && !fs::is_symlink(path) && !is_input(path, destination)) {
-          left.stale.push_back(name);
-        } else {
-          files.push_back(file);
-          checksums.emplace_back(files_.at(name).empty() ? checksum_of(path) : files_.at(name));
-        }
+        (is_stale && !is_in_use(folder_ / name, destination) ? left.stale : staying).push_back(name);
       }
-      if (!files.empty())
-        entries.push_back(entry.with("files", Value::list(files)).with("checksums", Value::list(checksums)));
+      if (!staying.empty()) entries.push_back(with_files(entry, staying));
     }
     if (!entries.empty()) left.manifests.push_back(manifest.with("outputs", Value::list(entries)));
   }

@@ -41,6 +41,7 @@ class EarlierBakes {
 
  private:
   void read_manifest();
+  Value with_files(const Value& entry, const std::vector<std::string>& names) const;
   std::vector<std::string> unchanged(const std::vector<std::string>& names) const;
 
   std::filesystem::path folder_;
