@@ -11,6 +11,8 @@
 namespace kiln {
 namespace {
 
+using FileClock = std::filesystem::file_time_type::clock;
+
 // After this line come paths, each with a letter before it and a zero byte after it.
 constexpr std::string_view kFormat = "kiln receipt 1";
 constexpr char kOutput = 'o';
@@ -23,6 +25,20 @@ std::filesystem::path receipt_path(const Home& home, const v1::JobSpec& spec) {
 std::string bare_name(const std::string& path) {
   const std::string name = std::filesystem::path(path).filename();
   return name.empty() || name.starts_with('.') ? "kiln" + name : name;
+}
+
+// The folder dates from the last submission, so it is searched once a day at most.
+void remove_old_receipts(const std::filesystem::path& folder) {
+  using std::chrono::days;
+  constexpr days kLife{90};
+  const auto now = FileClock::now();
+  std::error_code error;
+  const auto last = std::filesystem::last_write_time(folder, error);
+  if (error || floor<days>(last) == floor<days>(now)) return;
+  for (std::filesystem::directory_iterator entry(folder, error), end; entry != end; entry.increment(error)) {
+    if (const auto used = entry->last_write_time(error); !error && used < now - kLife)
+      std::filesystem::remove(entry->path(), error);
+  }
 }
 
 }  // namespace
@@ -44,6 +60,7 @@ void keep_receipt(const Home& home, const v1::JobSpec& spec, const Destination& 
   for (const auto& path : destination.paths) text += kOutput + std::filesystem::absolute(path).string() + '\0';
   for (const auto& path : destination.inputs) text += kInput + std::filesystem::absolute(path).string() + '\0';
   const std::filesystem::path receipt = receipt_path(home, spec);
+  remove_old_receipts(receipt.parent_path());
   create_private_folder(receipt.parent_path(), Durability::kSurvivesPowerLoss);
   write_private_file(receipt, text, Durability::kSurvivesPowerLoss);
 }
@@ -58,6 +75,8 @@ Destination recall_destination(const Home& home, const v1::JobSpec& spec) {
     for (const std::string& file : spec.files()) destination.paths.emplace_back(bare_name(file));
     return destination;
   }
+  std::error_code ignored;
+  std::filesystem::last_write_time(receipt_path(home, spec), FileClock::now(), ignored);
   std::istringstream text(*receipt);
   std::string line;
   if (std::getline(text, line); line != kFormat) {
