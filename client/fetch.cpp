@@ -2,40 +2,41 @@
 #include "client/commands.h"
 #include "client/follow.h"
 #include "client/receipt.h"
-#include "core/error.h"
 
 namespace kiln {
 namespace {
 
 // Following waits for ever for a coordinator to come back, which is wrong for one that was never there.
-void reach_coordinator(const Session& session) {
-  session.patiently([&] { session.connection.list_jobs(INT64_MAX, session.stop); });
+// The status is empty if there is no such job, which following then reports.
+v1::JobStatus look_up(const Session& session, int64_t job) {
+  v1::JobPage page;
+  session.patiently([&] { page = session.connection.list_jobs(std::max<int64_t>(job, 1) - 1, session.stop); });
+  return page.jobs().empty() || page.jobs(0).id() != job ? v1::JobStatus() : page.jobs(0);
 }
 
-// By the coordinator's clock, and only to the second.
-WorkDate listed_date(const Session& session, int64_t job) {
-  const v1::JobPage page = session.connection.list_jobs(job - 1, session.stop);
-  if (page.jobs().empty() || page.jobs(0).id() != job) throw Error("job {} has been removed", job);
-  return WorkDate::clock::from_time_t(page.jobs(0).submitted());
+// The coordinator notes only the second, so the id orders the jobs within it.
+WorkDate listed_date(const v1::JobStatus& status) {
+  return WorkDate::clock::from_time_t(status.submitted()) + std::chrono::nanoseconds(status.id());
 }
 
 }  // namespace
 
 void watch_command(const JobSession& session, int64_t job) {
-  reach_coordinator(session);
+  look_up(session, job);
   follow_job(session, job, nullptr);
 }
 
 void fetch_command(const JobSession& session, int64_t job, const std::vector<std::filesystem::path>& outputs,
                    bool force) {
-  reach_coordinator(session);
-  follow_job(session, job, [&](const v1::JobSpec& spec) {
+  const v1::JobStatus status = look_up(session, job);
+  const auto open = [&](const v1::JobSpec& spec) {
     Destination destination = recall_destination(session.home, spec);
     if (!outputs.empty()) destination.paths = outputs;
-    if (!destination.submitted) destination.submitted = listed_date(session, job);
+    if (!destination.submitted) destination.submitted = listed_date(status);
     destination.force = force;
     return open_delivery(Value::parse(spec.settings()), destination);
-  });
+  };
+  follow_job(session, job, open, /*is_repeat=*/status.fetched() && outputs.empty());
 }
 
 }  // namespace kiln

@@ -1,5 +1,7 @@
 #include "client/follow.h"
 
+#include <algorithm>
+
 #include "client/job_json.h"
 #include "client/progress.h"
 #include "wire/errors.h"
@@ -86,7 +88,7 @@ void mark_fetched(const JobSession& session, int64_t job) {
 
 }  // namespace
 
-void follow_job(const JobSession& session, int64_t job, const Collector::OpenDelivery& open_delivery) {
+void follow_job(const JobSession& session, int64_t job, const Collector::OpenDelivery& open_delivery, bool is_repeat) {
   const bool on_farm = !session.connection.in_process();
   std::optional<Collector> collector;
   if (open_delivery) collector.emplace(session, job, open_delivery);
@@ -102,15 +104,20 @@ void follow_job(const JobSession& session, int64_t job, const Collector::OpenDel
   }
   const v1::JobStatus& status = last.status();
   const bool done = status.state() == v1::JOB_STATE_DONE;
-  if (done && collector && on_farm) mark_fetched(session, job);
   const Paths kept = collector ? collector->kept() : Paths();
+  // An edit cannot be told from an old picture that was touched or copied, so a script must not take it for the result.
+  const auto is_changed = [](const std::filesystem::path& file) { return !recorded_origin(file).submitted; };
+  const bool is_blocked = !is_repeat && std::ranges::any_of(kept, is_changed);
+  if (done && collector && on_farm && !is_blocked) mark_fetched(session, job);
   report(session.console, last, collector ? collector->files() : Paths(), kept,
          Seconds(Clock::now() - session.began).count());
   const std::string remedy = on_farm ? fmt::format("`kiln fetch {} --force`", job) : "running it again";
   for (const std::filesystem::path& file : kept) {
-    Console::warn(
-        fmt::format("kept {}, which is newer than this job; {} overwrites it", printable_line(file.string()), remedy));
+    Console::warn(fmt::format("kept {}, which {}; {} overwrites it", printable_line(file.string()),
+                              is_changed(file) ? "changed after this job was submitted" : "is newer than this job",
+                              remedy));
   }
+  if (done && is_blocked) throw Error("not all of this job's files were written");
   if (done) return;
   if (status.state() == v1::JOB_STATE_CANCELLED) throw Error("job {} was cancelled", job);
   const std::string subject = on_farm ? fmt::format("job {} failed", job) : status.name();

@@ -8,11 +8,12 @@
 // can choose a folder to write in.
 namespace kiln {
 
-// A job's key begins with the time of its submission, by the submitter's clock, so that every machine that fetches the
+// A job's key begins with the time of its submission, so that every machine that fetches the
 // job gives its files the same date. The keys of Kiln 0.2.0 have none.
 std::string make_job_key(WorkDate submitted);
 std::optional<WorkDate> date_of_key(std::string_view key);
 
+// Also removes the receipts of jobs that were neither submitted nor fetched here in the last 90 days.
 void keep_receipt(const Home& home, const v1::JobSpec& spec, const Destination& destination);
 // With no receipt, the files keep their names and go in the current folder.
 Destination recall_destination(const Home& home, const v1::JobSpec& spec);

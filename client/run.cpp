@@ -59,7 +59,6 @@ JobRequest job_to_load(const RunRequest& request) {
 
 v1::JobSpec make_spec(const Job& job, const RunRequest& request) {
   v1::JobSpec spec;
-  spec.set_key(make_job_key(WorkDate::clock::now()));
   spec.set_name(printable_line(request.job.file.filename().string()));
   spec.set_engine(request.engine);
   spec.set_settings(job.settings.dump());
@@ -93,14 +92,15 @@ void run_command(const JobSession& session, const RunRequest& request) {
   CacheSink sink(session);
   const Job job = load_job(job_to_load(request), sink);
   plan_locally(job, request.job.file, request.tile);
-  const v1::JobSpec spec = make_spec(job, request);
-  const Destination destination{.paths = request.outputs,
-                                .job_name = request.job.file.stem(),
-                                .inputs = job.files,
-                                .job_file = spec.name(),
-                                .engine = spec.engine(),
-                                .submitted = date_of_key(spec.key())};
+  v1::JobSpec spec = make_spec(job, request);
+  Destination destination{.paths = request.outputs,
+                          .job_name = request.job.file.stem(),
+                          .inputs = job.files,
+                          .job_file = spec.name(),
+                          .engine = spec.engine()};
   std::unique_ptr<Delivery> delivery = open_delivery(job.settings, destination);
+  destination.submitted = delivery->date_as_newest();
+  spec.set_key(make_job_key(*destination.submitted));
   for (const std::string& warning : job.warnings) Console::warn(warning);
 
   const bool on_farm = !session.connection.in_process();

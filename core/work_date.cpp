@@ -31,6 +31,23 @@ void set_modified(const std::filesystem::path& file, WorkDate date) {
   utimensat(AT_FDCWD, file.c_str(), times.data(), 0);
 }
 
+struct Record {
+  Origin origin;
+  std::optional<WorkDate> written;
+};
+
+Record read_record(const std::filesystem::path& file) {
+  std::array<char, 256> text{};
+  if (getxattr(file.c_str(), kAttribute, text.data(), text.size() - 1) <= 0) return {};
+  std::istringstream words(text.data());
+  int64_t submitted = 0;
+  int64_t written = 0;
+  if (!(words >> submitted >> written)) return {};
+  Record record{{WorkDate(nanoseconds(submitted))}, WorkDate(nanoseconds(written))};
+  words >> record.origin.digest;
+  return record;
+}
+
 }  // namespace
 
 void set_work_date(const std::filesystem::path& file, WorkDate submitted, const std::string& digest) {
@@ -45,25 +62,32 @@ void set_work_date(const std::filesystem::path& file, WorkDate submitted, const 
 
 Origin recorded_origin(const std::filesystem::path& file) {
   struct stat status{};
-  std::array<char, 256> record{};
-  if (stat(file.c_str(), &status) != 0 || getxattr(file.c_str(), kAttribute, record.data(), record.size() - 1) <= 0)
-    return {};
-  std::istringstream words(record.data());
-  int64_t submitted = 0;
-  int64_t written = 0;
-  if (!(words >> submitted >> written) || written != count(to_date(status.st_mtim))) return {};
-  Origin origin{WorkDate(nanoseconds(submitted))};
-  words >> origin.digest;
-  return origin;
+  if (stat(file.c_str(), &status) != 0) return {};
+  const Record record = read_record(file);
+  return record.written == to_date(status.st_mtim) ? record.origin : Origin();
 }
 
-// A date in the future comes from a wrong clock, and must not outrank every new render.
 std::optional<WorkDate> work_date(const std::filesystem::path& file) {
-  const std::optional<WorkDate> submitted = recorded_origin(file).submitted;
-  if (submitted && *submitted <= WorkDate::clock::now()) return submitted;
+  // Clocks differ by minutes, or by a time zone. A date further ahead must not be handed on from job to job.
+  constexpr std::chrono::days kMostSkew{1};
   struct stat status{};
   if (stat(file.c_str(), &status) != 0) return std::nullopt;
-  return std::min(to_date(status.st_mtim), to_date(status.st_ctim));
+  // A copy may bring a time from the future with it, but cannot set the second of these.
+  const WorkDate changed = std::min(to_date(status.st_mtim), to_date(status.st_ctim));
+  const Record record = read_record(file);
+  const std::optional<WorkDate> submitted = record.origin.submitted;
+  if (!submitted || *submitted > to_date(status.st_ctim) + kMostSkew) return changed;
+  // An edit is later than the job, whatever the clocks say.
+  return record.written == to_date(status.st_mtim) ? *submitted : std::max(changed, *submitted + nanoseconds(1));
+}
+
+WorkDate time_at(int new_file) {
+  // That of FAT, which is the coarsest.
+  constexpr std::chrono::seconds kResolution{2};
+  struct stat status{};
+  const WorkDate now = WorkDate::clock::now();
+  if (fstat(new_file, &status) != 0) return now;
+  return std::clamp(now, to_date(status.st_mtim), to_date(status.st_mtim) + kResolution);
 }
 
 }  // namespace kiln

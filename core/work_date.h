@@ -23,5 +23,7 @@ void set_work_date(const std::filesystem::path& file, WorkDate submitted, const 
 Origin recorded_origin(const std::filesystem::path& file);
 // Empty if there is no such file.
 std::optional<WorkDate> work_date(const std::filesystem::path& file);
+// Now, by the clock of the file system that has just made this open file. All who share a folder share that clock.
+WorkDate time_at(int new_file);
 
 }  // namespace kiln

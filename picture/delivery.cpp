@@ -104,6 +104,15 @@ class PictureDelivery : public Delivery {
       throw InputError("passes: only an EXR file can hold them; add -o NAME.exr");
   }
 
+  WorkDate date_as_newest() override {
+    std::vector<fs::path> files;
+    for (const OutputPath& still : stills_) {
+      for (const int64_t number : frames_) files.push_back(still.for_frame(number));
+    }
+    for (const auto& [path, video] : videos_) files.push_back(path);
+    return destination_.date_after(files);
+  }
+
   void resume() override {
     if (!can_resume_ || !videos_.empty() || frames_.size() == 1) return;
     std::erase_if(unwritten_, [&](int64_t number) { return adopt_stills(number); });

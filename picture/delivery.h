@@ -16,6 +16,8 @@ class Delivery {
  public:
   virtual ~Delivery() = default;
 
+  // For a job that is about to be submitted: dates it later than all that its files now hold, and returns that date.
+  virtual WorkDate date_as_newest() { return WorkDate::clock::now(); }
   // Carries on from an interrupted delivery of the same settings, before any receive(). A frame whose files it left,
   // unchanged since, counts as written, and take_finished() names its outputs. A video, a bake, a single picture and a
   // forced delivery start afresh.

@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -28,6 +29,8 @@ struct Destination {
   bool force = false;
 
   bool holds_newer_work(const std::filesystem::path& file) const;
+  // Sets `submitted` to now, or later if one of these files seems newer: that can only be because clocks differ.
+  WorkDate date_after(std::span<const std::filesystem::path> files);
 };
 
 // What a picture records of its origin. It has nothing that differs between two runs of a job.

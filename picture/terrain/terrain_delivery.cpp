@@ -77,6 +77,13 @@ class TerrainDelivery : public Delivery {
 
   std::vector<fs::path> kept() const override { return kept_; }
 
+  WorkDate date_as_newest() override {
+    std::vector<fs::path> files;
+    files.reserve(names_.size());
+    for (const std::string& name : names_) files.push_back(folder_ / name);
+    return destination_.date_after(files);
+  }
+
  private:
   void check_folders() const {
     std::set<fs::path> folders;

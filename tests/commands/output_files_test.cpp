@@ -4,12 +4,14 @@
 
 #include <csignal>
 
+#include "core/work_date.h"
 #include "tests/farm_support/cluster.h"
 
 namespace kiln {
 namespace {
 
 namespace fs = std::filesystem;
+using namespace std::chrono_literals;
 using testing::HasSubstr;
 
 class OutputFiles : public testing::Test {
@@ -99,6 +101,69 @@ TEST_F(OutputFiles, TheLaterOfTwoJobsWinsWhicheverIsFetchedFirst) {
   ASSERT_EQ(cluster_.run("laptop", {"render", "job.json", "--frames", "1", "--samples", "2", "-o", "own.exr"}).status,
             0);
   EXPECT_TRUE(folder().read("out/01.exr") == folder().read("own.exr"));
+}
+
+TEST_F(OutputFiles, AJobReplacesWhatAFastClockDatedLaterAndIsItselfKept) {
+  start_farm();
+  ASSERT_EQ(cluster_.ask({"fetch", submit("1", "1")})["files"].items().size(), 1);
+  const fs::path frame = folder() / "out/01.exr";
+  const std::string rough = folder().read("out/01.exr");
+  const WorkDate ahead = WorkDate::clock::now() + 1h;
+  set_work_date(frame, ahead);
+
+  const std::string job = submit("1", "2");
+  EXPECT_EQ(cluster_.ask({"fetch", job})["files"].items().size(), 1);
+  EXPECT_TRUE(folder().read("out/01.exr") != rough);
+  // So the job with the fast clock cannot replace it.
+  EXPECT_GT(work_date(frame), ahead);
+
+  folder().write("out/01.exr", "painted over");
+  cluster_.ask({"fetch", job});
+  EXPECT_EQ(folder().read("out/01.exr"), "painted over");
+  EXPECT_EQ(cluster_.run("laptop", {"render", "job.json", "--frames", "1", "-o", "out/##.exr"}).status, 0);
+  EXPECT_TRUE(folder().read("out/01.exr") == rough);
+}
+
+TEST_F(OutputFiles, AnOldFrameThatWasTouchedOrCopiedIsNotTakenForTheResult) {
+  start_farm();
+  cluster_.ask({"fetch", submit("1-3", "1")});
+  const std::string rough = folder().read("out/01.exr");
+  const std::string job = submit("1-3", "2");
+  ASSERT_EQ(cluster_.run_client({"watch", job}).status, 0);
+  fs::last_write_time(folder() / "out/01.exr", fs::file_time_type::clock::now());
+  fs::copy_file(folder() / "out/02.exr", folder() / "copy.exr");
+  fs::rename(folder() / "copy.exr", folder() / "out/02.exr");
+
+  for (int attempt = 0; attempt < 2; ++attempt) {
+    const Outcome outcome = cluster_.run_client({"fetch", job});
+    EXPECT_EQ(outcome.status, 1);
+    EXPECT_THAT(outcome.errors, testing::AllOf(HasSubstr("01.exr"), HasSubstr("02.exr"), HasSubstr("--force")));
+    EXPECT_THAT(outcome.output, HasSubstr("03.exr"));
+    EXPECT_TRUE(folder().read("out/01.exr") == rough);
+  }
+  EXPECT_EQ(cluster_.ask({"fetch", job, "--force"})["files"].items().size(), 3);
+  EXPECT_TRUE(folder().read("out/01.exr") != rough);
+}
+
+TEST_F(OutputFiles, AReceiptLastsNinetyDaysFromItsLastUse) {
+  start_farm();
+  const std::string unused = submit("1", "1");
+  const std::string used = submit("2", "1");
+  const auto pass_days = [&](int days) {
+    for (const auto& entry : fs::recursive_directory_iterator(folder().path())) {
+      if (entry.path().filename() == "receipts" || entry.path().parent_path().filename() == "receipts")
+        fs::last_write_time(entry, entry.last_write_time() - std::chrono::days(days));
+    }
+    submit("3", "1");
+  };
+  const auto fetched = [&](const std::string& job) {
+    return cluster_.ask({"fetch", job})["files"].items().at(0).text();
+  };
+  pass_days(89);
+  EXPECT_EQ(fetched(used), folder() / "out/02.exr");
+  pass_days(2);
+  EXPECT_EQ(fetched(used), folder() / "out/02.exr");
+  EXPECT_EQ(fetched(unused), "01.exr");
 }
 
 }  // namespace

@@ -132,10 +132,20 @@ TEST_P(AtomicFiles, AFileDatesFromItsJobUntilItIsEdited) {
   EXPECT_GT(work_date(folder_ / "a.png"), submitted + 59min);
 }
 
-TEST_P(AtomicFiles, AWrongClockDoesNotDateAFileInTheFuture) {
-  write("a.png", "rendered", WorkDate::clock::now() + 1h);
+TEST_P(AtomicFiles, AWrongClockDoesNotDateAFileFarInTheFuture) {
+  write("a.png", "rendered", WorkDate::clock::now() + 48h);
   fs::last_write_time(folder_.write("b.png", "copied"), fs::file_time_type::clock::now() + 1h);
   for (const char* name : {"a.png", "b.png"}) EXPECT_LT(work_date(folder_ / name), WorkDate::clock::now() + 1s);
+}
+
+TEST(WorkDates, FollowAFileServersClockWhenThisMachinesDiffers) {
+  const ScratchFolder folder;
+  const AtomicFile file(folder / "a.png");
+  for (const auto skew : {-1h, 0h, 1h}) {
+    const WorkDate there = WorkDate::clock::now() + skew;
+    fs::last_write_time(file.temporary_path(), fs::file_time_type::clock::from_sys(there));
+    EXPECT_LE(abs(time_at(file.descriptor()) - there), 2s);
+  }
 }
 
 INSTANTIATE_TEST_SUITE_P(OrdinaryAndLimited, AtomicFiles, testing::Bool());
