@@ -14,13 +14,14 @@ namespace kiln::KILN_ISA {
 
 // Which of a sampler's dimensions serves what. Each bounce has its own run of them.
 enum Dimension : uint8_t { kPixelDimension, kLensDimension, kFirstBounceDimension };
+// NOLINTNEXTLINE(readability-enum-initial-value)
 enum BounceDimension : uint8_t {
   kLightDimension,
   kBsdfDimension,
   kRouletteDimension,
   kShadowRouletteDimension,
-  kFrostedDimension,
-  kKeyLightDimension
+  kKeyLightDimension,
+  kFrostedDimension = kKeyLightDimension  // No surface needs both.
 };
 inline constexpr uint32_t kDimensionsForEachBounce = kKeyLightDimension + KeyLighting::kDimensions;
 
