@@ -41,7 +41,7 @@ void HitShader::shade(Paths& paths, const Hit& hit) {
   if (any(lighting_.lobes.lanes)) {
     const ChainStep* step =
         chain != nullptr ? &step_.emplace(*chain, reader, surface, lighting_.lobes, wave_.media) : nullptr;
-    Scatterer(wave_, paths, surface, lighting_.lobes, receiver, step).scatter();
+    Scatterer(wave_, paths, surface, lighting_.lobes, receiver, sampler, step).scatter();
   }
   if (any(lighting_.mirrors)) queue_mirrored(paths, receiver, sampler, medium);
 }

@@ -177,15 +177,26 @@ class BlockTracer {
     }
   }
 
-  // A counting sort. Returns how many paths hit something; those that missed follow them.
+  // A counting sort, by whole vectors since neighbours mostly share their group. Returns how many paths hit something;
+  // those that missed follow them.
   int sort_paths() {
+    const int paths = wave_.paths.size();
+    const auto for_each_group = [&](const auto& visit) {
+      for (int first = 0; first < paths; first += kLanes) {
+        for_each_distinct(Int::load(&groups_[first]), Mask::first(paths - first),
+                          [&](int group, Mask lanes) { visit(group, lanes, first); });
+      }
+    };
     std::array<int, kMissed + 2> starts{};
-    const int count = wave_.paths.size();
-    for (int path = 0; path < count; ++path) ++starts[groups_[path] + 1];
+    for_each_group([&](int group, Mask lanes, int /*first*/) { starts[group + 1] += count(lanes); });
     std::partial_sum(starts.begin(), starts.end(), starts.begin());
     const int hits = starts[kMissed];
-    order_.resize(count + kLanes);
-    for (int path = 0; path < count; ++path) order_[starts[groups_[path]]++] = path;
+    order_.resize(paths + kLanes);
+    for_each_group([&](int group, Mask lanes, int first) {
+      const Int path = Int::lane_index() + first;
+      starts[group] += static_cast<int>(hn::CompressBlendedStore(path.raw, hn::RebindMask(Int::Tag(), lanes.raw),
+                                                                 Int::Tag(), &order_[starts[group]]));
+    });
     return hits;
   }
 

@@ -11,7 +11,7 @@ namespace kiln::KILN_ISA {
 class Scatterer {
  public:
   Scatterer(Wave& wave, const Paths& paths, const Surface& surface, const Lobes& lobes, const Receiver& receiver,
-            const ChainStep* step);
+            const Sampler& sampler, const ChainStep* step);
 
   void scatter();
 
@@ -31,7 +31,6 @@ class Scatterer {
   Copy copy(int index, Int copies) const;
   Mask is_transmitted(const Vec3& direction) const;
   Mask is_allowed(const Vec3& direction) const;
-  Float sensitivity() const;
   Float survival() const;
 
   // Returns the cluster that it chose.
@@ -49,6 +48,7 @@ class Scatterer {
   const Paths& paths_;
   const Surface& surface_;
   const Lobes& lobes_;
+  const Sampler& sampler_;
   const ChainStep* step_;
   Mask lanes_;
   Bsdf bsdf_;
@@ -56,6 +56,7 @@ class Scatterer {
   CellAdvice cell_;
   LightSampler::Weights weights_;
   Guide guide_;
+  Float sensitivity_;
   // BSDF samples for each light sample. It scales the density that multiple importance sampling compares.
   Float bsdf_ratio_ = 1.0F;
   Float through_frosted_ = 0.0F;  // for the trail

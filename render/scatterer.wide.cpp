@@ -19,24 +19,27 @@ std::span<const HotSpot> hot_spots_for(const Wave& wave) {
 }  // namespace
 
 Scatterer::Scatterer(Wave& wave, const Paths& paths, const Surface& surface, const Lobes& lobes,
-                     const Receiver& receiver, const ChainStep* step)
+                     const Receiver& receiver, const Sampler& sampler, const ChainStep* step)
     : wave_(wave),
       advice_(wave.shot.advice),
       lights_(wave.shot.world->light_sampler()),
       paths_(paths),
       surface_(surface),
       lobes_(lobes),
+      sampler_(sampler),
       step_(step),
       lanes_(lobes.lanes),
       bsdf_(lobes, surface.view),
       receiver_{receiver.position, select(lobes.layers.transmission > 0.0F, Vec3(0.0F), bsdf_.normal()), receiver.cell},
       cell_(advice_, receiver.cell),
       weights_(lights_.weigh(receiver_, cell_, static_cast<int>(wave.shot.world->light_tables().clusters.size()))),
-      guide_(hot_spots_for(wave), cell_, receiver_, bsdf_.diffuse_chance()) {}
+      guide_(hot_spots_for(wave), cell_, receiver_, bsdf_.diffuse_chance()),
+      sensitivity_(gather(wave.sensitivity.data(), paths.id.pixel())) {}
 
 // Only camera rays split.
 KILN_INLINE Scatterer::Copy Scatterer::copy(int index, Int copies) const {
-  const PathId id = wave_.bounce == 0 ? paths_.id.split(index, copies) : paths_.id;
+  if (wave_.bounce > 0) return {lanes_, paths_.id, sampler_};
+  const PathId id = paths_.id.split(index, copies);
   return {lanes_ & (copies > index), id, wave_.sampler(id)};
 }
 
@@ -50,11 +53,9 @@ KILN_INLINE Mask Scatterer::is_allowed(const Vec3& direction) const {
   return step_ != nullptr ? consistent & (is_transmitted(direction) | !wave_.is_spent(paths_.id)) : consistent;
 }
 
-KILN_INLINE Float Scatterer::sensitivity() const { return gather(wave_.sensitivity.data(), paths_.id.pixel()); }
-
 KILN_INLINE Float Scatterer::survival() const {
   if (wave_.bounce == 0) return kFirstSurvival;
-  const Float learnt = max(cell_.survival() * sensitivity() / paths_.id.copies(), 1.0F);
+  const Float learnt = max(cell_.survival() * sensitivity_ / paths_.id.copies(), 1.0F);
   // A guided path is dim only because it went where the light is bright.
   return select(paths_.id.was_guided(), max(learnt, 1.0F / max_component(paths_.throughput)), learnt);
 }
@@ -90,8 +91,8 @@ Int Scatterer::sample_light(const Copy& copy) {
 
   if (wave_.trail == nullptr && advice_.darkest_that_matters > 0) {
     // A shadow ray that could change its pixel little is cast only now and then.
-    const Float visible = CellAdvice::weight(advice_, receiver_.cell, choice.cluster) * (1.0F / UINT8_MAX);
-    const Float worth = max_component(radiance) * visible * sensitivity();
+    const Float visible = cell_.weight(choice.cluster, weights_.clusters) * (1.0F / UINT8_MAX);
+    const Float worth = max_component(radiance) * visible * sensitivity_;
     const Float chance = min(worth / (kSureShadowShare * advice_.darkest_that_matters), 1.0F);
     lanes &= copy.sampler.single(wave_.dimension(kShadowRouletteDimension)) < chance;
     radiance = radiance / chance;

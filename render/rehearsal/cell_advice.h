@@ -24,6 +24,13 @@ class CellAdvice {
 
   // From 1 to 255.
   KILN_INLINE Float weight(int index) const { return to_float(words_[index / 4] >> (index % 4 * 8) & 0xff); }
+  // For indices below `end`. This is quicker than a gather.
+  KILN_INLINE Float weight(Int index, int end) const {
+    Int word = words_[0];
+    for (int i = 1; 4 * i < end; ++i) word = select(index >> 2 == i, words_[i], word);
+    word = select((index & 2) != 0, word >> 16, word);
+    return to_float(select((index & 1) != 0, word >> 8, word) & 0xff);
+  }
   KILN_INLINE static Float weight(const Advice& advice, Int cell, Int index) {
     const Int offset = cell * static_cast<int32_t>(sizeof(Advice::Cell)) + index;
     const auto* bytes = reinterpret_cast<const int32_t*>(advice.cells.data());
