@@ -152,7 +152,7 @@ class Program {
     LocalCache cache(home.cache, cache_cap(), runs_job() ? Hold::kEverythingUsed : Hold::kNothing, blob_memory());
     FarmBlobs blobs(session.connection, cache, blob_memory());
     // Once the job is submitted, whatever is evicted can be downloaded.
-    const JobSession job_session{session, blobs, home, [&] { cache.narrow_hold([] { return std::vector<Hash>(); }); }};
+    const JobSession job_session{session, blobs, home, [&] { cache.release_hold(); }};
     if (runs_job()) {
       run_command(job_session, run_request());
     } else if (arguments_.command == "fetch") {

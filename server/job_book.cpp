@@ -70,7 +70,6 @@ void require_kernels(const Plan& plan, const std::vector<const v1::WorkerProfile
 JobBook::JobBook(JobTable& table, ResultStore& store, Scheduler& scheduler, Planner planner, std::string engine,
                  Log log)
     : table_(table),
-      store_(store),
       scheduler_(scheduler),
       planner_(std::move(planner)),
       engine_(std::move(engine)),

@@ -72,7 +72,6 @@ class JobBook {
   void record_deliveries(JobId id);
 
   JobTable& table_;
-  ResultStore& store_;
   Scheduler& scheduler_;
   Planner planner_;
   std::string engine_;

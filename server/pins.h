@@ -11,16 +11,19 @@ namespace kiln {
 // Blobs that must not be evicted. Jobs share blobs, so each is counted, and its size only once.
 class Pins {
  public:
-  // The size is ignored if the blob is already pinned.
-  void add(const Hash& blob, int64_t bytes) {
+  // Both return the blob's size. The one given is ignored if the blob is already pinned.
+  int64_t add(const Hash& blob, int64_t bytes) {
     Pin& pin = pins_.try_emplace(blob, Pin{bytes}).first->second;
     if (pin.count++ == 0) bytes_ += bytes;
+    return pin.bytes;
   }
-  void remove(const Hash& blob) {
-    Pin& pin = pins_.at(blob);
-    if (--pin.count > 0) return;
-    bytes_ -= pin.bytes;
-    pins_.erase(blob);
+  int64_t remove(const Hash& blob) {
+    const auto pin = pins_.find(blob);
+    const int64_t bytes = pin->second.bytes;
+    if (--pin->second.count > 0) return bytes;
+    bytes_ -= bytes;
+    pins_.erase(pin);
+    return bytes;
   }
 
   bool contains(const Hash& blob) const { return pins_.contains(blob); }

@@ -126,7 +126,7 @@ void Scheduler::grant(WorkerEntry& worker, JobEntry& job, int task) {
   worker.second.leases.push_back({.lease = lease, .granted = now_, .alone = alone});
 
   if (worker.second.turn.job != job.first && granted.uses_scene(task)) worker.second.turn = {job.first, now_};
-  std::vector<Hash>& scenes = worker.second.scenes;
+  std::vector<size_t>& scenes = worker.second.scenes;
   if (!worker.second.has_scene(granted.scene)) scenes.push_back(granted.scene);
   if (scenes.size() > kScenesPerWorker) scenes.erase(scenes.begin());
   orders_.push_back({Order::Kind::kLease, worker.first, lease});

@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-
 #include "wire/messages.h"
 #include "wire/text.h"
 
@@ -15,7 +13,7 @@ ScheduledJob::ScheduledJob(JobId job_id, TaskGraph tasks, JobTerms job_terms)
       tally(graph),
       demand(graph),
       terms(std::move(job_terms)),
-      scene(Hash::of(pack(graph.input_blobs()))),
+      scene(std::hash<Hash>()(Hash::of(pack(graph.input_blobs())))),
       pinned(graph.size()) {
   for (const Stage& stage : graph.plan().stages) kernels.insert(stage.kernel);
 }
@@ -33,7 +31,5 @@ std::string ScheduledJob::describe(int task) const {
   const std::string label = printable_line(stage.label.empty() ? stage.kernel : stage.label);
   return fmt::format("the tile at {},{} of {}", tile.x, tile.y, label);
 }
-
-bool ScheduledWorker::has_scene(const Hash& scene) const { return std::ranges::find(scenes, scene) != scenes.end(); }
 
 }  // namespace kiln

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <chrono>
 #include <map>
 #include <optional>
@@ -88,8 +89,8 @@ struct ScheduledJob {
   Tally tally;
   Demand demand;
   JobTerms terms;
-  // Equal for jobs with the same assets.
-  Hash scene;
+  // Equal for jobs with the same assets. It is short because each lease compares it for every job.
+  size_t scene;
   std::set<std::string> kernels;
   std::optional<Failure> failure;
   // Input blobs that the store has lost.
@@ -140,13 +141,13 @@ struct ScheduledWorker {
     FarmTime began{};
   };
 
-  bool has_scene(const Hash& scene) const;
+  bool has_scene(size_t scene) const { return std::ranges::find(scenes, scene) != scenes.end(); }
   bool takes_work() const { return !draining && !drained; }
 
   v1::WorkerProfile profile;
   std::vector<Held> leases;
   // The latest few that it was given.
-  std::vector<Hash> scenes;
+  std::vector<size_t> scenes;
   Turn turn;
   FarmTime heard{};
   // The first is the worker's own decision, on its way out. The second is an operator's, and can be undone.

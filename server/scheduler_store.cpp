@@ -130,15 +130,13 @@ void Scheduler::undo(ScheduledJob& job, int task) {
 
 void Scheduler::pin(ScheduledJob& job, int task, int64_t bytes) {
   job.pinned[task] = true;
-  pins_.results.add(job.graph.result(task), bytes);
-  job.footprint += pins_.results.size_of(job.graph.result(task));
+  job.footprint += pins_.results.add(job.graph.result(task), bytes);
   job.tally.weigh_task(job.graph, task, bytes);
 }
 
 void Scheduler::unpin(ScheduledJob& job, int task) {
   if (!job.pinned[task]) return;
-  job.footprint -= pins_.results.size_of(job.graph.result(task));
-  pins_.results.remove(job.graph.result(task));
+  job.footprint -= pins_.results.remove(job.graph.result(task));
   job.pinned[task] = false;
 }
 

@@ -57,7 +57,7 @@ LocalCache::LocalCache(std::filesystem::path folder, int64_t cap, Hold hold, int
 }
 
 LocalCache::~LocalCache() {
-  if (hold_) unlink(hold_path_.c_str());
+  release_hold();
   try {
     trim_if_due();
   } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the next process trims instead.
@@ -103,6 +103,10 @@ void LocalCache::narrow_hold(std::function<std::vector<Hash>()> list_needed) {
   const std::scoped_lock lock(hold_mutex_);
   list_needed_ = std::move(list_needed);
   narrowed_ = true;
+}
+
+void LocalCache::release_hold() const {
+  if (hold_) unlink(hold_path_.c_str());
 }
 
 void LocalCache::await_record(const Hash& result) {

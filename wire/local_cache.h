@@ -37,6 +37,8 @@ class LocalCache {
   // From now on this process holds only the blobs that `list_needed` names, so a long job stays within the
   // cap. Any thread that writes may call the function.
   void narrow_hold(std::function<std::vector<Hash>()> list_needed);
+  // From now on it holds nothing.
+  void release_hold() const;
 
   // Holds a result that is about to be written, until it is recorded.
   void await_record(const Hash& result);

@@ -86,6 +86,15 @@ TEST(LocalCache, ALongJobHoldsOnlyWhatItStillNeedsEvenBesideAnotherProcess) {
   EXPECT_LE(count_kept(folder, 0, 102), 10);
 }
 
+TEST(LocalCache, AClientThatOnlyWaitsHoldsNothingThatAWorkerWrites) {
+  const ScratchFolder folder;
+  const LocalCache client(folder.path(), 100'000, Hold::kEverythingUsed);
+  client.release_hold();
+  LocalCache worker(folder.path(), 100'000, Hold::kNothing);
+  fill(worker, 0, 30);
+  EXPECT_LE(count_kept(folder, 0, 30), 10);
+}
+
 TEST(LocalCache, OneFromANewerKilnIsRefusedUntouched) {
   const ScratchFolder folder;
   folder.write("blobs/format", "2\n");
