@@ -107,6 +107,17 @@ bool Storekeeper::is_worth_evicting() {
   return unneeded_bytes() - immovable_bytes_ > share_of(std::max(room_.capacity, store_.bytes()), kWorthwhileShare);
 }
 
+// One pass can fall short though there is more to evict, since rows free their pages only in part, and writes under way
+// land meanwhile. The store may count each of those twice.
+bool Storekeeper::evict_down_to(int64_t target, const std::function<bool(const Hash&)>& must_stay) {
+  for (;;) {
+    const int64_t before = store_.bytes();
+    store_.evict(target, must_stay);
+    if (store_.bytes() <= target + 2 * being_written_) return true;
+    if (store_.bytes() >= before) return false;
+  }
+}
+
 void Storekeeper::evict(int64_t bytes) {
   next_eviction_ = Clock::now() + kEvictionRest;
   immovable_bytes_ = unneeded_bytes();
@@ -115,9 +126,8 @@ void Storekeeper::evict(int64_t bytes) {
   const auto is_needed = [&](const Hash& blob) { return pins_.contains(blob) || shielded_.contains(blob); };
   std::vector<Hash> spared = list_spared_();
   std::ranges::sort(spared);
-  store_.evict(target, [&](const Hash& blob) { return is_needed(blob) || std::ranges::binary_search(spared, blob); });
-  if (store_.bytes() > target && !spared.empty()) store_.evict(target, is_needed);
-  const bool freed_enough = store_.bytes() <= target;
+  const auto is_spared = [&](const Hash& blob) { return is_needed(blob) || std::ranges::binary_search(spared, blob); };
+  const bool freed_enough = evict_down_to(target, is_spared) || (!spared.empty() && evict_down_to(target, is_needed));
   if (freed_enough) next_eviction_ = {};
   immovable_bytes_ = freed_enough ? 0 : std::max<int64_t>(unneeded_bytes(), 0);
   if (store_.bytes() < before) log_.info("evicted old results", {{"bytes", before - store_.bytes()}});

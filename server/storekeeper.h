@@ -47,6 +47,8 @@ class Storekeeper {
   Shield& add_shield(const Hash& blob, bool is_input);
   int64_t unneeded_bytes() { return store_.bytes() - pins_.bytes() - shielded_bytes_; }
   bool is_worth_evicting();
+  // False if too much must stay.
+  bool evict_down_to(int64_t target, const std::function<bool(const Hash&)>& must_stay);
   void evict(int64_t bytes);
 
   ResultStore& store_;
