@@ -49,14 +49,27 @@ std::vector<bool> choose_meshes_to_copy(std::span<const Mesh> meshes, std::span<
   return copied;
 }
 
-// How many dimensions a transform leaves, as far as floats can invert it.
-int rank(const glm::mat4x3& transform) {
+// At most the least that a transform scales any length by. It is zero if floats cannot invert the transform.
+double least_scale(const glm::mat4x3& transform) {
   const glm::dmat3 axes{glm::mat3(transform)};
   const double volume = std::abs(glm::determinant(axes));
   const glm::dvec3 lengths(glm::length(axes[0]), glm::length(axes[1]), glm::length(axes[2]));
-  if (volume > 1e-30 && volume < 1e30 && volume > 1e-4 * lengths.x * lengths.y * lengths.z) return 3;
+  const double squareness = volume / (lengths.x * lengths.y * lengths.z);
+  const bool invertible = volume > 1e-30 && volume < 1e30 && squareness > 1e-4;
+  return invertible ? std::min({lengths.x, lengths.y, lengths.z}) * squareness / 2 : 0;
+}
+
+bool leaves_area(const glm::mat4x3& transform) {
+  const glm::dmat3 axes{glm::mat3(transform)};
   const auto spans = [&](int axis) { return glm::cross(axes[axis], axes[(axis + 1) % 3]) != glm::dvec3(0); };
-  return spans(0) || spans(1) || spans(2) ? 2 : 1;
+  return spans(0) || spans(1) || spans(2);
+}
+
+// Rays cannot be taken into the space of an instance that is flatter than this, where they would start too far away.
+double least_instance_scale(std::span<const Instance> instances) {
+  double reach = 1e6;
+  for (const Instance& instance : instances) reach = std::max(reach, glm::length(glm::dvec3(instance.transform[3])));
+  return 100 * reach / Geometry::kFarthestOrigin;
 }
 
 bool has_extras(const Mesh& mesh) { return !mesh.tangents.empty() || !mesh.colors.empty() || !mesh.second_uvs.empty(); }
@@ -129,20 +142,21 @@ Geometry lay_out_geometry(std::span<const Mesh> meshes, std::span<const Instance
 
   Geometry geometry;
   const Mesh nothing;
+  const double least_shared = least_instance_scale(instances);
   const std::vector<bool> copied = choose_meshes_to_copy(meshes, instances, flags);
   std::vector<std::optional<size_t>> shared(meshes.size());
   for (size_t i = 0; i < instances.size(); ++i) {
     const Instance& instance = instances[i];
-    // Rays cannot be taken into the space of a flattened instance, so it is always copied, unless nothing is left of
-    // it.
-    const int dimensions = copied[instance.mesh] ? 3 : rank(instance.transform);
-    const bool is_copy = copied[instance.mesh] || dimensions < 3;
-    const Mesh& mesh = dimensions < 2 ? nothing : meshes[instance.mesh];
+    const double scale = copied[instance.mesh] ? 0 : least_scale(instance.transform);
+    const bool is_copy = scale < least_shared;
+    const Mesh& mesh = is_copy && !leaves_area(instance.transform) ? nothing : meshes[instance.mesh];
     Part part{.material = static_cast<int32_t>(instance.material), .flags = flags[i]};
     if (has_extras(mesh)) part.flags |= Part::kHasExtras;
     if (!is_copy) {
       if (!shared[instance.mesh]) shared[instance.mesh] = place(mesh, glm::mat4x3(1));
       part.flags |= Part::kInstanced;
+      geometry.farthest_origin =
+          std::min<float>(geometry.farthest_origin, Geometry::kFarthestOrigin * std::min(scale, 1.0));
       part.row_x = glm::row(instance.transform, 0);
       part.row_y = glm::row(instance.transform, 1);
       part.row_z = glm::row(instance.transform, 2);

@@ -68,12 +68,16 @@ struct MeshRange {
 };
 
 struct Geometry {
+  // Embree's behaviour is undefined for a ray that starts beyond this, in the world or in an instance's space.
+  static constexpr float kFarthestOrigin = 1e18F;
+
   std::vector<Vertex> vertices;
   std::vector<VertexExtra> extras{1};
   std::vector<Triangle> triangles;
   std::vector<Part> parts;
-  std::vector<MeshRange> ranges;  // one for each part
-  uint32_t any_flags = 0;         // of all parts
+  std::vector<MeshRange> ranges;            // one for each part
+  uint32_t any_flags = 0;                   // of all parts
+  float farthest_origin = kFarthestOrigin;  // in the world
 };
 
 // `flags` holds, for each instance, the flags that come from its material. Instances are copied out into world

@@ -6,9 +6,6 @@ namespace {
 using Packet = embree::Packet<kLanes>;
 constexpr auto kNone = static_cast<int32_t>(RTC_INVALID_GEOMETRY_ID);
 
-// Embree's behaviour is undefined for a ray that is not finite, or that starts beyond this.
-constexpr float kFarthestOrigin = 1e18F;
-
 template <class Scalar>
 KILN_INLINE Int load_bits(const Scalar* from) {
   return Int::load(reinterpret_cast<const int32_t*>(from));
@@ -18,7 +15,7 @@ struct alignas(64) Rays {
   Packet::RayHit packet;
   std::array<int32_t, kLanes> valid;
 
-  KILN_INLINE Rays(const Ray& ray, Float length, Mask lanes) {
+  KILN_INLINE Rays(const Ray& ray, Float length, Mask lanes, float farthest_origin) {
     auto& to = packet.ray;
     ray.origin.x.store(to.org_x);
     ray.origin.y.store(to.org_y);
@@ -32,7 +29,8 @@ struct alignas(64) Rays {
     Uint(~0U).store(to.mask);
     as<Uint>(Int::lane_index()).store(to.id);
     Uint(0U).store(to.flags);
-    const Mask sound = (average(abs(ray.origin) + abs(ray.direction)) < kFarthestOrigin / 3) & (length >= 0.0F);
+    // It also leaves out what is not finite.
+    const Mask sound = (average(abs(ray.origin) + abs(ray.direction)) < farthest_origin / 3) & (length >= 0.0F);
     select(lanes & sound, Int(-1), 0).store(valid.data());
   }
 };
@@ -127,7 +125,7 @@ void RayCaster::filter(const RTCFilterFunctionNArguments* arguments) {
 }
 
 RayCaster::Result RayCaster::intersect(const Ray& ray, Mask lanes, Kind kind, Float length) const {
-  Rays rays(ray, length, lanes);
+  Rays rays(ray, length, lanes, geometry_.farthest_origin);
   auto& hit = rays.packet.hit;
   Uint(RTC_INVALID_GEOMETRY_ID).store(hit.geomID);
   Uint(RTC_INVALID_GEOMETRY_ID).store(hit.instID[0]);
@@ -149,7 +147,7 @@ RayCaster::Result RayCaster::intersect(const Ray& ray, Mask lanes, Kind kind, Fl
 }
 
 RayCaster::Shadow RayCaster::cast_shadow(const Ray& ray, Float length, Mask lanes) const {
-  Rays rays(ray, length, lanes);
+  Rays rays(ray, length, lanes, geometry_.farthest_origin);
   std::array<int32_t, kLanes> meets_glass{};
   Context context{{}, this, Kind::kShadow, &meets_glass};
   // Never as coherent rays: Embree 3.13 can then loop for ever among instances.

@@ -59,7 +59,10 @@ TEST(Instancing, UnusedVerticesAreNotCopiedForEachInstance) {
 
 TEST(Instancing, AFlattenedInstanceIsSeenHoweverManyOthersThereAre) {
   for (const int others : {0, 40}) {
-    EXPECT_TRUE(all(look_at(glm::scale(glm::mat4(1), {1, 1, 0}), others, 5).found)) << others;
+    for (const float thickness : {0.0F, 1e-20F, 1e-17F, 1e-9F}) {
+      EXPECT_TRUE(all(look_at(glm::scale(glm::mat4(1), {1, 1, thickness}), others, 5).found))
+          << others << " " << thickness;
+    }
   }
 }
 
