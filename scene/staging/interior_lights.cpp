@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <numbers>
 
 #include "scene/staging/direction.h"
 
@@ -15,7 +16,14 @@ constexpr double kWellLit = 0.5;
 constexpr double kMostlyDark = 0.5;
 constexpr double kLittleDark = 0.1;
 
+// A place for a light is judged by its mean squared error in stops. These are added to that: the first if every edge is
+// lost, and the second for each halving of the light, since a small one near a wall burns it and makes the picture
+// noisy.
+constexpr double kLostEdgesCost = 2;
+constexpr double kSmallLightCost = 0.4;
+
 constexpr int kCandidates = 64;
+constexpr int kSpokes = 16;
 constexpr int kMaxLightsAtOnce = 4;
 constexpr size_t kMaxLights = 48;
 
@@ -30,6 +38,16 @@ void add(const Readings& more, double radiance, Readings& readings) {
   for (size_t i = 0; i < readings.size(); ++i) readings[i] += radiance * more[i];
 }
 
+double stops_of(double reading) { return std::log2(reading / kWellLit + 0.03); }
+
+// Whether two points are neighbours on different surfaces that nothing but the light can tell apart.
+bool is_edge(const LightMeter::Point& a, const LightMeter::Point& b) {
+  const glm::ivec2 step = glm::abs(a.cell - b.cell);
+  if (step.x + step.y != 1 || a.material != b.material) return false;
+  return glm::dot(a.normal, b.normal) < 0.7 ||
+         std::abs(glm::dot(a.normal, glm::normalize(a.position - b.position))) > 0.5;
+}
+
 struct Fit {
   double radiance = 0;
   double error = std::numeric_limits<double>::infinity();
@@ -40,10 +58,10 @@ Fit fit(const Readings& readings, const Readings& light) {
   const auto error_at = [&](double radiance) {
     double error = 0;
     for (size_t i = 0; i < readings.size(); ++i) {
-      const double stops = std::log2((readings[i] + radiance * light[i]) / kWellLit + 0.03);
+      const double stops = stops_of(readings[i] + radiance * light[i]);
       error += stops * stops * (stops > 0 ? 3 : 1);
     }
-    return error;
+    return error / static_cast<double>(readings.size());
   };
   Fit best{0, error_at(0)};
   const double most = std::ranges::max(light);
@@ -54,16 +72,22 @@ Fit fit(const Readings& readings, const Readings& light) {
   return best;
 }
 
-// Tries places in the space between the camera and the dark points, and above it, for the one that lights most evenly.
+// Tries places in the space between the camera and the dark points, and above it, for the one that lights it
+// evenly and still shows its shapes.
 class Placer {
  public:
   Placer(const RayCaster& caster, LightMeter& meter, const Readings& readings)
       : caster_(caster), meter_(meter), readings_(readings) {
     std::vector<double> depths;
     for (size_t i = 0; i < readings.size(); ++i) {
+      const LightMeter::Point& point = meter.points()[i];
+      for (size_t j = 0; j < readings.size(); ++j) {
+        const LightMeter::Point& other = meter.points()[j];
+        if (is_edge(point, other) && point.depth() < other.depth()) edges_.emplace_back(i, j);
+      }
       if (readings[i] >= kDark) continue;
-      const LightMeter::Point& point = dark_.emplace_back(meter.points()[i]);
-      depths.push_back(glm::distance(point.position, point.seen_from));
+      dark_.push_back(point);
+      depths.push_back(point.depth());
     }
     std::ranges::sort(depths);
     depth_ = depths[depths.size() / 2];
@@ -75,8 +99,8 @@ class Placer {
     for (int i = 0; i < kCandidates; ++i) {
       const InteriorLight light = candidate(/*near_camera=*/i % 2 == 0);
       if (!std::isnormal(static_cast<float>(light.softbox.radius))) continue;
-      if (const Fit found = fit(readings_, meter_.direct(light.softbox)); found.radiance > 0 && found.error < least) {
-        least = found.error;
+      if (const double cost = cost_of(light.softbox); cost < least) {
+        least = cost;
         best = light;
       }
     }
@@ -84,12 +108,32 @@ class Placer {
   }
 
  private:
+  double full_radius() const { return depth_ / 6; }
+
+  double cost_of(const Softbox& box) const {
+    const Readings more = meter_.with_mean_bounce(box);
+    const Fit found = fit(readings_, more);
+    if (found.radiance == 0) return std::numeric_limits<double>::infinity();
+    Readings lit = readings_;
+    add(more, found.radiance, lit);
+    double cost = found.error + kSmallLightCost * std::log2(full_radius() / box.radius);
+    for (const auto& [near, far] : edges_) {
+      // What is in front should be a stop brighter. A silhouette is worth less.
+      const double contrast = stops_of(lit[near]) - stops_of(lit[far]);
+      const double lost = 1 - std::min(std::max(contrast, -contrast / 4), 1.0);
+      cost += kLostEdgesCost * lost * lost / static_cast<double>(edges_.size());
+    }
+    return cost;
+  }
+
   InteriorLight candidate(bool near_camera) {
     const LightMeter::Point& point = dark_[static_cast<size_t>(meter_.random_fraction() * std::ssize(dark_))];
     const glm::dvec3 start =
         glm::mix(point.seen_from, point.position, near_camera ? 0.02 : 0.8 * meter_.random_fraction());
     glm::dvec3 away = meter_.random_direction();
     away = glm::normalize(glm::dvec3(away.x, std::abs(away.y) + 0.1, away.z));
+    // There is no room above a view that runs along a ceiling.
+    if (caster_.cast(start, {0, 1, 0}, full_radius() / 4)) away.y = -away.y;
     const std::optional<RayCaster::Hit> wall = caster_.cast(start, away, depth_);
     InteriorLight light;
     Softbox& box = light.softbox;
@@ -99,7 +143,12 @@ class Placer {
     box.direction = glm::normalize(aim);
 
     // It is as large as the walls around it allow, and the largest of those is its room.
-    box.radius = depth_ / 6;
+    box.radius = full_radius();
+    for (int spoke = 0; spoke < kSpokes; ++spoke) {
+      const double angle = 2 * std::numbers::pi * spoke / kSpokes;
+      const glm::dvec3 outwards = facing(box.direction) * glm::dvec3(std::cos(angle), std::sin(angle), 0);
+      if (const auto hit = caster_.cast(box.position, outwards)) box.radius = std::min(box.radius, hit->distance / 2);
+    }
     double room_size = 0;
     for (int side = 0; side < 6; ++side) {
       const auto hit = caster_.cast(box.position, glm::dmat3(side < 3 ? 1 : -1)[side % 3]);
@@ -120,6 +169,7 @@ class Placer {
   LightMeter& meter_;
   const Readings& readings_;
   std::vector<LightMeter::Point> dark_;
+  std::vector<std::pair<size_t, size_t>> edges_;
   double depth_ = 0;
 };
 

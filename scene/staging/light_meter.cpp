@@ -13,6 +13,8 @@ constexpr int kPaths = 16;
 constexpr int kMaxBounces = 16;
 constexpr int kMaxBackFaces = 16;
 constexpr double kLeastWeight = 0.02;
+// A prime, so that it does not fall in step with the paths' lengths.
+constexpr size_t kBounceStride = 101;
 
 // The studio's mean radiance, above and below the horizon.
 constexpr double kStudioAbove = 0.8;
@@ -49,9 +51,9 @@ LightMeter::LightMeter(const RayCaster& caster, const PlacedCamera& camera, cons
       const glm::dvec2 place = (glm::dvec2(column, row) + 0.5) / glm::dvec2(kColumns, kRows) * 2.0 - 1.0;
       const glm::dvec3 across = camera.orientation * glm::dvec3(place * half_size, 0);
       if (camera.camera.orthographic) {
-        look(camera.position + across, -camera.orientation[2]);
+        look({column, row}, camera.position + across, -camera.orientation[2]);
       } else {
-        look(camera.position, glm::normalize(across - camera.orientation[2]));
+        look({column, row}, camera.position, glm::normalize(across - camera.orientation[2]));
       }
     }
   }
@@ -64,14 +66,14 @@ LightMeter::LightMeter(const RayCaster& caster, const PlacedCamera& camera, cons
   }
 }
 
-void LightMeter::look(glm::dvec3 origin, const glm::dvec3& direction) {
+void LightMeter::look(glm::ivec2 cell, glm::dvec3 origin, const glm::dvec3& direction) {
   for (int passed = 0; passed < kMaxBackFaces; ++passed) {
     const std::optional<RayCaster::Hit> hit = caster_.cast(origin, direction);
     if (!hit) return;
     const MeteredMaterial& material = settings_.materials[hit->placed->material];
     if (hit->is_front || material.double_sided) {
       if (material.needs_light && hit->placed->part != settings_.floor)
-        points_.push_back({caster_.lifted(*hit, hit->normal), hit->normal, origin});
+        points_.push_back({caster_.lifted(*hit, hit->normal), hit->normal, origin, cell, hit->placed->material});
       return;
     }
     origin = caster_.lifted(*hit, -hit->normal);
@@ -123,6 +125,18 @@ std::vector<double> LightMeter::with_bounces(const Softbox& light) const {
   std::vector<double> readings = direct(light);
   for (const Bounce& bounce : bounces_)
     readings[bounce.point] += bounce.weight * reading(light, bounce.position, bounce.normal);
+  return readings;
+}
+
+std::vector<double> LightMeter::with_mean_bounce(const Softbox& light) const {
+  double sum = 0;
+  for (size_t i = 0; i < bounces_.size(); i += kBounceStride)
+    sum += bounces_[i].weight * reading(light, bounces_[i].position, bounces_[i].normal);
+  std::vector<double> readings = direct(light);
+  // So few paths cannot tell whether it finds its way to the others, which may be in another room.
+  for (double& reading : readings) {
+    if (reading > 0) reading += sum * kBounceStride / static_cast<double>(points_.size());
+  }
   return readings;
 }
 

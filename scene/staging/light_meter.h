@@ -35,6 +35,10 @@ class LightMeter {
     glm::dvec3 normal;
     // Where the camera's ray came into the space that it ends in.
     glm::dvec3 seen_from;
+    glm::ivec2 cell;
+    uint32_t material;
+
+    double depth() const { return glm::distance(position, seen_from); }
   };
 
   struct Settings {
@@ -52,8 +56,9 @@ class LightMeter {
   // Each has a reading for every point. The first is of the studio and of glowing surfaces, and the others are for a
   // radiance of one.
   const std::vector<double>& ambient() const { return ambient_; }
-  std::vector<double> direct(const Softbox& light) const;
   std::vector<double> with_bounces(const Softbox& light) const;
+  // Much quicker: every point that it reaches gets the same bounced light, from a few of the paths.
+  std::vector<double> with_mean_bounce(const Softbox& light) const;
 
   // These give the same numbers every time.
   double random_fraction() { return (static_cast<double>(random_()) + 0.5) / 0x1p32; }
@@ -67,9 +72,10 @@ class LightMeter {
     size_t point;
   };
 
-  void look(glm::dvec3 origin, const glm::dvec3& direction);
+  void look(glm::ivec2 cell, glm::dvec3 origin, const glm::dvec3& direction);
   void trace_path(size_t point);
   double reading(const Softbox& light, const glm::dvec3& position, const glm::dvec3& normal) const;
+  std::vector<double> direct(const Softbox& light) const;
 
   const RayCaster& caster_;
   const Settings& settings_;

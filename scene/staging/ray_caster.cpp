@@ -36,7 +36,8 @@ void set_buffer(RTCGeometry geometry, RTCBufferType type, RTCFormat format, cons
 
 }  // namespace
 
-RayCaster::RayCaster() : device_(rtcNewDevice(nullptr)) {
+// Hits differ in their last bits between Embree's instruction sets, and a scene should not depend on who staged it.
+RayCaster::RayCaster() : device_(rtcNewDevice("max_isa=sse4.2")) {
   if (!device_) throw Error("Embree could not start");
 }
 

@@ -44,6 +44,19 @@ TEST_F(Interiors, AreWellExposedWhateverTheirSizeColourAndOpenings) {
   }
 }
 
+TEST_F(Interiors, ShowAThingAgainstWallsOfItsOwnColour) {
+  // The box fills the middle of the view.
+  const Value whole = Value::parse(R"({"environment": null, "samples": 64, "materials": {"*": {"color": 1}},
+      "objects": [{"shape": "box", "size": 40, "position": [0, -10, 0]}, {"shape": "box", "size": 2}],
+      "camera": {"position": [0, 0, 7], "look_at": [0, 0, 0], "fov": 45}})");
+  const auto patch_at = [&](int x) {
+    const Value crop = Value::object({{"position", Value::list({x, 6})}, {"size", 3}});
+    return mean_color(render_outputs(whole.with("crop", crop)).at("1")).g;
+  };
+  EXPECT_GT(patch_at(6), 1.4 * patch_at(0));
+  EXPECT_GT(patch_at(6), 1.4 * patch_at(13));
+}
+
 TEST_F(Interiors, AreLitWhenSeenThroughTheBacksOfTheirWalls) {
   write_room(0);
   const Value whole = Value::parse(job(0.6, 1, R"("crop": {"position": 6, "size": 4})"));
