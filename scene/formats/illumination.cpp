@@ -20,7 +20,14 @@ bool is_glass(const Illumination& given, bool refracts, const ClassicMaterial& m
   const bool bends = given.ior > 1.0F;
   const bool tints = given.filter && given.filter != glm::vec3(1);
   if (refracts) return bends || tints || (given.filter && !given.ior);
-  return bends && given.filter && (tints || is_black(material));
+  if (tints) return bends || !given.ior || is_black(material);
+  return bends && given.filter && is_black(material);
+}
+
+// Maya writes no dissolve. Its filter is the opacity, so it is white for what is opaque.
+void fade_by_filter(const Illumination& given, ClassicMaterial& material) {
+  if (given.model != 4 || !given.filter || given.filter == glm::vec3(0) || !material.opacity_map.is_null()) return;
+  material.opacity = glm::compAdd(*given.filter) / 3;
 }
 
 void make_glass(const Illumination& given, bool refracts, ClassicMaterial& material) {
@@ -58,7 +65,11 @@ void apply_illumination(const Illumination& illumination, ClassicMaterial& mater
   const bool is_classic =
       !material.metallic && !material.roughness && material.metallic_map.is_null() && material.roughness_map.is_null();
   if (refracts || model == 4 || model == 9) {
-    if (is_glass(illumination, refracts, material)) make_glass(illumination, refracts, material);
+    if (is_glass(illumination, refracts, material)) {
+      make_glass(illumination, refracts, material);
+    } else {
+      fade_by_filter(illumination, material);
+    }
   } else if (is_classic && (model == 0 || model == 1)) {
     material.specular = glm::vec3(0);
     material.specular_map = {};

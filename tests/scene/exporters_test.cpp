@@ -124,6 +124,12 @@ TEST_F(Exported, TheIlluminationModelMakesMattMirrorOrGlass) {
   EXPECT_EQ(glass("Kd 0 0 0\nTf 1 0.5 0.25\nNi 1.25\nillum 7"), "[1.0,[1.0,0.5,0.25],1.25,false,1.0,0.0]");
   EXPECT_EQ(glass("Ni 2\nillum 6"), "[1.0,[1.0,1.0,1.0],2.0,false,1.0,0.0]");
   EXPECT_EQ(glass("Kd 0 0 0\nd 0.25\nillum 4"), "[0.75,[0.75,0.75,0.75],1.5,true,1.0,0.0]");
+  EXPECT_EQ(glass("Tf 1 0.5 0.25\nillum 4"), "[1.0,[1.0,0.5,0.25],1.5,true,1.0,0.0]");
+  EXPECT_EQ(glass("Kd 0 0 0\nTf 1 0.5 0.25\nNi 1\nillum 4"), "[1.0,[1.0,0.5,0.25],1.5,true,1.0,0.0]");
+}
+
+TEST_F(Exported, MayasGreyFilterFadesTheSurface) {
+  EXPECT_EQ(material("illum 4\nKd 0.5\nTf 0.75 0.75 0.75\nNi 1.00"), material("Kd 0.5\nd 0.75"));
 }
 
 TEST_F(Exported, AModelOfGlassAloneMakesNoGlass) {
