@@ -1,6 +1,7 @@
 // KHR_animation_pointer, and the rest of what a glTF file can change from frame to frame.
 
 #include <glm/trigonometric.hpp>
+#include <set>
 
 #include "core/error.h"
 #include "tests/scene/job_fixture.h"
@@ -112,6 +113,18 @@ TEST_F(Pointers, MoveEveryUseOfATexture) {
     EXPECT_FLOAT_EQ(material[key]["rotation"].number(), 30);
   }
   EXPECT_EQ(material["metallic"]["factor"].vec3(), glm::vec3(0.5));
+}
+
+TEST_F(Pointers, AddNoPictureOrMeshToAFrame) {
+  model.material(R"({"emissiveTexture": {"index": 0}})");
+  animate("/materials/0/emissiveFactor", {0, 0, 0, 1, 1, 1});
+  const Value assets = job_at(1).settings["assets"];
+  EXPECT_EQ(assets.items().size(), 2);
+  const Value settings = load_file("model.glb", {"fps=10", "environment.color=1", "frames=1-40"}).settings;
+  EXPECT_EQ(settings["assets"], assets);
+  std::set<std::string> scenes;
+  for (const Value& frame : settings["frames"].items()) scenes.insert(frame["scene"].text());
+  EXPECT_EQ(scenes.size(), 21) << "the frames after the last key share one";
 }
 
 TEST_F(Pointers, YieldToWhatTheJobSets) {
