@@ -1,8 +1,15 @@
 #pragma once
 
-// Moves records between arrays of structures and lanes. Four floats from each lane's record, transposed, cost less
-// than one gathered float, so whatever is read at scattered places is laid out in groups of four.
+// Moves records between arrays of structures and lanes. KILN_RECORD gives a structure its wide form, Lanes<Record>,
+// whose fields have the same names:
+//
+//   const Int material = gather_records(parts, index).material;
+//
+// Four numbers from each lane's record, transposed, cost less than one gathered number. So records move in groups of 16
+// bytes, and the compiler drops the groups that are not used. Fields that are read together should share a group.
 
+#include <cstddef>
+#include <glm/vec4.hpp>
 #include <utility>
 
 #include "core/wide_vector.h"
@@ -70,41 +77,133 @@ KILN_INLINE void store(const Quad& quad, const Address& address) {
   store_row(Float::Tag(), rows.w.raw, address, 3);
 }
 
-}  // namespace records
-
-// One record of a table for each lane. Every index must be valid, in unused lanes too.
-template <class Record>
-class Picked {
- public:
-  KILN_INLINE Picked(const Record* table, Int index) : table_(table), index_(as<Uint>(index).lanes()) {}
-
-  // The 16 bytes that start at a member.
-  template <class Member>
-  KILN_INLINE Quad operator[](Member Record::* first) const {
-    return records::load([&](int lane) { return reinterpret_cast<const float*>(&(table_[index_[lane]].*first)); });
-  }
-
- private:
-  const Record* table_;
-  std::array<uint32_t, kLanes> index_;
-};
-
-// The 16 bytes that start at a member, in each of the kLanes records from `run` on.
-template <class Record, class Member>
-KILN_INLINE Quad load_run(const Record* run, Member Record::* first) {
-  return records::load([&](int lane) { return reinterpret_cast<const float*>(&(run[lane].*first)); });
-}
-
-template <class Record, class Member>
-KILN_INLINE void store_run(Record* run, Member Record::* first, const Quad& quad) {
-  records::store(quad, [&](int lane) { return reinterpret_cast<float*>(&(run[lane].*first)); });
-}
-
 // Moves the chosen lanes to the front.
 KILN_INLINE Quad pack(Mask chosen, const Quad& quad) {
   const auto packed = [&](Float x) { return Float(hn::Compress(x.raw, chosen.raw)); };
   return {{packed(quad.xyz.x), packed(quad.xyz.y), packed(quad.xyz.z)}, packed(quad.w)};
 }
+
+// How a stored type looks in lanes. `words` holds each of its 32-bit words, for every lane.
+template <class Stored>
+struct Layout {
+  static_assert(sizeof(Stored) == 4 && (std::is_arithmetic_v<Stored> || std::is_enum_v<Stored>),
+                "a structure needs KILN_RECORD");
+  using Type = std::conditional_t<std::is_same_v<Stored, float>, Float, Int>;
+  KILN_INLINE static Type read(const Float* words) { return as<Type>(words[0]); }
+  KILN_INLINE static void write(Type value, Float* words) { words[0] = as<Float>(value); }
+};
+
+template <>
+struct Layout<glm::vec3> {
+  using Type = Vec3;
+  KILN_INLINE static Type read(const Float* words) { return {words[0], words[1], words[2]}; }
+  KILN_INLINE static void write(const Type& value, Float* words) {
+    words[0] = value.x;
+    words[1] = value.y;
+    words[2] = value.z;
+  }
+};
+
+template <>
+struct Layout<glm::uvec3> {
+  using Type = std::array<Int, 3>;
+  KILN_INLINE static Type read(const Float* words) { return {as<Int>(words[0]), as<Int>(words[1]), as<Int>(words[2])}; }
+  KILN_INLINE static void write(const Type& value, Float* words) {
+    Layout<glm::vec3>::write({as<Float>(value[0]), as<Float>(value[1]), as<Float>(value[2])}, words);
+  }
+};
+
+template <>
+struct Layout<glm::vec4> {
+  using Type = Quad;
+  KILN_INLINE static Type read(const Float* words) { return {Layout<glm::vec3>::read(words), words[3]}; }
+  KILN_INLINE static void write(const Type& value, Float* words) {
+    Layout<glm::vec3>::write(value.xyz, words);
+    words[3] = value.w;
+  }
+};
+
+template <class Record>
+constexpr auto groups_of() {
+  static_assert(sizeof(Record) % 16 == 0, "a record is a whole number of groups");
+  return std::make_index_sequence<sizeof(Record) / 16>();
+}
+
+// `record(lane)` is the address of a lane's record.
+template <class Record, class Address, size_t... Group>
+KILN_INLINE Layout<Record>::Type read(const Address& record, std::index_sequence<Group...> /*groups*/) {
+  std::array<Float, sizeof(Record) / 4> words;
+  (Layout<glm::vec4>::write(load([&](int lane) { return reinterpret_cast<const float*>(record(lane)) + 4 * Group; }),
+                            &words[4 * Group]),
+   ...);
+  return Layout<Record>::read(words.data());
+}
+
+template <class Record, size_t... Group>
+KILN_INLINE void write(const typename Layout<Record>::Type& values, Mask chosen, Record* run,
+                       std::index_sequence<Group...> /*groups*/) {
+  std::array<Float, sizeof(Record) / 4> words;
+  Layout<Record>::write(values, words.data());
+  const bool every = all(chosen);
+  const auto write_group = [&](size_t first) __attribute__((always_inline)) {
+    const Quad quad = Layout<glm::vec4>::read(&words[first]);
+    store(every ? quad : pack(chosen, quad), [&](int lane) { return reinterpret_cast<float*>(run + lane) + first; });
+  };
+  (write_group(4 * Group), ...);
+}
+
+}  // namespace records
+
+template <class Record>
+using Lanes = records::Layout<Record>::Type;
+
+// One record of a table for each lane. Every index must be valid, in unused lanes too.
+template <class Record>
+KILN_INLINE Lanes<Record> gather_records(const Record* table, Int index) {
+  const auto indices = as<Uint>(index).lanes();
+  return records::read<Record>([&](int lane) { return table + indices[lane]; }, records::groups_of<Record>());
+}
+
+// The kLanes records from `run` on.
+template <class Record>
+KILN_INLINE Lanes<Record> load_records(const Record* run) {
+  return records::read<Record>([&](int lane) { return run + lane; }, records::groups_of<Record>());
+}
+
+// Packs the chosen lanes at `run`. It overwrites kLanes records there.
+template <class Record>
+KILN_INLINE void store_records(Record* run, const Lanes<Record>& values, Mask chosen = Mask::every(true)) {
+  records::write(values, chosen, run, records::groups_of<Record>());
+}
+
+// Lists a record's fields, in any order. It does not compile if one is left out.
+#define KILN_RECORD(Record, ...)                                                                                    \
+  template <>                                                                                                       \
+  struct records::Layout<Record> {                                                                                  \
+    using Stored = Record;                                                                                          \
+    static_assert(KILN_FOR_EACH(KILN_FIELD_SIZE, __VA_ARGS__) 0 == sizeof(Stored), "list every field");             \
+    struct Type {                                                                                                   \
+      KILN_FOR_EACH(KILN_FIELD_DECLARE, __VA_ARGS__)                                                                \
+    };                                                                                                              \
+    KILN_INLINE static Type read(const Float* words) { return {KILN_FOR_EACH(KILN_FIELD_READ, __VA_ARGS__)}; }      \
+    KILN_INLINE static void write(const Type& value, Float* words) { KILN_FOR_EACH(KILN_FIELD_WRITE, __VA_ARGS__) } \
+  }
+
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are names.
+#define KILN_FIELD_SIZE(field) sizeof(Stored::field) +
+#define KILN_FIELD_DECLARE(field) Layout<decltype(Stored::field)>::Type field;
+#define KILN_FIELD_READ(field) Layout<decltype(Stored::field)>::read(words + offsetof(Stored, field) / 4),
+#define KILN_FIELD_WRITE(field) \
+  Layout<decltype(Stored::field)>::write(value.field, words + offsetof(Stored, field) / 4);
+
+// Applies a macro to each of up to 16 names.
+#define KILN_FOR_EACH(apply, ...) KILN_RESCAN(KILN_RESCAN(KILN_RESCAN(KILN_RESCAN(KILN_APPLY(apply, __VA_ARGS__)))))
+#define KILN_APPLY(apply, first, ...) apply(first) __VA_OPT__(KILN_APPLY_LATER KILN_PARENTHESES(apply, __VA_ARGS__))
+#define KILN_APPLY_LATER() KILN_APPLY
+#define KILN_PARENTHESES ()
+#define KILN_RESCAN(...) KILN_SCAN(KILN_SCAN(KILN_SCAN(__VA_ARGS__)))
+#define KILN_SCAN(...) __VA_ARGS__
+// NOLINTEND(bugprone-macro-parentheses)
 
 // Calls `visit(value)` for each chosen lane, in order.
 template <class Visit>

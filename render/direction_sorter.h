@@ -15,7 +15,7 @@ class DirectionSorter {
     const int count = queue.size();
     bins_.resize(count + kLanes);
     for (int first = 0; first < count; first += kLanes) {
-      bin_of(load_run(queue.data() + first, &Record::direction).xyz).store(&bins_[first]);
+      bin_of(load_records(queue.data() + first).direction).store(&bins_[first]);
     }
     std::array<int, kSide * kSide + 1> starts{};
     for (int ray = 0; ray < count; ++ray) ++starts[bins_[ray] + 1];

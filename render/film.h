@@ -39,7 +39,7 @@ class Film {
   KILN_INLINE void add(Int pixel, const Color& radiance, Float coverage, Mask lanes) {
     lanes = keep_finite(pixel, radiance, lanes);
     std::array<glm::vec4, kLanes> values;
-    store_run(values.data(), &glm::vec4::x, {radiance, coverage});
+    store_records(values.data(), {radiance, coverage});
     const auto pixels = pixel.lanes();
     for_each_lane(Int::lane_index(), lanes, [&](int lane) { wave_[pixels[lane]] += values[lane]; });
   }

@@ -9,7 +9,7 @@
 
 namespace kiln {
 
-// The scene's triangles in flat tables. Fields are in groups of 16 bytes, which is how lanes load them.
+// The scene's triangles in flat tables. Fields that are read together share 16 bytes: see core/wide_records.h.
 
 struct Vertex {
   glm::vec3 position;

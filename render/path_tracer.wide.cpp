@@ -10,8 +10,8 @@
 #include "render/camera_rays.h"
 #include "render/direction_sorter.h"
 #include "render/flush_denormals.h"
-#include "render/glass/glass_shadow.h"
 #include "render/hit_shader.h"
+#include "render/shadow_rays.h"
 #include "render/stopping.h"
 
 namespace kiln::KILN_ISA {
@@ -24,8 +24,8 @@ constexpr int kMissed = kMaterialGroups;
 // Takes each wave of a block through its bounces: cast, sort, shade, cast shadows.
 class BlockTracer {
  public:
-  BlockTracer(const Shot& shot, bool keeps_trail)
-      : shot_(shot), world_(*shot.world), wave_{shot, keeps_trail ? &trail_ : nullptr}, hit_shader_(wave_) {}
+  BlockTracer(const Shot& shot, bool records_paths)
+      : shot_(shot), world_(*shot.world), wave_{shot, PathRecorder(records_paths)}, hit_shader_(wave_) {}
 
   void trace(const Rect& block, const std::function<void()>& checkpoint) {
     [[maybe_unused]] const FlushDenormals flush;
@@ -38,7 +38,7 @@ class BlockTracer {
       const int samples = std::min(kSamplesInWave, shot_.samples - first);
       weigh_pixels();
       wave_.first_sample = first;
-      if (wave_.trail != nullptr) trail_.start(Film::kPixels, samples);
+      wave_.recorder.start(Film::kPixels, samples);
       start_paths(block, samples);
       follow_paths();
       for (Film* film : films()) {
@@ -70,8 +70,9 @@ class BlockTracer {
   }
 
   const Trail& finish_trail() {
-    for (int pixel = 0; pixel < Film::kPixels; ++pixel) trail_.brightness[pixel] = wave_.film.brightness(pixel);
-    return trail_;
+    Trail& records = wave_.recorder.records();
+    for (int pixel = 0; pixel < Film::kPixels; ++pixel) records.brightness[pixel] = wave_.film.brightness(pixel);
+    return records;
   }
 
  private:
@@ -118,7 +119,7 @@ class BlockTracer {
       const Int x = Film::column(pixel) + block.x;
       const Int y = Film::row(pixel) + block.y;
 
-      const Sampler sampler = wave_.sampler(wave_.trail != nullptr ? PathId::of(pixel, id.sample() >> 1) : id);
+      const Sampler sampler = wave_.sampler(PathId::of(pixel, id.sample() >> shot_.camera_ray_shift));
       const Vec2 random = sampler.pair(kPixelDimension);
       const Vec2 at{to_float(x) + (filter_offset(random.x) + 0.5F), to_float(y) + (filter_offset(random.y) + 0.5F)};
       const Ray ray =
@@ -142,7 +143,7 @@ class BlockTracer {
         shadow_sorter_.sort(wave_.shadows);
         path_sorter_.sort(wave_.next_paths);
       }
-      cast_shadows();
+      cast_shadow_rays(wave_);
       std::swap(wave_.paths, wave_.next_paths);
       std::swap(wave_.chains, wave_.next_chains);
       wave_.next_paths.clear();
@@ -155,21 +156,20 @@ class BlockTracer {
     wave_.hits.clear();
     groups_.resize(wave_.paths.size() + kLanes);
     for (int first = 0; first < wave_.paths.size(); first += kLanes) {
-      const PathRecord* run = wave_.paths.data() + first;
       const Mask lanes = Mask::first(wave_.paths.size() - first);
-      const Quad direction = load_run(run, &PathRecord::direction);
+      const Lanes<PathRecord> stored = load_records(wave_.paths.data() + first);
       const auto [found, hit, distance] =
-          world_.caster().intersect({load_run(run, &PathRecord::origin).xyz, direction.xyz}, lanes,
+          world_.caster().intersect({stored.origin, stored.direction}, lanes,
                                     from_camera ? RayCaster::Kind::kCamera : RayCaster::Kind::kScattered);
-      wave_.hits.push<1>(Mask::every(true),
-                         {{{{as<Float>(hit.part), as<Float>(hit.primitive), hit.weights.x}, hit.weights.y}}});
-      const Int material = as<Int>(Picked(world_.geometry().parts.data(), hit.part)[&Part::first_triangle].xyz.y);
+      wave_.hits.push(Mask::every(true),
+                      {.part = hit.part, .primitive = hit.primitive, .u = hit.weights.x, .v = hit.weights.y});
+      const Int material = gather_records(world_.geometry().parts.data(), hit.part).material;
       select(found, min(material & 0xff, kMaterialGroups - 1), kMissed).store(&groups_[first]);
 
-      const Int pixel = PathId{as<Int>(direction.w)}.pixel();
+      const Int pixel = PathId{stored.id}.pixel();
       if (from_camera && shot_.transparent) wave_.film.add(pixel, Color(0.0F), 1.0F, found);
       if (!from_camera && lights.has_lamps()) {
-        const Paths paths = Paths::read(lanes, [&](auto member) { return load_run(run, member); });
+        const Paths paths = Paths::of(lanes, load_records(wave_.paths.data() + first));
         const Color radiance =
             lights.found_on_lamps(paths.finder(shot_.advice, wave_.chain_of(paths)), distance, lanes);
         add_found(paths, radiance, lanes & is_lit(radiance));
@@ -206,8 +206,7 @@ class BlockTracer {
       const Mask lanes = Mask::first(end - first);
       // Spare lanes repeat the first, so that all their numbers are valid.
       const Int index = select(lanes, Int::load(&order_[first]), order_[first]);
-      const Picked record(wave_.paths.data(), index);
-      Paths paths = Paths::read(lanes, [&](auto member) { return record[member]; });
+      Paths paths = Paths::of(lanes, gather_records(wave_.paths.data(), index));
       visit(paths, index);
     }
   }
@@ -215,8 +214,8 @@ class BlockTracer {
   void shade_paths() {
     const int hits = sort_paths();
     for_sorted_paths(0, hits, [&](Paths& paths, Int index) {
-      const Quad hit = Picked(wave_.hits.data(), index)[&HitRecord::part];
-      hit_shader_.shade(paths, {as<Int>(hit.xyz.x), as<Int>(hit.xyz.y), {hit.xyz.z, hit.w}});
+      const Lanes<HitRecord> hit = gather_records(wave_.hits.data(), index);
+      hit_shader_.shade(paths, {hit.part, hit.primitive, {hit.u, hit.v}});
     });
 
     const auto& backdrop = world_.scene().environment.backdrop;
@@ -236,67 +235,11 @@ class BlockTracer {
     wave_.add_found(lanes, paths.id, paths.throughput * radiance, wave_.bounce);
   }
 
-  // Most rays are blocked or meet no glass, so the rest are packed before they are followed face by face.
-  void cast_shadows() {
-    const bool has_glass = (world_.geometry().any_flags & Part::kGlass) != 0;
-    for (int first = 0; first < wave_.shadows.size(); first += kLanes) {
-      const ShadowRecord* run = wave_.shadows.data() + first;
-      const Quad origin = load_run(run, &ShadowRecord::origin);
-      const Quad direction = load_run(run, &ShadowRecord::direction);
-      const Quad radiance = load_run(run, &ShadowRecord::radiance);
-      auto [clear, dimmed] =
-          world_.caster().cast_shadow({origin.xyz, direction.xyz}, origin.w, Mask::first(wave_.shadows.size() - first));
-      if (has_glass) {
-        const Quad terms = load_run(run, &ShadowRecord::odds);
-        dimmed = clear & (dimmed | (as<Int>(terms.xyz.y) != Media::kAir));
-        if (any(dimmed)) glass_shadows_.push<4>(dimmed, {origin, direction, radiance, terms});
-      }
-      add_unshadowed(clear & !dimmed, radiance.xyz, as<Int>(radiance.w), as<Int>(direction.w));
-    }
-    wave_.shadows.clear();
-    follow_glass_shadows();
-  }
-
-  void follow_glass_shadows() {
-    for (int first = 0; first < glass_shadows_.size(); first += kLanes) {
-      const ShadowRecord* run = glass_shadows_.data() + first;
-      const Quad origin = load_run(run, &ShadowRecord::origin);
-      const Quad direction = load_run(run, &ShadowRecord::direction);
-      const Quad radiance = load_run(run, &ShadowRecord::radiance);
-      const Vec3 terms = load_run(run, &ShadowRecord::odds).xyz;
-      const Float odds = terms.x;
-      const Int passes = as<Int>(terms.z);
-      const Mask lanes = Mask::first(glass_shadows_.size() - first);
-
-      GlassShadow shadow(world_, wave_.media, {origin.xyz, direction.xyz}, origin.w, as<Int>(terms.y), lanes);
-      Color passed =
-          shadow.follow_straight(passes == ShadowRecord::kAnyGlass, passes == ShadowRecord::kNoGlass, odds == 0.0F);
-      // The radiance was weighed as if for open air.
-      const WayThroughGlass way{
-          .emitter_chance = 1.0F, .emitter_density = 1.0F, .bsdf_density = odds, .lone = shadow.is_lone()};
-      passed = passed * select(shadow.crossed(), way.shadow_share() * (1.0F + odds), 1.0F);
-      add_unshadowed(lanes & is_lit(passed), radiance.xyz * passed, as<Int>(radiance.w), as<Int>(direction.w));
-    }
-    glass_shadows_.clear();
-  }
-
-  KILN_INLINE void add_unshadowed(Mask lanes, const Color& radiance, Int pixel, Int step) {
-    const Mask uncovers = step == ShadowRecord::kUncovers;
-    wave_.film.add(pixel, select(uncovers, Color(0.0F), radiance), select(uncovers, -average(radiance), 0.0F), lanes);
-    if (wave_.trail == nullptr) return;
-    const auto steps = step.lanes();
-    const auto greys = average(radiance).lanes();
-    for_each_lane(Int::lane_index(), lanes & (step >= 0),
-                  [&](int lane) { trail_.steps[steps[lane]].direct += greys[lane]; });
-  }
-
   const Shot& shot_;
   const World& world_;
-  Trail trail_;
   Wave wave_;
   HitShader hit_shader_;
   Int camera_medium_ = Media::kAir;
-  Queue<ShadowRecord> glass_shadows_;
   DirectionSorter<PathRecord> path_sorter_;
   DirectionSorter<ShadowRecord> shadow_sorter_;
   std::array<Film*, 3> films_{&wave_.film, &wave_.albedo, &wave_.normal};

@@ -6,7 +6,7 @@
 
 namespace kiln::KILN_ISA {
 
-// What waits between the steps of a wave. Fields are in groups of 16 bytes, which is how lanes load them.
+// What waits between the steps of a wave.
 
 struct alignas(64) PathRecord {
   glm::vec3 origin;
@@ -19,12 +19,14 @@ struct alignas(64) PathRecord {
   glm::vec3 normal;
   uint32_t cell_and_chain;
 };
+KILN_RECORD(PathRecord, origin, density, direction, id, throughput, light_total, normal, cell_and_chain);
 
 struct HitRecord {
   int32_t part;
   int32_t primitive;
   float u, v;
 };
+KILN_RECORD(HitRecord, part, primitive, u, v);
 
 struct alignas(64) ShadowRecord {
   static constexpr int32_t kNoStep = -1;
@@ -44,6 +46,7 @@ struct alignas(64) ShadowRecord {
   Passes passes;
   int32_t unused;
 };
+KILN_RECORD(ShadowRecord, origin, length, direction, step, radiance, pixel, odds, medium, passes, unused);
 
 // Where the chosen lanes go when they are packed after `first` others. The rest get zero.
 KILN_INLINE Int packed_places(Mask lanes, int first) {
@@ -60,16 +63,10 @@ class Queue {
   const Record* data() const { return records_.data(); }
   void clear() { size_ = 0; }
 
-  // Appends the chosen lanes. The quads are the record's groups, in order.
-  template <size_t Groups>
-  KILN_INLINE void push(Mask lanes, const std::array<Quad, Groups>& quads) {
-    static_assert(sizeof(Record) == Groups * 16);
+  // Appends the chosen lanes.
+  KILN_INLINE void push(Mask lanes, const Lanes<Record>& values) {
     leave_room();
-    const bool every = all(lanes);
-    for (size_t group = 0; group < Groups; ++group) {
-      records::store(every ? quads[group] : pack(lanes, quads[group]),
-                     [&](int lane) { return reinterpret_cast<float*>(&records_[size_ + lane]) + 4 * group; });
-    }
+    store_records(&records_[size_], values, lanes);
     size_ += count(lanes);
   }
 

@@ -98,7 +98,7 @@ void RayCaster::filter(const RTCFilterFunctionNArguments* arguments) {
   const Geometry& geometry = context.caster->geometry_;
   const Candidates candidates(*arguments);
   const Hit hit = candidates.hit();
-  const Int flags = as<Int>(Picked(geometry.parts.data(), hit.part)[&Part::first_triangle].xyz.z);
+  const Int flags = gather_records(geometry.parts.data(), hit.part).flags;
 
   Mask passes = context.kind == Kind::kCamera
                     ? has_flag(flags, Part::kSingleSided) & (dot(candidates.normal(), candidates.direction()) > 0.0F)

@@ -40,7 +40,6 @@ class Scatterer {
   void sample_frosted_glass(const Copy& copy, LightSampler::Choice choice, const LightSample& light);
   Departure sample_bsdf(const Copy& copy);
   void push_at_glass(Paths& next, const Copy& copy, Float chance, Float kept);
-  void record_steps(Int cluster, const Departure& departure);
 
   Wave& wave_;
   const Advice& advice_;

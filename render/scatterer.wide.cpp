@@ -71,7 +71,15 @@ void Scatterer::scatter() {
     cluster = sample_light(copy(index, light_copies));
   }
   for (int index = 0; any(lanes_ & (bsdf_copies > index)); ++index) departure = sample_bsdf(copy(index, bsdf_copies));
-  if (wave_.trail != nullptr) record_steps(cluster, departure);
+  wave_.recorder.add_steps(lanes_, {.position = receiver_.position,
+                                    .cell = receiver_.cell,
+                                    .normal = receiver_.normal,
+                                    .path = paths_.id.camera_ray(),
+                                    .bounce = wave_.bounce,
+                                    .throughput = departure.throughput,
+                                    .cluster = cluster,
+                                    .hot_spot = departure.hot_spot,
+                                    .direct = through_frosted_});
 }
 
 Int Scatterer::sample_light(const Copy& copy) {
@@ -89,7 +97,7 @@ Int Scatterer::sample_light(const Copy& copy) {
   Mask lanes = is_allowed(light.direction) & !(light.density <= 0.0F);
   lanes = wave_.film.keep_finite(copy.id.pixel(), radiance, lanes) & is_lit(radiance);
 
-  if (wave_.trail == nullptr && advice_.darkest_that_matters > 0) {
+  if (wave_.shot.shadow_roulette && advice_.darkest_that_matters > 0) {
     // A shadow ray that could change its pixel little is cast only now and then.
     const Float visible = cell_.weight(choice.cluster, weights_.clusters) * (1.0F / UINT8_MAX);
     const Float worth = max_component(radiance) * visible * sensitivity_;
@@ -97,10 +105,9 @@ Int Scatterer::sample_light(const Copy& copy) {
     lanes &= copy.sampler.single(wave_.dimension(kShadowRouletteDimension)) < chance;
     radiance = radiance / chance;
   }
-  const Int step = wave_.trail != nullptr ? packed_places(lanes_, static_cast<int>(wave_.trail->steps.size()))
-                                          : ShadowRecord::kNoStep;
   wave_.push_shadow(lanes, copy.id.with_crossing(is_transmitted(light.direction)),
-                    {surface_.start(light.direction), light.direction}, light.length, radiance, step, terms);
+                    {surface_.start(light.direction), light.direction}, light.length, radiance,
+                    wave_.recorder.next_steps(lanes_), terms);
   return select(weights_.total > 0.0F, choice.cluster, Trail::kNone);
 }
 
@@ -199,19 +206,6 @@ void Scatterer::push_at_glass(Paths& next, const Copy& copy, Float chance, Float
   // A path faces roulette for what glass takes from it, and not again for what it had lost before.
   const Mask in_glass = transmitted | (lobes_.layers.relative_ior < 1.0F);
   wave_.push_survivors(next, &chain, max(chance, select(in_glass, Advice::kPlainSurvival * kept, 0.0F)), copy.sampler);
-}
-
-void Scatterer::record_steps(Int cluster, const Departure& departure) {
-  std::array<Trail::Step, kLanes> steps{};
-  store_run(steps.data(), &Trail::Step::position, {receiver_.position, as<Float>(receiver_.cell)});
-  store_run(steps.data(), &Trail::Step::normal, {receiver_.normal, as<Float>(paths_.id.camera_ray())});
-  store_run(steps.data(), &Trail::Step::bounce,
-            {{as<Float>(Int(wave_.bounce)), departure.throughput, as<Float>(cluster)}, as<Float>(departure.hot_spot)});
-  const auto direct = through_frosted_.lanes();
-  for_each_lane(Int::lane_index(), lanes_, [&](int lane) {
-    steps[lane].direct = direct[lane];
-    wave_.trail->add(steps[lane]);
-  });
 }
 
 }  // namespace kiln::KILN_ISA

@@ -21,6 +21,9 @@ struct Shot {
   bool transparent = false;
   bool adaptive = false;
   bool guides = false;
+  // The pilot pass changes these two, to measure what the others would hide.
+  int camera_ray_shift = 0;  // each run of 2 to this power samples shares one camera ray
+  bool shadow_roulette = true;
   // For tests: a sample that is not finite is an error.
   bool strict = false;
   std::optional<IrradianceMap> irradiance;

@@ -6,6 +6,11 @@
 
 namespace kiln::KILN_ISA {
 
+KILN_RECORD(Vertex, position, u, normal, v);
+KILN_RECORD(VertexExtra, tangent, color, second_uv);
+KILN_RECORD(Triangle, vertices, emitter);
+KILN_RECORD(Part, first_triangle, material, flags, extra_offset, row_x, row_y, row_z);
+
 // A point on a triangle of a part. Unused lanes hold zeros.
 struct Hit {
   Int part;
@@ -52,8 +57,8 @@ class SurfaceReader {
     return field(corners_[0]) * (1.0F - weights_.x - weights_.y) + field(corners_[1]) * weights_.x +
            field(corners_[2]) * weights_.y;
   }
-  Quad blend_extra(glm::vec4 VertexExtra::* member) const;
-  void move_to_world(const Picked<Part>& part);
+  Quad blend_extra(Quad Lanes<VertexExtra>::* member) const;
+  void move_to_world(Int part);
   // Of the second and third corners' weights.
   std::array<Vec3, 2> weight_gradients(const Vec3& face_normal) const;
   void read_tangents(Surface& surface) const;

@@ -17,30 +17,28 @@ KILN_INLINE Vec3 direction_of(const Vec3& v) {
 }  // namespace
 
 SurfaceReader::SurfaceReader(const Geometry& geometry, const Hit& hit) : geometry_(geometry), weights_(hit.weights) {
-  const Picked part(geometry.parts.data(), hit.part);
-  const Quad header = part[&Part::first_triangle];
-  material_ = as<Int>(header.xyz.y);
-  flags_ = as<Int>(header.xyz.z);
-  const Quad triangle = Picked(geometry.triangles.data(), as<Int>(header.xyz.x) + hit.primitive)[&Triangle::vertices];
-  emitter_ = as<Int>(triangle.w);
+  const Lanes<Part> part = gather_records(geometry.parts.data(), hit.part);
+  material_ = part.material;
+  flags_ = part.flags;
+  const Lanes<Triangle> triangle = gather_records(geometry.triangles.data(), part.first_triangle + hit.primitive);
+  emitter_ = triangle.emitter;
 
   const Mask extras = has_flag(flags_, Part::kHasExtras);
-  const std::array<Int, 3> indices{as<Int>(triangle.xyz.x), as<Int>(triangle.xyz.y), as<Int>(triangle.xyz.z)};
   for (int i = 0; i < 3; ++i) {
-    const Picked vertex(geometry.vertices.data(), indices[i]);
-    const Quad position = vertex[&Vertex::position];
-    const Quad normal = vertex[&Vertex::normal];
-    corners_[i] = {position.xyz, normal.xyz, {position.w, normal.w}, select(extras, indices[i] + as<Int>(header.w), 0)};
+    const Int index = triangle.vertices[i];
+    const Lanes<Vertex> vertex = gather_records(geometry.vertices.data(), index);
+    corners_[i] = {vertex.position, vertex.normal, {vertex.u, vertex.v}, select(extras, index + part.extra_offset, 0)};
   }
   has_extras_ = any(extras);
   instanced_ = any(has_flag(flags_, Part::kInstanced));
-  if (instanced_) move_to_world(part);
+  if (instanced_) move_to_world(hit.part);
 }
 
-void SurfaceReader::move_to_world(const Picked<Part>& part) {
-  const Quad x = part[&Part::row_x];
-  const Quad y = part[&Part::row_y];
-  const Quad z = part[&Part::row_z];
+void SurfaceReader::move_to_world(Int part) {
+  const Lanes<Part> transform = gather_records(geometry_.parts.data(), part);
+  const Quad& x = transform.row_x;
+  const Quad& y = transform.row_y;
+  const Quad& z = transform.row_z;
   rows_ = {x.xyz, y.xyz, z.xyz};
   const std::array<Vec3, 3> cofactors{cross(y.xyz, z.xyz), cross(z.xyz, x.xyz), cross(x.xyz, y.xyz)};
   handedness_ = copy_sign(1.0F, dot(x.xyz, cofactors[0]));
@@ -50,11 +48,11 @@ void SurfaceReader::move_to_world(const Picked<Part>& part) {
   }
 }
 
-Quad SurfaceReader::blend_extra(glm::vec4 VertexExtra::* member) const {
+KILN_INLINE Quad SurfaceReader::blend_extra(Quad Lanes<VertexExtra>::* member) const {
   const std::array<Float, 3> weights{1.0F - weights_.x - weights_.y, weights_.x, weights_.y};
   Quad sum{Vec3(0.0F), 0.0F};
   for (int i = 0; i < 3; ++i) {
-    const Quad value = Picked(geometry_.extras.data(), corners_[i].extra)[member];
+    const Quad value = gather_records(geometry_.extras.data(), corners_[i].extra).*member;
     sum = {fma(value.xyz, weights[i], sum.xyz), fma(value.w, weights[i], sum.w)};
   }
   return sum;
@@ -67,8 +65,8 @@ void SurfaceReader::read(TexturePoint& point) const {
   point.uv = {blend([](const Corner& corner) { return corner.uv.x; }),
               blend([](const Corner& corner) { return corner.uv.y; })};
   if (has_extras_) {
-    const Quad color = blend_extra(&VertexExtra::color);
-    const Quad second_uv = blend_extra(&VertexExtra::second_uv);
+    const Quad color = blend_extra(&Lanes<VertexExtra>::color);
+    const Quad second_uv = blend_extra(&Lanes<VertexExtra>::second_uv);
     point.vertex_color = color.xyz;
     point.vertex_alpha = color.w;
     point.second_uv = {second_uv.xyz.x, second_uv.xyz.y};
@@ -130,7 +128,7 @@ void SurfaceReader::read_tangents(Surface& surface) const {
   Float sign = copy_sign(1.0F, dot(level, surface.u_gradient));
   Vec3 tangent = direction_of(level) * sign;
   if (has_extras_) {
-    const Quad given = blend_extra(&VertexExtra::tangent);
+    const Quad given = blend_extra(&Lanes<VertexExtra>::tangent);
     const Mask is_given = dot(given.xyz, given.xyz) > 1e-8F;
     tangent = select(is_given, instanced_ ? direction_of(times(rows_, given.xyz)) : given.xyz, tangent);
     sign = select(is_given, copy_sign(1.0F, given.w) * handedness_, sign);

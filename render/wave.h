@@ -6,7 +6,7 @@
 #include "render/glass/chain.h"
 #include "render/key_lighting.h"
 #include "render/queues.h"
-#include "render/rehearsal/trail.h"
+#include "render/rehearsal/path_recorder.h"
 #include "render/sampler.h"
 #include "render/shot.h"
 
@@ -75,28 +75,27 @@ struct Paths {
   static_assert(Advice::kOpenCell < 1 << kCellBits &&
                 Film::kPixels * kSamplesInWave * Advice::kMostCopies < 1 << (32 - kCellBits));
 
-  template <class Load>
-  KILN_INLINE static Paths read(Mask lanes, const Load& load) {
-    const Quad origin = load(&PathRecord::origin);
-    const Quad direction = load(&PathRecord::direction);
-    const Quad throughput = load(&PathRecord::throughput);
-    const Quad normal = load(&PathRecord::normal);
-    const Uint cell_and_chain = select(lanes, as<Uint>(normal.w), 0U);
-    return {lanes,
-            {origin.xyz, normal.xyz, as<Int>(cell_and_chain) & ((1 << kCellBits) - 1)},
-            throughput.w,
-            direction.xyz,
-            origin.w,
-            throughput.xyz,
-            {as<Int>(direction.w)},
-            as<Int>(cell_and_chain >> kCellBits)};
+  KILN_INLINE static Paths of(Mask lanes, const Lanes<PathRecord>& stored) {
+    const Int cell_and_chain = select(lanes, stored.cell_and_chain, 0);
+    return {.lanes = lanes,
+            .origin = {stored.origin, stored.normal, cell_and_chain & ((1 << kCellBits) - 1)},
+            .light_total = stored.light_total,
+            .direction = stored.direction,
+            .density = stored.density,
+            .throughput = stored.throughput,
+            .id = {stored.id},
+            .chain = as<Int>(as<Uint>(cell_and_chain) >> kCellBits)};
   }
 
   KILN_INLINE void push_to(Queue<PathRecord>& queue) const {
-    queue.push<4>(lanes, {{{origin.position, density},
-                           {direction, as<Float>(id.bits)},
-                           {throughput, light_total},
-                           {origin.normal, as<Float>(origin.cell | chain << kCellBits)}}});
+    queue.push(lanes, {.origin = origin.position,
+                       .density = density,
+                       .direction = direction,
+                       .id = id.bits,
+                       .throughput = throughput,
+                       .light_total = light_total,
+                       .normal = origin.normal,
+                       .cell_and_chain = origin.cell | chain << kCellBits});
   }
 
   KILN_INLINE LightSampler::Finder finder(const Advice& advice, const Chain* own_chain) const {
@@ -114,7 +113,7 @@ struct ShadowTerms {
 // The paths of a block that are in flight together. They all stand at the same bounce.
 struct Wave {
   const Shot& shot;
-  Trail* trail;  // in a rehearsal
+  PathRecorder recorder;
   Media media{shot.world->materials()};
   int first_sample = 0;
   uint32_t block_seed = 0;
@@ -126,7 +125,7 @@ struct Wave {
 
   Queue<PathRecord> paths, next_paths;
   Queue<HitRecord> hits;  // one for each path
-  Queue<ShadowRecord> shadows;
+  Queue<ShadowRecord> shadows, glass_shadows;
   Queue<ChainRecord> chains, next_chains;  // of the paths that are in or past glass
 
   Chain latest_chain;
@@ -164,10 +163,7 @@ struct Wave {
   KILN_INLINE void add_found(Mask lanes, PathId id, const Color& radiance, int surfaces) {
     const Color light = received(id, radiance, surfaces);
     film.add(id.pixel(), light, 0.0F, lanes);
-    if (trail == nullptr) return;
-    const auto ids = id.camera_ray().lanes();
-    const auto greys = average(light).lanes();
-    for_each_lane(Int::lane_index(), lanes, [&](int lane) { trail->add_found(ids[lane], greys[lane]); });
+    recorder.add_found(lanes, id.camera_ray(), light);
   }
 
   // Russian roulette: the survivors carry the others' share. `next` is left as it was queued.
@@ -184,10 +180,15 @@ struct Wave {
   KILN_INLINE void push_shadow(Mask lanes, PathId id, const Ray& ray, Float length, const Color& radiance, Int step,
                                const ShadowTerms& terms) {
     if (!any(lanes)) return;
-    shadows.push<4>(lanes, {{{ray.origin, length},
-                             {ray.direction, as<Float>(step)},
-                             {received(id, radiance, bounce + 1), as<Float>(id.pixel())},
-                             {{terms.odds, as<Float>(terms.medium), as<Float>(terms.passes)}, 0.0F}}});
+    shadows.push(lanes, {.origin = ray.origin,
+                         .length = length,
+                         .direction = ray.direction,
+                         .step = step,
+                         .radiance = received(id, radiance, bounce + 1),
+                         .pixel = id.pixel(),
+                         .odds = terms.odds,
+                         .medium = terms.medium,
+                         .passes = terms.passes});
   }
 };
 

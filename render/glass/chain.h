@@ -20,6 +20,8 @@ struct ChainRecord {
   glm::vec3 entry_outward;
   int32_t state;  // the flags, and above them the medium
 };
+KILN_RECORD(ChainRecord, source_position, light_total, source_normal, cell, direction, density, entry_position,
+            entry_curvature, entry_outward, state);
 
 // A path's medium, and the run of glass that it has crossed since its source: the last surface whose shadow rays could
 // have come the same way. Light at the end of such a run is shared with those shadow rays.

@@ -16,19 +16,14 @@ void Chain::set_source(Mask lanes, const LightSampler::Finder& ray) {
 }
 
 Chain Chain::load(const Queue<ChainRecord>& records, Int index, const Media& media) {
-  const Picked record(records.data(), index);
-  const Quad position = record[&ChainRecord::source_position];
-  const Quad normal = record[&ChainRecord::source_normal];
-  const Quad direction = record[&ChainRecord::direction];
-  const Quad entry = record[&ChainRecord::entry_position];
-  const Quad outward = record[&ChainRecord::entry_outward];
-  const Int medium = as<Int>(outward.w) >> kFlagBits;
-  return {.source = {position.xyz, normal.xyz, as<Int>(normal.w)},
-          .light_total = position.w,
-          .direction = direction.xyz,
-          .density = direction.w,
-          .entry = {entry.xyz, outward.xyz, entry.w},
-          .flags = as<Int>(outward.w) & ((1 << kFlagBits) - 1),
+  const Lanes<ChainRecord> stored = gather_records(records.data(), index);
+  const Int medium = stored.state >> kFlagBits;
+  return {.source = {stored.source_position, stored.source_normal, stored.cell},
+          .light_total = stored.light_total,
+          .direction = stored.direction,
+          .density = stored.density,
+          .entry = {stored.entry_position, stored.entry_outward, stored.entry_curvature},
+          .flags = stored.state & ((1 << kFlagBits) - 1),
           .medium = medium,
           .extinction = media.extinction(medium)};
 }
@@ -38,11 +33,16 @@ Int Chain::store(Queue<ChainRecord>& records, Mask lanes) const {
   lanes &= state != 0;
   if (!any(lanes)) return 0;
   const Int index = packed_places(lanes, records.size());
-  records.push<5>(lanes, {{{source.position, light_total},
-                           {source.normal, as<Float>(source.cell)},
-                           {direction, density},
-                           {entry.position, entry.curvature},
-                           {entry.outward, as<Float>(state)}}});
+  records.push(lanes, {.source_position = source.position,
+                       .light_total = light_total,
+                       .source_normal = source.normal,
+                       .cell = source.cell,
+                       .direction = direction,
+                       .density = density,
+                       .entry_position = entry.position,
+                       .entry_curvature = entry.curvature,
+                       .entry_outward = entry.outward,
+                       .state = state});
   return index;
 }
 

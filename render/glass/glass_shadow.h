@@ -33,7 +33,7 @@ class GlassShadow {
 
   void follow(Leg leg);
   void meet_face(const SurfaceReader& reader, Surface& surface, Leg leg);
-  void pass_wall(const WallAlbedo::Shares& shares, Mask lanes, Mask frosted);
+  void pass_wall(const Lanes<WallShares>& shares, Mask lanes, Mask frosted);
   void pass_solid_face(const SolidFace& face, Float ior, Mask enters, Mask exits, Float inside);
   void refract_at_entry(Mask lanes);
   void move_to(const Vec3& position, Mask lanes);

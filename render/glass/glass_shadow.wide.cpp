@@ -103,7 +103,7 @@ void GlassShadow::meet_face(const SurfaceReader& reader, Surface& surface, Leg l
 
   transmittance_ = select(lanes, transmittance_ * Bsdf(lobes, surface.view).straight_through(), transmittance_);
   if (any(lanes & wall)) {
-    WallAlbedo::Shares shares = world_.wall_albedo().shares(reader.material(), lobes.roughness, cosine);
+    Lanes<WallShares> shares = world_.wall_albedo().shares(reader.material(), lobes.roughness, cosine);
     // Echoed light crosses the wall at least twice more.
     shares.echoed *= select(is_clear(lobes), average(attenuation(media_.extinction(medium_), 2.0F * inside)), 0.0F);
     pass_wall(shares, lanes & wall, frosted);
@@ -117,7 +117,7 @@ void GlassShadow::meet_face(const SurfaceReader& reader, Surface& surface, Leg l
   going_ = (lanes & (max_component(transmittance_) > 0.0F)) | no_wall;
 }
 
-void GlassShadow::pass_wall(const WallAlbedo::Shares& shares, Mask lanes, Mask frosted) {
+void GlassShadow::pass_wall(const Lanes<WallShares>& shares, Mask lanes, Mask frosted) {
   transmittance_ = transmittance_ * select(lanes, shares.direct + shares.echoed, 1.0F);
   frosted &= lanes;
   frosted_wall_ |= frosted;

@@ -77,7 +77,7 @@ Spread trace_sheet(Float alpha, const Vec3& arriving) {
   return spread;
 }
 
-WallAlbedo::Entry trace_wall(float ior, float roughness, float cosine) {
+WallShares trace_wall(float ior, float roughness, float cosine) {
   const Vec3 arriving(std::sqrt(std::max(1 - cosine * cosine, 0.0F)), 0.0F, cosine);
   const Lobes outside = clear_glass(ior, roughness);
   const Lobes inside = clear_glass(1 / ior, roughness);
@@ -105,7 +105,7 @@ WallAlbedo::Entry trace_wall(float ior, float roughness, float cosine) {
     sheet = trace_sheet(alpha * scale, arriving);
   }
   const float polished = lane_max(square(Bsdf(clear_glass(ior, 0.0F), arriving).straight_through().x));
-  return {{direct.total() / polished, (all.total() - direct.total()) / polished, scale, sheet.total()}};
+  return {direct.total() / polished, (all.total() - direct.total()) / polished, scale, sheet.total()};
 }
 
 }  // namespace
@@ -136,18 +136,18 @@ WallAlbedo::WallAlbedo(const Materials& materials) : entries_(size_t{kSteps} * k
   });
 }
 
-WallAlbedo::Shares WallAlbedo::shares(Int material, Float roughness, Float cosine) const {
+Lanes<WallShares> WallAlbedo::shares(Int material, Float roughness, Float cosine) const {
   const Float row = place_of(roughness);
   const Float column = place_of((cosine - kLeastCosine) / (1 - kLeastCosine));
   const Int corner = gather(first_entries_.data(), material) + to_int(row) * kSteps + to_int(column);
-  Shares sum{0.0F, 0.0F, 0.0F, 0.0F};
+  Lanes<WallShares> sum{0.0F, 0.0F, 0.0F, 0.0F};
   for (const int down : {0, 1}) {
     for (const int along : {0, 1}) {
-      const Quad entry = Picked(entries_.data(), corner + (down * kSteps + along))[&Entry::shares];
+      const Lanes<WallShares> entry = gather_records(entries_.data(), corner + (down * kSteps + along));
       const Float weight =
           (down == 1 ? fract(row) : 1.0F - fract(row)) * (along == 1 ? fract(column) : 1.0F - fract(column));
-      sum = {fma(entry.xyz.x, weight, sum.direct), fma(entry.xyz.y, weight, sum.echoed),
-             fma(entry.xyz.z, weight, sum.sheet_alpha), fma(entry.w, weight, sum.sheet_albedo)};
+      sum = {fma(entry.direct, weight, sum.direct), fma(entry.echoed, weight, sum.echoed),
+             fma(entry.sheet_alpha, weight, sum.sheet_alpha), fma(entry.sheet_albedo, weight, sum.sheet_albedo)};
     }
   }
   return sum;

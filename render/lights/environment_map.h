@@ -4,6 +4,7 @@
 
 #include "core/error.h"
 #include "core/wide_sampling.h"
+#include "render/lights/light_lanes.h"
 #include "scene/scene.h"
 #include "shaders/support/texels.h"
 
@@ -67,10 +68,11 @@ struct PatchPoint {
   Color radiance;
 };
 
-// Uniform over the solid angle of a Patch, loaded as a quad.
-KILN_INLINE PatchPoint sample_environment(const EnvironmentMap& environment, const Quad& patch, const Vec2& random) {
-  const Float across = fma(random.x, patch.xyz.y, patch.xyz.x);
-  const Float level = clamp(patch.xyz.z - random.y * patch.w, -1.0F, 1.0F);
+// Uniform over the solid angle of a patch.
+KILN_INLINE PatchPoint sample_environment(const EnvironmentMap& environment, const Lanes<Patch>& patch,
+                                          const Vec2& random) {
+  const Float across = fma(random.x, patch.width, patch.left);
+  const Float level = clamp(patch.top - random.y * patch.fall, -1.0F, 1.0F);
   return {map_direction(across, level), environment.radiance_at(environment.turned({across, acos(level) * (1 / kPi)}))};
 }
 

@@ -12,6 +12,11 @@ namespace kiln::KILN_ISA {
 // plane N.V. A look-up takes a point between those bounds, which follows the crease that a sun makes at its horizon.
 Image prefilter_environment(const KernelCall& call);
 
+struct IrradianceCell {
+  glm::vec4 red, green, blue;  // V, then the irradiance
+};
+KILN_RECORD(IrradianceCell, red, green, blue);
+
 class IrradianceMap {
  public:
   // Takes the whole of prefilter_environment()'s grid.
@@ -21,12 +26,8 @@ class IrradianceMap {
   Color irradiance(const Vec3& normal) const;
 
  private:
-  struct Cell {
-    glm::vec4 red, green, blue;  // V, then the irradiance
-  };
-
   Size size_;
-  std::vector<Cell> cells_;
+  std::vector<IrradianceCell> cells_;
 };
 
 }  // namespace kiln::KILN_ISA

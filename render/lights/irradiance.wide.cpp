@@ -34,12 +34,11 @@ Bundle sample_bundle(const EnvironmentMap& environment, const Patch& patch, uint
   Bundle bundle;
   for (int first = 0; first < samples; first += kLanes) {
     const Vec2 random = Sampler(seed, Uint::lane_index() + first).pair(0);
-    const PatchPoint point =
-        sample_environment(environment, {{patch.left, patch.width, patch.top}, patch.fall}, random);
+    const PatchPoint point = sample_environment(environment, {patch.left, patch.width, patch.top, patch.fall}, random);
     std::array<glm::vec4, kLanes> directions;
     std::array<glm::vec4, kLanes> radiances;
-    store_run(directions.data(), &glm::vec4::x, {point.direction, 0.0F});
-    store_run(radiances.data(), &glm::vec4::x, {point.radiance, 0.0F});
+    store_records(directions.data(), {point.direction, 0.0F});
+    store_records(radiances.data(), {point.radiance, 0.0F});
     for (int lane = 0; lane < kLanes; ++lane) bundle.beams.push_back({directions[lane], radiances[lane] * solid_angle});
   }
   for (const Beam& beam : bundle.beams) {
@@ -137,10 +136,8 @@ Color IrradianceMap::irradiance(const Vec3& normal) const {
   const Neighbours rows = neighbours(place.y, size_.height, Wrap::kClamp);
   Color below(0.0F);
   const Color above = bilinear(columns, rows, size_.width, [&](Int index) {
-    const Picked cell(cells_.data(), index);
-    const Quad red = cell[&Cell::red];
-    const Quad green = cell[&Cell::green];
-    const Quad blue = cell[&Cell::blue];
+    const Lanes<IrradianceCell> cell = gather_records(cells_.data(), index);
+    const auto& [red, green, blue] = cell;
     below = max(below, {dot(red.xyz, normal), dot(green.xyz, normal), dot(blue.xyz, normal)});
     return Color(red.w, green.w, blue.w);
   });

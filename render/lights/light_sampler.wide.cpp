@@ -11,21 +11,13 @@ constexpr float kTiny = 1e-30F;
 // A shadow ray goes this share of the way, so that it clears whatever its light is mounted on.
 constexpr float kShadowReach = 0.99999F;
 
-struct ClusterLanes {
-  Vec3 centre;
-  Float radius;
-  Vec3 axis;
-  Float is_near;
-  Float all_round, forwards, backwards;
-};
-
 // About the mean of max(cosine, 0), for cosines that stray by `spread`. It is zero only if they do not stray.
 KILN_INLINE Float soft_cosine(Float cosine, Float spread) {
   return max(max(cosine, fma(spread, 0.4F, 0.5F * cosine)), spread * 0.02F);
 }
 
 // An estimate of the irradiance that a cluster gives, with nothing in the way.
-KILN_INLINE Float importance(const ClusterLanes& cluster, const Receiver& receiver, Float unturned, bool has_axis) {
+KILN_INLINE Float importance(const Lanes<Cluster>& cluster, const Receiver& receiver, Float unturned, bool has_axis) {
   const Vec3 to = fma(receiver.position, -cluster.is_near, cluster.centre);
   const Float inverse_square = 1.0F / (fma(cluster.radius, cluster.radius, dot(to, to)) + kTiny);
   const Float inverse = sqrt(inverse_square);
@@ -67,7 +59,7 @@ KILN_INLINE LightSample sample_flat(const SurfaceReader::WorldTriangle& light, c
 class PatchLanes {
  public:
   KILN_INLINE PatchLanes(const LightTables& tables, Int index)
-      : PatchLanes(Picked(tables.patches.data(), index)[&Patch::left], Picked(tables.patch_leans.data(), index)) {}
+      : PatchLanes(gather_records(tables.patches.data(), index), gather_records(tables.patch_leans.data(), index)) {}
 
   KILN_INLINE LightSample sample(const EnvironmentMap& environment, const Vec2& random) const {
     const Vec2 at{across_.place(random.x), down_.place(random.y)};
@@ -77,18 +69,18 @@ class PatchLanes {
 
   // `turns` is the direction's place across a map that has not been turned, and `level` is its y.
   KILN_INLINE Float density(Float turns, Float level) const {
-    return density_at({fract(turns - bounds_.xyz.x) / bounds_.xyz.y, (bounds_.xyz.z - level) / bounds_.w});
+    return density_at({fract(turns - bounds_.left) / bounds_.width, (bounds_.top - level) / bounds_.fall});
   }
 
  private:
-  KILN_INLINE PatchLanes(const Quad& bounds, const Picked<PatchLean>& lean)
-      : bounds_(bounds), across_(lean[&PatchLean::across]), down_(lean[&PatchLean::down]) {}
+  KILN_INLINE PatchLanes(const Lanes<Patch>& bounds, const Lanes<PatchLean>& lean)
+      : bounds_(bounds), across_(lean.across), down_(lean.down) {}
 
   KILN_INLINE Float density_at(const Vec2& at) const {
-    return across_.density(at.x) * down_.density(at.y) / (2 * kPi * bounds_.xyz.y * bounds_.w);
+    return across_.density(at.x) * down_.density(at.y) / (2 * kPi * bounds_.width * bounds_.fall);
   }
 
-  Quad bounds_;
+  Lanes<Patch> bounds_;
   Lean across_, down_;
 };
 
@@ -104,8 +96,13 @@ LightSampler::Weights LightSampler::weigh(const Receiver& receiver, const CellAd
   Float total = 0.0F;
   for (int i = 0; i < clusters; ++i) {
     const Cluster& one = tables_.clusters[i];
-    const ClusterLanes cluster{one.centre,    one.radius,   one.axis,     one.is_near,
-                               one.all_round, one.forwards, one.backwards};
+    const Lanes<Cluster> cluster{.centre = one.centre,
+                                 .radius = one.radius,
+                                 .axis = one.axis,
+                                 .is_near = one.is_near,
+                                 .all_round = one.all_round,
+                                 .forwards = one.forwards,
+                                 .backwards = one.backwards};
     total = fma(importance(cluster, receiver, unturned, one.forwards > 0), advice.weight(i), total);
     weights.running[i] = total;
   }
@@ -129,17 +126,16 @@ LightSampler::Choice LightSampler::choose(const Weights& weights, const Vec2& ra
   lanes &= (end > start) & (total < kInfinity);
 
   const Float in_cluster = reuse(target, start, end - start);
-  const Quad slots = Picked(tables_.clusters.data(), chosen)[&Cluster::first_slot];
-  const Int slot_count = as<Int>(slots.xyz.y);
-  const Int slot = as<Int>(slots.xyz.x) + clamp(to_int(in_cluster * to_float(slot_count)), 0, slot_count - 1);
-  const Int number = gather(tables_.slots.data(), slot);
-  const Quad emitter = Picked(tables_.emitters.data(), number)[&Emitter::start];
+  const Lanes<Cluster> cluster = gather_records(tables_.clusters.data(), chosen);
+  const Int slot = clamp(to_int(in_cluster * to_float(cluster.slot_count)), 0, cluster.slot_count - 1);
+  const Int number = gather(tables_.slots.data(), cluster.first_slot + slot);
+  const Lanes<Emitter> emitter = gather_records(tables_.emitters.data(), number);
   return {.cluster = chosen,
           .emitter = number,
-          .shape = as<Int>(slots.xyz.z),
-          .index = as<Int>(emitter.w),
-          .chance = select(lanes, emitter.xyz.y * (end - start) / total, 0.0F),
-          .on_emitter = {reuse(in_cluster, emitter.xyz.x, emitter.xyz.y), random.y}};
+          .shape = cluster.shape,
+          .index = emitter.index,
+          .chance = select(lanes, emitter.share * (end - start) / total, 0.0F),
+          .on_emitter = {reuse(in_cluster, emitter.start, emitter.share), random.y}};
 }
 
 LightSample LightSampler::sample(const Choice& choice, const Vec3& position) const {
@@ -164,12 +160,9 @@ LightSample LightSampler::sample_shape(Shape shape, Int index, const Vec3& posit
 }
 
 LightSample LightSampler::sample_panel(Int index, const Vec3& position, const Vec2& random, Mask lanes) const {
-  const Picked panel(tables_.panels.data(), index);
-  const Quad origin = panel[&Panel::origin];
-  const Quad first = panel[&Panel::first_edge];
-  const Quad second = panel[&Panel::second_edge];
-  Quad radiance = panel[&Panel::radiance];
-  const Int outline = as<Int>(origin.w);
+  const Lanes<Panel> panel = gather_records(tables_.panels.data(), index);
+  const Int outline = panel.outline;
+  Color radiance = panel.radiance;
 
   Vec2 at = sample_triangle(random);
   if (const Mask lamp = outline != Panel::kTriangle; any(lamp)) {
@@ -178,21 +171,20 @@ LightSample LightSampler::sample_panel(Int index, const Vec3& position, const Ve
     at = {select(lamp, select(round, disc.x, fma(random.x, 2.0F, -1.0F)), at.x),
           select(lamp, select(round, disc.y, fma(random.y, 2.0F, -1.0F)), at.y)};
   }
-  if (const Mask varies = lanes & (as<Int>(first.w) >= 0); any(varies)) {
-    const Hit hit{select(varies, as<Int>(first.w), 0), select(varies, as<Int>(second.w), 0), at};
-    radiance.xyz = select(varies, emitted_radiance(geometry_, materials_, hit, varies), radiance.xyz);
+  if (const Mask varies = lanes & (panel.part >= 0); any(varies)) {
+    const Hit hit{select(varies, panel.part, 0), select(varies, panel.primitive, 0), at};
+    radiance = select(varies, emitted_radiance(geometry_, materials_, hit, varies), radiance);
   }
-  return sample_flat({origin.xyz, first.xyz, second.xyz, 1.0F}, at, area_factor(outline), radiance.xyz,
-                     as<Int>(radiance.w) != 0, position);
+  return sample_flat({panel.origin, panel.first_edge, panel.second_edge, 1.0F}, at, area_factor(outline), radiance,
+                     panel.two_sided != 0, position);
 }
 
 LightSample LightSampler::sample_instance(Int index, const Vec3& position, const Vec2& random, Mask lanes) const {
-  const Quad instance = Picked(tables_.instances.data(), index)[&GlowingInstance::part];
-  const Int first_sum = as<Int>(instance.xyz.y);
-  const auto sum = [&](Int primitive) { return gather(tables_.triangle_sums.data(), first_sum + primitive); };
+  const Lanes<GlowingInstance> instance = gather_records(tables_.instances.data(), index);
+  const auto sum = [&](Int primitive) { return gather(tables_.triangle_sums.data(), instance.first_sum + primitive); };
   // Choosing the instance may have used most of the bits of random.x.
   Int primitive = 0;
-  for (Int end = as<Int>(instance.xyz.z); any(end > primitive + 1);) {
+  for (Int end = instance.triangles; any(end > primitive + 1);) {
     const Int middle = (primitive + end) >> 1;
     const Mask later = sum(middle) <= random.y;
     primitive = select(later, middle, primitive);
@@ -200,49 +192,40 @@ LightSample LightSampler::sample_instance(Int index, const Vec3& position, const
   }
   const Float start = sum(primitive);
   const Float chance = sum(primitive + 1) - start;
-  const Hit hit{as<Int>(instance.xyz.x), primitive, sample_triangle({random.x, reuse(random.y, start, chance)})};
+  const Hit hit{instance.part, primitive, sample_triangle({random.x, reuse(random.y, start, chance)})};
   LightSample sample =
       sample_flat(SurfaceReader(geometry_, hit).triangle(), hit.weights, area_factor(Panel::kTriangle),
-                  emitted_radiance(geometry_, materials_, hit, lanes), as<Int>(instance.w) != 0, position);
+                  emitted_radiance(geometry_, materials_, hit, lanes), instance.two_sided != 0, position);
   sample.density *= chance;
   return sample;
 }
 
 LightSample LightSampler::sample_bulb(Int index, const Vec3& position) const {
-  const Picked bulb(tables_.bulbs.data(), index);
-  const Quad place = bulb[&Bulb::position];
-  const Quad axis = bulb[&Bulb::axis];
-  const Vec3 to = place.xyz - position;
+  const Lanes<Bulb> bulb = gather_records(tables_.bulbs.data(), index);
+  const Vec3 to = bulb.position - position;
   const Float distance = max(length(to), 1e-15F);
   const Vec3 direction = to / distance;
-  const Float cone = saturate(axis.w - dot(axis.xyz, direction) * place.w);
-  const Quad intensity = bulb[&Bulb::intensity];
+  const Float cone = saturate(bulb.cone_offset - dot(bulb.axis, direction) * bulb.cone_scale);
   // KHR_lights_punctual's fade towards the range.
-  const Float in_range = max(1.0F - square(square(distance * intensity.w)), 0.0F);
-  return {direction, distance * kShadowReach, intensity.xyz * (square(cone / distance) * in_range), 1.0F,
+  const Float in_range = max(1.0F - square(square(distance * bulb.inverse_range)), 0.0F);
+  return {direction, distance * kShadowReach, bulb.intensity * (square(cone / distance) * in_range), 1.0F,
           Mask::every(true)};
 }
 
 LightSample LightSampler::sample_sun(Int index, const Vec2& random) const {
-  const Picked sun(tables_.suns.data(), index);
-  const Quad disc = sun[&Sun::direction];
-  const Mask point = disc.w == 0.0F;
-  return {Frame::around(disc.xyz).to_world(cap_direction(sample_disc(random), disc.w)), kInfinity,
-          sun[&Sun::radiance].xyz, select(point, 1.0F, 1.0F / (2 * kPi * disc.w)), point};
+  const Lanes<Sun> sun = gather_records(tables_.suns.data(), index);
+  const Mask point = sun.cap == 0.0F;
+  return {Frame::around(sun.direction).to_world(cap_direction(sample_disc(random), sun.cap)), kInfinity, sun.radiance,
+          select(point, 1.0F, 1.0F / (2 * kPi * sun.cap)), point};
 }
 
 Float LightSampler::chance_of(const Receiver& receiver, Float total, const Advice& advice, Int emitter) const {
   if (tables_.clusters.empty()) return 0.0F;
-  const Quad own = Picked(tables_.emitters.data(), emitter)[&Emitter::start];
-  const Int index = as<Int>(own.xyz.z);
-  const Picked cluster(tables_.clusters.data(), index);
-  const Quad centre = cluster[&Cluster::centre];
-  const Quad axis = cluster[&Cluster::axis];
-  const Vec3 intensity = cluster[&Cluster::all_round].xyz;
-  const Float weight = importance({centre.xyz, centre.w, axis.xyz, axis.w, intensity.x, intensity.y, intensity.z},
-                                  receiver, unturned_cosine(receiver), true) *
-                       CellAdvice::weight(advice, receiver.cell, index);
-  return select((total > 0.0F) & (total < kInfinity), own.xyz.y * weight / total, 0.0F);
+  const Lanes<Emitter> own = gather_records(tables_.emitters.data(), emitter);
+  const Lanes<Cluster> cluster = gather_records(tables_.clusters.data(), own.cluster);
+  const Float weight = importance(cluster, receiver, unturned_cosine(receiver), true) *
+                       CellAdvice::weight(advice, receiver.cell, own.cluster);
+  return select((total > 0.0F) & (total < kInfinity), own.share * weight / total, 0.0F);
 }
 
 Float LightSampler::share_after_glass(const Chain& chain, const Advice& advice, const Vec3& position,
@@ -331,8 +314,8 @@ Float LightSampler::weight_on_triangle(const Finder& finder, const Hit& hit, con
   if (!tables_.instances.empty()) {
     const Int index = gather(tables_.instance_of_part.data(), hit.part);
     const Mask instanced = lanes & (index >= 0);
-    const Quad instance = Picked(tables_.instances.data(), select(instanced, index, 0))[&GlowingInstance::part];
-    const Int sum = select(instanced, as<Int>(instance.xyz.y) + hit.primitive, 0);
+    const Int first_sum = gather_records(tables_.instances.data(), select(instanced, index, 0)).first_sum;
+    const Int sum = select(instanced, first_sum + hit.primitive, 0);
     emitter = select(instanced, index + tables_.first_instance(), emitter);
     chance = select(instanced,
                     gather(tables_.triangle_sums.data() + 1, sum) - gather(tables_.triangle_sums.data(), sum), chance);

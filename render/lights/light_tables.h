@@ -9,7 +9,7 @@
 
 namespace kiln {
 
-// Everything that gives off light, in flat tables. Fields are in groups of 16 bytes, which is how lanes load them.
+// Everything that gives off light, in flat tables. Fields that are read together share 16 bytes.
 //
 // A light is sampled in three steps: a cluster, by what it is likely to give the surface; an emitter in the cluster,
 // by its power; and a point on the emitter.
@@ -67,6 +67,7 @@ struct GlowingInstance {
   glm::vec3 centre;
   float variance;  // of its light about the centre
   float intensity;
+  glm::vec3 unused{0};
 };
 
 // NOLINTNEXTLINE(performance-enum-size): it fills a lane.

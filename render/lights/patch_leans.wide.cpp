@@ -21,7 +21,7 @@ std::vector<PatchLean> fit_patch_leans(const EnvironmentMap& environment, std::s
   const auto count = static_cast<int>(patches.size());
   std::vector<PatchLean> leans(count + kLanes);
   for (int first = 0; first < count; first += kLanes) {
-    const Quad patch = Picked(patches.data(), min(Int::lane_index() + first, count - 1))[&Patch::left];
+    const Lanes<Patch> patch = gather_records(patches.data(), min(Int::lane_index() + first, count - 1));
     std::array<Float, 4> across{0.0F, 0.0F, 0.0F, 0.0F};
     std::array<Float, 4> down = across;
     for (int y = 0; y < kProbes; ++y) {
@@ -32,8 +32,7 @@ std::vector<PatchLean> fit_patch_leans(const EnvironmentMap& environment, std::s
         down[y * 4 / kProbes] += brightness;
       }
     }
-    store_run(&leans[first], &PatchLean::across, chances_for(across));
-    store_run(&leans[first], &PatchLean::down, chances_for(down));
+    store_records(&leans[first], {.across = chances_for(across), .down = chances_for(down)});
   }
   leans.resize(count);
   return leans;

@@ -25,7 +25,7 @@ int Media::entered(int medium, int material) {
 int Media::left(int medium, int material) {
   int found = medium;
   while (found != kAir && stacks_[found].material != material) found = stacks_[found].outer;
-  const Stack innermost = stacks_[medium];
+  const MediumStack innermost = stacks_[medium];
   // If it is not there, one solid has faces of several materials.
   if (found == medium || found == kAir) return innermost.outer;
   return entered(left(innermost.outer, material), innermost.material);

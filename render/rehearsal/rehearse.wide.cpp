@@ -57,6 +57,8 @@ void rehearse(Shot& shot) {
   if (shot.world->light_tables().clusters.empty() || trial.size.area() < Film::kPixels) return;
   trial.samples = kSamples;
   trial.guides = false;
+  trial.camera_ray_shift = 1;
+  trial.shadow_roulette = false;
   trial.max_bounces = std::min(shot.max_bounces, kMostBounces);
 
   Advice& advice = trial.advice;

@@ -24,6 +24,7 @@ struct Trail {
     int32_t previous = kNone;
     float direct = 0;  // from its light sample
     float found = 0;   // from whatever glowed where its ray ended
+    float unused = 0;
   };
 
   std::vector<Step> steps;

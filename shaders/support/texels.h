@@ -38,7 +38,7 @@ KILN_INLINE Float decode_srgb_texel(Float encoded) {
 }
 
 KILN_INLINE Quad float_texel(const Bitmap& bitmap, Int index) {
-  return Picked(static_cast<const glm::vec4*>(bitmap.texels()), index)[&glm::vec4::x];
+  return gather_records(static_cast<const glm::vec4*>(bitmap.texels()), index);
 }
 
 // RGBA as stored, with integers scaled to [0, 1].
