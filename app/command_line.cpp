@@ -12,6 +12,32 @@
 namespace kiln {
 namespace {
 
+CommandHelp help_of(const CLI::App& command, const std::string& path) {
+  std::string usage = CLI::Formatter().make_usage(&command, path);
+  usage.erase(0, usage.find(path));
+  usage.erase(usage.find_last_not_of('\n') + 1);
+  CommandHelp help{.name = command.get_name(),
+                   .path = path,
+                   .usage = usage,
+                   .help = command.get_description(),
+                   .footer = command.get_footer()};
+  for (const CLI::Option* option : command.get_options()) {
+    if (option->get_positional()) {
+      help.positionals.push_back({option->get_name(), option->get_description()});
+      continue;
+    }
+    CommandHelp::Option& entry = help.options.emplace_back();
+    for (const std::string& name : option->get_snames()) entry.names.push_back("-" + name);
+    for (const std::string& name : option->get_lnames()) entry.names.push_back("--" + name);
+    if (option->get_items_expected_max() > 0) entry.value = option->get_type_name();
+    entry.help = option->get_description();
+    entry.repeats = option->get_expected_max() > 1;
+  }
+  for (const CLI::App* below : command.get_subcommands({}))
+    help.subcommands.push_back(help_of(*below, path + " " + below->get_name()));
+  return help;
+}
+
 class CommandLine {
  public:
   explicit CommandLine(const std::string& engine) {
@@ -32,6 +58,8 @@ class CommandLine {
     }
     return parse_words(count, words);
   }
+
+  CommandHelp describe() const { return help_of(app_, app_.get_name()); }
 
  private:
   std::optional<Arguments> parse_words(int count, const char* const* words) {
@@ -234,6 +262,8 @@ class CommandLine {
 };
 
 }  // namespace
+
+CommandHelp describe_command_line() { return CommandLine("").describe(); }
 
 std::optional<Arguments> parse_command_line(int count, const char* const* words, const std::string& engine) {
   return CommandLine(engine).parse(count, words);

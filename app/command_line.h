@@ -41,6 +41,34 @@ struct Arguments {
   std::optional<double> exit_when_idle;
 };
 
+// What `--help` says of a command, for the man page and the shells' completions.
+struct CommandHelp {
+  struct Positional {
+    std::string name;
+    std::string help;
+  };
+  struct Option {
+    // With their dashes.
+    std::vector<std::string> names;
+    // Such as "FILE". Empty for a flag.
+    std::string value;
+    std::string help;
+    bool repeats = false;
+  };
+
+  std::string name;
+  // Such as "kiln token rotate".
+  std::string path;
+  std::string usage;
+  std::string help;
+  std::string footer;
+  std::vector<Positional> positionals;
+  std::vector<Option> options;
+  std::vector<CommandHelp> subcommands;
+};
+
+CommandHelp describe_command_line();
+
 // Returns nothing once it has printed the help or the version. Throws InputError.
 std::optional<Arguments> parse_command_line(int count, const char* const* words, const std::string& engine);
 

@@ -31,10 +31,15 @@ if(TARGET OpenImageDenoise)
 endif()
 
 set(manual ${PROJECT_SOURCE_DIR}/deploy/manual)
-file(GLOB manual_sources CONFIGURE_DEPENDS ${manual}/*)
+add_executable(kiln_manual EXCLUDE_FROM_ALL ${manual}/generate.cpp)
+target_link_libraries(kiln_manual PRIVATE kiln_app)
+target_compile_definitions(kiln_manual PRIVATE KILN_VERSION="${PROJECT_VERSION}")
+file(GLOB templates CONFIGURE_DEPENDS ${manual}/*.in)
 set(generated ${staged}/kiln.1.gz ${staged}/kiln.bash ${staged}/_kiln ${staged}/job.schema.json)
-add_custom_command(OUTPUT ${generated} DEPENDS kiln ${manual_sources} VERBATIM
-  COMMAND ${manual}/generate $<TARGET_FILE:kiln> ${staged})
+add_custom_command(OUTPUT ${generated} DEPENDS kiln kiln_manual ${templates} WORKING_DIRECTORY ${staged} VERBATIM
+  COMMAND kiln_manual ${manual}
+  COMMAND gzip --best --no-name --force kiln.1
+  COMMAND kiln describe --schema > job.schema.json)
 add_custom_target(installable ALL DEPENDS ${generated})
 add_dependencies(installable kiln_installed)
 
