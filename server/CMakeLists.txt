@@ -1,8 +1,8 @@
+find_package(Boost REQUIRED CONFIG GLOBAL)
 find_package(SQLite3 REQUIRED GLOBAL)
 find_package(Threads REQUIRED GLOBAL)
 find_package(SQLiteCpp REQUIRED GLOBAL)
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(HTTPLIB REQUIRED IMPORTED_TARGET GLOBAL cpp-httplib)
 pkg_check_modules(PROMETHEUS REQUIRED IMPORTED_TARGET GLOBAL prometheus-cpp-core)
 pkg_check_modules(TURBOJPEG REQUIRED IMPORTED_TARGET GLOBAL libturbojpeg)
 
@@ -20,4 +20,4 @@ add_custom_command(OUTPUT ${web_source} DEPENDS dashboard/embed_files.cmake ${we
 file(GLOB sources CONFIGURE_DEPENDS dashboard/*.cpp rpc/*.cpp)
 list(APPEND sources ${web_source})
 kiln_library(PUBLIC kiln_server_plain
-             PRIVATE OpenSSL::Crypto OpenSSL::SSL PkgConfig::HTTPLIB PkgConfig::PROMETHEUS PkgConfig::TURBOJPEG)
+             PRIVATE Boost::headers OpenSSL::Crypto OpenSSL::SSL PkgConfig::PROMETHEUS PkgConfig::TURBOJPEG)

@@ -1,7 +1,13 @@
 #include "server/rpc/http_server.h"
 
+#include <fmt/core.h>
 #include <gtest/gtest.h>
-#include <httplib.h>
+#include <openssl/ssl.h>
+#include <rapidcheck/gtest.h>
+
+#include <array>
+#include <csignal>
+#include <thread>
 
 #include "server/rpc/certificate.h"
 #include "tests/support/scratch_folder.h"
@@ -9,10 +15,12 @@
 namespace kiln {
 namespace {
 
-// Sends any bytes, which the library's client would not.
+// Sends any bytes, which an HTTP client would not.
 class Peer {
  public:
   Peer(int port, bool is_encrypted) {
+    // OpenSSL's writes would raise it once the server has cut this peer off.
+    std::signal(SIGPIPE, SIG_IGN);
     BIO* chain = BIO_new_connect(("127.0.0.1:" + std::to_string(port)).c_str());
     channel_.reset(is_encrypted ? BIO_push(BIO_new_ssl(tls_.get(), /*client=*/1), chain) : chain);
   }
@@ -49,7 +57,6 @@ class Http : public testing::TestWithParam<bool> {
   // A request of exactly this many bytes.
   static std::string padded(size_t bytes) {
     std::string request = "GET /0 HTTP/1.1\r\n";
-    // Long lines, since newer versions of cpp-httplib refuse more than 100 headers.
     while (bytes - request.size() > 2000) request += "a: " + std::string(1000, 'b') + "\r\n";
     return request + "c: " + std::string(bytes - request.size() - 7, 'd') + "\r\n\r\n";
   }
@@ -70,6 +77,23 @@ class Http : public testing::TestWithParam<bool> {
 
 TEST_P(Http, ALargeAnswerArrivesWholeAndTheHandlerKnowsThePeer) {
   EXPECT_TRUE(ask("GET /8000000 HTTP/1.1\r\n\r\n").ends_with("\r\n\r\n127.0.0.1" + std::string(8'000'000, '.')));
+}
+
+TEST_P(Http, TheAnswerToHeadHasTheLengthButNotTheBody) {
+  const std::string answer = ask("HEAD /3 HTTP/1.1\r\n\r\n");
+  EXPECT_TRUE(answer.find("\r\nContent-Length: 12\r\n") != std::string::npos) << answer;
+  EXPECT_TRUE(answer.ends_with("\r\n\r\n")) << answer;
+}
+
+TEST_P(Http, ABodyThatIsAnnouncedIsNotWaitedFor) {
+  for (const std::string header : {"Content-Length: 99999999999", "Transfer-Encoding: chunked"})
+    EXPECT_TRUE(ask("POST /0 HTTP/1.1\r\n" + header + "\r\n\r\n").starts_with("HTTP/1.1 200 ")) << header;
+}
+
+TEST_P(Http, NonsenseOrAHandlerThatThrowsGetsAStatusAndStopsNothing) {
+  EXPECT_TRUE(ask("nonsense\r\n\r\n").starts_with("HTTP/1.1 400 "));
+  EXPECT_TRUE(ask("GET /no-number HTTP/1.1\r\n\r\n").starts_with("HTTP/1.1 500 "));
+  EXPECT_TRUE(ask("GET /0 HTTP/1.0\r\n\r\n").starts_with("HTTP/1.1 200 "));
 }
 
 TEST_P(Http, AHeadMayComeAByteAtATime) {
@@ -123,6 +147,30 @@ TEST_P(Http, APeerThatTricklesItsHeadIsCutOff) {
 }
 
 INSTANTIATE_TEST_SUITE_P(PlainAndEncrypted, Http, testing::Bool());
+
+// The path and the parameters that a handler is given for a target.
+std::string understood(const std::string& target) {
+  static const HttpServer server({"127.0.0.1", 0}, [](const HttpRequest& request) {
+    HttpReply reply{.body = request.path};
+    for (const auto& [name, value] : request.parameters) reply.body += fmt::format("|{}:{}", name, value);
+    return reply;
+  });
+  const Peer peer(server.address().port, false);
+  peer.send("GET " + target + " HTTP/1.1\r\n\r\n");
+  const std::string answer = peer.answer();
+  return answer.substr(answer.find("\r\n\r\n") + 4);
+}
+
+TEST(HttpTarget, IsReadAsBrowsersWriteIt) {
+  EXPECT_EQ(understood("/a+b%20c?x=1+2&&flag&x=3&y=a=b?"), "/a+b c|flag:|x:1 2|y:a=b?");
+  EXPECT_EQ(understood("/%?a=%4&b=%zz%-1%41"), "/%|a:%4|b:%zz%-1A");
+}
+
+RC_GTEST_PROP(HttpTarget, CarriesAnyBytesThatArePercentEncoded, (const std::string& text)) {
+  std::string encoded;
+  for (const unsigned char byte : text) encoded += fmt::format("%{:02X}", byte);
+  RC_ASSERT(understood(fmt::format("/{0}?n{0}={0}", encoded)) == fmt::format("/{0}|n{0}:{0}", text));
+}
 
 }  // namespace
 }  // namespace kiln

@@ -48,7 +48,9 @@ TEST_F(Operations, ProbesMayUseAnyHostNameButNoRangeOrBody) {
   EXPECT_EQ(http().Get("/healthz", {{"Range", "bytes=0-99999"}})->status, 416);
   // The answer comes without the body that was announced.
   EXPECT_EQ(http().Get("/healthz", {{"Transfer-Encoding", "chunked"}})->status, 200);
-  EXPECT_EQ(http().Post("/anything", {{"Transfer-Encoding", "chunked"}}, "", "text/plain")->status, 405);
+  EXPECT_EQ(http().Post("/anything")->status, 405);
+  // The client adds a Content-Length, so this states the body's length in two ways.
+  EXPECT_EQ(http().Post("/anything", {{"Transfer-Encoding", "chunked"}}, "", "text/plain")->status, 400);
 }
 
 TEST_F(Operations, ANewPriorityOutlivesARestart) {
