@@ -47,7 +47,7 @@ v1::SubmitReply Coordinator::submit(const v1::JobSpec& spec) {
   JobBook::Planned planned = book_.plan(spec);
   const std::vector<Hash> inputs = planned.graph.input_blobs();
   std::unique_lock lock(mutex_);
-  for (const Hash& blob : inputs) keeper_.shield_input(blob);
+  keeper_.shield_inputs(inputs);
   lock.unlock();
 
   v1::SubmitReply reply;

@@ -23,14 +23,14 @@ constexpr std::chrono::milliseconds kTidyingPeriod{250};
 // Of the room that the store has on its disk. The rest is for the databases' logs, and for results under way.
 constexpr double kUsualDiskShare = 0.9;
 constexpr double kMostDiskShare = 0.95;
-// An upload of up to this share of the store never waits for room.
+// A job that uploads up to this share of the store never waits for room.
 constexpr double kSmallUploadShare = 0.05;
 
 int64_t share_of(int64_t bytes, double share) { return static_cast<int64_t>(static_cast<double>(bytes) * share); }
 
 }  // namespace
 
-Storekeeper::Shield& Storekeeper::add_shield(const Hash& blob, bool is_input) {
+Storekeeper::Shield& Storekeeper::add_shield(const Hash& blob) {
   const Clock::time_point now = Clock::now();
   if (now >= next_expiry_) {
     next_expiry_ = now + kResultShieldTime;
@@ -40,22 +40,33 @@ Storekeeper::Shield& Storekeeper::add_shield(const Hash& blob, bool is_input) {
     });
   }
   Shield& shield = shielded_[blob];
-  shield.is_input |= is_input;
-  shield.until = now + (shield.is_input ? kInputShieldTime : kResultShieldTime);
+  shield.until = now + (shield.job_bytes ? kInputShieldTime : kResultShieldTime);
   return shield;
+}
+
+void Storekeeper::shield_inputs(std::span<const Hash> blobs) {
+  const auto job_bytes = std::make_shared<int64_t>(0);
+  for (const Hash& blob : blobs) {
+    Shield& shield = add_shield(blob);
+    shield.until = Clock::now() + kInputShieldTime;
+    shield.job_bytes = job_bytes;
+    *job_bytes += shield.bytes;
+  }
 }
 
 // One job's inputs may be larger than the store, but a queue of jobs must not add up without end.
 void Storekeeper::shield_upload(const Hash& blob, int64_t bytes) {
-  Shield& shield = add_shield(blob, false);
-  const int64_t arriving = shielded_bytes_ - shield.bytes + bytes;
-  if (shield.is_input && pins_.inputs.bytes() > room_.capacity / 2 && pins_.bytes() + arriving > room_.capacity &&
-      arriving > share_of(room_.capacity, kSmallUploadShare)) {
+  Shield& shield = add_shield(blob);
+  const int64_t growth = bytes - shield.bytes;
+  const bool is_large = shield.job_bytes && *shield.job_bytes + growth > share_of(room_.capacity, kSmallUploadShare);
+  if (is_large && pins_.inputs.bytes() > room_.capacity / 2 &&
+      pins_.bytes() + shielded_bytes_ + growth > room_.capacity) {
     throw DiskFull("the store is full of other jobs' inputs, at {}: fetch or remove jobs, or raise KILN_STORE_GB",
                    describe_bytes(room_.capacity));
   }
   shield.bytes = bytes;
-  shielded_bytes_ = arriving;
+  shielded_bytes_ += growth;
+  if (shield.job_bytes) *shield.job_bytes += growth;
 }
 
 void Storekeeper::unshield(const Hash& blob) {

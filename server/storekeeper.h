@@ -1,5 +1,7 @@
 #pragma once
 
+#include <memory>
+#include <span>
 #include <unordered_map>
 #include <vector>
 
@@ -20,8 +22,9 @@ class Storekeeper {
       : store_(store), cap_(cap), pins_(pins), list_spared_(std::move(list_spared)), log_(std::move(log)) {}
 
   // Shields a blob from eviction while it is on its way to a job, which then takes over.
-  void shield(const Hash& blob) { add_shield(blob, false); }
-  void shield_input(const Hash& blob) { add_shield(blob, true); }
+  void shield(const Hash& blob) { add_shield(blob); }
+  // All of one job's.
+  void shield_inputs(std::span<const Hash> blobs);
   // Throws DiskFull if the blob is an input that should wait until other jobs' inputs have gone.
   void shield_upload(const Hash& blob, int64_t bytes);
   void unshield(const Hash& blob);
@@ -40,11 +43,12 @@ class Storekeeper {
  private:
   struct Shield {
     Clock::time_point until;
-    bool is_input = false;
     int64_t bytes = 0;
+    // Null unless it is an input: how much its job has uploaded.
+    std::shared_ptr<int64_t> job_bytes;
   };
 
-  Shield& add_shield(const Hash& blob, bool is_input);
+  Shield& add_shield(const Hash& blob);
   int64_t unneeded_bytes() { return store_.bytes() - pins_.bytes() - shielded_bytes_; }
   bool is_worth_evicting();
   // False if too much must stay.

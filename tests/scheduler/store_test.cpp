@@ -101,7 +101,7 @@ TEST(Storekeeper, AJobsInputsMayPassTheCapButLargeOnesWaitForThoseOfOtherJobs) {
   StorePins pins;
   Storekeeper keeper(store, 1000, pins, {}, {});
   const auto upload = [&](const char* content, int64_t bytes) {
-    keeper.shield_input(Hash::of(content));
+    keeper.shield_inputs(std::vector{Hash::of(content)});
     keeper.shield_upload(Hash::of(content), bytes);
     keeper.unshield(Hash::of(content));
     pins.inputs.add(Hash::of(content), bytes);
@@ -111,6 +111,24 @@ TEST(Storekeeper, AJobsInputsMayPassTheCapButLargeOnesWaitForThoseOfOtherJobs) {
   EXPECT_NO_THROW(upload("small", 10));
   pins.inputs.remove(Hash::of("huge"));
   EXPECT_NO_THROW(upload("large", 500));
+}
+
+TEST(Storekeeper, AnUploadThatWaitsHalfWayStopsNoSmallOne) {
+  const ScratchFolder folder;
+  DurableStore store(folder.path());
+  StorePins pins;
+  Storekeeper keeper(store, 1000, pins, {}, {});
+  pins.inputs.add(Hash::of("queued"), 600);
+  const std::vector large{Hash::of("mesh"), Hash::of("map")};
+  keeper.shield_inputs(large);
+  keeper.shield_upload(large[0], 395);
+  EXPECT_THROW(keeper.shield_upload(large[1], 10), DiskFull);
+  // Its client submits it again.
+  keeper.shield_inputs(large);
+  EXPECT_THROW(keeper.shield_upload(large[1], 10), DiskFull);
+
+  keeper.shield_inputs(std::vector{Hash::of("small")});
+  EXPECT_NO_THROW(keeper.shield_upload(Hash::of("small"), 10));
 }
 
 TEST(WorkerRoster, ClonesOfOneMachineKeepTheirOwnIdsThroughARestart) {
