@@ -6,6 +6,7 @@
 #include "proto/farm_service.grpc.pb.h"
 #include "tests/farm/toy_farm.h"
 #include "wire/errors.h"
+#include "wire/limits.h"
 
 namespace kiln {
 namespace {
@@ -35,6 +36,41 @@ TEST_F(Watching, ThousandsOfWatchesKeepNoCommandWaitingAndAllSeeTheEnd) {
     }
     ASSERT_EQ(update.status().state(), v1::JOB_STATE_DONE);
   }
+}
+
+TEST_F(Watching, TransfersPastTheLimitWaitAndKeepNoCommandWaiting) {
+  struct Upload {
+    grpc::ClientContext context;
+    v1::UploadReply reply;
+    std::unique_ptr<grpc::ClientWriter<v1::BlobChunk>> stream;
+  };
+  const JoinFile join = JoinFile::read(cluster_.join_file("client"));
+  v1::Farm::Stub stub(open_channel(join));
+  std::deque<Upload> uploads;
+  const auto begin_upload = [&] {
+    Upload& upload = uploads.emplace_back();
+    upload.context.AddMetadata("authorization", "Bearer " + join.token);
+    upload.stream = stub.Upload(&upload.context, &upload.reply);
+  };
+  Connection connection = connect();
+  const auto must_wait = [&] {
+    try {
+      connection.download(std::vector{Hash::of("tile")}, 0, [](const Hash&, const Blob&) {}, {});
+      return false;
+    } catch (const DiskFull&) {
+      return true;
+    }
+  };
+  while (std::ssize(uploads) < limits::kTransfers - 1) begin_upload();
+  EXPECT_FALSE(must_wait());
+  // A download may take an upload's place, so each try adds one.
+  wait_until("a download is put off", [&] {
+    begin_upload();
+    return must_wait();
+  });
+  EXPECT_TRUE(cluster_.ask({"jobs"}).items().empty());
+  uploads.clear();
+  wait_until("a download is served", [&] { return !must_wait(); });
 }
 
 class ImageDelivery : public Delivery {
