@@ -118,7 +118,8 @@ class Scheduler {
   void release_waiting(WorkerId id, std::optional<JobId> job = {});
 
   // scheduler_store.cpp
-  void look_up(ScheduledJob& job, int task, const StoreView& store);
+  // False if the task must wait, because the store has its result but no room to keep it.
+  bool look_up(ScheduledJob& job, int task, const StoreView& store);
   // Pins the results of some unchecked stages, and undoes those that are gone. Returns the budget spent.
   int check_stages(ScheduledJob& job, int budget, const StoreView& store);
   void finish(ScheduledJob& job, int task, const StoredResult& result, bool cached);
@@ -129,6 +130,8 @@ class Scheduler {
   void ration_store();
   // The store has room for the job's tasks before this one.
   int task_limit(const ScheduledJob& job) const;
+  // The same, if the job may fill only this share of the store.
+  int limit_within(const ScheduledJob& job, double share) const;
   bool is_disk_full() const { return pins_.bytes() >= room_.most; }
 
   // scheduler_faults.cpp

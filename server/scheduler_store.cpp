@@ -31,6 +31,7 @@ int Scheduler::consult_store(int budget, const StoreView& store) {
   const int64_t share = std::max(kLookahead, 2 * slots_) / std::max<int64_t>(std::ssize(jobs_), 1);
   const int64_t lookahead = std::max(share, kLeastLookahead);
   int total = 0;
+  ration_store();
   for (auto& [id, job] : jobs_) {
     if (job.awaits_class()) pin_class(job);
     if (job.awaits_class() || job.failure) continue;
@@ -39,7 +40,7 @@ int Scheduler::consult_store(int budget, const StoreView& store) {
     for (; spent < budget; ++spent) {
       const std::optional<int> task = job.graph.first_ready();
       if (!task || (std::ssize(job.queued) >= lookahead && *task > *job.queued.rbegin())) break;
-      look_up(job, *task, store);
+      if (!look_up(job, *task, store)) break;
     }
     // This comes last, since a stage whose readers turn out to be done need not be there.
     if (spent < budget && !job.unchecked.empty()) spent += check_stages(job, budget, store);
@@ -48,7 +49,7 @@ int Scheduler::consult_store(int budget, const StoreView& store) {
   return total;
 }
 
-void Scheduler::look_up(ScheduledJob& job, int task, const StoreView& store) {
+bool Scheduler::look_up(ScheduledJob& job, int task, const StoreView& store) {
   const int stage = job.graph.place(task).stage;
   const bool needed = job.demand.needs(stage);
   std::optional<StoredResult> stored = store.find_result(job.name_of(task));
@@ -57,6 +58,8 @@ void Scheduler::look_up(ScheduledJob& job, int task, const StoreView& store) {
     stored->bytes = store.blob_size(stored->blob).value_or(0);
     if (stored->bytes == 0) stored.reset();
   }
+  // A job that runs again finds the store full of its last frames. Pinning them all would leave no room for its first.
+  if (stored && needed && !pins_.contains(stored->blob) && task >= limit_within(job, kDetachedShare)) return false;
   job.graph.take(task);
   if (stored) {
     if (stored->job != job.id) ++counters_.cache_hits;
@@ -66,6 +69,7 @@ void Scheduler::look_up(ScheduledJob& job, int task, const StoreView& store) {
   } else {
     finish(job, task, skipped(), true);
   }
+  return true;
 }
 
 int Scheduler::check_stages(ScheduledJob& job, int budget, const StoreView& store) {
@@ -130,6 +134,7 @@ void Scheduler::undo(ScheduledJob& job, int task) {
 
 void Scheduler::pin(ScheduledJob& job, int task, int64_t bytes) {
   job.pinned[task] = true;
+  if (!pins_.contains(job.graph.result(task))) reserved_ += static_cast<double>(bytes);
   job.footprint += pins_.results.add(job.graph.result(task), bytes);
   job.tally.weigh_task(job.graph, task, bytes);
 }
@@ -218,9 +223,11 @@ void Scheduler::ration_store() {
 }
 
 int Scheduler::task_limit(const ScheduledJob& job) const {
-  const double share = job.fetchers.empty() ? kDetachedShare : kAttachedShare;
+  return is_disk_full() ? 0 : limit_within(job, job.fetchers.empty() ? kDetachedShare : kAttachedShare);
+}
+
+int Scheduler::limit_within(const ScheduledJob& job, double share) const {
   const double taken = std::max(reserved_, static_cast<double>(job.footprint));
-  if (is_disk_full()) return 0;
   if (job.fits || taken < share * static_cast<double>(room_.capacity)) return job.graph.size();
   if (job.fetchers.empty()) return 0;
   // The slowest client sets the pace, since all that it lacks stays pinned.

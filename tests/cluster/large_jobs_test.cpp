@@ -84,10 +84,13 @@ TEST_F(LargeJobs, AMeteredAnimationWithAVideoFinishesWithinTheStoreAndCanBeFetch
   EXPECT_EQ(frames("first"), expected_frames());
   EXPECT_GT(fs::file_size(cluster_.folder() / "spin.mp4"), 0);
 
-  Process& other = cluster_.start(
-      cluster_.command("elsewhere", {"fetch", "1", "-o", "second/##.png", "--farm", cluster_.join_file("client")}));
+  // The old coordinator still has the evicted tiles in memory. A video takes the stored frames last.
+  start_server();
+  Process& other = cluster_.start(cluster_.command(
+      "elsewhere", {"fetch", "1", "-o", "second/##.png", "-o", "second.mp4", "--farm", cluster_.join_file("client")}));
   EXPECT_LE(peak_bytes(other, "server/server/blobs"), kCap);
   EXPECT_EQ(frames("second"), frames("first"));
+  wait_for_log(cluster_.server(), "job started again");
 }
 
 TEST_F(LargeJobs, ADetachedOneWaitsForAFetchAndStopsNoOther) {

@@ -117,6 +117,31 @@ TEST_F(FullStore, AnAttachedJobGoesOnWithinTheCapAsItsFramesAreWritten) {
   EXPECT_EQ(pinned_tiles(), kTilesInStore * 2 / 3);
 }
 
+TEST_F(FullStore, AJobWhoseLastFramesFillTheStoreLeavesRoomForItsFirst) {
+  constexpr int kFrames = 30;
+  add_frames(1, kFrames);
+  const FetcherId fetcher = scheduler_.attach(1, {});
+  std::set<Hash> stored;
+  for (int task = job(1).graph.size() - kTilesInStore; task < job(1).graph.size(); ++task)
+    stored.insert(job(1).name_of(task));
+  const auto find = [&](const Hash& task) {
+    return stored.contains(task) ? std::optional(StoredResult{.blob = task}) : std::nullopt;
+  };
+  for (int frame = 0; frame < kFrames; ++frame) {
+    do {
+      scheduler_.consult_store(1000, {find, [](const Hash&) { return kTileBytes; }});
+      scheduler_.dispatch();
+      for (const Lease& lease : leases(1)) {
+        scheduler_.claim(1, lease, 0);
+        scheduler_.commit(1, lease, {.blob = lease.name, .bytes = kTileBytes});
+      }
+      ASSERT_LE(pinned_tiles(), kTilesInStore);
+    } while (!job(1).graph.is_complete(frame));
+    scheduler_.acknowledge(1, fetcher, std::vector{frame}, frame + 1);
+  }
+  EXPECT_EQ(scheduler_.counters().cache_hits, kTilesInStore);
+}
+
 TEST_F(FullStore, AFrameLargerThanTheStorePassesTheCapButNotTheDiskAndStopsNoSmallJob) {
   add_frames(1, 2, 2 * kTilesInStore);
   scheduler_.attach(1, {});
