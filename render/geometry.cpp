@@ -12,6 +12,7 @@
 #include <numeric>
 
 #include "core/error.h"
+#include "render/solids.h"
 
 namespace kiln {
 namespace {
@@ -177,6 +178,7 @@ Geometry lay_out_geometry(std::span<const Mesh> meshes, std::span<const Instance
   geometry.extras.resize(extras);
   geometry.triangles.resize(triangles);
   tbb::parallel_for(size_t{0}, placements.size(), [&](size_t i) { fill(placements[i], geometry); });
+  prepare_solids(geometry);
   return geometry;
 }
 

@@ -41,8 +41,10 @@ struct Part {
     kSeeThrough = 32,
     kCameraOnly = 64,
     kGlass = 128,
-    kSolid = 256,    // glass with an inside
-    kFrosted = 512,  // glass that may be, somewhere
+    kSolid = 256,         // glass with an inside
+    kFrosted = 512,       // glass that may be, somewhere
+    kOpen = 1024,         // a solid whose mesh is not closed
+    kHoldsMedium = 2048,  // a solid that paths can be known to be inside: a closed mesh, or a sheet that faces up
   };
   // Which parts some rays pass through.
   static constexpr uint32_t kFiltered = kSeeThrough | kCameraOnly;

@@ -11,8 +11,10 @@ void HitShader::shade(Paths& paths, const Hit& hit) {
   const Mask glass = has_flag(reader.flags(), Part::kGlass);
   const Chain* chain = wave_.chain_of(paths, glass);
   const Int medium = chain != nullptr ? chain->medium : Media::kAir;
-  if (any(medium != Media::kAir))
-    paths.throughput = paths.throughput * attenuation(chain->extinction, surface.distance);
+  if (chain != nullptr && wave_.media.any_absorbs()) {
+    const Color extinction = wave_.media.extinction_before(medium, reader, surface.front, chain->has(Chain::kDepth));
+    paths.throughput = paths.throughput * attenuation(extinction, surface.distance);
+  }
 
   const Int pixel = paths.id.pixel();
   if (const Mask emits = paths.lanes & has_flag(reader.flags(), Part::kEmits); any(emits)) {

@@ -125,10 +125,10 @@ class BlockTracer {
       const Ray ray =
           camera_ray(camera, shot_.size, at, camera.aperture_radius > 0 ? sampler.pair(kLensDimension) : Vec2{});
       Paths started{lanes, {ray.origin, Vec3(0.0F), 0}, 0.0F, ray.direction, kInfinity, Color(1.0F), id};
-      if (wave_.media.any_absorbs()) {
-        const Int medium = camera.orthographic ? medium_at(ray.origin, lanes) : camera_medium_;
-        started.chain = Chain::in_medium(medium).store(wave_.chains, lanes);
-      }
+      // An orthographic camera's rays start in many places, which is worth finding out only where it shows.
+      const Int medium =
+          camera.orthographic && wave_.media.any_absorbs() ? medium_at(ray.origin, lanes) : camera_medium_;
+      if (any(medium != Media::kAir)) started.chain = Chain::in_medium(medium).store(wave_.chains, lanes);
       started.push_to(wave_.paths);
     }
   }

@@ -27,6 +27,7 @@ class RayCaster {
     kScattered,
     kShadow,
     kToGlass,  // along a shadow ray that was clear, which has already had its chance at what is see-through
+    kToFace,   // back to a face that has already stopped the ray
   };
 
   struct Result {

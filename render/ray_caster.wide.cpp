@@ -110,6 +110,8 @@ void RayCaster::filter(const RTCFilterFunctionNArguments* arguments) {
     passes |= glass;
   } else if (context.kind == Kind::kToGlass) {
     passes |= !glass;
+  } else if (context.kind == Kind::kToFace) {
+    return;
   }
   const Mask undecided = candidates.lanes() & has_flag(flags, Part::kSeeThrough) & !passes;
   if (any(undecided)) {

@@ -35,10 +35,14 @@ class Scatterer {
 
   // Returns the cluster that it chose.
   Int sample_light(const Copy& copy);
+  Departure sample_bsdf(const Copy& copy);
+
+  // These are in scatterer_at_glass.wide.cpp.
   void weigh_at_glass(const LightSampler::Choice& choice, const LightSample& light, Color& value,
                       ShadowTerms& terms) const;
   void sample_frosted_glass(const Copy& copy, LightSampler::Choice choice, const LightSample& light);
-  Departure sample_bsdf(const Copy& copy);
+  Mask sample_out_of_solid(const Copy& copy, const LightSample& light);
+  void add_through_glass(PathId id, const Color& radiance, Mask lanes);
   void push_at_glass(Paths& next, const Copy& copy, Float chance, Float kept);
 
   Wave& wave_;
@@ -58,7 +62,17 @@ class Scatterer {
   Float sensitivity_;
   // BSDF samples for each light sample. It scales the density that multiple importance sampling compares.
   Float bsdf_ratio_ = 1.0F;
-  Float through_frosted_ = 0.0F;  // for the trail
+  Float through_glass_ = 0.0F;  // for the trail
 };
+
+KILN_INLINE Mask Scatterer::is_transmitted(const Vec3& direction) const {
+  return dot(direction, surface_.face_normal) < 0.0F;
+}
+
+// A direction counts only if the face and the shading normal agree on which side it is, or light would leak.
+KILN_INLINE Mask Scatterer::is_allowed(const Vec3& direction) const {
+  const Mask consistent = dot(direction, surface_.face_normal) * dot(direction, bsdf_.normal()) > 0.0F;
+  return step_ != nullptr ? consistent & (is_transmitted(direction) | !wave_.is_spent(paths_.id)) : consistent;
+}
 
 }  // namespace kiln::KILN_ISA

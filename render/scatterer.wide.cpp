@@ -1,15 +1,10 @@
 #include "render/scatterer.h"
 
-#include "render/glass/glass_shadow.h"
-
 namespace kiln::KILN_ISA {
 namespace {
 
 // Russian roulette spares a shadow ray that may add this share of its pixel's brightness.
 constexpr float kSureShadowShare = 0.2F;
-// No path can hit a point light, so a lens's last face is made this rough for it. That blurs the caustic as a lamp some
-// ten degrees wide would: Kaplanyan and Dachsbacher 2013, "Path space regularization".
-constexpr float kCausticRoughness = 0.38F;
 
 // A path's last ray can find only what glows, which is the light sampler's job.
 std::span<const HotSpot> hot_spots_for(const Wave& wave) {
@@ -43,16 +38,6 @@ KILN_INLINE Scatterer::Copy Scatterer::copy(int index, Int copies) const {
   return {lanes_ & (copies > index), id, wave_.sampler(id)};
 }
 
-KILN_INLINE Mask Scatterer::is_transmitted(const Vec3& direction) const {
-  return dot(direction, surface_.face_normal) < 0.0F;
-}
-
-// A direction counts only if the face and the shading normal agree on which side it is, or light would leak.
-KILN_INLINE Mask Scatterer::is_allowed(const Vec3& direction) const {
-  const Mask consistent = dot(direction, surface_.face_normal) * dot(direction, bsdf_.normal()) > 0.0F;
-  return step_ != nullptr ? consistent & (is_transmitted(direction) | !wave_.is_spent(paths_.id)) : consistent;
-}
-
 KILN_INLINE Float Scatterer::survival() const {
   if (wave_.bounce == 0) return kFirstSurvival;
   const Float learnt = max(cell_.survival() * sensitivity_ / paths_.id.copies(), 1.0F);
@@ -79,7 +64,7 @@ void Scatterer::scatter() {
                                     .throughput = departure.throughput,
                                     .cluster = cluster,
                                     .hot_spot = departure.hot_spot,
-                                    .direct = through_frosted_});
+                                    .direct = through_glass_});
 }
 
 Int Scatterer::sample_light(const Copy& copy) {
@@ -95,6 +80,7 @@ Int Scatterer::sample_light(const Copy& copy) {
   // The balance heuristic.
   Color radiance = paths_.throughput * scatter.value * light.radiance / (light.density * (1.0F + terms.odds));
   Mask lanes = is_allowed(light.direction) & !(light.density <= 0.0F);
+  if (step_ != nullptr) lanes &= !sample_out_of_solid(copy, light);
   lanes = wave_.film.keep_finite(copy.id.pixel(), radiance, lanes) & is_lit(radiance);
 
   if (wave_.shot.shadow_roulette && advice_.darkest_that_matters > 0) {
@@ -109,60 +95,6 @@ Int Scatterer::sample_light(const Copy& copy) {
                     {surface_.start(light.direction), light.direction}, light.length, radiance,
                     wave_.recorder.next_steps(lanes_), terms);
   return select(weights_.total > 0.0F, choice.cluster, Trail::kNone);
-}
-
-// `value` is the BSDF's, for the light's direction.
-void Scatterer::weigh_at_glass(const LightSampler::Choice& choice, const LightSample& light, Color& value,
-                               ShadowTerms& terms) const {
-  const Mask transmitted = is_transmitted(light.direction);
-  if (const Mask caustic = transmitted & light.exact & step_->ends_caustic(); any(caustic)) {
-    Lobes rougher = lobes_;
-    rougher.roughness = max(lobes_.roughness, kCausticRoughness);
-    value = select(caustic, Bsdf(rougher, surface_.view).evaluate(light.direction).value, value);
-  }
-  const Chain chain = step_->leaving(transmitted);
-  const Float density = select(light.exact, kInfinity, light.density / choice.chance);
-  value = value * lights_.share_after_glass(chain, advice_, receiver_.position,
-                                            {choice.emitter, light.direction, light.length, density});
-  terms.medium = chain.medium;
-  terms.passes = select(chain.is_at_source(), terms.passes, ShadowRecord::kNoGlass);
-}
-
-// A second shadow ray, which goes to frosted glass and from there to the chosen light.
-void Scatterer::sample_frosted_glass(const Copy& copy, LightSampler::Choice choice, const LightSample& light) {
-  const World& world = *wave_.shot.world;
-  const Mask is_near = light.length < kInfinity;
-  const FrostedSpread spread(light.direction, is_near);
-  const Vec3 direction = spread.sample(copy.sampler.pair(wave_.dimension(kFrostedDimension)));
-  const Ray ray{surface_.start(direction), direction};
-  Mask lanes = (choice.chance > 0.0F) & is_allowed(direction) & world.frosted_glass()->is_crossed({ray, kInfinity});
-  if (!any(lanes)) return;
-  const Bsdf::Scatter scatter = bsdf_.evaluate(direction);
-  const Float bsdf_density = scatter.density * bsdf_ratio_;
-  const Mask transmitted = is_transmitted(direction);
-  const Chain chain = step_ != nullptr ? step_->leaving(transmitted) : Chain::in_medium(Media::kAir);
-  lanes &= chain.is_at_source() & (bsdf_density <= kSharpDensity) & is_lit(scatter.value);
-
-  GlassShadow shadow(world, wave_.media, ray, light.length, chain.medium, lanes);
-  lanes = shadow.find_frosted();
-  if (!any(lanes)) return;
-  choice.chance = select(lanes, choice.chance, 0.0F);
-  const LightSample bent = lights_.sample(choice, shadow.position());
-  lanes &= (bent.density > 0.0F) & is_lit(bent.radiance);
-  const Color arriving = shadow.follow_bent(bent, lanes) * bent.radiance / bent.density;
-
-  const Float farther = select(is_near, square(light.length / max(bent.length, 1e-15F)), 1.0F);
-  const WayThroughGlass way{.emitter_chance = choice.chance,
-                            .emitter_density = select(light.exact, kInfinity, bent.density / choice.chance * farther),
-                            .bsdf_density = bsdf_density,
-                            .lone = shadow.is_lone(),
-                            .frosted = lanes,
-                            .frosted_wall = shadow.crossed_frosted_wall(),
-                            .spread_density = spread.density(direction)};
-  const Color radiance = paths_.throughput * scatter.value * arriving * (way.shadow_share() / way.spread_density);
-  const Color received = wave_.received(copy.id.with_crossing(transmitted), radiance, wave_.bounce + 1);
-  wave_.film.add(copy.id.pixel(), received, 0.0F, lanes);
-  through_frosted_ = select(lanes, average(received), 0.0F);
 }
 
 Scatterer::Departure Scatterer::sample_bsdf(const Copy& copy) {
@@ -196,16 +128,6 @@ Scatterer::Departure Scatterer::sample_bsdf(const Copy& copy) {
     push_at_glass(next, copy, chance, max_component(scatter.value) / scatter.density);
   }
   return {select(next.lanes, max_component(next.throughput), 0.0F), hot_spot};
-}
-
-// `kept` is the share of its light that a path keeps here.
-void Scatterer::push_at_glass(Paths& next, const Copy& copy, Float chance, Float kept) {
-  const Mask transmitted = is_transmitted(next.direction);
-  const Chain chain = step_->leaving(transmitted);
-  next.id = next.id.with_guided(next.id.was_guided() | (transmitted & copy.id.was_guided())).with_crossing(transmitted);
-  // A path faces roulette for what glass takes from it, and not again for what it had lost before.
-  const Mask in_glass = transmitted | (lobes_.layers.relative_ior < 1.0F);
-  wave_.push_survivors(next, &chain, max(chance, select(in_glass, Advice::kPlainSurvival * kept, 0.0F)), copy.sampler);
 }
 
 }  // namespace kiln::KILN_ISA

@@ -19,8 +19,11 @@ void follow_through_glass(Wave& wave) {
     Color passed = shadow.follow_straight(ray.passes == ShadowRecord::kAnyGlass, ray.passes == ShadowRecord::kNoGlass,
                                           ray.odds == 0.0F);
     // The radiance was weighed as if for open air.
-    const WayThroughGlass way{
-        .emitter_chance = 1.0F, .emitter_density = 1.0F, .bsdf_density = ray.odds, .lone = shadow.is_lone()};
+    const WayThroughGlass way{.emitter_chance = 1.0F,
+                              .cluster_chance = 1.0F,
+                              .emitter_density = 1.0F,
+                              .bsdf_density = ray.odds,
+                              .lone = shadow.is_lone()};
     passed = passed * select(shadow.crossed(), way.shadow_share() * (1.0F + ray.odds), 1.0F);
     add_unshadowed(wave, lanes & is_lit(passed), ray.radiance * passed, ray.pixel, ray.step);
   }
@@ -40,7 +43,7 @@ void cast_shadow_rays(Wave& wave) {
         world.caster().cast_shadow({ray.origin, ray.direction}, ray.length, Mask::first(wave.shadows.size() - first));
     if (has_glass) {
       const Lanes<ShadowRecord> whole = load_records(run);
-      dimmed = clear & (dimmed | (whole.medium != Media::kAir));
+      dimmed = clear & (dimmed | ((whole.medium != Media::kAir) & Mask::every(wave.media.any_absorbs())));
       if (any(dimmed)) wave.glass_shadows.push(dimmed, whole);
     }
     add_unshadowed(wave, clear & !dimmed, ray.radiance, ray.pixel, ray.step);

@@ -29,9 +29,9 @@ struct Chain {
   enum Flag : uint8_t {
     kCrossed = 1,   // there is glass between the source and the path
     kNoSource = 2,  // no shadow ray comes this way
-    kEntered = 4,   // the path is inside the solid that it entered at `entry`
-    kNested = 8,    // from there it has entered another
-    kLone = 16,     // it has left the solid that the source is in
+    kOneDeeper = 4,
+    kDepth = 12,  // counts the solids that the path has entered and not left. The latest is at `entry`
+    kLone = 16,   // it has left the solid that the source is in
     kFrosted = 32,
     kFrostedWall = 64,
     kDiffused = 128,  // a surface that is not sharp came before this glass
@@ -69,6 +69,7 @@ class ChainStep {
   ChainStep(const Chain& arriving, const SurfaceReader& reader, const Surface& surface, const Lobes& lobes,
             Media& media);
 
+  Int arriving_medium() const { return reflected_.medium; }
   Chain leaving(Mask transmitted) const;
   // Where transmitted light leaves a lens, on a path that has been diffused: a caustic.
   Mask ends_caustic() const { return ends_caustic_; }

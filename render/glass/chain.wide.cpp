@@ -53,7 +53,9 @@ ChainStep::ChainStep(const Chain& arriving, const SurfaceReader& reader, const S
   const Mask enters = refracts & surface.front;
   const Mask exits = refracts & !surface.front;
   const SolidFace face = any(refracts) ? SolidFace::at(reader, surface) : SolidFace();
-  const Mask entered = arriving.has(Chain::kEntered);
+  static_assert(kMostLayers * Chain::kOneDeeper == Chain::kDepth);
+  const Int depth = arriving.flags & Chain::kDepth;
+  const Mask entered = depth != 0;
   const Mask wall = entered & is_wall(arriving.entry, face);
   const Mask same_side = entered & face.is_same_side(arriving.entry);
 
@@ -64,20 +66,20 @@ ChainStep::ChainStep(const Chain& arriving, const SurfaceReader& reader, const S
   // Light that is reflected on the outside has this surface for its source. On the inside, shadow rays from here
   // would have to pass the solid's own faces, which paths do exactly.
   const Mask stays_in_wall = has_source & (wall | same_side) & is_clear(lobes);
-  const Int unsourced = (arriving.flags & Chain::kEntered) | diffused | Chain::kNoSource;
+  const Int unsourced = depth | diffused | Chain::kNoSource;
   reflected_.flags = select(exits, select(stays_in_wall, arriving.flags, unsourced), 0);
 
   const Mask frosted = lobes.is_frosted();
-  const Mask lone_exit = exits & !entered & !arriving.has(Chain::kNested);
-  const Mask goes_on = has_source & !(frosted & sharp) & (wall | lone_exit | !exits);
-  const Int longer = (arriving.flags & select(exits, Int(~Chain::kEntered), ~0)) | Chain::kCrossed |
-                     flag_if(frosted, Chain::kFrosted) | flag_if(enters & entered, Chain::kNested) |
-                     flag_if(lone_exit, Chain::kLone) | flag_if(exits & wall & frosted, Chain::kFrostedWall);
-  transmitted_flags_ =
-      select(goes_on, longer, flag_if(enters, Chain::kNoSource)) | flag_if(enters, Chain::kEntered) | diffused;
+  const Mask frosted_again = frosted & !exits & arriving.has(Chain::kFrosted) &
+                             !is_same_sheet(surface.distance, length(surface.position - arriving.source.position));
+  const Mask is_lens = entered & ((exits & !wall) | (enters & ((depth == Chain::kDepth) | !same_side)));
+  const Mask goes_on = has_source & !((frosted & sharp) | frosted_again | is_lens);
+  const Int deeper = flag_if(enters, Chain::kOneDeeper) - flag_if(exits & entered, Chain::kOneDeeper);
+  const Int longer = (arriving.flags + deeper) | Chain::kCrossed | flag_if(frosted, Chain::kFrosted) |
+                     flag_if(exits & !entered, Chain::kLone) | flag_if(exits & wall & frosted, Chain::kFrostedWall);
+  transmitted_flags_ = select(goes_on, longer, flag_if(enters, Chain::kNoSource | Chain::kOneDeeper)) | diffused;
   transmitted_entry_ = select(enters, face, arriving.entry);
-  transmitted_medium_ = media.beyond(arriving.medium, reader.material(), surface.front,
-                                     lobes.lanes & has_flag(reader.flags(), Part::kSolid));
+  transmitted_medium_ = media.beyond(arriving.medium, reader, surface.front, lobes.lanes);
   ends_caustic_ = exits & !goes_on & !same_side & (diffused != 0);
 }
 

@@ -33,12 +33,19 @@ KILN_INLINE SolidFace select(Mask mask, const SolidFace& yes, const SolidFace& n
 // Whether light leaves much as it came, as at a window or the side of a lamp shade: the faces are parallel, and the
 // second undoes the focusing of the first.
 KILN_INLINE Mask is_wall(const SolidFace& entry, const SolidFace& exit) {
-  // A slanting ray meets a shell's faces at different places, so they may differ by 12 degrees, and flat ones by 3.
-  const Float least_cosine = select(entry.curvature * exit.curvature < 0.0F, Float(0.978F), 0.9986F);
+  // A slanting ray meets a shell's faces at different places, so they may differ by 12 degrees, and others by 3. A
+  // triangle's curvature is too rough a measure to ask more of a shell than opposite signs.
+  const Mask shell = entry.curvature * exit.curvature < 0.0F;
   const Float thickness = abs(dot(exit.position - entry.position, entry.outward));
-  const Float focusing = abs(entry.curvature + exit.curvature) - 0.5F * (abs(entry.curvature) + abs(exit.curvature));
-  return (dot(entry.outward, exit.outward) < -least_cosine) & (focusing * thickness < 1e-3F);
+  const Mask flat = abs(entry.curvature + exit.curvature) * thickness < 2e-3F;
+  return (shell | flat) & (dot(entry.outward, exit.outward) < select(shell, Float(-0.978F), -0.9986F));
 }
+
+// Solids may overlap in this many layers, as a drink does its glass.
+inline constexpr int kMostLayers = 3;
+
+// Whether frosted glass that comes after other frosted glass is near enough for the two to scatter as one.
+KILN_INLINE Mask is_same_sheet(Float gap, Float from_source) { return gap < 0.1F * from_source; }
 
 // Whether shadow rays also answer for the light that a wall reflects to and fro inside itself.
 KILN_INLINE Mask is_clear(const Lobes& lobes) { return lobes.layers.transmission * (1.0F - lobes.metallic) > 0.9F; }
@@ -79,6 +86,7 @@ class FrostedSpread {
 // How a surface's light sample and BSDF sample would each find one way through glass to a light.
 struct WayThroughGlass {
   Float emitter_chance;
+  Float cluster_chance;   // Through frosted glass, the triangles of one lamp are much alike.
   Float emitter_density;  // of the point on the emitter, for each steradian; infinite for a point
   Float bsdf_density;
   Mask lone;
@@ -89,9 +97,10 @@ struct WayThroughGlass {
   // The shadow ray's share, by the power heuristic. It only approximates a lone face, so there it yields to the BSDF
   // sample unless the light is small. At a frosted wall, a BSDF sample has to be lucky twice.
   KILN_INLINE Float shadow_share() const {
-    Float density = min(emitter_density, 1e15F) * select(lone, Float(1.0F / 16), select(frosted, Float(0.5F), 1.0F));
-    const Float spread = spread_density * select(frosted_wall, Float(64.0F), 6.0F);
-    density = emitter_chance * select(frosted, min(density, spread), density);
+    Float density = emitter_chance * min(emitter_density, 1e15F);
+    density *= select(lone, Float(1.0F / 16), select(frosted, Float(0.5F), 1.0F));
+    const Float spread = cluster_chance * spread_density * select(frosted_wall, Float(64.0F), 6.0F);
+    density = select(frosted, min(density, spread), density);
     return select(density > 0.0F, 1.0F / (1.0F + square(bsdf_density / density)), 0.0F);
   }
 };

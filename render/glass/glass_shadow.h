@@ -22,23 +22,32 @@ class GlassShadow {
   // Those rays then bend towards a light. Returns the radiance that arrives, for each unit of its irradiance there.
   Color follow_bent(const LightSample& light, Mask lanes);
 
+  // For rays that start inside a solid. They are aimed so that they head for the light once they have left it.
+  struct Refraction {
+    Mask lanes;  // that do leave it
+    Vec3 direction;
+    Float concentration;  // the light's irradiance inside, over that outside
+  };
+  Refraction aim_out_of_solid();
+  Color follow_refracted(Mask lanes, Mask to_point);
+
   const Vec3& position() const { return ray_.origin; }
   Mask crossed() const { return crossed_; }
   Mask crossed_frosted_wall() const { return frosted_wall_; }
   // Where the light or the lit surface is inside a solid.
-  Mask is_lone() const { return left_solid_ | entered_ | nested_; }
+  Mask is_lone() const { return left_solid_ | (depth_ > 0); }
 
  private:
-  enum class Leg : uint8_t { kStraight, kToFrosted, kBent };
+  enum class Leg : uint8_t { kStraight, kRefracted, kToFrosted, kBent };
 
   void follow(Leg leg);
   void meet_face(const SurfaceReader& reader, Surface& surface, Leg leg);
+  Mask pass_frosted(const Surface& surface, const Lobes& lobes, Float cosine, Mask frosted, Mask exits, Leg leg);
   void pass_wall(const Lanes<WallShares>& shares, Mask lanes, Mask frosted);
   void pass_solid_face(const SolidFace& face, Float ior, Mask enters, Mask exits, Float inside);
   void refract_at_entry(Mask lanes);
   void move_to(const Vec3& position, Mask lanes);
-  void absorb(Float distance, Mask lanes);
-  Float lone_entry_gain() const;
+  void absorb(const Color& extinction, Float distance, Mask lanes);
   Color arriving(Mask to_point);
 
   const World& world_;
@@ -47,13 +56,15 @@ class GlassShadow {
   Float length_;
   Float travelled_ = 0.0F;
   Int medium_;
+  Mask started_inside_ = medium_ != Media::kAir;
   Color transmittance_{1.0F};
   Mask going_;
   Mask arrived_ = Mask::every(false), crossed_ = arrived_;
   Mask any_glass_ = arrived_, no_glass_ = arrived_;
 
   // The solid that a ray is crossing. If it meets no wall there, it tries again in its refracted direction.
-  Mask entered_ = arrived_, refracted_ = arrived_, nested_ = arrived_, left_solid_ = arrived_;
+  Int depth_ = 0;
+  Mask refracted_ = arrived_, left_solid_ = arrived_;
   SolidFace entry_;
   Vec3 entry_start_{0.0F}, refracted_direction_{0.0F};
   Float entry_ior_ = 1.0F, entry_length_ = 0.0F;

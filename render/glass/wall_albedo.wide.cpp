@@ -122,8 +122,8 @@ WallAlbedo::WallAlbedo(const Materials& materials) : entries_(size_t{kSteps} * k
         tables.try_emplace(std::lround(std::log2(glass.ior - 1) * kTablesInOctave), entries_.size());
     if (is_new) entries_.resize(entries_.size() + size_t{kSteps} * kSteps);
     first = table->second;
-    const int last = static_cast<int>(std::ceil(lane_max(place_of(glass.most_roughness))));
-    for (int row = lane_max(to_int(place_of(glass.least_roughness))); row <= last; ++row) {
+    const int last = static_cast<int>(std::ceil(lane_max(place_of(glass.most_roughness + 1e-4F))));
+    for (int row = lane_max(to_int(place_of(glass.least_roughness - 1e-4F))); row <= last; ++row) {
       // Beyond this index, floats cannot hold the little light that enters.
       rows.try_emplace(first + row * kSteps, std::min(glass.ior, 100.0F));
     }

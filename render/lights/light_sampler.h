@@ -46,6 +46,7 @@ class LightSampler {
     Int cluster, emitter;
     Int shape, index;
     Float chance;  // zero if there is none
+    Float cluster_chance;
     Vec2 on_emitter;
   };
   Choice choose(const Weights& weights, const Vec2& random, Mask lanes) const;
@@ -81,7 +82,10 @@ class LightSampler {
   Float share_after_glass(const Chain& chain, const Advice& advice, const Vec3& position, const Sighting& light) const;
 
  private:
-  Float chance_of(const Receiver& receiver, Float total, const Advice& advice, Int emitter) const;
+  struct Chances {
+    Float emitter, cluster;
+  };
+  Chances chances_of(const Receiver& receiver, Float total, const Advice& advice, Int emitter) const;
   Float weight_of(const Finder& finder, Int emitter, Float distance, Float density) const;
 
   LightSample sample_instance(Int index, const Vec3& position, const Vec2& random, Mask lanes) const;

@@ -135,6 +135,7 @@ LightSampler::Choice LightSampler::choose(const Weights& weights, const Vec2& ra
           .shape = cluster.shape,
           .index = emitter.index,
           .chance = select(lanes, emitter.share * (end - start) / total, 0.0F),
+          .cluster_chance = (end - start) / total,
           .on_emitter = {reuse(in_cluster, emitter.start, emitter.share), random.y}};
 }
 
@@ -219,13 +220,15 @@ LightSample LightSampler::sample_sun(Int index, const Vec2& random) const {
           select(point, 1.0F, 1.0F / (2 * kPi * sun.cap)), point};
 }
 
-Float LightSampler::chance_of(const Receiver& receiver, Float total, const Advice& advice, Int emitter) const {
-  if (tables_.clusters.empty()) return 0.0F;
+LightSampler::Chances LightSampler::chances_of(const Receiver& receiver, Float total, const Advice& advice,
+                                               Int emitter) const {
+  if (tables_.clusters.empty()) return {0.0F, 0.0F};
   const Lanes<Emitter> own = gather_records(tables_.emitters.data(), emitter);
   const Lanes<Cluster> cluster = gather_records(tables_.clusters.data(), own.cluster);
   const Float weight = importance(cluster, receiver, unturned_cosine(receiver), true) *
                        CellAdvice::weight(advice, receiver.cell, own.cluster);
-  return select((total > 0.0F) & (total < kInfinity), own.share * weight / total, 0.0F);
+  const Float cluster_chance = select((total > 0.0F) & (total < kInfinity), weight / total, 0.0F);
+  return {own.share * cluster_chance, cluster_chance};
 }
 
 Float LightSampler::share_after_glass(const Chain& chain, const Advice& advice, const Vec3& position,
@@ -236,11 +239,13 @@ Float LightSampler::share_after_glass(const Chain& chain, const Advice& advice, 
   const Vec3 to =
       select(is_near, fma(light.direction, light.distance, position - chain.source.position), light.direction);
   const Mask frosted = chain.has(Chain::kFrosted);
+  const Chances chances = chances_of(chain.source, chain.light_total, advice, light.emitter);
   const WayThroughGlass way{
-      .emitter_chance = chance_of(chain.source, chain.light_total, advice, light.emitter),
+      .emitter_chance = chances.emitter,
+      .cluster_chance = chances.cluster,
       .emitter_density = light.density * select(is_near, dot(to, to) / max(square(light.distance), kTiny), 1.0F),
       .bsdf_density = chain.density,
-      .lone = chain.has(Chain::kLone | Chain::kEntered | Chain::kNested),
+      .lone = chain.has(Chain::kLone | Chain::kDepth),
       .frosted = frosted,
       .frosted_wall = chain.has(Chain::kFrostedWall),
       .spread_density = any(frosted) ? FrostedSpread(normalize(to), is_near).density(chain.direction) : 0.0F};
@@ -249,7 +254,7 @@ Float LightSampler::share_after_glass(const Chain& chain, const Advice& advice, 
 
 // `density` is that of the point, once the emitter is chosen.
 KILN_INLINE Float LightSampler::weight_of(const Finder& finder, Int emitter, Float distance, Float density) const {
-  const Float chance = chance_of(finder.receiver, finder.total, finder.advice, emitter);
+  const Float chance = chances_of(finder.receiver, finder.total, finder.advice, emitter).emitter;
   const Float weight = mis_weight(finder.density, chance * min(density, 1e30F));
   if (finder.chain == nullptr) return weight;
   return weight * share_after_glass(*finder.chain, finder.advice, finder.receiver.position,

@@ -30,21 +30,23 @@ class Media {
 
   // Forgets every stack but the air.
   void clear();
-  // Where no solid absorbs, everything counts as air.
   bool any_absorbs() const { return any_absorbs_; }
 
   // For each metre.
   Color extinction(Int medium) const { return gather_records(stacks_.data(), medium).extinction; }
-  // The medium beyond a face of a solid. The other lanes keep theirs.
-  Int beyond(Int medium, Int material, Mask entering, Mask lanes);
+  // That of the way to a face. Where a ray has `entered` a solid that holds no medium, its far face tells what it was.
+  Color extinction_before(Int medium, const SurfaceReader& face, Mask front, Mask entered) const;
+  // The medium beyond a face. The other lanes keep theirs.
+  Int beyond(Int medium, const SurfaceReader& face, Mask front, Mask lanes);
   // The medium at some points, judged by the faces above them, so that the sea may be a single sheet.
   Int around(const Vec3& points, Mask lanes, const Geometry& geometry, const RayCaster& caster);
 
  private:
+  Int along(Ray ray, Mask lanes, const Geometry& geometry, const RayCaster& caster);
   int entered(int medium, int material);
   int left(int medium, int material);
 
-  std::vector<glm::vec3> extinctions_;  // of each material
+  std::vector<glm::vec4> extinctions_;  // of each material
   bool any_absorbs_ = false;
   std::vector<MediumStack> stacks_{1};
   std::map<std::pair<int, int>, int> numbers_;  // by outer stack and material

@@ -139,9 +139,10 @@ class Pbr : public Material {
     Glass glass{.solid = !thin_, .most_roughness = 1};
     if (!thin_) glass.extinction = extinction_;
     if (!thin_ && refracts()) glass.ior = ior_;
-    if (roughness_.texture() == nullptr) glass.least_roughness = glass.most_roughness = lane_max(roughness_({}));
+    if (roughness_.texture() == nullptr && !has(Lobes::kAnisotropy)) {
+      glass.least_roughness = glass.most_roughness = lane_max(roughness_({}));
+    }
     Lobes roughest{.roughness = glass.most_roughness};
-    roughest.layers.anisotropy = has(Lobes::kAnisotropy) ? 1.0F : 0.0F;
     roughest.layers.relative_ior = glass.ior;
     glass.frosted = any(roughest.is_frosted());
     return glass;

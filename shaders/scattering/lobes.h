@@ -43,14 +43,17 @@ struct Lobes {
 
   bool has(Feature feature) const { return (features & feature) != 0; }
 
+  // The GGX alpha, or its root mean square where it is anisotropic.
+  KILN_INLINE Float mean_alpha() const {
+    const Float alpha = square(roughness);
+    return sqrt(0.5F * (square(alpha) + square(mix(alpha, 1.0F, square(layers.anisotropy)))));
+  }
   // The GGX alpha of a thin sheet that would spread transmitted light as far as this face does. `cosine` is that of
   // the light on the outside.
   KILN_INLINE Float transmission_alpha(Float cosine) const {
-    const Float alpha = square(roughness);
-    const Float along = mix(alpha, 1.0F, square(layers.anisotropy));
     const Float ior = max(layers.relative_ior, 1.0F / layers.relative_ior);
     const Float bending = 0.5F * (sqrt(1.0F + (square(ior) - 1.0F) / square(max(cosine, 0.1F))) - 1.0F);
-    return sqrt(0.5F * (square(alpha) + square(along))) * select(ior == 1.0F, 1.0F, bending);
+    return mean_alpha() * select(ior == 1.0F, 1.0F, bending);
   }
   // Whether it spreads light by over a degree or so: a roughness of 0.1 on a thin sheet, or 0.2 on solid glass.
   KILN_INLINE Mask is_frosted() const { return transmission_alpha(1.0F) > 0.0105F; }

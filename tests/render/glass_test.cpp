@@ -53,6 +53,29 @@ std::string caps(std::initializer_list<Cap> list) {
   return text + faces;
 }
 
+// The two sides of a steep cone with open ends. Their quads are cut along opposite diagonals.
+std::string cone_shade() {
+  constexpr int kSegments = 32;
+  std::string text;
+  for (const double side : {1.0, -1.0}) {
+    for (int vertex = 0; vertex < 2 * kSegments; ++vertex) {
+      const bool top = vertex % 2 == 1;
+      const double radius = (top ? 0.05 : 0.45) + 0.002 * side;
+      const double turn = 2 * kPi * std::floor(vertex / 2.0) / kSegments;
+      text += fmt::format("v {} {} {}\nvn {} {} {}\n", radius * std::cos(turn), top ? 0.4 : 0, radius * std::sin(turn),
+                          side * std::cos(turn), side, side * std::sin(turn));
+    }
+    for (int segment = 0; segment < kSegments; ++segment) {
+      const int own = 2 * (segment - kSegments);
+      const int next = 2 * ((segment + 1) % kSegments - kSegments);
+      text += fmt::format(fmt::runtime(side > 0 ? "f {0}//{0} {1}//{1} {3}//{3}\nf {0}//{0} {3}//{3} {2}//{2}\n"
+                                                : "f {0}//{0} {2}//{2} {1}//{1}\nf {1}//{1} {2}//{2} {3}//{3}\n"),
+                          own, own + 1, next, next + 1);
+    }
+  }
+  return text;
+}
+
 class GlassAndLight : public SmallAndAsShipped {
  protected:
   struct Light {
@@ -188,11 +211,13 @@ TEST_P(GlassAndLight, ALampShinesThroughItsShade) {
 
 TEST_P(GlassAndLight, AWindowThatStaysInstancedPassesTheSameLight) {
   std::string objects = R"({"shape": "sphere", "position": [0, 3, 0], "material": "glass"})";
-  const vec3 copied = through(objects, R"("thin": true)", kSun).share;
+  // Reflections inside the ball would add a caustic.
+  const char* direct = R"({"max_bounces": 0})";
+  const vec3 copied = through(objects, R"("thin": true)", kSun, direct).share;
   for (int i = 0; i < 400; ++i)
     objects += fmt::format(R"(, {{"shape": "sphere", "position": [{}, -9, 0], "material": "glass"}})", i);
   EXPECT_TRUE(is_near(copied, vec3(0.96F * 0.96F), 0.03F));
-  EXPECT_TRUE(is_near(through(objects, R"("thin": true)", kSun).share, copied, 0.03F));
+  EXPECT_TRUE(is_near(through(objects, R"("thin": true)", kSun, direct).share, copied, 0.03F));
 }
 
 TEST_P(GlassAndLight, StylisedMaterialsAreLitThroughIt) {
@@ -301,6 +326,65 @@ TEST_P(GlassAndLight, LightsReachTheBottomOfAPoolThroughItsWater) {
                            R"({"type": "disc", "position": [0, 0.5, 0], "radius": 0.05, "intensity": 101})"}) {
     EXPECT_TRUE(is_near(through(pool, water, lamp, R"({"max_bounces": 0})").share, after_water(0.51F))) << lamp;
   }
+}
+
+TEST_P(GlassAndLight, APoolsWallCastsTheShorterShadowOfRefractedLight) {
+  // The sun is 60 degrees from overhead, and 41 under water. The wall hides it only from a straight ray.
+  const std::string pool = R"({"shape": "plane", "size": 60, "position": [0, 1, 0], "material": "glass"},
+                              {"shape": "box", "size": [0.1, 1.02, 60], "position": [1.4, 0.51, 0], "material": "floor"})";
+  const char* sun = R"({"type": "sun", "direction": [-1.732, -1, 0], "intensity": 6.283})";
+  const Light found = through(pool, R"("ior": 1.33)", sun, R"({"max_bounces": 0})");
+  EXPECT_TRUE(is_near(found.share, vec3(0.98F * (1 - 1.0F / 32) / (1.33F * 1.33F))));
+  EXPECT_LT(found.noise, 0.02F);
+}
+
+TEST_P(GlassAndLight, SolidsMayTouchOrOverlap) {
+  const std::string tinted = R"("attenuation_color": [0.5, 0.8, 1], "attenuation_distance": 0.02)";
+  const auto under = [&](double gap) {
+    return fmt::format(R"({}, {{"shape": "box", "size": [40, 0.01, 40], "position": [0, {}, 0], "material": "glass"}})",
+                       kSlab, 2.01 + gap);
+  };
+  const vec3 apart = through(under(0.01), tinted, kPoint).share;
+  EXPECT_TRUE(is_near(apart, vec3(0.5F, 0.8F, 1) * 0.852F, 0.02F));
+  for (const double gap : {0.0, -0.0002}) {
+    const Light found = through(under(gap), tinted, kPoint, R"({"max_bounces": 0})");
+    EXPECT_TRUE(is_near(found.share, apart, 0.02F)) << gap;
+    EXPECT_LT(found.noise, 0.02F) << gap;
+  }
+}
+
+TEST_P(GlassAndLight, ATintedSheetOverheadDoesNotPutTheCameraUnderWater) {
+  const char* sheet = R"({"shape": "plane", "size": 0.5, "position": [0, 3, 0], "material": "glass"})";
+  const char* sun = R"({"type": "sun", "direction": [-1, -1, 0], "intensity": 4.443})";
+  EXPECT_TRUE(is_near(through(sheet, R"("attenuation_color": 0.1, "attenuation_distance": 0.01)", sun).share, vec3(1)));
+}
+
+TEST_P(GlassAndLight, AConicalShadeThrowsNoSpokes) {
+  folder_.write("cone.obj", cone_shade());
+  const Light found = through(R"({"model": "cone.obj", "position": [0.25, 1, 0], "material": "glass"})", "", kSun,
+                              R"({"max_bounces": 0, "camera": {"position": [0, 0.01, 0], "look_at": [0, 0, 0],
+                                  "up": [0, 0, -1], "orthographic": true, "height": 0.2}})");
+  EXPECT_TRUE(is_near(found.share, vec3(0.92F), 0.03F));
+  EXPECT_LT(found.noise, 0.02F);
+}
+
+TEST_P(GlassAndLight, AlphaThinsFrostedGlassOnce) {
+  const float whole = through(kPane, R"("thin": true, "roughness": 0.4, "color": 0.3)", kSun).share.x;
+  EXPECT_TRUE(is_near(through(kPane, R"("thin": true, "roughness": 0.4, "color": 0.3, "alpha": 0.5)", kSun).share,
+                      vec3((1 + whole) / 2), 0.02F));
+}
+
+TEST_P(GlassAndLight, FrostedSheetsThatAreFarApartEachSpreadTheLight) {
+  // A small frosted skylight in a roof, over a frosted table top.
+  std::string objects = R"({"shape": "plane", "size": 0.4, "position": [0, 3, 0], "material": "glass"},
+                           {"shape": "plane", "size": 9, "position": [0, 0.5, 0], "material": "glass"})";
+  for (const char* place : {"[10.2, 3, 0]", "[-10.2, 3, 0]", "[0, 3, 10.2]", "[0, 3, -10.2]"}) {
+    objects +=
+        fmt::format(R"(, {{"shape": "box", "size": [20, 0.001, 20], "position": {}, "material": "floor"}})", place);
+  }
+  const Light found = through(objects, R"("thin": true, "roughness": 0.4)", kSun, R"({"samples": 256, "size": 48})");
+  // The skylight fills 0.018 sr, and the two sheets spread the sun over more than 0.3.
+  EXPECT_TRUE(found.share.x > 0.005F && found.share.x < 0.06F) << found.share.x;
 }
 
 INSTANTIATE_TEST_SUITE_P(, GlassAndLight, testing::Bool(), GlassAndLight::name);
