@@ -15,7 +15,7 @@ export default [
       'prefer-const': 'error',
     },
   },
-  {files: ['server/**'], languageOptions: {globals: globals.browser}},
+  {files: ['web/**'], languageOptions: {globals: globals.browser}},
   // These run in Node, and hand functions to the browser.
   {files: ['bench/**', 'tests/**'], languageOptions: {globals: {...globals.node, ...globals.browser}}},
 ];

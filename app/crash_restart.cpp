@@ -5,8 +5,8 @@
 
 #include <cstring>
 
-#include "wire/home.h"
-#include "wire/text.h"
+#include "core/text.h"
+#include "storage/home.h"
 
 namespace kiln {
 namespace {

@@ -6,11 +6,11 @@
 #include <array>
 
 #include "app/signals.h"
+#include "core/farm_errors.h"
 #include "server/dashboard/site.h"
 #include "server/rpc/addresses.h"
 #include "server/rpc/certificate.h"
-#include "wire/errors.h"
-#include "wire/files.h"
+#include "storage/files.h"
 
 namespace kiln {
 namespace {

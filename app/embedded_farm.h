@@ -1,7 +1,7 @@
 #pragma once
 
-#include "server/cache_store.h"
 #include "server/rpc/rpc_server.h"
+#include "server/store/cache_store.h"
 #include "worker/worker.h"
 
 namespace kiln {

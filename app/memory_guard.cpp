@@ -7,7 +7,7 @@
 #include <map>
 #include <string>
 
-#include "wire/waiting.h"
+#include "core/waiting.h"
 
 namespace kiln {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "server/job_book.h"
+#include "server/jobs/job_book.h"
 #include "worker/worker.h"
 
 namespace kiln {

@@ -6,7 +6,7 @@
 #include <atomic>
 #include <csignal>
 
-#include "wire/waiting.h"
+#include "core/waiting.h"
 
 namespace kiln {
 namespace {

@@ -2,9 +2,9 @@
 
 #include "client/commands.h"
 #include "core/error.h"
+#include "core/text.h"
 #include "plan/plan.h"
 #include "wire/plan_limits.h"
-#include "wire/text.h"
 
 namespace kiln {
 namespace {

@@ -2,7 +2,7 @@
 
 #include "client/session.h"
 #include "core/stage.h"
-#include "scene/job.h"
+#include "job/job.h"
 
 namespace kiln {
 

@@ -7,7 +7,7 @@
 #include <nlohmann/json.hpp>
 
 #include "core/error.h"
-#include "wire/text.h"
+#include "core/text.h"
 
 namespace kiln {
 namespace {

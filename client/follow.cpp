@@ -4,9 +4,9 @@
 
 #include "client/job_json.h"
 #include "client/progress.h"
-#include "wire/errors.h"
+#include "core/farm_errors.h"
+#include "core/text.h"
 #include "wire/messages.h"
-#include "wire/text.h"
 
 namespace kiln {
 namespace {

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "client/console.h"
+#include "core/waiting.h"
 #include "proto/farm.pb.h"
-#include "wire/waiting.h"
 
 namespace kiln {
 

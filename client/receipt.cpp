@@ -5,8 +5,8 @@
 
 #include "core/error.h"
 #include "core/hash.h"
-#include "wire/files.h"
-#include "wire/text.h"
+#include "core/text.h"
+#include "storage/files.h"
 
 namespace kiln {
 namespace {

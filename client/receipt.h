@@ -2,7 +2,7 @@
 
 #include "picture/delivery.h"
 #include "proto/farm.pb.h"
-#include "wire/home.h"
+#include "storage/home.h"
 
 // Where a farm job's files are to go is kept on the machine that submitted it, so that nothing that a coordinator says
 // can choose a folder to write in.

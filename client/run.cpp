@@ -1,11 +1,11 @@
 #include "client/commands.h"
 #include "client/follow.h"
 #include "client/receipt.h"
-#include "scene/job_file.h"
-#include "wire/errors.h"
+#include "core/farm_errors.h"
+#include "core/text.h"
+#include "job/job_file.h"
 #include "wire/limits.h"
 #include "wire/messages.h"
-#include "wire/text.h"
 
 namespace kiln {
 namespace {

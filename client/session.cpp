@@ -2,8 +2,8 @@
 
 #include <future>
 
-#include "wire/errors.h"
-#include "wire/waiting.h"
+#include "core/farm_errors.h"
+#include "core/waiting.h"
 
 namespace kiln {
 namespace {

@@ -1,9 +1,9 @@
 #pragma once
 
 #include "client/console.h"
-#include "wire/home.h"
+#include "core/waiting.h"
+#include "storage/home.h"
 #include "wire/rpc/farm_blobs.h"
-#include "wire/waiting.h"
 
 namespace kiln {
 

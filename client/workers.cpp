@@ -1,7 +1,7 @@
 #include <fmt/core.h>
 
 #include "client/commands.h"
-#include "wire/text.h"
+#include "core/text.h"
 
 namespace kiln {
 namespace {

@@ -1,4 +1,3 @@
-include(terrain/libraries.cmake)
 find_package(JPEG REQUIRED GLOBAL)
 find_package(OpenEXR REQUIRED GLOBAL)
 find_package(ZLIB REQUIRED GLOBAL)
@@ -10,4 +9,4 @@ set_source_files_properties(formats/exr_writer.cpp formats/png_writer.cpp PROPER
 set_source_files_properties(destination.cpp PROPERTIES COMPILE_DEFINITIONS KILN_VERSION="${PROJECT_VERSION}")
 
 kiln_find_sources(.)
-kiln_library(PRIVATE JPEG::JPEG OpenEXR::OpenEXRCore PkgConfig::isal ZLIB::ZLIB ${terrain_libraries})
+kiln_library(PRIVATE JPEG::JPEG OpenEXR::OpenEXRCore PkgConfig::isal ZLIB::ZLIB kiln_gdal_headers)

@@ -2,7 +2,7 @@
 
 #include "core/check.h"
 #include "core/error.h"
-#include "scene/image/picture_setting.h"
+#include "scene/picture_setting.h"
 #include "shaders/effect.h"
 #include "shaders/families.h"
 

@@ -1,4 +1,3 @@
-find_package(embree REQUIRED GLOBAL)
 # Optional. scripts/install-denoiser puts it there.
 find_package(OpenImageDenoise 2.5.1 EXACT QUIET GLOBAL HINTS ${PROJECT_SOURCE_DIR}/build/denoiser)
 

@@ -1,11 +1,11 @@
 #include "render/render_kernels.h"
 
 #include "core/error.h"
-#include "render/denoiser.h"
-#include "render/path_tracer.h"
+#include "render/denoise/denoiser.h"
+#include "render/guiding/rehearse.h"
+#include "render/integrator/path_tracer.h"
+#include "render/integrator/surface_passes.h"
 #include "render/recent.h"
-#include "render/rehearsal/rehearse.h"
-#include "render/surface_passes.h"
 #include "scene/scene_blob.h"
 
 namespace kiln::KILN_ISA {

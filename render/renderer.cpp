@@ -1,6 +1,6 @@
 #include "render/renderer.h"
 
-#include "render/denoiser.h"
+#include "render/denoise/denoiser.h"
 #include "render/render_kernels.h"
 #include "scene/embree.h"
 

@@ -1,8 +1,8 @@
 #pragma once
 
+#include "render/guiding/advice.h"
+#include "render/integrator/pixel_filter.h"
 #include "render/lights/irradiance.h"
-#include "render/pixel_filter.h"
-#include "render/rehearsal/advice.h"
 #include "render/world.h"
 
 namespace kiln::KILN_ISA {

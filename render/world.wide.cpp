@@ -6,10 +6,10 @@
 #include <unordered_map>
 
 #include "core/error.h"
+#include "render/geometry/terrain_mesh.h"
 #include "render/lights/environment_patches.h"
 #include "render/lights/glowing_triangles.h"
 #include "render/lights/patch_leans.h"
-#include "render/terrain_mesh.h"
 #include "scene/scene_blob.h"
 
 namespace kiln::KILN_ISA {

@@ -3,11 +3,35 @@
 #include "core/check.h"
 #include "core/error.h"
 #include "core/hash.h"
-#include "scene/declarations.h"
-#include "scene/staging/frames.h"
+#include "scene/frames.h"
+#include "scene/options.h"
 
 namespace kiln {
 namespace {
+
+constexpr auto kFrameParameters = std::to_array<Parameter>({
+    {.name = "number", .type = Type::kInteger, .required = true, .range = {-kMeterReach, kLastFrame + kMeterReach}},
+    {.name = "scene", .type = Type::kImage, .required = true},
+    {.name = "assets", .type = Type::kImage, .count = Count::kList},
+});
+constexpr Declaration kFrame{.name = "frame", .parameters = kFrameParameters};
+
+// In settings, kImage stands for the name of any blob.
+constexpr auto kImported = std::to_array<Parameter>({
+    {.name = "frames", .type = Type::kObject, .count = Count::kList, .required = true, .object = &kFrame},
+    {.name = "assets", .type = Type::kImage, .count = Count::kList, .required = true},
+    {.name = "meter_frames", .type = Type::kObject, .count = Count::kList, .object = &kFrame},
+    {.name = "environment_map", .type = Type::kImage},
+    {.name = "material_types", .type = Type::kText, .count = Count::kList, .required = true},
+    options::flag("animated", ""),
+});
+
+constexpr auto kRenderParameters = options::join(options::kRenderOptions, kImported);
+constexpr auto kPostParameters =
+    options::join(options::kPostOptions,
+                  std::array{Parameter{.name = "image", .type = Type::kObject, .required = true, .object = &kPicture}});
+constexpr Declaration kRender{.name = "render", .parameters = kRenderParameters};
+constexpr Declaration kPost{.name = "post", .parameters = kPostParameters};
 
 void check_frames(const Value& checked, std::string_view key, size_t limit) {
   const std::vector<Value> frames = checked[key].items();
@@ -19,6 +43,9 @@ void check_frames(const Value& checked, std::string_view key, size_t limit) {
 }
 
 }  // namespace
+
+const Declaration& render_settings_declaration() { return kRender; }
+const Declaration& post_settings_declaration() { return kPost; }
 
 void check_crop(const Value& checked, const CheckContext& context) {
   if (!checked.has("crop")) return;

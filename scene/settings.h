@@ -4,6 +4,10 @@
 
 namespace kiln {
 
+// What render and post jobs become: Job::settings.
+const Declaration& render_settings_declaration();
+const Declaration& post_settings_declaration();
+
 // Checks the settings of a render or post job that came from elsewhere, with the limits that load_job() applies.
 // It fills in defaults, and leaves what load_job() returns as it is. Throws InputError.
 //

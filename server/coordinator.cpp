@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "server/listings.h"
-#include "wire/errors.h"
+#include "core/farm_errors.h"
+#include "server/jobs/listings.h"
 #include "wire/messages.h"
 
 namespace kiln {

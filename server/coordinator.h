@@ -4,10 +4,10 @@
 #include <condition_variable>
 #include <thread>
 
-#include "server/job_book.h"
-#include "server/storekeeper.h"
-#include "server/worker_desk.h"
-#include "wire/blob_memory.h"
+#include "server/jobs/job_book.h"
+#include "server/store/storekeeper.h"
+#include "server/workers/worker_desk.h"
+#include "storage/blob_memory.h"
 
 namespace kiln {
 

@@ -1,11 +1,9 @@
 find_package(spdlog REQUIRED GLOBAL)
-find_package(PkgConfig REQUIRED)
-pkg_check_modules(WIRE_DEFLATE REQUIRED IMPORTED_TARGET GLOBAL libdeflate)
 
 # What is outside rpc/ is a library of its own, so that it can be built and tested without gRPC.
 file(GLOB plain_sources CONFIGURE_DEPENDS *.cpp)
 add_library(kiln_wire_plain STATIC ${plain_sources})
-target_link_libraries(kiln_wire_plain PUBLIC ${folder_USES} PRIVATE OpenSSL::Crypto spdlog::spdlog PkgConfig::WIRE_DEFLATE)
+target_link_libraries(kiln_wire_plain PUBLIC ${folder_USES} PRIVATE OpenSSL::Crypto spdlog::spdlog)
 
 kiln_find_sources(rpc)
 kiln_library(PUBLIC kiln_wire_plain kiln_proto_services)

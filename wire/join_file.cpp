@@ -6,7 +6,7 @@
 
 #include "core/error.h"
 #include "core/value.h"
-#include "wire/files.h"
+#include "storage/files.h"
 
 namespace kiln {
 namespace {

@@ -6,8 +6,8 @@
 #include <optional>
 #include <thread>
 
+#include "core/waiting.h"
 #include "wire/limits.h"
-#include "wire/waiting.h"
 #include "worker/leased_task.h"
 
 namespace kiln {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "wire/errors.h"
+#include "core/farm_errors.h"
 #include "wire/messages.h"
 
 namespace kiln {

@@ -2,12 +2,12 @@
 
 #include <algorithm>
 
-#include "wire/at_exit.h"
-#include "wire/errors.h"
+#include "core/at_exit.h"
+#include "core/farm_errors.h"
+#include "core/text.h"
+#include "core/waiting.h"
 #include "wire/limits.h"
 #include "wire/messages.h"
-#include "wire/text.h"
-#include "wire/waiting.h"
 
 namespace kiln {
 namespace {

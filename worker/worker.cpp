@@ -3,9 +3,9 @@
 #include <malloc.h>
 #include <unistd.h>
 
-#include "wire/errors.h"
+#include "core/farm_errors.h"
+#include "core/text.h"
 #include "wire/machine.h"
-#include "wire/text.h"
 
 namespace kiln {
 namespace {

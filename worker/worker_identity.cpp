@@ -9,8 +9,8 @@
 #include <vector>
 
 #include "core/hash.h"
+#include "core/text.h"
 #include "wire/machine.h"
-#include "wire/text.h"
 
 namespace kiln {
 namespace {

@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "proto/farm.pb.h"
-#include "wire/files.h"
+#include "storage/files.h"
 
 namespace kiln {
 

@@ -14,7 +14,7 @@ import {launchOptions} from '../../tests/dashboard/support/chromium.js';
 import {Farm} from '../../tests/dashboard/support/farm.js';
 
 const DASHBOARDS = 10;
-// As in server/dashboard/web/live.js.
+// As in web/dashboard/live.js.
 const PERIOD = 1000;
 const [mode = 'remote', rounds = 3] = process.argv.slice(2);
 

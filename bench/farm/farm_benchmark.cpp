@@ -8,9 +8,9 @@
 #include <fstream>
 
 #include "bench/farm/worker_swarm.h"
+#include "core/text.h"
 #include "tests/farm_support/cluster.h"
 #include "wire/rpc/connection.h"
-#include "wire/text.h"
 
 namespace kiln {
 namespace {

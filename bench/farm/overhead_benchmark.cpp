@@ -3,9 +3,9 @@
 #include <fmt/core.h>
 #include <tbb/task_arena.h>
 
+#include "job/job.h"
 #include "plan/plan.h"
 #include "render/renderer.h"
-#include "scene/job.h"
 #include "tests/farm_support/cluster.h"
 #include "tests/farm_support/sample_jobs.h"
 #include "tests/support/memory_blobs.h"

@@ -6,8 +6,8 @@
 #include <thread>
 #include <vector>
 
+#include "core/waiting.h"
 #include "wire/join_file.h"
-#include "wire/waiting.h"
 
 namespace grpc {
 class CompletionQueue;

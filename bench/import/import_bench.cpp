@@ -6,7 +6,7 @@
 #include <span>
 
 #include "bench/import/hills.h"
-#include "scene/job.h"
+#include "job/job.h"
 #include "tests/support/scratch_folder.h"
 
 namespace kiln {

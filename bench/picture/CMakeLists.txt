@@ -1,2 +1,2 @@
 add_executable(bench_picture picture_benchmark.cpp)
-target_link_libraries(bench_picture PRIVATE benchmark::benchmark kiln_picture kiln_plan kiln_test_support)
+target_link_libraries(bench_picture PRIVATE benchmark::benchmark kiln_picture kiln_job kiln_plan kiln_test_support)

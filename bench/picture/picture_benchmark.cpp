@@ -10,11 +10,11 @@
 #include <random>
 
 #include "core/check.h"
+#include "image_io/read_image.h"
 #include "picture/bands.h"
 #include "picture/delivery.h"
 #include "picture/develop.h"
 #include "plan/post_plan.h"
-#include "scene/image/read_image.h"
 #include "shaders/effect.h"
 #include "shaders/families.h"
 #include "shaders/kernels.h"

@@ -1,2 +1,2 @@
 add_executable(bench_render material_benchmark.cpp)
-target_link_libraries(bench_render PRIVATE benchmark::benchmark kiln_render kiln_plan kiln_test_support)
+target_link_libraries(bench_render PRIVATE benchmark::benchmark kiln_render kiln_job kiln_plan kiln_test_support)

@@ -3,9 +3,9 @@
 #include <benchmark/benchmark.h>
 #include <fmt/core.h>
 
+#include "job/job.h"
 #include "plan/plan.h"
 #include "render/renderer.h"
-#include "scene/job.h"
 #include "shaders/families.h"
 #include "tests/support/run_plan.h"
 #include "tests/support/scratch_folder.h"

@@ -4,8 +4,8 @@
 #include <fmt/format.h>
 #include <libnoise/noise.h>
 
+#include "job/terrain/terrain_job.h"
 #include "plan/terrain/terrain_plan.h"
-#include "scene/terrain/terrain_job.h"
 #include "shaders/kernels.h"
 #include "tests/support/run_plan.h"
 

@@ -8,7 +8,7 @@
 #include <set>
 
 #include "core/error.h"
-#include "scene/input/files.h"
+#include "core/read_file.h"
 
 namespace kiln {
 namespace {

@@ -4,9 +4,9 @@
 
 #include "core/atomic_file.h"
 #include "core/error.h"
+#include "image_io/gdal_library.h"
 #include "picture/terrain/map_files.h"
 #include "picture/terrain/quantize.h"
-#include "scene/terrain/gdal_library.h"
 
 namespace kiln {
 namespace {

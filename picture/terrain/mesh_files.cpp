@@ -6,8 +6,8 @@
 #include <array>
 
 #include "core/atomic_file.h"
+#include "core/read_file.h"
 #include "picture/terrain/tile_mesh.h"
-#include "scene/input/files.h"
 
 namespace kiln {
 namespace {

@@ -1,9 +1,9 @@
 #pragma once
 
 #include "render/glass/faces.h"
+#include "render/integrator/queues.h"
 #include "render/lights/light_sampler.h"
 #include "render/media/media.h"
-#include "render/queues.h"
 
 namespace kiln::KILN_ISA {
 

@@ -6,7 +6,7 @@
 // inside its solid. Whatever else they meet is a lens, whose light is left to the paths.
 
 #include "core/wide_sampling.h"
-#include "render/surface_reader.h"
+#include "render/geometry/surface_reader.h"
 #include "shaders/scattering/lobes.h"
 
 namespace kiln::KILN_ISA {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "render/ray_caster.h"
+#include "render/geometry/ray_caster.h"
 
 namespace kiln::KILN_ISA {
 

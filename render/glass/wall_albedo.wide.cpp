@@ -5,7 +5,7 @@
 
 #include <map>
 
-#include "render/sampler.h"
+#include "render/integrator/sampler.h"
 #include "shaders/scattering/bsdf.h"
 
 namespace kiln::KILN_ISA {

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "render/geometry/ray_caster.h"
 #include "render/lights/light_tables.h"
-#include "render/ray_caster.h"
 
 namespace kiln::KILN_ISA {
 

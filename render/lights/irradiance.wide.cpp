@@ -7,8 +7,8 @@
 #include <glm/matrix.hpp>
 
 #include "core/error.h"
+#include "render/integrator/sampler.h"
 #include "render/lights/environment_patches.h"
-#include "render/sampler.h"
 
 namespace kiln::KILN_ISA {
 namespace {

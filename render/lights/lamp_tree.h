@@ -1,6 +1,6 @@
 #pragma once
 
-#include "render/box.h"
+#include "render/geometry/box.h"
 #include "render/lights/light_tables.h"
 
 namespace kiln::KILN_ISA {

@@ -1,10 +1,10 @@
 #pragma once
 
+#include "render/geometry/ray_caster.h"
+#include "render/guiding/cell_advice.h"
 #include "render/lights/environment_map.h"
 #include "render/lights/lamp_tree.h"
 #include "render/lights/light_tables.h"
-#include "render/ray_caster.h"
-#include "render/rehearsal/cell_advice.h"
 
 namespace kiln::KILN_ISA {
 

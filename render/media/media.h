@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "render/ray_caster.h"
+#include "render/geometry/ray_caster.h"
 
 namespace kiln::KILN_ISA {
 

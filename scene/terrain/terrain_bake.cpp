@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "core/error.h"
-#include "scene/terrain/terrain_job.h"
 
 namespace kiln {
 namespace {

@@ -6,6 +6,9 @@
 
 namespace kiln {
 
+// A terrain's settings are its job, with what it imports.
+const Declaration& terrain_job_declaration();
+
 // A terrain's settings, checked as a whole. The planner and the delivery both work from this.
 //
 // Settings are the checked job, in which "size" and "extent" are always present, and two more keys:

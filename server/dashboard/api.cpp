@@ -6,8 +6,8 @@
 #include <charconv>
 
 #include "core/error.h"
-#include "server/actions.h"
-#include "server/listings.h"
+#include "server/jobs/actions.h"
+#include "server/jobs/listings.h"
 
 namespace kiln {
 namespace {

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <ctime>
 
+#include "core/farm_errors.h"
 #include "picture/metering.h"
-#include "wire/errors.h"
 #include "wire/messages.h"
 
 namespace kiln {

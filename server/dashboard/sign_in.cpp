@@ -6,8 +6,8 @@
 
 #include "core/error.h"
 #include "core/hash.h"
+#include "core/text.h"
 #include "server/rpc/identity.h"
-#include "wire/text.h"
 
 namespace kiln {
 namespace {

@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
+#include "core/farm_errors.h"
+#include "core/text.h"
 #include "core/value.h"
 #include "server/dashboard/web_files.h"
 #include "server/rpc/addresses.h"
-#include "wire/errors.h"
-#include "wire/text.h"
 
 namespace kiln {
 namespace {

@@ -11,7 +11,7 @@ struct WebFile {
   std::string_view content;
 };
 
-// The files of server/dashboard/web, which embed_files.cmake builds into the program.
+// The files of web/dashboard, which embed_files.cmake builds into the program.
 std::span<const WebFile> web_files();
 
 }  // namespace kiln

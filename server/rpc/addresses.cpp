@@ -4,8 +4,8 @@
 
 #include <fstream>
 
+#include "core/text.h"
 #include "wire/machine.h"
-#include "wire/text.h"
 
 namespace kiln {
 

@@ -8,7 +8,7 @@
 
 #include "core/error.h"
 #include "core/hash.h"
-#include "wire/files.h"
+#include "storage/files.h"
 #include "wire/join_file.h"
 
 namespace kiln {

@@ -3,9 +3,9 @@
 #include <optional>
 
 #include "server/dashboard/dashboard.h"
-#include "server/durable_store.h"
 #include "server/rpc/http_server.h"
 #include "server/rpc/rpc_server.h"
+#include "server/store/durable_store.h"
 
 namespace kiln {
 

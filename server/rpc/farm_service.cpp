@@ -1,7 +1,7 @@
 #include "server/rpc/farm_service.h"
 
+#include "core/at_exit.h"
 #include "core/error.h"
-#include "wire/at_exit.h"
 #include "wire/limits.h"
 #include "wire/messages.h"
 #include "wire/rpc/chunks.h"

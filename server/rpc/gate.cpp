@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <charconv>
 
+#include "core/farm_errors.h"
 #include "server/rpc/listener.h"
-#include "wire/errors.h"
 #include "wire/limits.h"
 
 namespace kiln {

@@ -4,11 +4,11 @@
 
 #include <array>
 
+#include "core/farm_errors.h"
+#include "core/text.h"
 #include "server/rpc/certificate.h"
-#include "wire/errors.h"
-#include "wire/files.h"
+#include "storage/files.h"
 #include "wire/join_file.h"
-#include "wire/text.h"
 
 namespace kiln {
 namespace {

@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "wire/home.h"
+#include "storage/home.h"
 
 namespace kiln {
 

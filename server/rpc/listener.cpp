@@ -12,7 +12,7 @@
 #include <optional>
 
 #include "core/error.h"
-#include "wire/waiting.h"
+#include "core/waiting.h"
 
 namespace kiln {
 namespace {

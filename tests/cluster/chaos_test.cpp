@@ -6,9 +6,9 @@
 #include <csignal>
 #include <random>
 
+#include "storage/home.h"
 #include "tests/cluster/real_farm.h"
 #include "tests/cluster/relay.h"
-#include "wire/home.h"
 #include "wire/join_file.h"
 
 namespace kiln {

@@ -1,4 +1,4 @@
 include(../support/narrower_isas.cmake)
 
-kiln_tests(kiln_plan)
+kiln_tests(kiln_job kiln_plan)
 kiln_test_narrower_isas()

@@ -7,8 +7,8 @@
 #include <cmath>
 
 #include "core/error.h"
+#include "image_io/read_image.h"
 #include "plan/post_plan.h"
-#include "scene/image/read_image.h"
 #include "shaders/families.h"
 #include "shaders/kernels.h"
 #include "tests/effects/apply_effects.h"

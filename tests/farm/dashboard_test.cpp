@@ -2,11 +2,11 @@
 #include <gtest/gtest.h>
 #include <rapidcheck/gtest.h>
 
+#include "core/farm_errors.h"
 #include "server/dashboard/canvas.h"
 #include "server/dashboard/look.h"
 #include "server/dashboard/site.h"
 #include "tests/farm/toy_farm.h"
-#include "wire/errors.h"
 
 namespace kiln {
 namespace {

@@ -5,9 +5,9 @@
 
 #include <set>
 
+#include "core/farm_errors.h"
 #include "proto/farm_service.grpc.pb.h"
 #include "tests/farm/toy_farm.h"
-#include "wire/errors.h"
 #include "wire/limits.h"
 
 namespace kiln {

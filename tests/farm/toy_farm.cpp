@@ -3,11 +3,11 @@
 #include <fstream>
 #include <iterator>
 
+#include "core/farm_errors.h"
+#include "core/text.h"
 #include "tests/support/run_plan.h"
 #include "tests/support/toy_job.h"
-#include "wire/errors.h"
 #include "wire/messages.h"
-#include "wire/text.h"
 
 namespace kiln {
 

@@ -1,8 +1,8 @@
 #include "app/program.h"
+#include "core/farm_errors.h"
+#include "storage/home.h"
 #include "tests/support/process.h"
 #include "tests/support/toy_job.h"
-#include "wire/errors.h"
-#include "wire/home.h"
 
 namespace {
 

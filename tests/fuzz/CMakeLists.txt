@@ -1,6 +1,6 @@
 file(GLOB targets CONFIGURE_DEPENDS *target.cpp)
 add_library(kiln_fuzz_targets STATIC ${targets})
-target_link_libraries(kiln_fuzz_targets PUBLIC kiln_server kiln_plan kiln_wire kiln_scene_support kiln_test_support)
+target_link_libraries(kiln_fuzz_targets PUBLIC kiln_server kiln_job kiln_plan kiln_wire kiln_scene_support kiln_test_support)
 
 kiln_test_program(test_fuzz fuzz. mutation_test.cpp kiln_fuzz_targets)
 

@@ -6,8 +6,8 @@
 #include "core/check.h"
 #include "core/error.h"
 #include "core/image.h"
+#include "job/staging/shapes.h"
 #include "scene/scene_blob.h"
-#include "scene/staging/shapes.h"
 #include "shaders/families.h"
 #include "tests/fuzz/target.h"
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "core/error.h"
-#include "scene/staging/frames.h"
+#include "scene/frames.h"
 #include "tests/fuzz/target.h"
 
 namespace kiln {

@@ -6,8 +6,8 @@
 #include <fstream>
 
 #include "core/error.h"
+#include "storage/home.h"
 #include "tests/fuzz/target.h"
-#include "wire/home.h"
 
 namespace kiln {
 namespace {

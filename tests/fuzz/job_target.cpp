@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <ranges>
 
-#include "scene/input/files.h"
+#include "import/files.h"
 #include "tests/fuzz/target.h"
 #include "tests/scene_support/gltf_writer.h"
 #include "tests/support/scratch_folder.h"

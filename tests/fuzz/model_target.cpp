@@ -1,8 +1,8 @@
 // An input is the three letters of a format, and then a file in it.
 
 #include "core/error.h"
-#include "scene/image/decoders.h"
-#include "scene/terrain/ascii_grid.h"
+#include "image_io/decoders.h"
+#include "import/elevation/ascii_grid.h"
 #include "tests/fuzz/target.h"
 #include "tests/scene_support/fbx_writer.h"
 #include "tests/scene_support/gltf_writer.h"

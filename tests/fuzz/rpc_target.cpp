@@ -11,12 +11,12 @@
 #include <thread>
 
 #include "core/error.h"
+#include "job/job.h"
 #include "plan/plan.h"
 #include "proto/farm_service.grpc.pb.h"
-#include "scene/job.h"
-#include "server/cache_store.h"
 #include "server/dashboard/api.h"
 #include "server/rpc/rpc_server.h"
+#include "server/store/cache_store.h"
 #include "tests/fuzz/target.h"
 #include "tests/support/scratch_folder.h"
 #include "wire/rpc/connection.h"

@@ -4,8 +4,8 @@
 #include <array>
 
 #include "core/error.h"
+#include "job/job.h"
 #include "plan/plan.h"
-#include "scene/job.h"
 #include "scene/scene_blob.h"
 #include "scene/settings.h"
 #include "tests/support/memory_blobs.h"

@@ -11,7 +11,7 @@
 
 #include "core/bitmap.h"
 #include "core/image.h"
-#include "scene/image/read_image.h"
+#include "image_io/read_image.h"
 #include "tests/image/picture_files.h"
 #include "tests/support/paint.h"
 

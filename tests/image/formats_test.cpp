@@ -3,7 +3,7 @@
 
 #include "core/bitmap.h"
 #include "core/error.h"
-#include "scene/image/read_image.h"
+#include "image_io/read_image.h"
 #include "tests/image/picture_files.h"
 
 namespace kiln {

@@ -4,7 +4,7 @@
 #include <fmt/core.h>
 #include <gmock/gmock.h>
 
-#include "scene/image/read_image.h"
+#include "image_io/read_image.h"
 #include "tests/farm_support/cluster.h"
 #include "tests/image/picture_files.h"
 #include "tests/scene_support/gltf_writer.h"

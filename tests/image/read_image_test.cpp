@@ -1,4 +1,4 @@
-#include "scene/image/read_image.h"
+#include "image_io/read_image.h"
 
 #include <ImfHeader.h>
 #include <ImfRgbaFile.h>

@@ -1,7 +1,7 @@
 #include <gtest/gtest.h>
 
 #include "core/check.h"
-#include "scene/input/pictures.h"
+#include "import/pictures.h"
 #include "shaders/families.h"
 #include "tests/image/picture_files.h"
 #include "tests/support/memory_blobs.h"

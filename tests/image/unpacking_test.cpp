@@ -16,7 +16,7 @@
 #include <span>
 
 #include "core/bitmap.h"
-#include "scene/image/decoders.h"
+#include "image_io/decoders.h"
 #include "tests/image/picture_files.h"
 
 namespace kiln {

@@ -1,1 +1,1 @@
-kiln_tests(kiln_plan)
+kiln_tests(kiln_job kiln_plan)

@@ -3,9 +3,9 @@
 #include <fstream>
 #include <sstream>
 
+#include "job/describe.h"
+#include "job/job.h"
 #include "plan/plan.h"
-#include "scene/describe.h"
-#include "scene/job.h"
 #include "tests/support/memory_blobs.h"
 #include "tests/support/scratch_folder.h"
 

@@ -3,7 +3,7 @@
 #include <glm/gtc/type_ptr.hpp>
 
 #include "core/check.h"
-#include "scene/image/read_image.h"
+#include "image_io/read_image.h"
 #include "shaders/families.h"
 #include "tests/support/scratch_folder.h"
 

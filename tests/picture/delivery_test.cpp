@@ -5,7 +5,7 @@
 #include <cstdlib>
 
 #include "core/error.h"
-#include "scene/image/read_image.h"
+#include "image_io/read_image.h"
 #include "tests/picture/deliver.h"
 #include "tests/support/scratch_folder.h"
 

@@ -7,8 +7,8 @@
 
 #include <map>
 
-#include "server/durable_store.h"
-#include "server/job_table.h"
+#include "server/jobs/job_table.h"
+#include "server/store/durable_store.h"
 #include "tests/support/scratch_folder.h"
 
 namespace kiln {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "render/sampler.h"
+#include "render/integrator/sampler.h"
 #include "shaders/scattering/sheen.h"
 #include "shaders/scattering/thin_film.h"
 #include "tests/render/chi_square.h"

@@ -6,7 +6,7 @@
 #include "core/error.h"
 #include "core/raster.h"
 #include "core/render_block.h"
-#include "render/denoiser.h"
+#include "render/denoise/denoiser.h"
 #include "tests/render/render_job.h"
 #include "tests/support/memory_blobs.h"
 

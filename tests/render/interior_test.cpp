@@ -1,7 +1,7 @@
 // The automatic light, where walls keep the studio's out.
 
 #include "core/error.h"
-#include "scene/job.h"
+#include "job/job.h"
 #include "scene/scene_blob.h"
 #include "tests/render/render_job.h"
 #include "tests/support/memory_blobs.h"

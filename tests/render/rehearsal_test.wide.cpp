@@ -3,10 +3,10 @@
 #include <glm/geometric.hpp>
 #include <random>
 
-#include "render/path_tracer.h"
-#include "render/rehearsal/guide.h"
-#include "render/rehearsal/rehearse.h"
-#include "scene/job.h"
+#include "job/job.h"
+#include "render/guiding/guide.h"
+#include "render/guiding/rehearse.h"
+#include "render/integrator/path_tracer.h"
 #include "scene/scene_blob.h"
 #include "tests/render/chi_square.h"
 #include "tests/render/colors.h"

@@ -1,8 +1,8 @@
 #include "tests/render/render_job.h"
 
+#include "job/job.h"
 #include "plan/plan.h"
 #include "render/renderer.h"
-#include "scene/job.h"
 #include "shaders/kernels.h"
 #include "tests/support/run_plan.h"
 

@@ -1,5 +1,5 @@
 #include "core/error.h"
-#include "scene/staging/frames.h"
+#include "scene/frames.h"
 #include "tests/scene/job_fixture.h"
 #include "tests/scene_support/gltf_writer.h"
 

@@ -5,7 +5,7 @@
 #include <array>
 
 #include "core/error.h"
-#include "scene/catalogue.h"
+#include "job/catalogue.h"
 #include "shaders/families.h"
 
 namespace kiln {

@@ -5,7 +5,7 @@
 
 #include <bit>
 
-#include "scene/fbx/euler.h"
+#include "import/fbx/euler.h"
 #include "tests/scene/fbx_fixture.h"
 
 namespace kiln {

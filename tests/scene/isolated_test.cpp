@@ -1,4 +1,4 @@
-#include "scene/input/isolated.h"
+#include "image_io/isolated.h"
 
 #include <gtest/gtest.h>
 #include <unistd.h>

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "core/bitmap.h"
-#include "scene/job.h"
+#include "job/job.h"
 #include "scene/scene.h"
 #include "tests/support/memory_blobs.h"
 #include "tests/support/scratch_folder.h"

@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "core/error.h"
-#include "scene/describe.h"
+#include "job/describe.h"
 #include "scene/settings.h"
 #include "tests/scene/job_fixture.h"
 #include "tests/scene_support/gltf_writer.h"

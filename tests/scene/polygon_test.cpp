@@ -1,4 +1,4 @@
-#include "scene/formats/polygon.h"
+#include "import/model/polygon.h"
 
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>

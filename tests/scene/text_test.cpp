@@ -3,7 +3,7 @@
 #include <bit>
 
 #include "core/error.h"
-#include "scene/terrain/ascii_grid.h"
+#include "import/elevation/ascii_grid.h"
 #include "tests/scene/job_fixture.h"
 #include "tests/scene_support/gltf_writer.h"
 

@@ -7,7 +7,7 @@
 #include <bit>
 #include <cmath>
 
-#include "scene/fbx/record.h"
+#include "import/fbx/record.h"
 
 namespace kiln {
 namespace {

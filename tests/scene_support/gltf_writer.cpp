@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "scene/input/overrides.h"
+#include "job/overrides.h"
 
 namespace kiln {
 

@@ -6,10 +6,10 @@
 
 #include <deque>
 
-#include "server/durable_store.h"
+#include "core/farm_errors.h"
+#include "server/store/durable_store.h"
 #include "tests/support/scratch_folder.h"
 #include "tests/support/toy_job.h"
-#include "wire/errors.h"
 #include "wire/messages.h"
 
 namespace kiln {

@@ -1,13 +1,13 @@
-#include "server/database.h"
+#include "server/store/database.h"
 
 #include <gtest/gtest.h>
 #include <sqlite3.h>
 
 #include <array>
 
+#include "core/at_exit.h"
+#include "core/farm_errors.h"
 #include "tests/support/scratch_folder.h"
-#include "wire/at_exit.h"
-#include "wire/errors.h"
 
 namespace kiln {
 namespace {

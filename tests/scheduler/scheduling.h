@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "server/scheduler.h"
+#include "server/scheduler/scheduler.h"
 
 namespace kiln {
 

@@ -8,7 +8,7 @@
 #include <random>
 
 #include "core/error.h"
-#include "server/scheduler.h"
+#include "server/scheduler/scheduler.h"
 #include "tests/support/toy_job.h"
 #include "wire/messages.h"
 

@@ -2,12 +2,12 @@
 
 #include <fstream>
 
-#include "server/durable_store.h"
-#include "server/job_table.h"
-#include "server/storekeeper.h"
-#include "server/worker_roster.h"
+#include "core/farm_errors.h"
+#include "server/jobs/job_table.h"
+#include "server/store/durable_store.h"
+#include "server/store/storekeeper.h"
+#include "server/workers/worker_roster.h"
 #include "tests/support/scratch_folder.h"
-#include "wire/errors.h"
 
 namespace kiln {
 namespace {

@@ -1,4 +1,4 @@
-#include "server/task_graph.h"
+#include "server/scheduler/task_graph.h"
 
 #include <gtest/gtest.h>
 #include <rapidcheck.h>
@@ -6,7 +6,7 @@
 #include <set>
 
 #include "core/error.h"
-#include "server/demand.h"
+#include "server/scheduler/demand.h"
 #include "tests/support/toy_job.h"
 
 namespace kiln {

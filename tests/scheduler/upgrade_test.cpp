@@ -4,9 +4,9 @@
 #include <array>
 
 #include "server/coordinator.h"
-#include "server/database.h"
-#include "server/durable_store.h"
-#include "server/job_views.h"
+#include "server/jobs/job_views.h"
+#include "server/store/database.h"
+#include "server/store/durable_store.h"
 #include "tests/support/scratch_folder.h"
 #include "wire/messages.h"
 

@@ -1,1 +1,1 @@
-kiln_tests(kiln_picture kiln_plan)
+kiln_tests(kiln_picture kiln_job kiln_plan)

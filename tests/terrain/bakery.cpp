@@ -5,10 +5,10 @@
 #include <cstdlib>
 
 #include "core/error.h"
+#include "job/terrain/terrain_job.h"
 #include "picture/terrain/terrain_delivery.h"
 #include "plan/terrain/terrain_plan.h"
 #include "scene/terrain/terrain_bake.h"
-#include "scene/terrain/terrain_job.h"
 
 namespace kiln {
 

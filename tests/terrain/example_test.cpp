@@ -1,7 +1,7 @@
 #include <gtest/gtest.h>
 
+#include "job/job.h"
 #include "plan/plan.h"
-#include "scene/job.h"
 #include "tests/support/memory_blobs.h"
 
 namespace kiln {

@@ -7,9 +7,9 @@
 #include <set>
 
 #include "core/error.h"
+#include "job/terrain/terrain_job.h"
 #include "picture/terrain/manifest.h"
 #include "picture/terrain/terrain_delivery.h"
-#include "scene/terrain/terrain_job.h"
 #include "shaders/terrain/support/map_grid.h"
 #include "tests/terrain/bakery.h"
 

@@ -2,7 +2,7 @@
 #include <cmath>
 #include <glm/mat2x2.hpp>
 
-#include "scene/terrain/georeference.h"
+#include "import/elevation/georeference.h"
 #include "tests/terrain/import_fixture.h"
 
 namespace kiln {

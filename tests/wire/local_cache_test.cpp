@@ -1,12 +1,12 @@
-#include "wire/local_cache.h"
+#include "storage/local_cache.h"
 
 #include <gtest/gtest.h>
 
 #include "core/error.h"
+#include "storage/blob_memory.h"
+#include "storage/quick_name.h"
 #include "tests/support/process.h"
 #include "tests/support/scratch_folder.h"
-#include "wire/blob_memory.h"
-#include "wire/quick_name.h"
 
 namespace kiln {
 namespace {

@@ -1,4 +1,4 @@
-#include "wire/text.h"
+#include "core/text.h"
 
 #include <gtest/gtest.h>
 #include <rapidcheck.h>

@@ -4,9 +4,9 @@
 #include <vector>
 
 #include "core/blob.h"
+#include "core/farm_errors.h"
 #include "core/reserve_bytes.h"
 #include "proto/farm.pb.h"
-#include "wire/errors.h"
 #include "wire/limits.h"
 
 // Blobs cross a stream in chunks, whichever way they go.

@@ -6,7 +6,7 @@
 #include <grpcpp/security/credentials.h>
 
 #include "proto/farm_service.grpc.pb.h"
-#include "wire/home.h"
+#include "storage/home.h"
 #include "wire/messages.h"
 #include "wire/rpc/chunks.h"
 

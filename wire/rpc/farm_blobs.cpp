@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
+#include "core/at_exit.h"
+#include "core/farm_errors.h"
 #include "core/tile_format.h"
-#include "wire/at_exit.h"
-#include "wire/errors.h"
 
 namespace kiln {
 

@@ -3,8 +3,8 @@
 #include <condition_variable>
 #include <unordered_set>
 
-#include "wire/blob_memory.h"
-#include "wire/local_cache.h"
+#include "storage/blob_memory.h"
+#include "storage/local_cache.h"
 #include "wire/rpc/connection.h"
 
 namespace kiln {

@@ -1,0 +1,235 @@
+#include "import/elevation/elevation_import.h"
+
+#include <cpl_string.h>
+#include <gdalwarper.h>
+#include <tbb/parallel_for.h>
+#include <tbb/parallel_invoke.h>
+
+#include <algorithm>
+#include <glm/common.hpp>
+#include <glm/geometric.hpp>
+#include <glm/matrix.hpp>
+
+#include "image_io/gdal_library.h"
+#include "import/files.h"
+#include "scene/terrain/terrain_bake.h"
+#include "shaders/terrain/support/shared_kernels.h"
+#include "shaders/terrain/support/voids.h"
+
+namespace kiln {
+namespace {
+
+// Marks a cell that no file has covered yet.
+constexpr float kUncovered = std::numeric_limits<float>::max();
+
+void transfer(GDALDatasetH grid, GDALRWFlag direction, const Rect& rect, float* cells) {
+  if (KILN_GDAL(GDALRasterIO)(KILN_GDAL(GDALGetRasterBand)(grid, 1), direction, rect.x, rect.y, rect.width, rect.height,
+                              cells, rect.width, rect.height, GDT_Float32, 0, 0) != CE_None) {
+    throw Error("GDAL cannot hold a grid: {}", gdal_failure());
+  }
+}
+
+GdalDataset placed_grid(Size size, const Georeference& place) {
+  GdalDataset grid = create_gdal_grid(size.width, size.height);
+  KILN_GDAL(GDALSetGeoTransform)(grid.get(), place.transform().data());
+  return grid;
+}
+
+// One file, as it lies on the grid. If its samples fall on the grid's, they are streamed and keep their bits.
+class Layer {
+ public:
+  Layer(HeightReader& reader, const ImportGrid& grid)
+      : reader_(reader), grid_(grid), rect_(Rect::of(grid.size)), mirrored_(false, grid.south_first) {
+    if (!grid.frame) return;
+    constexpr double kLargestShift = 0.01;
+    const ElevationFile& file = reader.file();
+    const MapFrame& frame = *grid.frame;
+    place_ = *file.georeference;
+    if (grid.south_first && place_.steps[1].y < 0) {
+      place_.first_sample = place_.coordinates_of({0, file.size.height - 1});
+      place_.steps[1] *= -1;
+    }
+    reprojects_ = !is_same_system(place_.system, frame.place.system);
+    const glm::dvec2 last = last_sample(file.size);
+    const glm::dmat2 steps = glm::inverse(frame.place.steps) * place_.steps;
+    const glm::dvec2 signs = glm::sign(glm::dvec2(steps[0].x, steps[1].y));
+    const glm::dvec2 start = glm::round(frame.place.sample_at(place_.first_sample));
+    warps_ = reprojects_;
+    for (const glm::dvec2 corner : {glm::dvec2(0), {last.x, 0}, {0, last.y}})
+      warps_ |=
+          glm::distance(frame.place.sample_at(place_.coordinates_of(corner)), start + signs * corner) > kLargestShift;
+    mirrored_ = glm::lessThan(signs, glm::dvec2(0));
+
+    const auto [low, high] = frame.bounds_of(place_, file.size);
+    ratio_ = frame.cell_ratio(place_, file.size);
+    const double margin = warps_ ? ratio_ + 1 : 0;
+    const glm::ivec2 first(glm::round(low - margin));
+    const glm::ivec2 end(glm::round(high + margin) + 1.0);
+    rect_ = Rect::between(first.x, first.y, end.x, end.y);
+  }
+
+  bool reads_from_south() const { return !warps_ && mirrored_.y; }
+  bool is_whole_grid() const { return !warps_ && rect_ == Rect::of(grid_.size); }
+
+  // Reads whole rows of the layer's own rectangle, the way up that the grid has them.
+  void read(const Rect& rows, float* cells) {
+    reader_.read_rows(mirrored_.y ? rect_.bottom() - rows.bottom() : rows.y - rect_.y, rows.height, cells);
+    const auto row = [&](int y) { return std::span(cells + ptrdiff_t{y} * rows.width, rows.width); };
+    for (int y = 0; mirrored_.y && y < rows.height / 2; ++y) std::ranges::swap_ranges(row(y), row(rows.height - 1 - y));
+    for (int y = 0; mirrored_.x && y < rows.height; ++y) std::ranges::reverse(row(y));
+  }
+
+  void paste(const Rect& band, std::span<float> cells) {
+    const Rect shared = rect_.intersection(band);
+    if (shared.empty()) {
+      source_.reset();
+      return;
+    }
+    const Rect own = warps_ ? shared : Rect{rect_.x, shared.y, rect_.width, shared.height};
+    std::vector<float> heights(own.size().area(), kUncovered);
+    if (warps_) {
+      warp(own, heights.data());
+    } else {
+      read(own, heights.data());
+    }
+    for (int y = shared.y; y < shared.bottom(); ++y) {
+      for (int x = shared.x; x < shared.right(); ++x) {
+        const float height = heights[static_cast<size_t>(y - own.y) * own.width + x - own.x];
+        float& cell = cells[static_cast<size_t>(y - band.y) * band.width + x];
+        if (cell == kUncovered || (height != kUncovered && height != kVoidHeight)) cell = height;
+      }
+    }
+  }
+
+ private:
+  void load_source() {
+    const Size size = reader_.file().size;
+    source_ = reading(reader_.name(), [&] { return placed_grid(size, place_); });
+    std::vector<float> rows(static_cast<size_t>(size.width) * kImportTileSide);
+    for (int first = 0; first < size.height; first += kImportTileSide) {
+      const int count = std::min(kImportTileSide, size.height - first);
+      reader_.read_rows(first, count, rows.data());
+      for (const float height : std::span(rows).first(static_cast<size_t>(count) * size.width)) {
+        if (height != kVoidHeight) range_ = {std::min(range_.x, height), std::max(range_.y, height)};
+      }
+      transfer(source_.get(), GF_Write, {0, first, size.width, count}, rows.data());
+    }
+  }
+
+  void warp(const Rect& rect, float* cells) {
+    // In cells. GDAL interpolates positions that it can get this near.
+    constexpr double kLargestError = 0.01;
+    if (!source_) load_source();
+    Georeference place = grid_.frame->place;
+    place.first_sample = place.coordinates_of({rect.x, rect.y});
+    const GdalDataset target = placed_grid(rect.size(), place);
+    transfer(target.get(), GF_Write, Rect::of(rect.size()), cells);
+
+    const std::unique_ptr<GDALWarpOptions, void (*)(GDALWarpOptions*)> options(KILN_GDAL(GDALCreateWarpOptions)(),
+                                                                               KILN_GDAL(GDALDestroyWarpOptions));
+    // GDAL would guess the scale from bounding boxes, and so blur whatever is turned.
+    const std::string scale = fmt::format("{}", std::min(ratio_, 1.0));
+    for (const auto& [key, value] :
+         {std::pair{"XSCALE", scale.c_str()}, {"YSCALE", scale.c_str()}, {"NUM_THREADS", "ALL_CPUS"}})
+      options->papszWarpOptions = KILN_GDAL(CSLSetNameValue)(options->papszWarpOptions, key, value);
+    const auto run = [&](GDALResampleAlg filter) {
+      if (KILN_GDAL(GDALReprojectImage)(source_.get(), reprojects_ ? place_.system.c_str() : nullptr, target.get(),
+                                        reprojects_ ? place.system.c_str() : nullptr, filter, 0, kLargestError, nullptr,
+                                        nullptr, options.get()) != CE_None) {
+        throw InputError("{}: it cannot be laid on the map: {}", reader_.name(), gdal_failure());
+      }
+    };
+    GDALRasterBandH band = KILN_GDAL(GDALGetRasterBand)(source_.get(), 1);
+    // The filter skips the file's gaps, which then could not be told from the ground outside it.
+    if (grid_.zero_outside) {
+      KILN_GDAL(GDALDeleteRasterNoDataValue)(band);
+      run(GRA_NearestNeighbour);
+    }
+    KILN_GDAL(GDALSetRasterNoDataValue)(band, kVoidHeight);
+    run(GRA_Cubic);
+    transfer(target.get(), GF_Read, Rect::of(rect.size()), cells);
+    // The filter overshoots at an edge, which would take a mask outside 0 to 1.
+    for (float& cell : std::span(cells, rect.size().area())) {
+      if (cell != kUncovered && cell != kVoidHeight) cell = std::min(std::max(cell, range_.x), range_.y);
+    }
+  }
+
+  HeightReader& reader_;
+  const ImportGrid& grid_;
+  Georeference place_;
+  Rect rect_;
+  glm::bvec2 mirrored_;
+  bool warps_ = false;
+  bool reprojects_ = false;
+  double ratio_ = 1;
+  // All its heights, while it is being warped.
+  GdalDataset source_;
+  glm::vec2 range_{std::numeric_limits<float>::max(), std::numeric_limits<float>::lowest()};
+};
+
+// Measuring the heights while they are at hand saves the farm from reading them all again.
+Image range_tile(std::span<const glm::vec2> ranges) {
+  Image cell({0, 0, 1, 1}, 2);
+  cell.at(0, 0, 0) = std::ranges::min(ranges, {}, [](glm::vec2 range) { return range.x; }).x;
+  cell.at(1, 0, 0) = std::ranges::max(ranges, {}, [](glm::vec2 range) { return range.y; }).y;
+  return cell;
+}
+
+}  // namespace
+
+Value import_elevation(std::span<HeightReader> files, const ImportGrid& grid, BlobSink& blobs) {
+  std::vector<Layer> layers;
+  layers.reserve(files.size());
+  for (HeightReader& file : files) layers.emplace_back(file, grid);
+  const Tiling tiling{grid.size, {kImportTileSide, kImportTileSide}};
+  std::vector<Value> tiles(tiling.count());
+  std::vector<glm::vec2> ranges(tiling.count());
+
+  // Bands are taken in the file's order, since some formats cannot seek.
+  const auto first_tile = [&](int band) {
+    return (layers.front().reads_from_south() ? tiling.rows() - 1 - band : band) * tiling.columns();
+  };
+  const auto read_band = [&](int band, std::vector<float>& cells) {
+    if (band == tiling.rows()) return;
+    Rect rows = tiling.rect(first_tile(band));
+    rows.width = grid.size.width;
+    cells.resize(rows.size().area());
+    if (layers.size() == 1 && layers.front().is_whole_grid()) {
+      layers.front().read(rows, cells.data());
+      return;
+    }
+    std::ranges::fill(cells, kUncovered);
+    for (Layer& layer : layers) layer.paste(rows, cells);
+    std::ranges::replace(cells, kUncovered, grid.zero_outside ? 0 : kVoidHeight);
+  };
+  const auto store_tile = [&](int index, const std::vector<float>& cells) {
+    const Rect rect = tiling.rect(index);
+    Image tile(rect, 1);
+    for (int y = 0; y < rect.height; ++y)
+      std::copy_n(&cells[static_cast<size_t>(y) * grid.size.width + rect.x], rect.width,
+                  tile.cell(0, rect.x, rect.y + y));
+    ranges[index] = KILN_WIDE(active_isa(), range_of)(tile, rect, 0, 0);
+    tiles[index] = blobs.put(tile.encode()).hex();
+  };
+
+  std::vector<float> current;
+  std::vector<float> next;
+  read_band(0, current);
+  for (int band = 0; band < tiling.rows(); ++band) {
+    const int first = first_tile(band);
+    tbb::parallel_invoke(
+        [&] { tbb::parallel_for(first, first + tiling.columns(), [&](int index) { store_tile(index, current); }); },
+        [&] { read_band(band + 1, next); });
+    current.swap(next);
+  }
+  const Image range = range_tile(ranges);
+  if (range.at(1, 0, 0) == kVoidHeight)
+    throw InputError("{}: every cell is transparent, or marked as having no data", files.front().name());
+  const bool voids = range.at(0, 0, 0) == kVoidHeight;
+  return Value::object({{"size", pair_of(grid.size)},
+                        {"voids", voids},
+                        {"tiles", Value::list(tiles)},
+                        {"range", voids ? Value() : blobs.put(range.encode()).hex()}});
+}
+
+}  // namespace kiln

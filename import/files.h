@@ -1,0 +1,31 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "core/lower_case.h"
+#include "core/read_file.h"
+
+namespace kiln {
+
+// Finds the file that a job or model names. Files written on Windows may use backslashes and any letter case. A name
+// with a UDIM token is found, and keeps its token, if any of its tiles is there.
+std::optional<std::filesystem::path> find_file(const std::filesystem::path& folder, std::string_view written);
+
+// The same, but a model often holds a path from its author's machine, so this then tries the file's name alone,
+// beside the model and in a "textures" folder there.
+std::optional<std::filesystem::path> find_companion(const std::filesystem::path& model, std::string_view written);
+
+// Equal for names that Windows or macOS takes as one: in any letter case, with accents apart or joined to their
+// letters.
+std::string folded_name(const std::string& name);
+
+// Whether it starts with the byte-order mark of UTF-16.
+bool is_utf16(std::string_view content);
+
+// Returns text as UTF-8 without a byte-order mark. Content that has no such mark is left as it is.
+std::string as_utf8(std::string content);
+
+}  // namespace kiln

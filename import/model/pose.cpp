@@ -1,0 +1,209 @@
+#include "import/model/pose.h"
+
+#include <algorithm>
+#include <glm/ext/matrix_transform.hpp>
+#include <glm/mat3x3.hpp>
+#include <numbers>
+
+#include "import/model/dual_quaternion.h"
+#include "import/model/repair.h"
+#include "import/model/tangents.h"
+
+namespace kiln {
+namespace {
+
+constexpr double kMaxMagnitude = 1e12;
+
+// A cubic curve can overshoot its keys, so each value is held within its range.
+float within(double value, double low, double high) { return static_cast<float>(std::clamp(value, low, high)); }
+
+void set_morph_weights(const Channel& channel, const std::vector<double>& value, std::vector<double>& weights) {
+  if (!channel.element) {
+    weights = value;
+    return;
+  }
+  weights.resize(std::max<size_t>(weights.size(), *channel.element + 1));
+  weights[*channel.element] = value[0];
+}
+
+void animate(const Channel& channel, double seconds, Pose& pose) {
+  constexpr double kRightAngle = std::numbers::pi / 2;
+  if (channel.drive) {
+    channel.drive(seconds, pose.locals[channel.node]);
+    return;
+  }
+  const std::vector<double> value = channel.curve.at(seconds);
+  const uint32_t node = channel.node;
+  switch (channel.property) {
+    case Property::kTranslation:
+      pose.locals[node].translation = {value[0], value[1], value[2]};
+      break;
+    case Property::kRotation:
+      pose.locals[node].rotation = {value[3], value[0], value[1], value[2]};
+      break;
+    case Property::kScale:
+      pose.locals[node].scale = {value[0], value[1], value[2]};
+      break;
+    case Property::kMorphWeights:
+      set_morph_weights(channel, value, pose.locals[node].morph_weights);
+      break;
+    case Property::kVisibility:
+      pose.locals[node].visible = value[0] != 0;
+      break;
+    case Property::kLightColor:
+      pose.lights.at(node).emission = glm::clamp(glm::dvec3(value[0], value[1], value[2]), 0.0, kMaxMagnitude);
+      break;
+    case Property::kLightIntensity:
+      pose.locals[node].light_intensity = within(value[0], 0, kMaxMagnitude);
+      break;
+    case Property::kLightRange:
+      // A range of zero would stand for none.
+      if (Light& light = pose.lights.at(node); light.type != LightType::kSun)
+        light.range = within(value[0], 1 / kMaxMagnitude, kMaxMagnitude);
+      break;
+    case Property::kLightAngle:
+      pose.lights.at(node).angle = within(value[0], 0, kRightAngle);
+      break;
+    case Property::kLightInnerAngle:
+      pose.lights.at(node).inner_angle = within(value[0], 0, kRightAngle);
+      break;
+    case Property::kCameraHeight: {
+      Camera& camera = pose.cameras.at(node);
+      camera.half_height = camera.orthographic ? within(std::abs(value[0]), 1 / kMaxMagnitude, kMaxMagnitude)
+                                               : std::tan(within(value[0], 1e-6, 3.14) / 2);
+      break;
+    }
+    case Property::kMaterial:
+      break;
+  }
+}
+
+// An attribute that the mesh lacks cannot be displaced.
+template <class Vector>
+void displace(const std::vector<Vector>& displacements, float weight, std::vector<Vector>& values) {
+  for (size_t i = 0; i < std::min(displacements.size(), values.size()); ++i) values[i] += weight * displacements[i];
+}
+
+void morph(const MorphTarget& target, float weight, Mesh& mesh) {
+  displace(target.positions, weight, mesh.positions);
+  displace(target.normals, weight, mesh.normals);
+  displace(target.uvs, weight, mesh.uvs);
+  displace(target.second_uvs, weight, mesh.second_uvs);
+  displace(target.colors, weight, mesh.colors);
+  for (size_t i = 0; i < target.tangents.size(); ++i) mesh.tangents[i] += glm::vec4(weight * target.tangents[i], 0);
+}
+
+glm::dmat4 blend_joints(const Part& part, size_t vertex, const std::vector<glm::dmat4>& joints) {
+  glm::dmat4 sum(0);
+  double total = 0;
+  for (const Influences& influences : part.influences) {
+    for (int i = 0; i < 4; ++i) {
+      const double weight = influences.weights[vertex][i];
+      if (weight <= 0) continue;
+      sum += joints[influences.joints[vertex][i]] * weight;
+      total += weight;
+    }
+  }
+  return total > 0 ? sum / total : joints[0];
+}
+
+void apply_skin(const Skin& skin, const Pose& pose, const Part& part, Part& result) {
+  std::vector<glm::dmat4> joints(skin.joints.size());
+  for (size_t i = 0; i < joints.size(); ++i) joints[i] = pose.transforms[skin.joints[i]] * skin.inverse_binds[i];
+  std::optional<DualQuaternionJoints> dual;
+  if (!part.dual_quaternion_shares.empty()) dual.emplace(joints);
+  Mesh& mesh = result.mesh;
+  result.origin = joints[0][3];
+  size_t mirrored_vertices = 0;
+  for (size_t i = 0; i < mesh.positions.size(); ++i) {
+    glm::dmat4 transform = blend_joints(part, i, joints);
+    if (dual) transform = dual->blend(part, i, transform);
+    const glm::dmat3 linear(transform);
+    const bool mirrors = glm::determinant(linear) < 0;
+    mirrored_vertices += mirrors ? 1 : 0;
+    mesh.positions[i] = glm::dvec3(transform * glm::dvec4(mesh.positions[i], 1)) - result.origin;
+    if (!mesh.normals.empty()) mesh.normals[i] = glm::dvec3(mesh.normals[i]) * glm::inverse(linear);
+    if (!mesh.tangents.empty()) {
+      mesh.tangents[i] = {linear * glm::dvec3(mesh.tangents[i]), mirrors ? -mesh.tangents[i].w : mesh.tangents[i].w};
+    }
+  }
+  if (2 * mirrored_vertices > mesh.positions.size()) {
+    for (glm::uvec3& corners : mesh.triangles) std::swap(corners.y, corners.z);
+  }
+}
+
+// Takes the place of the plain product of transforms, in a model where some node does not inherit its scale whole.
+void inherit_scales(const Model& model, Pose& pose) {
+  std::vector<glm::dmat4> unscaled(model.nodes.size());
+  std::vector<glm::dvec3> inherited(model.nodes.size(), glm::dvec3(1));
+  for (size_t i = 0; i < model.nodes.size(); ++i) {
+    const Node& node = model.nodes[i];
+    const NodePose& local = pose.locals[i];
+    NodePose rigid{.translation = local.translation, .rotation = local.rotation};
+    glm::dmat4 above = node.parent ? pose.transforms[*node.parent] : glm::dmat4(1);
+    if (node.parent && node.scale_inheritance != ScaleInheritance::kWhole) {
+      const glm::dvec3 parent_scale = inherited[*node.parent] * pose.locals[*node.parent].scale;
+      inherited[i] = node.scale_inheritance == ScaleInheritance::kUnsheared ? parent_scale : inherited[*node.parent];
+      rigid.translation *= parent_scale;
+      above = unscaled[*node.parent];
+    }
+    unscaled[i] = above * (node.matrix ? *node.matrix : rigid.matrix());
+    pose.transforms[i] = glm::scale(unscaled[i], inherited[i] * local.scale);
+  }
+}
+
+}  // namespace
+
+Pose pose_at(const Model& model, std::span<const Channel* const> channels, double seconds) {
+  Pose pose;
+  for (uint32_t i = 0; i < model.nodes.size(); ++i) {
+    const Node& node = model.nodes[i];
+    pose.locals.push_back(node.pose);
+    if (node.light) pose.lights[i] = *node.light;
+    if (node.camera) pose.cameras[i] = *node.camera;
+  }
+  for (const Channel* channel : channels) animate(*channel, seconds, pose);
+  for (size_t i = 0; i < model.nodes.size(); ++i) {
+    const Node& node = model.nodes[i];
+    const glm::dmat4 local = node.matrix ? *node.matrix : pose.locals[i].matrix();
+    pose.transforms.push_back(node.parent ? pose.transforms[*node.parent] * local : local);
+    pose.visible.push_back(pose.locals[i].visible && (!node.parent || pose.visible[*node.parent]));
+  }
+  for (auto& [node, light] : pose.lights) {
+    light.emission = glm::dvec3(light.emission) * pose.locals[node].light_intensity;
+    light.inner_angle = std::min(light.inner_angle, light.angle);
+  }
+  const auto inherits_whole = [](const Node& node) { return node.scale_inheritance == ScaleInheritance::kWhole; };
+  if (!std::ranges::all_of(model.nodes, inherits_whole)) inherit_scales(model, pose);
+  return pose;
+}
+
+bool is_skinned(const Node& node, const Part& part) { return node.skin && !part.influences.empty(); }
+
+Part deform(const Model& model, const Pose& pose, uint32_t node, const Part& part) {
+  Part result{.mesh = part.mesh};
+  const std::vector<double>& weights = pose.locals[node].morph_weights;
+  bool morphed = false;
+  for (size_t i = 0; i < std::min(weights.size(), part.targets.size()); ++i) {
+    if (weights[i] == 0) continue;
+    morph(part.targets[i], static_cast<float>(weights[i]), result.mesh);
+    morphed = true;
+  }
+  const bool remakes_tangents = morphed && part.tangent_uv_set;
+  if (remakes_tangents) {
+    // That may split vertices, whose joints go with them.
+    result.influences = part.influences;
+    result.dual_quaternion_shares = part.dual_quaternion_shares;
+    repair(result);
+    add_tangents(result, *part.tangent_uv_set);
+  }
+  if (is_skinned(model.nodes[node], part)) {
+    apply_skin(model.skins[*model.nodes[node].skin], pose, remakes_tangents ? result : part, result);
+  }
+  result.influences = {};
+  result.dual_quaternion_shares = {};
+  repair(result);
+  return result;
+}
+
+}  // namespace kiln

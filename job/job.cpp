@@ -1,0 +1,86 @@
+#include "job/job.h"
+
+#include <algorithm>
+
+#include "core/error.h"
+#include "image_io/read_image.h"
+#include "import/files.h"
+#include "job/declarations.h"
+#include "job/job_file.h"
+#include "job/staging/material_changes.h"
+#include "job/staging/stage_job.h"
+#include "scene/settings.h"
+#include "shaders/families.h"
+
+namespace kiln {
+namespace {
+
+// `--set tonemap.exposure=1` should not have to name the usual tone map.
+Value check_job(const Declaration& declaration, Value written, const CheckContext& context) {
+  if (const Value given = written["tonemap"]; given.is_object() && !given.has("type")) {
+    const Parameter& tone_map = *std::ranges::find(declaration.parameters, "tonemap", &Parameter::name);
+    written = written.with("tonemap", given.with("type", Value::parse(tone_map.fallback)["type"]));
+  }
+  return check_object(declaration, written, context);
+}
+
+// Only the client reads a tone map's files, but it may do so from another folder.
+Value with_absolute_paths(const Value& tone_map) {
+  return check_variant(tone_map_family, tone_map, {.import_file = [](const Parameter&, const std::string& path) {
+                         return Value(std::filesystem::absolute(path).string());
+                       }});
+}
+
+Value import_post_job(const JobFile& file, ImportLog& log, BlobSink& blobs) {
+  const Value job = check_job(post_job_declaration(), file.written(), file.context());
+  const std::string path = job["image"].text();
+  const std::string picture = read_file(path);
+  const Warn warn = [&](std::string_view warning) { log.warn(path, warning); };
+  return job.with("image", reading(shown(path), [&] { return import_picture(picture, blobs, job["post"], warn); }));
+}
+
+// A material without a type is checked later, against the type of each material that it changes.
+Value without_material_edits(const Value& written) {
+  Value materials = written["materials"];
+  if (!materials.is_object()) return written;
+  for (const auto& [name, material] : materials.entries()) {
+    if (is_edit(material)) materials = materials.with(name, {});
+  }
+  return written.with("materials", materials);
+}
+
+Value import_render_job(const JobFile& file, ImportLog& log, BlobSink& blobs) {
+  Pictures pictures(log);
+  CheckContext context = file.context();
+  context.import_file = [&](const Parameter& parameter, const std::string& written) {
+    const Value path = file.context().import_file(parameter, written);
+    return parameter.type == Type::kImage ? Value(pictures.add_file(path.text())) : path;
+  };
+  const Value job = check_job(render_job_declaration(), without_material_edits(file.written()), context);
+  if (file.written().has("size")) check_crop(job, context);
+
+  Value settings = stage_job({job, file.written(), context, log, pictures, blobs, file.is_bare_model()});
+  for (const Parameter& parameter : render_settings_declaration().parameters) {
+    if (!settings.has(parameter.name)) settings = settings.with(std::string(parameter.name), job[parameter.name]);
+  }
+  check_crop(settings, context);
+  return settings;
+}
+
+}  // namespace
+
+Job load_job(const JobRequest& request, BlobSink& blobs) {
+  ImportLog log;
+  const JobFile file(request.file, request.overrides, log);
+  const std::string kind = file.kind();
+  Value settings;
+  if (kind == "terrain") {
+    settings = file.import_terrain(blobs);
+  } else {
+    settings = kind == "post" ? import_post_job(file, log, blobs) : import_render_job(file, log, blobs);
+    settings = check_settings(settings.with("tonemap", with_absolute_paths(settings["tonemap"])));
+  }
+  return {.settings = settings, .warnings = log.warnings(), .files = log.files()};
+}
+
+}  // namespace kiln

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/blob.h"
+#include "core/check.h"
+#include "import/import_log.h"
+#include "import/json_text.h"
+
+namespace kiln {
+
+// A job as the user wrote it, in a file and on the command line. A bare model is the job that has it as its scene.
+class JobFile {
+ public:
+  JobFile(const std::filesystem::path& file, const std::vector<std::string>& overrides, ImportLog& log);
+  JobFile(const JobFile&) = delete;
+  JobFile& operator=(const JobFile&) = delete;
+
+  const Value& written() const { return written_; }
+  bool is_bare_model() const { return !text_; }
+  // "render", "post" or "terrain".
+  std::string kind() const;
+
+  // It locates errors in the text, and turns each file's name into the path where it was found.
+  const CheckContext& context() const { return context_; }
+
+  // The settings of a terrain job.
+  Value import_terrain(BlobSink& blobs) const;
+
+ private:
+  std::string locate(const std::string& place) const;
+  std::string find(const std::string& written) const;
+
+  std::filesystem::path file_;
+  std::filesystem::path folder_;
+  ImportLog& log_;
+  std::optional<JsonText> text_;
+  std::vector<std::string> overridden_places_;
+  Value written_;
+  CheckContext context_;
+};
+
+}  // namespace kiln

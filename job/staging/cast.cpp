@@ -1,0 +1,115 @@
+#include "job/staging/cast.h"
+
+#include <glm/ext/matrix_transform.hpp>
+
+#include "core/error.h"
+#include "import/files.h"
+#include "import/model/pose.h"
+#include "job/staging/direction.h"
+
+namespace kiln {
+namespace {
+
+// Distances get squared in single precision.
+constexpr double kMaxMagnitude = 1e15;
+
+bool is_within_reach(const glm::dvec3& vector) { return glm::length(vector) < kMaxMagnitude; }
+
+// Tracing needs the inverse. Something scaled flat gets a little thickness, and what has shrunk further is left out.
+bool make_invertible(glm::dmat4x3& transform) {
+  for (int axis = 0; axis < 3; ++axis) {
+    const glm::dvec3 area = glm::cross(transform[(axis + 1) % 3], transform[(axis + 2) % 3]);
+    if (transform[axis] == glm::dvec3(0) && area != glm::dvec3(0))
+      transform[axis] = area * (1e-4 / std::sqrt(glm::length(area)));
+  }
+  return std::isnormal(static_cast<float>(glm::determinant(glm::dmat3(transform))));
+}
+
+class ActorPlacer {
+ public:
+  ActorPlacer(const Actor& actor, double seconds, Snapshot& snapshot)
+      : actor_(actor), model_(*actor.model), pose_(pose_at(model_, actor.channels, seconds)), snapshot_(snapshot) {}
+
+  void place() {
+    for (uint32_t index = 0; index < model_.nodes.size(); ++index) {
+      const Node& node = model_.nodes[index];
+      const glm::dmat4 transform = actor_.transform * pose_.transforms[index];
+      for (const PartUse use : node.parts) place_part(index, use, transform);
+      if (node.camera || node.light) place_fixtures(index, transform);
+    }
+    if (actor_.terrain_extent) {
+      snapshot_.terrains.push_back(
+          {{.material = actor_.materials[0], .extent = *actor_.terrain_extent}, actor_.transform});
+    }
+  }
+
+ private:
+  void place_part(uint32_t index, PartUse use, const glm::dmat4& node_transform) {
+    const Part& original = model_.parts[use.part];
+    const Node& node = model_.nodes[index];
+    if (!pose_.visible[index]) {
+      if (!original.deforms() && !original.mesh.triangles.empty()) snapshot_.hidden.push_back(&original);
+      return;
+    }
+    const Part* part = &original;
+    if (original.deforms()) {
+      part = snapshot_.deformed.emplace_back(std::make_unique<Part>(deform(model_, pose_, index, original))).get();
+    }
+    if (part->mesh.triangles.empty()) return;
+    const glm::dmat4& transform = is_skinned(node, original) ? actor_.transform : node_transform;
+    if (node.copies.empty()) add(*part, use, transform);
+    for (const glm::dmat4& copy : node.copies) add(*part, use, transform * copy);
+  }
+
+  void add(const Part& part, PartUse use, const glm::dmat4& transform) {
+    PlacedPart placed{&part, &model_.parts[use.part], glm::dmat4x3(glm::translate(transform, part.origin)),
+                      actor_.materials[use.material], actor_.is_scenery};
+    for (const glm::vec3& corner : part.bounds.corners()) expect_within_reach(placed.to_world(corner));
+    if (!make_invertible(placed.transform)) return;
+    (actor_.terrain_extent ? snapshot_.stand_ins : snapshot_.parts).push_back(placed);
+  }
+
+  void place_fixtures(uint32_t index, const glm::dmat4& transform) {
+    const Node& node = model_.nodes[index];
+    for (int column = 0; column < 4; ++column) expect_within_reach(transform[column]);
+    const glm::dvec3 back = transform[2];
+    const glm::dmat3 orientation = std::isnormal(glm::dot(back, back)) ? facing(-back, transform[1]) : glm::dmat3(1);
+    if (node.camera) {
+      snapshot_.cameras.push_back({pose_.cameras.at(index), orientation, transform[3], node.camera_name,
+                                   node.camera_aspect, node.camera_is_default});
+    }
+    if (node.light && pose_.visible[index]) {
+      PlacedLight& placed = snapshot_.lights.emplace_back(PlacedLight{pose_.lights.at(index), transform[3]});
+      placed.light.direction = -orientation[2];
+    }
+  }
+
+  void expect_within_reach(const glm::dvec3& point) const {
+    if (is_within_reach(point)) return;
+    throw InputError("{}: a part lies more than {:g} m from the origin",
+                     model_.file.empty() ? "objects" : shown(model_.file), kMaxMagnitude);
+  }
+
+  const Actor& actor_;
+  const Model& model_;
+  Pose pose_;
+  Snapshot& snapshot_;
+};
+
+}  // namespace
+
+Snapshot snapshot_of(std::span<const Actor> cast, double seconds) {
+  Snapshot snapshot;
+  for (const Actor& actor : cast) ActorPlacer(actor, seconds, snapshot).place();
+  return snapshot;
+}
+
+double duration_of(std::span<const Actor> cast) {
+  float duration = 0;
+  for (const Actor& actor : cast) {
+    for (const Channel* channel : actor.channels) duration = std::max(duration, channel->curve.times.back());
+  }
+  return duration;
+}
+
+}  // namespace kiln

@@ -1,0 +1,79 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "import/model/model.h"
+
+namespace kiln {
+
+// A model or shape in its place.
+struct Actor {
+  std::shared_ptr<Model> model;
+  glm::dmat4 transform{1};
+  // For each of the model's materials, its index in the job's table.
+  std::vector<uint32_t> materials;
+  // Those that play.
+  std::vector<const Channel*> channels;
+  // Ground or a wall, which a picture need not show the whole of.
+  bool is_scenery = false;
+  // A terrain's heights are not known yet, and its model is a box that stands in for it.
+  std::optional<glm::vec2> terrain_extent;
+};
+
+// Places are in double precision until a scene is written, since a model may be far from the origin.
+struct PlacedPart {
+  const Part* part = nullptr;
+  // The model's own part, which is the same unless it has been deformed.
+  const Part* source = nullptr;
+  glm::dmat4x3 transform{1};
+  uint32_t material = 0;
+  bool is_scenery = false;
+  bool camera_only = false;
+
+  glm::dvec3 to_world(const glm::vec3& position) const { return transform * glm::dvec4(position, 1); }
+};
+
+struct PlacedTerrain {
+  TerrainObject terrain;
+  glm::dmat4 transform{1};
+};
+
+struct PlacedLight {
+  Light light;
+  glm::dvec3 position{0};
+};
+
+struct PlacedCamera {
+  Camera camera;
+  glm::dmat3 orientation{1};
+  glm::dvec3 position{0};
+  std::string name;
+  // The shape of its view, width over height, if its model gives one.
+  std::optional<double> aspect;
+  bool is_default = true;
+};
+
+// All the actors at one moment.
+struct Snapshot {
+  std::vector<PlacedPart> parts;
+  std::vector<PlacedTerrain> terrains;
+  // The boxes that stand in for the terrains, which are measured but not drawn.
+  std::vector<PlacedPart> stand_ins;
+  // The models' own parts that are hidden for now, and need no deforming.
+  std::vector<const Part*> hidden;
+  std::vector<PlacedLight> lights;
+  std::vector<PlacedCamera> cameras;
+  // The parts that are not the models' own, because they were morphed or skinned.
+  std::vector<std::unique_ptr<const Part>> deformed;
+};
+
+Snapshot snapshot_of(std::span<const Actor> cast, double seconds);
+
+// When the last animation ends.
+double duration_of(std::span<const Actor> cast);
+
+}  // namespace kiln

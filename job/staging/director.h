@@ -1,0 +1,77 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <set>
+#include <span>
+#include <vector>
+
+#include "job/staging/camera.h"
+#include "job/staging/environment.h"
+#include "job/staging/interior_lights.h"
+#include "job/staging/materials.h"
+
+namespace kiln {
+
+// All that is particular to one frame.
+struct Shot {
+  std::vector<PlacedPart> parts;
+  std::vector<PlacedTerrain> terrains;
+  std::vector<PlacedLight> lights;
+  PlacedCamera camera;
+  // The point that becomes the scene's origin. It is zero unless the scene is far from that.
+  glm::dvec3 origin{0};
+  // It owns the parts that last only for this frame.
+  std::shared_ptr<const Snapshot> snapshot;
+  // Its moment in the models' animations.
+  double seconds = 0;
+};
+
+// Whether a job asks for frames, and not for a still.
+bool is_animated(const Value& job);
+
+// Decides what a job leaves open: the camera, the light and the floor. Nothing that it decides depends on which frames
+// are asked for.
+class Director {
+ public:
+  // It may add the floor's material to the table.
+  Director(const Staging& staging, std::span<const Actor> cast, MaterialTable& materials);
+
+  // Several threads may call these at once.
+  Shot shoot(int frame) const;
+  Surroundings surroundings() const;
+
+  // The job's "size". Without one, the largest picture of the camera's shape that fits in the default.
+  Value size() const;
+  // The last frame in which anything new happens.
+  int last_frame() const;
+  // The parts that any number of shots may share.
+  std::vector<const Part*> lasting_parts() const;
+
+ private:
+  const Subject& subject();
+  float studio_strength(const MaterialTable& materials) const;
+  bool wants_floor() const;
+  void lay_floor(MaterialTable& materials);
+  void light_interior(const MaterialTable& materials);
+  void turn(int frame, Shot& shot) const;
+
+  const Staging& staging_;
+  std::span<const Actor> cast_;
+  double duration_;
+  std::shared_ptr<const Snapshot> first_;
+  std::shared_ptr<const Snapshot> brightest_;
+  std::optional<Subject> subject_;
+  CameraRig camera_;
+  std::vector<PlacedLight> lights_;
+  float model_light_scale_;
+  // Zero if there is no studio.
+  float studio_strength_;
+  std::set<const Part*> outline_shells_;
+  Part floor_part_;
+  std::optional<PlacedPart> floor_;
+  std::vector<InteriorLight> interior_lights_;
+  glm::dvec3 origin_{0};
+};
+
+}  // namespace kiln

@@ -1,0 +1,229 @@
+#include "job/staging/lights.h"
+
+#include <algorithm>
+#include <array>
+#include <glm/gtx/component_wise.hpp>
+#include <numbers>
+
+#include "core/error.h"
+#include "job/staging/direction.h"
+#include "job/staging/subject.h"
+
+namespace kiln {
+namespace {
+
+// Blender writes a light's watts as lumens at this rate.
+constexpr double kLumensPerWatt = 683;
+// A white surface is white under an irradiance of pi.
+constexpr double kWellLit = std::numbers::pi;
+constexpr double kBurntOut = 8 * kWellLit;
+constexpr size_t kMaxProbes = 256;
+constexpr int kMoments = 32;
+// Instances can bring billions.
+constexpr size_t kMaxMeasuredTriangles = 16'000'000;
+
+constexpr Range kCoordinate{-1e12, 1e12};
+constexpr Range kLength{1e-9, 1e9};
+
+constexpr Parameter intensity(std::string_view fallback, std::string_view help) {
+  return {.name = "intensity", .fallback = fallback, .range = {0, 1e15}, .help = help};
+}
+
+constexpr Parameter kColor{
+    .name = "color", .type = Type::kColor, .fallback = "1", .range = {0, 1e9}, .help = "Multiplies the intensity"};
+constexpr Parameter kPosition{.name = "position",
+                              .type = Type::kVector3,
+                              .required = true,
+                              .range = kCoordinate,
+                              .unit = "m",
+                              .help = "Where it is"};
+constexpr Parameter kDirection{
+    .name = "direction", .type = Type::kVector3, .fallback = "[0, -1, 0]", .help = "The way its light travels"};
+constexpr Parameter kLookAt{.name = "look_at",
+                            .type = Type::kVector3,
+                            .range = kCoordinate,
+                            .unit = "m",
+                            .help = "Instead of a direction: a point to shine at"};
+constexpr Parameter kPointIntensity = intensity("10", "The irradiance at one metre");
+constexpr Parameter kRadiance = intensity("10", "The radiance of its front, so a larger light gives more");
+
+constexpr auto kSunParameters = std::to_array<Parameter>({
+    kDirection,
+    kColor,
+    intensity("3", "The irradiance. Under 3.14, a white surface that faces it is white"),
+    {.name = "angle",
+     .fallback = "0.53",
+     .range = {0, 90},
+     .unit = "degrees",
+     .help = "The width of its disc. A wider one casts softer shadows"},
+});
+constexpr auto kPointParameters = std::to_array<Parameter>({kPosition, kColor, kPointIntensity});
+constexpr auto kSpotParameters = std::to_array<Parameter>({
+    kPosition,
+    kDirection,
+    kLookAt,
+    kColor,
+    kPointIntensity,
+    {.name = "angle", .fallback = "45", .range = {0.01, 180}, .unit = "degrees", .help = "The width of its cone"},
+    {.name = "softness", .fallback = "0.2", .range = {0, 1}, .help = "The share of the cone over which it fades out"},
+});
+constexpr auto kRectangleParameters = std::to_array<Parameter>({
+    kPosition,
+    kDirection,
+    kLookAt,
+    kColor,
+    kRadiance,
+    {.name = "size",
+     .type = Type::kVector2,
+     .fallback = "1",
+     .range = kLength,
+     .unit = "m",
+     .help = "Its width, which lies level, and its height"},
+});
+constexpr auto kDiscParameters = std::to_array<Parameter>({
+    kPosition,
+    kDirection,
+    kLookAt,
+    kColor,
+    kRadiance,
+    {.name = "radius", .fallback = "0.5", .range = kLength, .unit = "m", .help = "From its centre to its edge"},
+});
+
+// In the order of LightType.
+constexpr auto kLights = std::to_array<Declaration>({
+    {"sun", "Light from far away", kSunParameters},
+    {"point", "Light from one point, in all directions", kPointParameters},
+    {"spot", "Light from one point, in a cone", kSpotParameters},
+    {"rectangle", "A soft light with four corners, which the camera does not see", kRectangleParameters},
+    {"disc", "A round soft light, which the camera does not see", kDiscParameters},
+});
+
+PlacedLight place_light(const Value& given, const CheckContext& context, const std::string& place) {
+  const auto type =
+      static_cast<LightType>(std::ranges::find(kLights, given["type"].text(), &Declaration::name) - kLights.begin());
+  PlacedLight placed{.light = {.type = type, .emission = given["color"].vec3() * given["intensity"].number()}};
+  if (given.has("position")) placed.position = precise_vector(given["position"]);
+  if (type == LightType::kPoint) return placed;
+
+  const bool aimed = given.has("look_at");
+  const glm::dvec3 direction =
+      aimed ? precise_vector(given["look_at"]) - placed.position : precise_vector(given["direction"]);
+  if (!std::isnormal(glm::dot(direction, direction))) {
+    refuse(context, place_of(place, aimed ? "look_at" : "direction"), "it gives the light no direction");
+  }
+  const glm::mat3 frame = facing(direction);
+  Light& light = placed.light;
+  light.direction = -frame[2];
+  if (given.has("angle")) light.angle = glm::radians(given["angle"].number()) / 2;
+  if (given.has("softness")) light.inner_angle = light.angle * (1 - given["softness"].number());
+  if (type == LightType::kRectangle || type == LightType::kDisc) {
+    const glm::vec2 half_size = type == LightType::kDisc ? given["radius"].vec2() : given["size"].vec2() / 2.0F;
+    light.half_width = frame[0] * half_size.x;
+    light.half_height = frame[1] * half_size.y;
+  }
+  return placed;
+}
+
+// The irradiance on a typical part, if nothing were in the way.
+double typical_irradiance(const Snapshot& snapshot) {
+  std::vector<double> probes;
+  for (size_t i = 0; i < snapshot.parts.size(); i += 1 + snapshot.parts.size() / kMaxProbes) {
+    const PlacedPart& part = snapshot.parts[i];
+    const glm::dvec3 centre = part.to_world(part.part->bounds.centre());
+    const double radius = glm::distance(centre, part.to_world(part.part->bounds.low));
+    double& irradiance = probes.emplace_back();
+    for (const auto& [light, position] : snapshot.lights) {
+      const double distance = light.type == LightType::kSun ? 1 : std::max(glm::distance(position, centre), radius / 2);
+      irradiance += glm::compMax(light.emission) / (distance * distance);
+    }
+  }
+  std::ranges::sort(probes);
+  return probes.empty() ? 0 : probes[probes.size() / 2];
+}
+
+// From every triangle if the step is 1, and otherwise an estimate.
+double area_of(const PlacedPart& placed, size_t step) {
+  const Mesh& mesh = placed.part->mesh;
+  double area = 0;
+  for (size_t i = 0; i < mesh.triangles.size(); i += step) {
+    const glm::uvec3& corners = mesh.triangles[i];
+    const glm::dvec3 first = placed.to_world(mesh.positions[corners.x]);
+    area += glm::length(glm::cross(placed.to_world(mesh.positions[corners.y]) - first,
+                                   placed.to_world(mesh.positions[corners.z]) - first)) /
+            2 * static_cast<double>(std::min(step, mesh.triangles.size() - i));
+  }
+  return area;
+}
+
+}  // namespace
+
+std::vector<const Declaration*> light_family() {
+  std::vector<const Declaration*> family(kLights.size());
+  std::ranges::transform(kLights, family.begin(), [](const Declaration& light) { return &light; });
+  return family;
+}
+
+std::vector<PlacedLight> place_lights(const Staging& staging) {
+  std::vector<PlacedLight> lights;
+  for (const Value& light : staging.job["lights"].items()) {
+    lights.push_back(place_light(light, staging.context, place_of("lights", lights.size())));
+  }
+  return lights;
+}
+
+std::shared_ptr<const Snapshot> brightest_moment(std::span<const Actor> cast, std::shared_ptr<const Snapshot> first,
+                                                 double duration) {
+  const auto changes_light = [](const Channel* channel) {
+    return channel->property == Property::kVisibility || channel->property == Property::kLightColor ||
+           channel->property == Property::kLightIntensity;
+  };
+  const auto has_changing_light = [&](const Actor& actor) {
+    return std::ranges::any_of(actor.channels, changes_light) &&
+           std::ranges::any_of(actor.model->nodes, [](const Node& node) { return node.light.has_value(); });
+  };
+  if (duration == 0 || std::ranges::none_of(cast, has_changing_light)) return first;
+  std::shared_ptr<const Snapshot> brightest = std::move(first);
+  for (int moment = 1; moment <= kMoments; ++moment) {
+    auto snapshot = std::make_shared<const Snapshot>(snapshot_of(cast, duration * moment / kMoments));
+    if (typical_irradiance(*snapshot) > typical_irradiance(*brightest)) brightest = std::move(snapshot);
+  }
+  return brightest;
+}
+
+double model_light_scale(const Staging& staging, const Snapshot& snapshot) {
+  if (staging.job["light_scale"].is_number()) return staging.job["light_scale"].precise_number();
+  const double irradiance = typical_irradiance(snapshot);
+  if (irradiance < kBurntOut) return 1;
+  // Undoing Blender's conversion gives the picture that its user saw, where that is a plausible one.
+  const double in_watts = irradiance / kLumensPerWatt;
+  const double scale = in_watts > kWellLit / 8 && in_watts < kBurntOut ? 1 / kLumensPerWatt : kWellLit / irradiance;
+  staging.log.warn(staging.job.has("scene") ? staging.job["scene"].text() : "objects",
+                   fmt::format(R"(its lights would burn the picture out, so "light_scale" is taken as {:.3g})", scale));
+  return scale;
+}
+
+bool emits(const Value& material) {
+  return material.has("emission") && material["emission"] != glm::vec3(0) && material["emission_strength"] != 0;
+}
+
+bool is_lit_by_its_surfaces(const Snapshot& snapshot, std::span<const Value> materials) {
+  const double radius = rough_bounds(snapshot).radius();
+  std::vector<float> glows(materials.size());
+  std::ranges::transform(materials, glows.begin(), [](const Value& material) {
+    if (!material["emission"].is_list() || !emits(material)) return 0.0F;
+    return glm::compMax(material["emission"].vec3()) * material["emission_strength"].number();
+  });
+  size_t triangles = 0;
+  for (const PlacedPart& placed : snapshot.parts) {
+    if (glows[placed.material] > 0) triangles += placed.part->mesh.triangles.size();
+  }
+  double irradiance = 0;
+  for (const PlacedPart& placed : snapshot.parts) {
+    if (glows[placed.material] == 0) continue;
+    irradiance += glows[placed.material] * area_of(placed, 1 + triangles / kMaxMeasuredTriangles) / (radius * radius);
+    if (irradiance > kWellLit / 8) return true;
+  }
+  return false;
+}
+
+}  // namespace kiln

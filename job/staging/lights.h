@@ -1,0 +1,29 @@
+#pragma once
+
+#include <vector>
+
+#include "core/parameter.h"
+#include "job/staging/cast.h"
+#include "job/staging/staging.h"
+
+namespace kiln {
+
+std::vector<const Declaration*> light_family();
+
+// The job's own lights.
+std::vector<PlacedLight> place_lights(const Staging& staging);
+
+// The models at the moment when their lights are brightest: `first`, unless an animation dims or hides any.
+std::shared_ptr<const Snapshot> brightest_moment(std::span<const Actor> cast, std::shared_ptr<const Snapshot> first,
+                                                 double duration);
+
+// What the lights of models are multiplied by: the job's "light_scale", worked out if it is "auto".
+double model_light_scale(const Staging& staging, const Snapshot& snapshot);
+
+// Whether surfaces that glow all over are strong enough to light the scene, and are not just its trimmings.
+bool is_lit_by_its_surfaces(const Snapshot& snapshot, std::span<const Value> materials);
+
+// Whether a checked material gives off any light.
+bool emits(const Value& material);
+
+}  // namespace kiln

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "job/staging/cast.h"
+#include "job/staging/staging.h"
+
+namespace kiln {
+
+// The materials of a job's scenes: those of its models, and those with which the job replaces them.
+class MaterialTable {
+ public:
+  explicit MaterialTable(const Staging& staging) : staging_(staging) {}
+
+  // `object` is the job's entry, whose "material" comes before any other, and `place` is its place. The first returns
+  // an index for each of the model's materials.
+  std::vector<uint32_t> add_for_model(const Actor& actor, const Value& object, const std::string& place);
+  uint32_t add_for_shape(const Value& fallback, const Value& object, const std::string& place);
+  uint32_t add(const Value& material, const std::string& name = {}, std::vector<const Channel*> channels = {});
+
+  // Throws InputError if the job has a material that nothing uses.
+  void expect_all_used() const;
+  // Throws InputError with all that are missing, and the way to render without them.
+  void expect_pictures_present() const;
+
+  // The set of uvs along which a material wants tangents, if it ever does.
+  std::optional<int> tangent_uv_set(uint32_t index) const;
+  bool is_animated(uint32_t index, std::string_view parameter) const;
+
+  // As they are at the start. They hold tickets in place of pictures.
+  const std::vector<Value>& materials() const { return materials_; }
+
+  // Decodes the pictures, and returns the materials with the names of their blobs, which it adds to `assets`.
+  std::vector<Value> store(BlobSink& blobs, std::set<Hash>& assets) const;
+  // What store() returned, at a moment of the animation.
+  std::vector<Value> at(std::vector<Value> stored, double seconds) const;
+
+ private:
+  struct Origin {
+    std::string name;
+    std::vector<const Channel*> channels;
+  };
+
+  std::vector<std::string> changes_to(const std::string& name, const Value& object, const std::string& place);
+  Value changed(Value material, const std::vector<std::string>& changes, bool inherits) const;
+
+  const Staging& staging_;
+  std::vector<Value> materials_;
+  std::vector<Origin> origins_;
+  std::map<std::pair<std::string, std::vector<const Channel*>>, uint32_t> indices_;
+  std::set<std::string> names_in_use_;
+};
+
+}  // namespace kiln

@@ -1,0 +1,225 @@
+#include "job/staging/objects.h"
+
+#include <tbb/parallel_for_each.h>
+
+#include <array>
+#include <glm/ext/matrix_transform.hpp>
+#include <map>
+
+#include "core/error.h"
+#include "import/choose.h"
+#include "import/model/import_model.h"
+#include "import/model/tangents.h"
+#include "job/job_file.h"
+#include "job/staging/direction.h"
+#include "job/staging/shapes.h"
+
+namespace kiln {
+namespace {
+
+constexpr Range kLength{1e-9, 1e9};
+// A guess at a terrain's heights, as a share of its width, for framing it.
+constexpr double kUsualRelief = 0.1;
+
+template <class... Own>
+constexpr auto object_parameters(const Own&... own) {
+  return std::to_array<Parameter>({
+      own...,
+      {.name = "position",
+       .type = Type::kVector3,
+       .fallback = "0",
+       .range = {-1e12, 1e12},
+       .unit = "m",
+       .help = "Where its origin is. A shape's origin is its centre"},
+      {.name = "rotation",
+       .type = Type::kVector3,
+       .fallback = "0",
+       .unit = "degrees",
+       .help = "About X, then Y, then Z"},
+      {.name = "scale",
+       .type = Type::kVector3,
+       .fallback = "1",
+       .range = {-1e9, 1e9},
+       .help = "Along its own axes. A negative one mirrors it"},
+      {.name = "material", .type = Type::kText, .help = R"(A name from the job's "materials")"},
+  });
+}
+
+constexpr auto kSphereParameters = object_parameters(Parameter{
+    .name = "radius", .fallback = "1", .range = kLength, .unit = "m", .help = "From its centre to its surface"});
+constexpr auto kPlaneParameters = object_parameters(Parameter{
+    .name = "size", .type = Type::kVector2, .fallback = "100", .range = kLength, .unit = "m", .help = "Along X and Z"});
+constexpr auto kBoxParameters = object_parameters(Parameter{.name = "size",
+                                                            .type = Type::kVector3,
+                                                            .fallback = "1",
+                                                            .range = kLength,
+                                                            .unit = "m",
+                                                            .help = "Along X, Y and Z"});
+constexpr auto kModelParameters =
+    object_parameters(Parameter{.name = "model", .type = Type::kFile, .required = true, .help = "The model's file"},
+                      kUp, kSubscene, kVariant, kAnimation);
+constexpr auto kTerrainParameters = object_parameters(
+    Parameter{.name = "terrain", .type = Type::kFile, .required = true, .help = "The file of a terrain job"});
+
+constexpr Declaration kSphere{"sphere", "A ball", kSphereParameters};
+constexpr Declaration kPlane{"plane", "A rectangle that faces +Y. Framing leaves it out, if there is anything else",
+                             kPlaneParameters};
+constexpr Declaration kBox{"box", "A block", kBoxParameters};
+constexpr Declaration kModel{"model", "A model from a file, with its lights", kModelParameters};
+constexpr Declaration kTerrain{"terrain", "The ground of a terrain job, centred on its position", kTerrainParameters};
+
+glm::dmat4 transform_of(const Value& object) {
+  return NodePose{.translation = precise_vector(object["position"]),
+                  .rotation = glm::dquat(glm::radians(precise_vector(object["rotation"]))),
+                  .scale = precise_vector(object["scale"])}
+      .matrix();
+}
+
+std::optional<std::string> optional_text(const Value& value) {
+  return value.is_null() ? std::nullopt : std::optional(value.text());
+}
+
+// A file may hold takes that exclude each other, such as a walk and a run, or one animation for each object.
+std::vector<const Channel*> compatible_channels(std::span<const Animation> animations) {
+  std::vector<const Channel*> channels;
+  const auto target_of = [](const Channel& channel) {
+    return std::tuple(channel.node, channel.property, channel.element, channel.parameter, channel.picture_key);
+  };
+  std::set<std::invoke_result_t<decltype(target_of), Channel>> taken;
+  const auto is_taken = [&](const Channel& channel) { return taken.contains(target_of(channel)); };
+  for (const bool preferred : {true, false}) {
+    for (const Animation& animation : animations) {
+      if (animation.is_preferred != preferred || std::ranges::any_of(animation.channels, is_taken)) continue;
+      for (const Channel& channel : animation.channels) {
+        taken.insert(target_of(channel));
+        channels.push_back(&channel);
+      }
+    }
+  }
+  return channels;
+}
+
+std::vector<const Channel*> channels_of(const Model& model, const Value& wanted) {
+  if (wanted.is_null()) return compatible_channels(model.animations);
+  std::vector<std::string_view> names(model.animations.size());
+  std::ranges::transform(model.animations, names.begin(), &Animation::name);
+  return compatible_channels(
+      std::span(model.animations).subspan(choose_in_model(model.file, "animation", wanted.text(), names), 1));
+}
+
+class ObjectImporter {
+ public:
+  ObjectImporter(const Staging& staging, MaterialTable& materials) : staging_(staging), materials_(materials) {}
+
+  ImportedObjects import() && {
+    if (staging_.job.has("scene")) add_model(staging_.job["scene"].text(), staging_.job, "", glm::dmat4(1));
+    const std::vector<Value> objects = staging_.job["objects"].items();
+    for (size_t i = 0; i < objects.size(); ++i) add_object(objects[i], place_of("objects", i));
+    expect_few_enough_instances();
+    materials_.expect_all_used();
+    materials_.expect_pictures_present();
+    fit_tangents();
+    return std::move(imported_);
+  }
+
+ private:
+  void add_object(const Value& object, const std::string& place) {
+    const std::string shape = object["shape"].text();
+    if (shape == kModel.name) {
+      add_model(object["model"].text(), object, place, transform_of(object));
+    } else if (shape == kTerrain.name) {
+      add_terrain(object, place);
+    } else if (shape == kSphere.name) {
+      add_shape(unit_sphere, glm::dvec3(object["radius"].precise_number()), object, place);
+    } else if (shape == kPlane.name) {
+      add_shape(unit_plane, {object["size"].vec2().x, 1, object["size"].vec2().y}, object, place);
+    } else {
+      add_shape(unit_box, precise_vector(object["size"]), object, place);
+    }
+  }
+
+  void add_model(const std::string& file, const Value& object, const std::string& place, const glm::dmat4& transform) {
+    std::shared_ptr<Model>& model = models_[Value::list({file, object["variant"], object["subscene"]}).dump()];
+    if (!model) {
+      model =
+          std::make_shared<Model>(import_model({file, optional_text(object["variant"]),
+                                                optional_text(object["subscene"]), staging_.log, staging_.pictures}));
+    }
+    const glm::dmat4 upright = object["up"] == "z" ? glm::dmat3(1, 0, 0, 0, 0, -1, 0, 1, 0) : glm::dmat3(1);
+    Actor actor{.model = model, .transform = transform * upright, .channels = channels_of(*model, object["animation"])};
+    actor.materials = materials_.add_for_model(actor, object, place);
+    imported_.cast.push_back(std::move(actor));
+  }
+
+  void add_shape(Part (*make)(), const glm::dvec3& size, const Value& object, const std::string& place) {
+    std::shared_ptr<Model>& model = models_[object["shape"].text()];
+    if (!model) model = std::make_shared<Model>(rigid_model({make()}, {}));
+    const Value grey = Value::object({{"type", "pbr"}, {"color", 0.6}});
+    imported_.cast.push_back({.model = model,
+                              .transform = glm::scale(transform_of(object), size),
+                              .materials = {materials_.add_for_shape(grey, object, place)},
+                              .is_scenery = make == unit_plane});
+  }
+
+  void add_terrain(const Value& object, const std::string& place) {
+    if (glm::determinant(transform_of(object)) == 0)
+      refuse(staging_.context, place_of(place, "scale"), "a terrain's cannot be zero");
+    const JobFile file(object["terrain"].text(), {}, staging_.log);
+    if (file.kind() != "terrain") {
+      refuse(staging_.context, place_of(place, "terrain"), R"(expected a job of "kind": "terrain")");
+    }
+    const glm::vec2 extent = imported_.terrains.emplace_back(file.import_terrain(staging_.blobs))["extent"].vec2();
+    const double relief = kUsualRelief * std::max(extent.x, extent.y);
+    auto stand_in = std::make_shared<Model>(rigid_model({unit_box()}, {}));
+    stand_in->nodes[0].pose = {.translation = {0, relief / 2, 0}, .scale = {extent.x, relief, extent.y}};
+    const Value matt = Value::object({{"type", "pbr"}, {"roughness", 1}});
+    imported_.cast.push_back({.model = std::move(stand_in),
+                              .transform = transform_of(object),
+                              .materials = {materials_.add_for_shape(matt, object, place)},
+                              .terrain_extent = extent});
+  }
+
+  void expect_few_enough_instances() const {
+    size_t instances = 0;
+    for (const Actor& actor : imported_.cast) {
+      for (const Node& node : actor.model->nodes) instances += node.instances();
+      if (instances <= kMaxInstances) continue;
+      refuse(staging_.context, "objects", fmt::format("a scene may have at most {} instances", kMaxInstances));
+    }
+  }
+
+  // A part keeps or gains tangents only if one of the materials that it ends up with needs them.
+  void fit_tangents() {
+    std::vector<std::optional<int>> uv_sets(materials_.materials().size());
+    for (uint32_t i = 0; i < uv_sets.size(); ++i) uv_sets[i] = materials_.tangent_uv_set(i);
+    std::map<Part*, std::optional<int>> needs;
+    for (const Actor& actor : imported_.cast) {
+      for (const Node& node : actor.model->nodes) {
+        for (const PartUse use : node.parts) {
+          std::optional<int>& need = needs[&actor.model->parts[use.part]];
+          if (!need) need = uv_sets[actor.materials[use.material]];
+        }
+      }
+    }
+    tbb::parallel_for_each(needs, [](const auto& entry) {
+      const auto& [part, uv_set] = entry;
+      if (uv_set && part->mesh.tangents.empty()) add_tangents(*part, *uv_set);
+      if (!uv_set) drop_tangents(*part);
+    });
+  }
+
+  const Staging& staging_;
+  MaterialTable& materials_;
+  std::map<std::string, std::shared_ptr<Model>> models_;
+  ImportedObjects imported_;
+};
+
+}  // namespace
+
+std::vector<const Declaration*> object_family() { return {&kSphere, &kPlane, &kBox, &kModel, &kTerrain}; }
+
+ImportedObjects import_objects(const Staging& staging, MaterialTable& materials) {
+  return ObjectImporter(staging, materials).import();
+}
+
+}  // namespace kiln

@@ -1,0 +1,72 @@
+#include "job/staging/sky.h"
+
+#include <array>
+#include <numbers>
+
+#include "job/staging/atmosphere.h"
+#include "job/staging/direction.h"
+#include "job/staging/panorama.h"
+
+namespace kiln {
+namespace {
+
+constexpr int kMapHeight = 256;
+constexpr glm::dvec3 kLuminance{0.2126, 0.7152, 0.0722};
+// What the sun and sky together give to a typical surface.
+constexpr double kIrradiance = 3.7;
+// Film and eyes lift shadows, and a tone map that keeps colours does not. So the sky is this much brighter, beside the
+// sun, than the real one.
+constexpr double kSkyLift = 1.7;
+// The sine of the angle below the horizon over which the ground comes out of the haze.
+constexpr double kHazeDepth = 0.06;
+
+constexpr auto kSkyParameters = std::to_array<Parameter>({
+    {.name = "elevation",
+     .fallback = "35",
+     .range = {-5, 90},
+     .unit = "degrees",
+     .help = "The sun's height. 0 is sunset and 90 is overhead"},
+    {.name = "azimuth", .fallback = "-40", .unit = "degrees", .help = "Where the sun stands. 0 is +Z and 90 is +X"},
+    {.name = "haze",
+     .fallback = "1",
+     .range = {0, 20},
+     .help = "Dust and damp in the air. 0 is a mountain's sky, and 5 a city's"},
+    {.name = "sun_angle",
+     .fallback = "0.53",
+     .range = {0, 90},
+     .unit = "degrees",
+     .help = "The width of the sun's disc. A wider one casts softer shadows"},
+    {.name = "ground",
+     .type = Type::kColor,
+     .fallback = "[0.2, 0.18, 0.15]",
+     .range = {0, 1},
+     .help = "The colour of the land below the horizon"},
+});
+
+}  // namespace
+
+constexpr Declaration kSkyDeclaration{"sky", "A clear sky and its sun, from dusk to noon", kSkyParameters};
+
+Sky bake_sky(const Value& sky) {
+  const glm::dvec3 to_sun = direction_towards(kPanoramaAzimuth, sky["elevation"].precise_number());
+  const glm::dvec3 albedo = sky["ground"].vec3();
+  const Atmosphere air(to_sun, sky["haze"].precise_number(), albedo);
+  const auto above = [&](const glm::dvec3& direction) { return kSkyLift * air.radiance(direction); };
+  const glm::dvec3 skylight = irradiance_from_above(above);
+  const double height = std::max(to_sun.y, 0.0);
+  const glm::dvec3 ground = albedo * (skylight + air.sunlight() * height) / std::numbers::pi;
+
+  // Like a camera, this opens up as the light fails. At dusk it is the sky that must not burn out.
+  const double sky_weight = glm::mix(4.0, 1.0, glm::smoothstep(-0.1, 0.25, to_sun.y));
+  const double scale =
+      kIrradiance / glm::dot(kLuminance, glm::mix(0.55, 1.0, height) * air.sunlight() + sky_weight * skylight);
+  const auto radiance = [&](const glm::dvec3& direction) {
+    if (direction.y >= 0) return scale * above(direction);
+    const double haze = std::exp(direction.y / kHazeDepth);
+    if (haze < 1e-3) return scale * ground;
+    return scale * glm::mix(ground, above(glm::normalize(glm::dvec3(direction.x, 0, direction.z))), haze);
+  };
+  return {.map = bake_panorama(kMapHeight, radiance, Symmetry::kMirrored), .irradiance = scale * air.sunlight()};
+}
+
+}  // namespace kiln

@@ -1,0 +1,175 @@
+#include "job/staging/stage_job.h"
+
+#include <tbb/parallel_for.h>
+#include <tbb/parallel_for_each.h>
+#include <tbb/parallel_invoke.h>
+
+#include <unordered_map>
+
+#include "core/error.h"
+#include "job/staging/director.h"
+#include "job/staging/objects.h"
+#include "job/staging/transparency.h"
+#include "scene/finite.h"
+#include "scene/frames.h"
+#include "scene/scene_blob.h"
+
+namespace kiln {
+namespace {
+
+using MeshNames = std::unordered_map<const Part*, Hash>;
+
+std::vector<int> frames_of(const Staging& staging, int last_frame) {
+  const Value& job = staging.job;
+  std::string text = job.has("turntable") ? "all" : "1";
+  if (job.has("frames")) text = job["frames"].text();
+  try {
+    return parse_frames(text == "all" ? fmt::format("1-{}", last_frame) : text);
+  } catch (const InputError& error) {
+    refuse(staging.context, "frames", error.what());
+  }
+}
+
+bool adapts_exposure(const Value& job) {
+  return is_animated(job) && (job["tonemap"]["type"] == "hdr_view" || job["tonemap"]["exposure"] == "auto");
+}
+
+int within_loop(const Value& job, int frame) {
+  if (!job.has("turntable")) return frame;
+  const auto period = static_cast<int>(job["turntable"].integer());
+  return 1 + ((frame - 1) % period + period) % period;
+}
+
+// Stores the meshes that outlive a frame, so that frames share them.
+MeshNames store_meshes(const std::vector<const Part*>& parts, BlobSink& blobs) {
+  MeshNames names;
+  for (const Part* part : parts) names[part] = {};
+  tbb::parallel_for_each(names, [&](auto& entry) { entry.second = blobs.put(encode_mesh(entry.first->mesh)); });
+  return names;
+}
+
+Scene scene_of(const Shot& shot, const MeshNames& shared, BlobSink& blobs) {
+  const auto relative = [&](glm::dmat4x3 transform) {
+    transform[3] -= shot.origin;
+    return glm::mat4x3(transform);
+  };
+  Scene scene{.camera = shot.camera.camera};
+  const glm::dmat3& orientation = shot.camera.orientation;
+  scene.camera.transform = relative({orientation[0], orientation[1], orientation[2], shot.camera.position});
+  std::unordered_map<const Part*, uint32_t> part_indices;
+  std::unordered_map<Hash, uint32_t> mesh_indices;
+  for (const PlacedPart& placed : shot.parts) {
+    const auto [entry, is_new] = part_indices.try_emplace(placed.part);
+    if (is_new) {
+      const auto stored = shared.find(placed.part);
+      const Hash name = stored != shared.end() ? stored->second : blobs.put(encode_mesh(placed.part->mesh));
+      entry->second = mesh_indices.try_emplace(name, scene.meshes.size()).first->second;
+      if (entry->second == scene.meshes.size()) scene.meshes.push_back(name);
+    }
+    scene.instances.push_back({entry->second, placed.material, relative(placed.transform), placed.camera_only});
+  }
+  for (const auto& [terrain, transform] : shot.terrains) {
+    scene.terrains.emplace_back(terrain).transform = relative(glm::dmat4x3(transform));
+  }
+  for (const auto& [light, position] : shot.lights) {
+    if (light.emission != glm::vec3(0)) scene.lights.emplace_back(light).position = position - shot.origin;
+  }
+  return scene;
+}
+
+// A scene is laid out in double precision, but stored in single.
+bool survives_rounding(const Scene& scene) {
+  const auto has_finite_transform = [](const auto& placed) { return all_finite(placed.transform); };
+  const auto is_finite = [](const Light& light) { return all_finite(std::array{light.emission, light.position}); };
+  const Camera& camera = scene.camera;
+  return std::ranges::all_of(scene.instances, has_finite_transform) &&
+         std::ranges::all_of(scene.terrains, has_finite_transform) && std::ranges::all_of(scene.lights, is_finite) &&
+         has_finite_transform(camera) && all_finite(std::array{camera.half_height, camera.focus_distance}) &&
+         camera.half_height > 0;
+}
+
+template <class Items, class ToValue>
+Value list_of(const Items& items, const ToValue& to_value) {
+  std::vector<Value> values(items.size());
+  std::ranges::transform(items, values.begin(), to_value);
+  return Value::list(values);
+}
+
+struct StoredFrame {
+  int number = 0;
+  Hash scene;
+  std::vector<Hash> meshes;
+};
+
+// Leaves each frame with only the meshes that some other frame lacks.
+std::set<Hash> take_common_meshes(std::vector<StoredFrame>& frames) {
+  std::set<Hash> common(frames[0].meshes.begin(), frames[0].meshes.end());
+  for (StoredFrame& frame : frames) {
+    std::ranges::sort(frame.meshes);
+    std::erase_if(common, [&](const Hash& mesh) { return !std::ranges::binary_search(frame.meshes, mesh); });
+  }
+  for (StoredFrame& frame : frames)
+    std::erase_if(frame.meshes, [&](const Hash& mesh) { return common.contains(mesh); });
+  return common;
+}
+
+Value setting_of(const StoredFrame& frame) {
+  return Value::object({{"number", frame.number},
+                        {"scene", frame.scene.hex()},
+                        {"assets", frame.meshes.empty() ? Value() : list_of(frame.meshes, &Hash::hex)}});
+}
+
+Value material_types_of(const std::vector<Value>& materials) {
+  std::set<std::string> types;
+  for (const Value& material : materials) types.insert(material["type"].text());
+  return list_of(types, std::identity());
+}
+
+}  // namespace
+
+Value stage_job(const Staging& staging) {
+  MaterialTable table(staging);
+  const ImportedObjects objects = import_objects(staging, table);
+  const Director director(staging, objects.cast, table);
+  const std::vector<int> selected = frames_of(staging, director.last_frame());
+  const std::vector<int> metered =
+      adapts_exposure(staging.job) ? meter_frames_for(selected, staging.job.has("turntable")) : std::vector<int>();
+  std::vector<int> numbers = selected;
+  numbers.insert(numbers.end(), metered.begin(), metered.end());
+
+  std::set<Hash> assets;
+  std::vector<Value> materials;
+  MeshNames meshes;
+  Surroundings surroundings;
+  TransparencyCheck transparency(staging);
+  tbb::parallel_invoke([&] { materials = table.store(transparency, assets); },
+                       [&] { surroundings = director.surroundings(); },
+                       [&] { meshes = store_meshes(director.lasting_parts(), staging.blobs); });
+  transparency.warn(objects.cast, table, materials);
+  const std::optional<Hash> map = surroundings.environment.map;
+  if (map) assets.insert(*map);
+
+  std::vector<StoredFrame> frames(numbers.size());
+  tbb::parallel_for(size_t{0}, numbers.size(), [&](size_t i) {
+    const Shot shot = director.shoot(i < selected.size() ? numbers[i] : within_loop(staging.job, numbers[i]));
+    Scene scene = scene_of(shot, meshes, staging.blobs);
+    if (!survives_rounding(scene))
+      refuse(staging.context, "", "a scale, a light or the view is too large or too small to render");
+    scene.materials = table.at(materials, shot.seconds);
+    scene.environment = surroundings.environment;
+    if (surroundings.sun) scene.lights.push_back(*surroundings.sun);
+    frames[i] = {numbers[i], staging.blobs.put(encode_scene(scene)), std::move(scene.meshes)};
+  });
+  assets.merge(take_common_meshes(frames));
+  return Value::object(
+      {{"frames", list_of(std::span(frames).first(selected.size()), setting_of)},
+       {"meter_frames", metered.empty() ? Value() : list_of(std::span(frames).last(metered.size()), setting_of)},
+       {"assets", list_of(assets, &Hash::hex)},
+       {"environment_map", map ? Value(map->hex()) : Value()},
+       {"material_types", material_types_of(materials)},
+       {"size", director.size()},
+       {"animated", is_animated(staging.job)},
+       {"terrains", objects.terrains.empty() ? Value() : Value::list(objects.terrains)}});
+}
+
+}  // namespace kiln

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <span>
+
+#include "job/staging/cast.h"
+
+namespace kiln {
+
+// A box around a snapshot, from its parts' boxes. It is quick but loose.
+Bounds rough_bounds(const Snapshot& snapshot);
+
+// The space that a scene takes up over the whole of its animation, whichever frames are asked for, so that a frame
+// is the same alone and in a sequence.
+class Subject {
+ public:
+  // `first` is the snapshot at the start. With a duration of zero it is the only one.
+  Subject(std::span<const Actor> cast, const Snapshot& first, double duration, bool turns);
+
+  // It is tight, and is never empty or a point.
+  const Bounds& bounds() const { return bounds_; }
+  // Whether it is on a turntable, whose axis is upright through the centre of the bounds.
+  bool turns() const { return turns_; }
+
+  // How far it reaches from the centre along each direction, at any turn.
+  std::vector<double> reach(std::span<const glm::dvec3> directions) const;
+
+ private:
+  template <class Visit>
+  void for_each_point(const Visit& visit) const;
+
+  std::span<const Actor> cast_;
+  const Snapshot& first_;
+  double duration_;
+  bool turns_;
+  Bounds bounds_;
+};
+
+}  // namespace kiln

@@ -1,0 +1,67 @@
+#include "job/terrain/terrain_job.h"
+
+#include "core/error.h"
+#include "job/terrain/import_nodes.h"
+#include "scene/terrain/engine_sizes.h"
+#include "scene/terrain/terrain_bake.h"
+
+namespace kiln {
+namespace {
+
+Value with_usual_map(Value job) {
+  constexpr int kUsualSize = 1025;
+  constexpr double kUsualExtent = 4096;
+  if (!job.has("size")) job = job.with("size", pair_of({kUsualSize, kUsualSize}));
+  return job.has("extent") ? job : job.with("extent", Value::list({kUsualExtent, kUsualExtent}));
+}
+
+// Gives a preset a size of its own where its engine cannot take the job's.
+Value fitted_preset(Value output, const MapGrid& grid, bool is_preview, const std::function<void(std::string)>& warn) {
+  const std::string preset = output["preset"].text();
+  const Engine engine = engine_named(preset);
+  if (!output.has("size")) {
+    std::optional<Size> size = engine == Engine::kGodot ? size_for_godot_spacing(grid) : std::nullopt;
+    if (size) {
+      warn(fmt::format("Terrain3D cannot take cells of {:.4g} m, so the preset's files are {} x {}", grid.spacing().x,
+                       size->width, size->height));
+    } else if (size = is_preview ? substitute_size(engine, grid, output) : std::nullopt; size) {
+      output = output.with("tile", {}).with("shared_edges", {});
+      warn(fmt::format("the {} preset cannot take a size of {} x {}, so its files are {} x {}", preset, grid.size.width,
+                       grid.size.height, size->width, size->height));
+    }
+    if (size) output = output.with("size", pair_of(*size));
+  }
+  check_importer_limits(engine, output.has("size") ? grid.resized(size_of_pair(output["size"])) : grid, output, warn);
+  return output;
+}
+
+Value with_presets_fitted(const Value& job, const CheckContext& context, const TerrainImportOptions& options) {
+  const MapGrid grid = MapGrid::of(job, size_of_pair(job["size"]));
+  std::vector<Value> outputs = job["outputs"].items();
+  for (size_t index = 0; index < outputs.size(); ++index) {
+    if (!outputs[index].has("preset")) continue;
+    const std::string place = place_of("outputs", index);
+    try {
+      outputs[index] = fitted_preset(outputs[index], grid, options.is_preview, [&](const std::string& warning) {
+        options.warn(fmt::format("{}: {}", place, warning));
+      });
+    } catch (const InputError& error) {
+      refuse(context, place_of(place, "preset"), error.what());
+    }
+  }
+  return job.with("outputs", Value::list(outputs));
+}
+
+}  // namespace
+
+Value import_terrain_job(const Value& written, const std::filesystem::path& folder, const CheckContext& context,
+                         BlobSink& blobs, const TerrainImportOptions& options) {
+  Value job = check_object(terrain_job_declaration(), written, {context.locate});
+  ImportNodes imports(job["nodes"], folder, context, options);
+  job = with_presets_fitted(imports.empty() ? with_usual_map(job) : imports.with_map(job), context, options);
+  // The graph and the outputs are checked before any time is spent on reading heights.
+  const TerrainBake bake(job, context);
+  return bake.settings.with("imports", imports.read(bake.grid.size, blobs));
+}
+
+}  // namespace kiln

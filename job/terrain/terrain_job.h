@@ -1,0 +1,24 @@
+#pragma once
+
+#include <filesystem>
+
+#include "core/blob.h"
+#include "core/check.h"
+
+namespace kiln {
+
+struct TerrainImportOptions {
+  // Set it where the size comes from the command line, as a preview's does. A preset that cannot take the size then
+  // gets the nearest that it can, instead of being refused.
+  bool is_preview = false;
+  std::function<void(const std::string& warning)> warn = [](const std::string&) {};
+  // Called for each file that is read.
+  std::function<void(const std::filesystem::path& file)> note_file = [](const std::filesystem::path&) {};
+};
+
+// Checks a terrain job as the user wrote it, imports its files, which are relative to `folder`, and returns the
+// job's settings. Throws InputError, with places from `context.locate`.
+Value import_terrain_job(const Value& written, const std::filesystem::path& folder, const CheckContext& context,
+                         BlobSink& blobs, const TerrainImportOptions& options = {});
+
+}  // namespace kiln

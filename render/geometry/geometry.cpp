@@ -1,0 +1,200 @@
+#include "render/geometry/geometry.h"
+
+#include <tbb/parallel_for.h>
+
+#include <algorithm>
+#include <glm/geometric.hpp>
+#include <glm/gtc/matrix_access.hpp>
+#include <glm/mat3x3.hpp>
+#include <glm/matrix.hpp>
+#include <limits>
+#include <map>
+#include <numeric>
+
+#include "core/error.h"
+#include "render/geometry/solids.h"
+
+namespace kiln {
+namespace {
+
+// How many triangles copying instances may add. With its tree, each costs about 120 bytes.
+constexpr size_t kMaxCopiedTriangles = 1'500'000;
+constexpr size_t kMaxTriangles = std::numeric_limits<int32_t>::max();
+// Embree takes at most 16 GB of them.
+constexpr size_t kMaxVertices = (size_t{16} << 30) / sizeof(Vertex);
+
+// Lamps first, since the triangles of copies are sampled better; then the meshes that cost least.
+std::vector<bool> choose_meshes_to_copy(std::span<const Mesh> meshes, std::span<const Instance> instances,
+                                        std::span<const uint32_t> flags) {
+  std::vector<size_t> uses(meshes.size());
+  std::vector<bool> emits(meshes.size());
+  for (size_t i = 0; i < instances.size(); ++i) {
+    ++uses[instances[i].mesh];
+    if ((flags[i] & Part::kEmits) != 0) emits[instances[i].mesh] = true;
+  }
+  // A mesh may hold vertices that none of its triangles use, and those are copied too.
+  const auto added = [&](size_t mesh) {
+    return (std::max<size_t>(uses[mesh], 1) - 1) *
+           std::max(meshes[mesh].triangles.size(), meshes[mesh].positions.size() / 3);
+  };
+  std::vector<size_t> order(meshes.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, {}, [&](size_t mesh) { return std::pair(!emits[mesh], added(mesh)); });
+
+  std::vector<bool> copied(meshes.size());
+  size_t room = kMaxCopiedTriangles;
+  for (const size_t mesh : order) {
+    copied[mesh] = added(mesh) <= room;
+    if (copied[mesh]) room -= added(mesh);
+  }
+  return copied;
+}
+
+// At most the least that a transform scales any length by. It is zero if floats cannot invert the transform.
+double least_scale(const glm::mat4x3& transform) {
+  const glm::dmat3 axes{glm::mat3(transform)};
+  const double volume = std::abs(glm::determinant(axes));
+  const glm::dvec3 lengths(glm::length(axes[0]), glm::length(axes[1]), glm::length(axes[2]));
+  const double squareness = volume / (lengths.x * lengths.y * lengths.z);
+  const bool invertible = volume > 1e-30 && volume < 1e30 && squareness > 1e-4;
+  return invertible ? std::min({lengths.x, lengths.y, lengths.z}) * squareness / 2 : 0;
+}
+
+bool leaves_area(const glm::mat4x3& transform) {
+  const glm::dmat3 axes{glm::mat3(transform)};
+  const auto spans = [&](int axis) { return glm::cross(axes[axis], axes[(axis + 1) % 3]) != glm::dvec3(0); };
+  return spans(0) || spans(1) || spans(2);
+}
+
+// Rays cannot be taken into the space of an instance that is flatter than this, where they would start too far away.
+double least_instance_scale(std::span<const Instance> instances) {
+  double reach = 1e6;
+  for (const Instance& instance : instances) reach = std::max(reach, glm::length(glm::dvec3(instance.transform[3])));
+  return 100 * reach / Geometry::kFarthestOrigin;
+}
+
+bool has_extras(const Mesh& mesh) { return !mesh.tangents.empty() || !mesh.colors.empty() || !mesh.second_uvs.empty(); }
+
+glm::vec3 unit_or_zero(const glm::dvec3& direction) {
+  const double length = glm::length(direction);
+  return length > 0 ? direction / length : glm::dvec3(0);
+}
+
+// One mesh's place in the tables.
+struct Placement {
+  const Mesh* mesh;
+  glm::mat4x3 transform;
+  MeshRange range;
+  int32_t extra_offset;
+};
+
+void fill(const Placement& placement, Geometry& geometry) {
+  const Mesh& mesh = *placement.mesh;
+  const MeshRange& range = placement.range;
+  const glm::dmat3 linear{glm::mat3(placement.transform)};
+  const bool mirrored = glm::determinant(linear) < 0;
+  const double handedness = mirrored ? -1 : 1;
+  // Cofactors, which unlike the inverse exist for a flattened mesh too.
+  const glm::dmat3 for_normals =
+      glm::dmat3(glm::cross(linear[1], linear[2]), glm::cross(linear[2], linear[0]), glm::cross(linear[0], linear[1])) *
+      handedness;
+
+  tbb::parallel_for(0U, range.vertex_count, [&](uint32_t i) {
+    const glm::vec2 uv = mesh.uvs.empty() ? glm::vec2(0) : mesh.uvs[i];
+    const glm::vec3 normal =
+        mesh.normals.empty() ? glm::vec3(0) : unit_or_zero(for_normals * glm::dvec3(mesh.normals[i]));
+    geometry.vertices[range.first_vertex + i] = {placement.transform * glm::vec4(mesh.positions[i], 1), uv.x, normal,
+                                                 uv.y};
+    if (!has_extras(mesh)) return;
+    VertexExtra& extra = geometry.extras[range.first_vertex + i + placement.extra_offset];
+    if (!mesh.tangents.empty()) {
+      extra.tangent = {unit_or_zero(linear * glm::dvec3(mesh.tangents[i])), mesh.tangents[i].w * handedness};
+    }
+    if (!mesh.colors.empty()) extra.color = mesh.colors[i];
+    extra.second_uv = {mesh.second_uvs.empty() ? glm::vec2(0) : mesh.second_uvs[i], 0, 0};
+  });
+  for (uint32_t i = 0; i < range.triangle_count; ++i) {
+    glm::uvec3 corners = mesh.triangles[i] + range.first_vertex;
+    if (mirrored) std::swap(corners.y, corners.z);
+    geometry.triangles[range.first_triangle + i] = {corners, -1};
+  }
+}
+
+}  // namespace
+
+Geometry lay_out_geometry(std::span<const Mesh> meshes, std::span<const Instance> instances,
+                          std::span<const uint32_t> flags) {
+  std::vector<Placement> placements;
+  // One spare vertex and triangle keep index zero valid for unused lanes, even in an empty scene.
+  size_t vertices = 1;
+  size_t extras = 1;
+  size_t triangles = 1;
+  const auto place = [&](const Mesh& mesh, const glm::mat4x3& transform) {
+    const MeshRange range{static_cast<uint32_t>(vertices), static_cast<uint32_t>(mesh.positions.size()),
+                          static_cast<uint32_t>(triangles), static_cast<uint32_t>(mesh.triangles.size())};
+    placements.push_back({&mesh, transform, range, static_cast<int32_t>(extras - vertices)});
+    vertices += mesh.positions.size();
+    extras += has_extras(mesh) ? mesh.positions.size() : 0;
+    triangles += mesh.triangles.size();
+    if (triangles > kMaxTriangles) throw InputError("the scene has over {} triangles", kMaxTriangles);
+    if (vertices > kMaxVertices) throw InputError("the scene has over {} vertices", kMaxVertices);
+    return placements.size() - 1;
+  };
+
+  Geometry geometry;
+  const Mesh nothing;
+  const double least_shared = least_instance_scale(instances);
+  const std::vector<bool> copied = choose_meshes_to_copy(meshes, instances, flags);
+  std::vector<std::optional<size_t>> shared(meshes.size());
+  for (size_t i = 0; i < instances.size(); ++i) {
+    const Instance& instance = instances[i];
+    const double scale = copied[instance.mesh] ? 0 : least_scale(instance.transform);
+    const bool is_copy = scale < least_shared;
+    const Mesh& mesh = is_copy && !leaves_area(instance.transform) ? nothing : meshes[instance.mesh];
+    Part part{.material = static_cast<int32_t>(instance.material), .flags = flags[i]};
+    if (has_extras(mesh)) part.flags |= Part::kHasExtras;
+    if (!is_copy) {
+      if (!shared[instance.mesh]) shared[instance.mesh] = place(mesh, glm::mat4x3(1));
+      part.flags |= Part::kInstanced;
+      geometry.farthest_origin =
+          std::min<float>(geometry.farthest_origin, Geometry::kFarthestOrigin * std::min(scale, 1.0));
+      part.row_x = glm::row(instance.transform, 0);
+      part.row_y = glm::row(instance.transform, 1);
+      part.row_z = glm::row(instance.transform, 2);
+    }
+    const size_t placement = is_copy ? place(mesh, instance.transform) : *shared[instance.mesh];
+    part.first_triangle = placements[placement].range.first_triangle;
+    part.extra_offset = placements[placement].extra_offset;
+    geometry.parts.push_back(part);
+    geometry.ranges.push_back(placements[placement].range);
+    geometry.any_flags |= part.flags;
+  }
+  if (geometry.parts.empty()) {
+    geometry.parts.emplace_back();
+    geometry.ranges.emplace_back();
+  }
+
+  geometry.vertices.resize(vertices);
+  geometry.extras.resize(extras);
+  geometry.triangles.resize(triangles);
+  tbb::parallel_for(size_t{0}, placements.size(), [&](size_t i) { fill(placements[i], geometry); });
+  prepare_solids(geometry);
+  return geometry;
+}
+
+Bounds bounds_of_parts(const Geometry& geometry, Part::Flag flag) {
+  Bounds bounds;
+  std::map<uint32_t, Bounds> meshes;
+  for (size_t i = 0; i < geometry.parts.size(); ++i) {
+    const MeshRange& range = geometry.ranges[i];
+    if ((geometry.parts[i].flags & flag) == 0 || range.triangle_count == 0) continue;
+    const auto [mesh, is_new] = meshes.try_emplace(range.first_vertex);
+    for (uint32_t vertex = 0; is_new && vertex < range.vertex_count; ++vertex) {
+      mesh->second.include(geometry.vertices[range.first_vertex + vertex].position);
+    }
+    for (const glm::vec3& corner : mesh->second.corners()) bounds.include(geometry.parts[i].to_world(corner));
+  }
+  return bounds;
+}
+
+}  // namespace kiln

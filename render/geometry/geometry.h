@@ -1,0 +1,93 @@
+#pragma once
+
+#include <glm/mat3x4.hpp>
+#include <span>
+#include <vector>
+
+#include "scene/bounds.h"
+#include "scene/scene.h"
+
+namespace kiln {
+
+// The scene's triangles in flat tables. Fields that are read together share 16 bytes: see core/wide_records.h.
+
+struct Vertex {
+  glm::vec3 position;
+  float u;
+  glm::vec3 normal;  // zero on a flat-shaded mesh
+  float v;
+};
+
+// What few meshes have. The first entry of the table stands in for the rest.
+struct VertexExtra {
+  glm::vec4 tangent{0};
+  glm::vec4 color{1};
+  glm::vec4 second_uv{0};
+};
+
+struct Triangle {
+  glm::uvec3 vertices;
+  int32_t emitter;  // -1 unless it is sampled as a light
+};
+
+// One instance of a mesh.
+struct Part {
+  enum Flag : uint16_t {
+    kInstanced = 1,  // its vertices are shared, and still need `rows`
+    kHasExtras = 2,
+    kUsesTangents = 4,
+    kEmits = 8,
+    kSingleSided = 16,
+    kSeeThrough = 32,
+    kCameraOnly = 64,
+    kGlass = 128,
+    kSolid = 256,         // glass with an inside
+    kFrosted = 512,       // glass that may be, somewhere
+    kOpen = 1024,         // a solid whose mesh is not closed
+    kHoldsMedium = 2048,  // a solid that paths can be known to be inside: a closed mesh, or a sheet that faces up
+  };
+  // Which parts some rays pass through.
+  static constexpr uint32_t kFiltered = kSeeThrough | kCameraOnly;
+  static constexpr uint32_t kFilteredInShadow = kFiltered | kGlass;
+
+  uint32_t first_triangle = 0;
+  int32_t material = 0;
+  uint32_t flags = 0;
+  int32_t extra_offset = 0;  // from a vertex's index to its extra's
+  glm::vec4 row_x{1, 0, 0, 0};
+  glm::vec4 row_y{0, 1, 0, 0};
+  glm::vec4 row_z{0, 0, 1, 0};
+
+  glm::vec3 to_world(const glm::vec3& vertex) const { return glm::vec4(vertex, 1) * glm::mat3x4(row_x, row_y, row_z); }
+};
+
+// Where a part's mesh lies in the tables.
+struct MeshRange {
+  uint32_t first_vertex = 0;
+  uint32_t vertex_count = 0;
+  uint32_t first_triangle = 0;
+  uint32_t triangle_count = 0;
+};
+
+struct Geometry {
+  // Embree's behaviour is undefined for a ray that starts beyond this, in the world or in an instance's space.
+  static constexpr float kFarthestOrigin = 1e18F;
+
+  std::vector<Vertex> vertices;
+  std::vector<VertexExtra> extras{1};
+  std::vector<Triangle> triangles;
+  std::vector<Part> parts;
+  std::vector<MeshRange> ranges;            // one for each part
+  uint32_t any_flags = 0;                   // of all parts
+  float farthest_origin = kFarthestOrigin;  // in the world
+};
+
+// `flags` holds, for each instance, the flags that come from its material. Instances are copied out into world
+// space, where rays are faster, as long as that takes little memory. Throws InputError past the limit on triangles.
+Geometry lay_out_geometry(std::span<const Mesh> meshes, std::span<const Instance> instances,
+                          std::span<const uint32_t> flags);
+
+// Around the parts that have a flag.
+Bounds bounds_of_parts(const Geometry& geometry, Part::Flag flag);
+
+}  // namespace kiln

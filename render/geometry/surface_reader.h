@@ -1,0 +1,77 @@
+#pragma once
+
+#include "core/wide_records.h"
+#include "render/geometry/geometry.h"
+#include "shaders/surface.h"
+
+namespace kiln::KILN_ISA {
+
+KILN_RECORD(Vertex, position, u, normal, v);
+KILN_RECORD(VertexExtra, tangent, color, second_uv);
+KILN_RECORD(Triangle, vertices, emitter);
+KILN_RECORD(Part, first_triangle, material, flags, extra_offset, row_x, row_y, row_z);
+
+// A point on a triangle of a part. Unused lanes hold zeros.
+struct Hit {
+  Int part;
+  Int primitive;  // counted from the part's first triangle
+  Vec2 weights;   // of the second and third corners
+};
+
+KILN_INLINE Mask has_flag(Int flags, uint32_t flag) { return (flags & static_cast<int32_t>(flag)) != 0; }
+
+// Reads hits' triangles from the geometry's tables.
+class SurfaceReader {
+ public:
+  SurfaceReader(const Geometry& geometry, const Hit& hit);
+
+  Int material() const { return material_; }
+  Int flags() const { return flags_; }
+  Int emitter() const { return emitter_; }
+
+  // In world space. Its front is the side that handedness x first_edge x second_edge points to.
+  struct WorldTriangle {
+    Vec3 corner, first_edge, second_edge;
+    Float handedness;
+  };
+  KILN_INLINE WorldTriangle triangle() const {
+    const Vec3& corner = corners_[0].position;
+    return {corner, corners_[1].position - corner, corners_[2].position - corner, handedness_};
+  }
+
+  void read(TexturePoint& point) const;
+  // `direction` is the ray's.
+  void read(Surface& surface, const Vec3& origin, const Vec3& direction) const;
+  // Of the surface that the vertex normals describe: positive where its front bulges, and zero if it is flat-shaded.
+  Float mean_curvature(const Surface& surface) const;
+
+ private:
+  struct Corner {
+    Vec3 position, normal;
+    Vec2 uv;
+    Int extra;
+  };
+
+  template <class Field>
+  KILN_INLINE auto blend(const Field& field) const {
+    return field(corners_[0]) * (1.0F - weights_.x - weights_.y) + field(corners_[1]) * weights_.x +
+           field(corners_[2]) * weights_.y;
+  }
+  Quad blend_extra(Quad Lanes<VertexExtra>::* member) const;
+  void move_to_world(Int part);
+  // Of the second and third corners' weights.
+  std::array<Vec3, 2> weight_gradients(const Vec3& face_normal) const;
+  void read_tangents(Surface& surface) const;
+
+  const Geometry& geometry_;
+  Vec2 weights_;
+  Int material_, flags_, emitter_;
+  std::array<Corner, 3> corners_;
+  // Set only where a lane is instanced: the rows of the transform, and -1 if it mirrors.
+  std::array<Vec3, 3> rows_;
+  Float handedness_ = 1.0F;
+  bool instanced_;
+  bool has_extras_;
+};
+
+}  // namespace kiln::KILN_ISA

@@ -1,0 +1,141 @@
+#include "render/geometry/surface_reader.h"
+
+#include "core/wide_sampling.h"
+
+namespace kiln::KILN_ISA {
+namespace {
+
+KILN_INLINE Vec3 times(const std::array<Vec3, 3>& rows, const Vec3& v) {
+  return {dot(rows[0], v), dot(rows[1], v), dot(rows[2], v)};
+}
+
+// Scaled first, since the square of a tiny or huge triangle's area does not fit in a float.
+KILN_INLINE Vec3 direction_of(const Vec3& v) {
+  return normalize(v / max(max_component(abs(v)), std::numeric_limits<float>::min()));
+}
+
+}  // namespace
+
+SurfaceReader::SurfaceReader(const Geometry& geometry, const Hit& hit) : geometry_(geometry), weights_(hit.weights) {
+  const Lanes<Part> part = gather_records(geometry.parts.data(), hit.part);
+  material_ = part.material;
+  flags_ = part.flags;
+  const Lanes<Triangle> triangle = gather_records(geometry.triangles.data(), part.first_triangle + hit.primitive);
+  emitter_ = triangle.emitter;
+
+  const Mask extras = has_flag(flags_, Part::kHasExtras);
+  for (int i = 0; i < 3; ++i) {
+    const Int index = triangle.vertices[i];
+    const Lanes<Vertex> vertex = gather_records(geometry.vertices.data(), index);
+    corners_[i] = {vertex.position, vertex.normal, {vertex.u, vertex.v}, select(extras, index + part.extra_offset, 0)};
+  }
+  has_extras_ = any(extras);
+  instanced_ = any(has_flag(flags_, Part::kInstanced));
+  if (instanced_) move_to_world(hit.part);
+}
+
+void SurfaceReader::move_to_world(Int part) {
+  const Lanes<Part> transform = gather_records(geometry_.parts.data(), part);
+  const Quad& x = transform.row_x;
+  const Quad& y = transform.row_y;
+  const Quad& z = transform.row_z;
+  rows_ = {x.xyz, y.xyz, z.xyz};
+  const std::array<Vec3, 3> cofactors{cross(y.xyz, z.xyz), cross(z.xyz, x.xyz), cross(x.xyz, y.xyz)};
+  handedness_ = copy_sign(1.0F, dot(x.xyz, cofactors[0]));
+  for (Corner& corner : corners_) {
+    corner.position = times(rows_, corner.position) + Vec3(x.w, y.w, z.w);
+    corner.normal = direction_of(times(cofactors, corner.normal)) * handedness_;
+  }
+}
+
+KILN_INLINE Quad SurfaceReader::blend_extra(Quad Lanes<VertexExtra>::* member) const {
+  const std::array<Float, 3> weights{1.0F - weights_.x - weights_.y, weights_.x, weights_.y};
+  Quad sum{Vec3(0.0F), 0.0F};
+  for (int i = 0; i < 3; ++i) {
+    const Quad value = gather_records(geometry_.extras.data(), corners_[i].extra).*member;
+    sum = {fma(value.xyz, weights[i], sum.xyz), fma(value.w, weights[i], sum.w)};
+  }
+  return sum;
+}
+
+void SurfaceReader::read(TexturePoint& point) const {
+  // From edges, so that a coordinate which the corners share comes out exact.
+  const Vec3& first = corners_[0].position;
+  point.position = first + fma(corners_[1].position - first, weights_.x, (corners_[2].position - first) * weights_.y);
+  point.uv = {blend([](const Corner& corner) { return corner.uv.x; }),
+              blend([](const Corner& corner) { return corner.uv.y; })};
+  if (has_extras_) {
+    const Quad color = blend_extra(&Lanes<VertexExtra>::color);
+    const Quad second_uv = blend_extra(&Lanes<VertexExtra>::second_uv);
+    point.vertex_color = color.xyz;
+    point.vertex_alpha = color.w;
+    point.second_uv = {second_uv.xyz.x, second_uv.xyz.y};
+  } else {
+    point.vertex_color = Color(1.0F);
+    point.vertex_alpha = 1.0F;
+    point.second_uv = {0.0F, 0.0F};
+  }
+}
+
+void SurfaceReader::read(Surface& surface, const Vec3& origin, const Vec3& direction) const {
+  read(static_cast<TexturePoint&>(surface));
+  const Vec3 first_edge = corners_[1].position - corners_[0].position;
+  const Vec3 second_edge = corners_[2].position - corners_[0].position;
+  const Vec3 face = direction_of(cross(first_edge, second_edge)) * handedness_;
+  const Vec3 smooth = blend([](const Corner& corner) { return corner.normal; });
+  const Vec3 normal = select(dot(smooth, smooth) > 1e-8F, normalize(smooth), face);
+
+  surface.view = -direction;
+  surface.distance = dot(surface.position - origin, direction);
+  surface.front = dot(face, direction) < 0.0F;
+  surface.face_normal = select(surface.front, face, -face);
+  // Vertex normals that disagree with the winding follow the face.
+  surface.normal = select(dot(normal, surface.face_normal) < 0.0F, -normal, normal);
+
+  // Rounding grows with the coordinates along the normal and, more slowly, with the triangle's size. A floor at
+  // height zero is exact, so a small model can stand on a vast one.
+  const Vec3 extent = abs(first_edge) + abs(second_edge);
+  surface.clearance =
+      fma(dot(abs(face), abs(corners_[0].position) + extent), 0x1p-20F, max_component(extent) * 0x1p-24F);
+  if (any(has_flag(flags_, Part::kUsesTangents))) read_tangents(surface);
+}
+
+KILN_INLINE std::array<Vec3, 2> SurfaceReader::weight_gradients(const Vec3& face_normal) const {
+  const WorldTriangle edges = triangle();
+  const Vec3 across_second = cross(edges.second_edge, face_normal);
+  const Float area = dot(edges.first_edge, across_second);
+  const Float scale = select(abs(area) > 1e-30F, 1.0F / area, 0.0F);
+  return {across_second * scale, cross(face_normal, edges.first_edge) * scale};
+}
+
+// Half the divergence of the normal.
+Float SurfaceReader::mean_curvature(const Surface& surface) const {
+  const auto [second, third] = weight_gradients(surface.face_normal);
+  const Vec3& normal = corners_[0].normal;
+  const Float divergence = dot(corners_[1].normal - normal, second) + dot(corners_[2].normal - normal, third);
+  return divergence * select((dot(normal, surface.face_normal) < 0.0F) ^ surface.front, Float(0.5F), -0.5F);
+}
+
+void SurfaceReader::read_tangents(Surface& surface) const {
+  const auto [second, third] = weight_gradients(surface.face_normal);
+  const Vec2& uv = corners_[0].uv;
+  surface.u_gradient = second * (corners_[1].uv.x - uv.x) + third * (corners_[2].uv.x - uv.x);
+  surface.v_gradient = second * (corners_[1].uv.y - uv.y) + third * (corners_[2].uv.y - uv.y);
+
+  // The tangent runs towards greater u along a line of constant v. The bitangent runs up the picture, to lesser v.
+  const Float side = select(surface.front, Float(1.0F), -1.0F);
+  const Vec3 level = cross(surface.face_normal * side, surface.v_gradient);
+  Float sign = copy_sign(1.0F, dot(level, surface.u_gradient));
+  Vec3 tangent = direction_of(level) * sign;
+  if (has_extras_) {
+    const Quad given = blend_extra(&Lanes<VertexExtra>::tangent);
+    const Mask is_given = dot(given.xyz, given.xyz) > 1e-8F;
+    tangent = select(is_given, instanced_ ? direction_of(times(rows_, given.xyz)) : given.xyz, tangent);
+    sign = select(is_given, copy_sign(1.0F, given.w) * handedness_, sign);
+  }
+  const Frame frame = Frame::around(surface.normal * side, tangent);
+  surface.tangent = frame.tangent * side;
+  surface.bitangent = frame.bitangent * (sign * side);
+}
+
+}  // namespace kiln::KILN_ISA

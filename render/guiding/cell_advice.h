@@ -1,0 +1,48 @@
+#pragma once
+
+#include <cstddef>
+
+#include "core/wide_records.h"
+#include "render/guiding/advice.h"
+
+namespace kiln::KILN_ISA {
+
+// The advice for each lane's cell.
+class CellAdvice {
+ public:
+  KILN_INLINE CellAdvice(const Advice& advice, Int cell) {
+    const auto cells = cell.lanes();
+    for (size_t first = 0; first < words_.size(); first += 4) {
+      const Quad quad =
+          records::load([&](int lane) { return reinterpret_cast<const float*>(&advice.cells[cells[lane]]) + first; });
+      words_[first] = as<Int>(quad.xyz.x);
+      words_[first + 1] = as<Int>(quad.xyz.y);
+      words_[first + 2] = as<Int>(quad.xyz.z);
+      words_[first + 3] = as<Int>(quad.w);
+    }
+  }
+
+  // From 1 to 255.
+  KILN_INLINE Float weight(int index) const { return to_float(words_[index / 4] >> (index % 4 * 8) & 0xff); }
+  // For indices below `end`. This is quicker than a gather.
+  KILN_INLINE Float weight(Int index, int end) const {
+    Int word = words_[0];
+    for (int i = 1; 4 * i < end; ++i) word = select(index >> 2 == i, words_[i], word);
+    word = select((index & 2) != 0, word >> 16, word);
+    return to_float(select((index & 1) != 0, word >> 8, word) & 0xff);
+  }
+  KILN_INLINE static Float weight(const Advice& advice, Int cell, Int index) {
+    const Int offset = cell * static_cast<int32_t>(sizeof(Advice::Cell)) + index;
+    const auto* bytes = reinterpret_cast<const int32_t*>(advice.cells.data());
+    return to_float(Int(hn::GatherOffset(Int::Tag(), bytes, offset.raw)) & 0xff);
+  }
+
+  KILN_INLINE Int light_copies() const { return words_[offsetof(Advice::Cell, light_copies) / 4] & 0xffff; }
+  KILN_INLINE Int bsdf_copies() const { return words_[offsetof(Advice::Cell, bsdf_copies) / 4] >> 16; }
+  KILN_INLINE Float survival() const { return as<Float>(words_[offsetof(Advice::Cell, survival) / 4]); }
+
+ private:
+  std::array<Int, sizeof(Advice::Cell) / 4> words_;
+};
+
+}  // namespace kiln::KILN_ISA

@@ -1,0 +1,111 @@
+#include "render/integrator/key_lighting.h"
+
+namespace kiln::KILN_ISA {
+namespace {
+
+KILN_INLINE KeyLight as_key_light(const LightSample& sample) {
+  const Float scale = select(sample.density > 0.0F, 1.0F / (kPi * sample.density), 0.0F);
+  return {sample.direction, sample.radiance * scale, sample.direction, sample.length};
+}
+
+// A reservoir of one: returns where a newcomer replaces the sample that is kept, which in the end has been drawn in
+// proportion to its weight. One random number, `chance`, serves for every offer.
+KILN_INLINE Mask offer(Float weight, Float& total, Float& chance) {
+  total += weight;
+  const Float share = select(weight > 0.0F, weight / total, 0.0F);
+  const Mask takes = chance < share;
+  chance = reuse(chance, select(takes, 0.0F, share), select(takes, share, 1.0F - share));
+  return takes;
+}
+
+}  // namespace
+
+// Lights that share a ray take it in proportion to what they would add.
+void KeyLighting::show_unless_shadowed(Mask lanes, const Color& radiance, const KeyLight& light) {
+  const int request = next_ray_++;
+  ShadowRay& ray = rays_[request % kMostShadowRays];
+  Float& chance = chances_[request % kMostShadowRays];
+  if (request == requests_) {
+    ++requests_;
+    if (request < kMostShadowRays) {
+      ray.own_weight = ray.all_weights = 0.0F;
+      chance = 0.0F;
+    }
+    if (request == kMostShadowRays) chances_.fill(sampler_->single(dimension_ + 1));
+  }
+  const Float weight = select(lanes, average(abs(radiance)), 0.0F);
+  const Mask takes = offer(weight, ray.all_weights, chance);
+  ray = {select(takes, radiance, ray.radiance), select(takes, light.shadow_direction, ray.direction),
+         select(takes, light.shadow_length, ray.length), select(takes, weight, ray.own_weight), ray.all_weights};
+}
+
+// One direction is drawn in proportion to the light that it brings, by resampling a few light samples.
+void KeyLighting::show_shadow_on_background(Mask lanes, const Surface& surface) {
+  constexpr int kCandidates = 8;
+  const World& world = *shot_.world;
+  const auto clusters = static_cast<int>(world.light_tables().clusters.size());
+  const Receiver open{receiver_->position, surface.face_normal, Advice::kOpenCell};
+  const LightSampler& lights = world.light_sampler();
+  const LightSampler::Weights weights = lights.weigh(open, {shot_.advice, open.cell}, clusters);
+  const Vec2 first = random();
+  Float chance = sampler_->single(dimension_ + 1);
+  Float total = 0.0F;
+  KeyLight chosen{.shadow_direction = surface.face_normal, .shadow_length = 0.0F};
+  for (int i = 0; i < kCandidates && clusters > 0; ++i) {
+    const auto step = static_cast<float>(i);
+    const Vec2 at{(first.x + step) * (kBelowOne / kCandidates), fract(first.y + step * std::numbers::phi_v<float>)};
+    const KeyLight light = as_key_light(lights.sample(lights.choose(weights, at, lanes), open.position));
+    const Mask takes = offer(luminance(light.strength) * max(dot(light.direction, open.normal), 0.0F), total, chance);
+    chosen.shadow_direction = select(takes, light.shadow_direction, chosen.shadow_direction);
+    chosen.shadow_length = select(takes, light.shadow_length, chosen.shadow_length);
+  }
+
+  const auto& backdrop = world.scene().environment.backdrop;
+  const Color behind = backdrop ? Color(*backdrop) : environment(-surface.view);
+  if (shot_.transparent) uncovers_ |= lanes;
+  show_unless_shadowed(lanes, shot_.transparent ? Color(1.0F) : behind, chosen);
+}
+
+// All glowing triangles together count as one more light.
+int KeyLighting::key_light_count() const {
+  const World& world = *shot_.world;
+  return static_cast<int>(world.key_sources().size()) + (world.light_tables().triangle_clusters > 0 ? 1 : 0);
+}
+
+KeyLight KeyLighting::key_light(int index) {
+  const World& world = *shot_.world;
+  const Mask every = Mask::every(true);
+  if (index == std::ssize(world.key_sources())) {
+    const Receiver unturned{receiver_->position, Vec3(0.0F), receiver_->cell};
+    const LightSampler& lights = world.light_sampler();
+    const auto weights = lights.weigh(unturned, {shot_.advice, unturned.cell}, world.light_tables().triangle_clusters);
+    return as_key_light(lights.sample(lights.choose(weights, random(), every), unturned.position));
+  }
+  const KeySource& source = world.key_sources()[index];
+  if (source.shape != Shape::kSun) {
+    const Vec2 at = source.shape == Shape::kPanel ? random() : Vec2{};
+    return as_key_light(world.light_sampler().sample_shape(source.shape, source.index, receiver_->position, at, every));
+  }
+  const Vec3 centre = source.direction;
+  const Vec3 spread =
+      source.cap > 0 ? Frame::around(centre).to_world(cap_direction(sample_disc(random()), source.cap)) : centre;
+  return {centre, source.strength, spread, kInfinity};
+}
+
+Color KeyLighting::environment(const Vec3& direction) const {
+  const Receiver& receiver = *receiver_;
+  return shot_.world->light_sampler().found_in_sky({receiver, 0.0F, shot_.advice, direction, kInfinity},
+                                                   Mask::every(true));
+}
+
+Color KeyLighting::environment_irradiance(const Vec3& normal) const {
+  const EnvironmentMap& environment = shot_.world->environment();
+  Color irradiance = shot_.irradiance ? shot_.irradiance->irradiance(environment.turned(normal)) : Color(kPi);
+  irradiance = irradiance * environment.color();
+  for (const Light& light : shot_.world->scene().lights) {
+    if (light.of_environment) irradiance += Color(light.emission) * max(-dot(normal, light.direction), 0.0F);
+  }
+  return irradiance;
+}
+
+}  // namespace kiln::KILN_ISA

@@ -1,0 +1,273 @@
+#include "render/integrator/path_tracer.h"
+
+#include <tbb/enumerable_thread_specific.h>
+#include <tbb/parallel_for.h>
+
+#include <glm/common.hpp>
+#include <numeric>
+
+#include "core/error.h"
+#include "render/integrator/camera_rays.h"
+#include "render/integrator/direction_sorter.h"
+#include "render/integrator/flush_denormals.h"
+#include "render/integrator/hit_shader.h"
+#include "render/integrator/shadow_rays.h"
+#include "render/integrator/stopping.h"
+
+namespace kiln::KILN_ISA {
+namespace {
+
+// Paths are grouped by material before shading. Materials that share a group cost only speed.
+constexpr int kMaterialGroups = 255;
+constexpr int kMissed = kMaterialGroups;
+
+// Takes each wave of a block through its bounces: cast, sort, shade, cast shadows.
+class BlockTracer {
+ public:
+  BlockTracer(const Shot& shot, bool records_paths)
+      : shot_(shot), world_(*shot.world), wave_{shot, PathRecorder(records_paths)}, hit_shader_(wave_) {}
+
+  void trace(const Rect& block, const std::function<void()>& checkpoint) {
+    [[maybe_unused]] const FlushDenormals flush;
+    for (Film* film : films()) *film = {};
+    wave_.block_seed = mix_bits(mix_bits(mix_bits(Uint(shot_.seed)) + block.y) + block.x).lanes()[0];
+    wave_.media.clear();
+    camera_medium_ = medium_at(Vec3(shot_.camera.transform[3]), Mask::every(true));
+    choose_pixels(block);
+    for (int first = 0; first < shot_.samples; first += kSamplesInWave) {
+      const int samples = std::min(kSamplesInWave, shot_.samples - first);
+      weigh_pixels();
+      wave_.first_sample = first;
+      wave_.recorder.start(Film::kPixels, samples);
+      start_paths(block, samples);
+      follow_paths();
+      for (Film* film : films()) {
+        for (const int pixel : pixels_) film->settle(pixel, samples);
+      }
+      if (const std::optional<int> pixel = wave_.film.faulty_pixel(); pixel && shot_.strict) {
+        throw Error("one of samples {} to {} of pixel ({}, {}) is not finite", first, first + samples - 1,
+                    block.x + Film::column(*pixel), block.y + Film::row(*pixel));
+      }
+      checkpoint();
+      if (shot_.adaptive && has_converged(wave_.film, shot_.samples, shot_.advice.darkest_that_matters)) break;
+    }
+  }
+
+  // Writes the traced block's pixels that lie in the image.
+  void develop(const Rect& block, Image& image) const {
+    for (int pixel = 0; pixel < Film::kPixels; ++pixel) {
+      const int x = block.x + Film::column(pixel);
+      const int y = block.y + Film::row(pixel);
+      if (image.rect().intersection({x, y, 1, 1}).empty()) continue;
+      glm::vec4 color = glm::max(wave_.film.mean(pixel), 0.0F);
+      if (!shot_.transparent) color.w = 1;
+      for (int channel = 0; channel < 4; ++channel) image.at(channel, x, y) = color[channel];
+      for (int axis = 0; axis < 3 && shot_.guides; ++axis) {
+        image.at(kAlbedoGuide + axis, x, y) = wave_.albedo.mean(pixel)[axis];
+        image.at(kNormalGuide + axis, x, y) = wave_.normal.mean(pixel)[axis];
+      }
+    }
+  }
+
+  const Trail& finish_trail() {
+    Trail& records = wave_.recorder.records();
+    for (int pixel = 0; pixel < Film::kPixels; ++pixel) records.brightness[pixel] = wave_.film.brightness(pixel);
+    return records;
+  }
+
+ private:
+  std::span<Film* const> films() const { return std::span(films_).first(shot_.guides ? 3 : 1); }
+
+  void choose_pixels(const Rect& block) {
+    pixels_.clear();
+    for (int pixel = 0; pixel < Film::kPixels; ++pixel) {
+      if (Film::column(pixel) < block.width && Film::row(pixel) < block.height) pixels_.push_back(pixel);
+    }
+  }
+
+  void weigh_pixels() {
+    const float darkest = shot_.advice.darkest_that_matters;
+    for (const int pixel : pixels_) {
+      wave_.sensitivity[pixel] = darkest > 0 ? darkest / std::max(wave_.film.brightness(pixel), darkest) : 1;
+    }
+  }
+
+  Int medium_at(const Vec3& points, Mask lanes) {
+    return wave_.media.around(points, lanes, world_.geometry(), world_.caster());
+  }
+
+  // The first record is for the paths that have no chain.
+  static void clear(Queue<ChainRecord>& chains) { *chains.overwrite(1) = {}; }
+
+  Float filter_offset(Float random) const {
+    const Float place = random * static_cast<float>(shot_.filter.size() - 1);
+    const Int before = to_int(place);
+    return mix(gather(shot_.filter.data(), before), gather(shot_.filter.data() + 1, before), place - to_float(before));
+  }
+
+  // A pixel's samples follow one another, so that a packet's rays are nearly the same.
+  void start_paths(const Rect& block, int samples) {
+    const Camera& camera = shot_.camera;
+    const int paths = static_cast<int>(pixels_.size()) * samples;
+    clear(wave_.chains);
+    for (int first = 0; first < paths; first += kLanes) {
+      const Mask lanes = Mask::first(paths - first);
+      const Int path = min(Int::lane_index() + first, paths - 1);
+      const Int nth = to_int((to_float(path) + 0.5F) / static_cast<float>(samples));
+      const Int pixel = gather(pixels_.data(), nth);
+      const PathId id = PathId::of(pixel, path - nth * samples);
+      const Int x = Film::column(pixel) + block.x;
+      const Int y = Film::row(pixel) + block.y;
+
+      const Sampler sampler = wave_.sampler(PathId::of(pixel, id.sample() >> shot_.camera_ray_shift));
+      const Vec2 random = sampler.pair(kPixelDimension);
+      const Vec2 at{to_float(x) + (filter_offset(random.x) + 0.5F), to_float(y) + (filter_offset(random.y) + 0.5F)};
+      const Ray ray =
+          camera_ray(camera, shot_.size, at, camera.aperture_radius > 0 ? sampler.pair(kLensDimension) : Vec2{});
+      Paths started{lanes, {ray.origin, Vec3(0.0F), 0}, 0.0F, ray.direction, kInfinity, Color(1.0F), id};
+      // An orthographic camera's rays start in many places, which is worth finding out only where it shows.
+      const Int medium =
+          camera.orthographic && wave_.media.any_absorbs() ? medium_at(ray.origin, lanes) : camera_medium_;
+      if (any(medium != Media::kAir)) started.chain = Chain::in_medium(medium).store(wave_.chains, lanes);
+      started.push_to(wave_.paths);
+    }
+  }
+
+  void follow_paths() {
+    for (wave_.bounce = 0; wave_.paths.size() > 0; ++wave_.bounce) {
+      clear(wave_.next_chains);
+      cast_paths();
+      shade_paths();
+      // Later rays start too far apart to gain from sorting.
+      if (wave_.bounce == 0) {
+        shadow_sorter_.sort(wave_.shadows);
+        path_sorter_.sort(wave_.next_paths);
+      }
+      cast_shadow_rays(wave_);
+      std::swap(wave_.paths, wave_.next_paths);
+      std::swap(wave_.chains, wave_.next_chains);
+      wave_.next_paths.clear();
+    }
+  }
+
+  void cast_paths() {
+    const bool from_camera = wave_.bounce == 0;
+    const LightSampler& lights = world_.light_sampler();
+    wave_.hits.clear();
+    groups_.resize(wave_.paths.size() + kLanes);
+    for (int first = 0; first < wave_.paths.size(); first += kLanes) {
+      const Mask lanes = Mask::first(wave_.paths.size() - first);
+      const Lanes<PathRecord> stored = load_records(wave_.paths.data() + first);
+      const auto [found, hit, distance] =
+          world_.caster().intersect({stored.origin, stored.direction}, lanes,
+                                    from_camera ? RayCaster::Kind::kCamera : RayCaster::Kind::kScattered);
+      wave_.hits.push(Mask::every(true),
+                      {.part = hit.part, .primitive = hit.primitive, .u = hit.weights.x, .v = hit.weights.y});
+      const Int material = gather_records(world_.geometry().parts.data(), hit.part).material;
+      select(found, min(material & 0xff, kMaterialGroups - 1), kMissed).store(&groups_[first]);
+
+      const Int pixel = PathId{stored.id}.pixel();
+      if (from_camera && shot_.transparent) wave_.film.add(pixel, Color(0.0F), 1.0F, found);
+      if (!from_camera && lights.has_lamps()) {
+        const Paths paths = Paths::of(lanes, load_records(wave_.paths.data() + first));
+        const Color radiance =
+            lights.found_on_lamps(paths.finder(shot_.advice, wave_.chain_of(paths)), distance, lanes);
+        add_found(paths, radiance, lanes & is_lit(radiance));
+      }
+    }
+  }
+
+  // A counting sort, by whole vectors since neighbours mostly share their group. Returns how many paths hit something;
+  // those that missed follow them.
+  int sort_paths() {
+    const int paths = wave_.paths.size();
+    const auto for_each_group = [&](const auto& visit) {
+      for (int first = 0; first < paths; first += kLanes) {
+        for_each_distinct(Int::load(&groups_[first]), Mask::first(paths - first),
+                          [&](int group, Mask lanes) { visit(group, lanes, first); });
+      }
+    };
+    std::array<int, kMissed + 2> starts{};
+    for_each_group([&](int group, Mask lanes, int /*first*/) { starts[group + 1] += count(lanes); });
+    std::partial_sum(starts.begin(), starts.end(), starts.begin());
+    const int hits = starts[kMissed];
+    order_.resize(paths + kLanes);
+    for_each_group([&](int group, Mask lanes, int first) {
+      const Int path = Int::lane_index() + first;
+      starts[group] += static_cast<int>(hn::CompressBlendedStore(path.raw, hn::RebindMask(Int::Tag(), lanes.raw),
+                                                                 Int::Tag(), &order_[starts[group]]));
+    });
+    return hits;
+  }
+
+  template <class Visit>
+  KILN_INLINE void for_sorted_paths(int begin, int end, const Visit& visit) {
+    for (int first = begin; first < end; first += kLanes) {
+      const Mask lanes = Mask::first(end - first);
+      // Spare lanes repeat the first, so that all their numbers are valid.
+      const Int index = select(lanes, Int::load(&order_[first]), order_[first]);
+      Paths paths = Paths::of(lanes, gather_records(wave_.paths.data(), index));
+      visit(paths, index);
+    }
+  }
+
+  void shade_paths() {
+    const int hits = sort_paths();
+    for_sorted_paths(0, hits, [&](Paths& paths, Int index) {
+      const Lanes<HitRecord> hit = gather_records(wave_.hits.data(), index);
+      hit_shader_.shade(paths, {hit.part, hit.primitive, {hit.u, hit.v}});
+    });
+
+    const auto& backdrop = world_.scene().environment.backdrop;
+    if (wave_.bounce == 0 && shot_.transparent) return;
+    for_sorted_paths(hits, wave_.paths.size(), [&](const Paths& paths, Int /*index*/) {
+      const Color radiance =
+          wave_.bounce == 0 && backdrop
+              ? Color(*backdrop)
+              : world_.light_sampler().found_in_sky(paths.finder(shot_.advice, wave_.chain_of(paths)), paths.lanes);
+      add_found(paths, radiance, paths.lanes);
+      if (wave_.bounce == 0 && shot_.guides)
+        wave_.albedo.add(paths.id.pixel(), at_most_white(radiance), 0.0F, paths.lanes);
+    });
+  }
+
+  KILN_INLINE void add_found(const Paths& paths, const Color& radiance, Mask lanes) {
+    wave_.add_found(lanes, paths.id, paths.throughput * radiance, wave_.bounce);
+  }
+
+  const Shot& shot_;
+  const World& world_;
+  Wave wave_;
+  HitShader hit_shader_;
+  Int camera_medium_ = Media::kAir;
+  DirectionSorter<PathRecord> path_sorter_;
+  DirectionSorter<ShadowRecord> shadow_sorter_;
+  std::array<Film*, 3> films_{&wave_.film, &wave_.albedo, &wave_.normal};
+  std::vector<int32_t> pixels_;  // those within the frame
+  std::vector<int32_t> groups_;
+  std::vector<int32_t> order_;
+};
+
+}  // namespace
+
+Image trace_region(const Shot& shot, const Rect& region, const std::function<void()>& checkpoint,
+                   const std::function<void(int block, const Trail&)>& read_trail) {
+  const Tiling blocks{shot.size, {kRenderBlock, kRenderBlock}};
+  const std::vector<int> wanted = blocks.covering(region);
+  Image image(region, shot.guides ? kGuidedChannels : 4);
+  tbb::enumerable_thread_specific<std::unique_ptr<BlockTracer>> tracers(
+      [&] { return std::make_unique<BlockTracer>(shot, read_trail != nullptr); });
+  tbb::parallel_for(
+      size_t{0}, wanted.size(),
+      [&](size_t i) {
+        const Rect block = blocks.rect(wanted[i]);
+        BlockTracer& tracer = *tracers.local();
+        tracer.trace(block, checkpoint);
+        tracer.develop(block, image);
+        if (read_trail) read_trail(wanted[i], tracer.finish_trail());
+      },
+      tbb::simple_partitioner());
+  return image;
+}
+
+}  // namespace kiln::KILN_ISA

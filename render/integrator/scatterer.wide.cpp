@@ -1,0 +1,133 @@
+#include "render/integrator/scatterer.h"
+
+namespace kiln::KILN_ISA {
+namespace {
+
+// Russian roulette spares a shadow ray that may add this share of its pixel's brightness.
+constexpr float kSureShadowShare = 0.2F;
+
+// A path's last ray can find only what glows, which is the light sampler's job.
+std::span<const HotSpot> hot_spots_for(const Wave& wave) {
+  return wave.bounce < wave.shot.max_bounces ? wave.shot.advice.hot_spots : std::span<const HotSpot>();
+}
+
+}  // namespace
+
+Scatterer::Scatterer(Wave& wave, const Paths& paths, const Surface& surface, const Lobes& lobes,
+                     const Receiver& receiver, const Sampler& sampler, const ChainStep* step)
+    : wave_(wave),
+      advice_(wave.shot.advice),
+      lights_(wave.shot.world->light_sampler()),
+      paths_(paths),
+      surface_(surface),
+      lobes_(lobes),
+      sampler_(sampler),
+      step_(step),
+      lanes_(lobes.lanes),
+      bsdf_(lobes, surface.view),
+      receiver_{receiver.position, select(lobes.layers.transmission > 0.0F, Vec3(0.0F), bsdf_.normal()), receiver.cell},
+      cell_(advice_, receiver.cell),
+      weights_(lights_.weigh(receiver_, cell_, static_cast<int>(wave.shot.world->light_tables().clusters.size()))),
+      guide_(hot_spots_for(wave), cell_, receiver_, bsdf_.diffuse_chance()),
+      sensitivity_(gather(wave.sensitivity.data(), paths.id.pixel())) {}
+
+// Only camera rays split.
+KILN_INLINE Scatterer::Copy Scatterer::copy(int index, Int copies) const {
+  if (wave_.bounce > 0) return {lanes_, paths_.id, sampler_};
+  const PathId id = paths_.id.split(index, copies);
+  return {lanes_ & (copies > index), id, wave_.sampler(id)};
+}
+
+KILN_INLINE Float Scatterer::survival() const {
+  if (wave_.bounce == 0) return kFirstSurvival;
+  const Float learnt = max(cell_.survival() * sensitivity_ / paths_.id.copies(), 1.0F);
+  // A guided path is dim only because it went where the light is bright.
+  return select(paths_.id.was_guided(), max(learnt, 1.0F / max_component(paths_.throughput)), learnt);
+}
+
+void Scatterer::scatter() {
+  const Int light_copies = wave_.bounce == 0 ? cell_.light_copies() : 1;
+  const Int bsdf_copies = wave_.bounce == 0 ? cell_.bsdf_copies() : 1;
+  if (wave_.bounce == 0) bsdf_ratio_ = to_float(bsdf_copies) / to_float(light_copies);
+
+  Int cluster = Trail::kNone;
+  Departure departure;
+  for (int index = 0; weights_.clusters > 0 && any(lanes_ & (light_copies > index)); ++index) {
+    cluster = sample_light(copy(index, light_copies));
+  }
+  for (int index = 0; any(lanes_ & (bsdf_copies > index)); ++index) departure = sample_bsdf(copy(index, bsdf_copies));
+  wave_.recorder.add_steps(lanes_, {.position = receiver_.position,
+                                    .cell = receiver_.cell,
+                                    .normal = receiver_.normal,
+                                    .path = paths_.id.camera_ray(),
+                                    .bounce = wave_.bounce,
+                                    .throughput = departure.throughput,
+                                    .cluster = cluster,
+                                    .hot_spot = departure.hot_spot,
+                                    .direct = through_glass_});
+}
+
+Int Scatterer::sample_light(const Copy& copy) {
+  const LightSampler::Choice choice =
+      lights_.choose(weights_, copy.sampler.pair(wave_.dimension(kLightDimension)), copy.lanes);
+  const LightSample light = lights_.sample(choice, receiver_.position);
+  if (wave_.shot.world->frosted_glass()) sample_frosted_glass(copy, choice, light);
+
+  Bsdf::Scatter scatter = bsdf_.evaluate(light.direction);
+  ShadowTerms terms{select(light.exact, 0.0F, scatter.density * bsdf_ratio_ / light.density), Media::kAir,
+                    ShadowRecord::kWindows};
+  if (step_ != nullptr) weigh_at_glass(choice, light, scatter.value, terms);
+  // The balance heuristic.
+  Color radiance = paths_.throughput * scatter.value * light.radiance / (light.density * (1.0F + terms.odds));
+  Mask lanes = is_allowed(light.direction) & !(light.density <= 0.0F);
+  if (step_ != nullptr) lanes &= !sample_out_of_solid(copy, light);
+  lanes = wave_.film.keep_finite(copy.id.pixel(), radiance, lanes) & is_lit(radiance);
+
+  if (wave_.shot.shadow_roulette && advice_.darkest_that_matters > 0) {
+    // A shadow ray that could change its pixel little is cast only now and then.
+    const Float visible = cell_.weight(choice.cluster, weights_.clusters) * (1.0F / UINT8_MAX);
+    const Float worth = max_component(radiance) * visible * sensitivity_;
+    const Float chance = min(worth / (kSureShadowShare * advice_.darkest_that_matters), 1.0F);
+    lanes &= copy.sampler.single(wave_.dimension(kShadowRouletteDimension)) < chance;
+    radiance = radiance / chance;
+  }
+  wave_.push_shadow(lanes, copy.id.with_crossing(is_transmitted(light.direction)),
+                    {surface_.start(light.direction), light.direction}, light.length, radiance,
+                    wave_.recorder.next_steps(lanes_), terms);
+  return select(weights_.total > 0.0F, choice.cluster, Trail::kNone);
+}
+
+Scatterer::Departure Scatterer::sample_bsdf(const Copy& copy) {
+  const Vec2 random = copy.sampler.pair(wave_.dimension(kBsdfDimension));
+  const Float unguided = guide_.unguided_chance();
+  Bsdf::Sample sample = bsdf_.sample({guide_.is_idle() ? random.x : reuse(random.x, 0.0F, unguided), random.y});
+  Int hot_spot = Trail::kNone;
+  const Mask guided = copy.lanes & (random.x >= unguided);
+  if (any(guided)) {
+    const Guide::Aim aim = guide_.aim(random);
+    sample = {select(guided, aim.direction, sample.direction), sample.valid | guided};
+    hot_spot = select(guided, aim.hot_spot, hot_spot);
+  }
+  const Vec3& direction = sample.direction;
+  const Bsdf::Scatter scatter = bsdf_.evaluate(direction);
+  const Color carried = paths_.throughput * scatter.value;
+  // Roulette and the weights against light samples both go by the BSDF's own density: a guided ray carries little, but
+  // heads for much light.
+  const Float unguided_density = scatter.density * unguided;
+  Paths next{copy.lanes & sample.valid & is_allowed(direction) & !(scatter.density <= 0.0F),
+             {surface_.start(direction), receiver_.normal, receiver_.cell},
+             weights_.total,
+             direction,
+             scatter.density * bsdf_ratio_,
+             carried / (unguided_density + guide_.density(direction)),
+             copy.id.with_guided(guided)};
+  const Float chance = max_component(carried) / unguided_density * survival();
+  if (step_ == nullptr) {
+    wave_.push_survivors(next, nullptr, chance, copy.sampler);
+  } else {
+    push_at_glass(next, copy, chance, max_component(scatter.value) / scatter.density);
+  }
+  return {select(next.lanes, max_component(next.throughput), 0.0F), hot_spot};
+}
+
+}  // namespace kiln::KILN_ISA

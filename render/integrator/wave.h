@@ -1,0 +1,195 @@
+#pragma once
+
+#include <bit>
+
+#include "render/glass/chain.h"
+#include "render/guiding/path_recorder.h"
+#include "render/integrator/film.h"
+#include "render/integrator/key_lighting.h"
+#include "render/integrator/queues.h"
+#include "render/integrator/sampler.h"
+#include "render/shot.h"
+
+namespace kiln::KILN_ISA {
+
+// Which of a sampler's dimensions serves what. Each bounce has its own run of them.
+enum Dimension : uint8_t { kPixelDimension, kLensDimension, kFirstBounceDimension };
+// NOLINTNEXTLINE(readability-enum-initial-value)
+enum BounceDimension : uint8_t {
+  kLightDimension,
+  kBsdfDimension,
+  kRouletteDimension,
+  kShadowRouletteDimension,
+  kKeyLightDimension,
+  kFrostedDimension = kKeyLightDimension  // No surface needs both.
+};
+inline constexpr uint32_t kDimensionsForEachBounce = kKeyLightDimension + KeyLighting::kDimensions;
+
+// A wave has this many samples of each pixel: enough to keep vectors full for several bounces, and few enough that
+// its queues stay in the cache.
+inline constexpr int kSamplesInWave = 16;
+
+// Times its throughput, a first bounce's chance in Russian roulette. It is spared longest, being the best stratified.
+inline constexpr float kFirstSurvival = 16;
+
+// A path's name within its wave. Where a camera ray splits, each of its copies has a name of its own.
+struct PathId {
+  static_assert(Film::kPixels == 1 << 8 && kSamplesInWave == 1 << 4 && Advice::kMostCopies == 1 << 4 &&
+                kMostCrossings < 1 << 10);
+  Int bits;
+
+  KILN_INLINE static PathId of(Int pixel, Int sample) { return {sample << 8 | pixel}; }
+  KILN_INLINE PathId split(int copy, Int copies) const { return {bits | copy << 12 | (copies - 1) << 16}; }
+
+  KILN_INLINE Int pixel() const { return bits & 0xff; }
+  KILN_INLINE Int sample() const { return bits >> 8 & 0xf; }
+  KILN_INLINE Int copy() const { return bits >> 12 & 0xf; }
+  KILN_INLINE Float copies() const { return to_float((bits >> 16 & 0xf) + 1); }
+
+  // Whether its latest ray was aimed at a hot spot.
+  KILN_INLINE Mask was_guided() const { return (bits & 1 << 20) != 0; }
+  KILN_INLINE PathId with_guided(Mask guided) const { return {select(guided, bits | 1 << 20, bits & ~(1 << 20))}; }
+
+  // How many of its bounces went through glass. Those are not held to a job's limit.
+  KILN_INLINE Int crossings() const { return bits >> 21; }
+  KILN_INLINE PathId with_crossing(Mask lanes) const {
+    return {select(lanes & (crossings() < kMostCrossings), bits + (1 << 21), bits)};
+  }
+
+  // Without those marks or copies, it counts the wave's paths.
+  KILN_INLINE Int camera_ray() const { return bits & 0xfff; }
+};
+
+// A vector of paths, as read from the queue.
+struct Paths {
+  Mask lanes;
+  Receiver origin;
+  Float light_total;
+  Vec3 direction;
+  Float density;
+  Color throughput;
+  PathId id;
+  Int chain = 0;  // its index in the wave's chains
+
+  static constexpr int kCellBits = 15;
+  static_assert(Advice::kOpenCell < 1 << kCellBits &&
+                Film::kPixels * kSamplesInWave * Advice::kMostCopies < 1 << (32 - kCellBits));
+
+  KILN_INLINE static Paths of(Mask lanes, const Lanes<PathRecord>& stored) {
+    const Int cell_and_chain = select(lanes, stored.cell_and_chain, 0);
+    return {.lanes = lanes,
+            .origin = {stored.origin, stored.normal, cell_and_chain & ((1 << kCellBits) - 1)},
+            .light_total = stored.light_total,
+            .direction = stored.direction,
+            .density = stored.density,
+            .throughput = stored.throughput,
+            .id = {stored.id},
+            .chain = as<Int>(as<Uint>(cell_and_chain) >> kCellBits)};
+  }
+
+  KILN_INLINE void push_to(Queue<PathRecord>& queue) const {
+    queue.push(lanes, {.origin = origin.position,
+                       .density = density,
+                       .direction = direction,
+                       .id = id.bits,
+                       .throughput = throughput,
+                       .light_total = light_total,
+                       .normal = origin.normal,
+                       .cell_and_chain = origin.cell | chain << kCellBits});
+  }
+
+  KILN_INLINE LightSampler::Finder finder(const Advice& advice, const Chain* own_chain) const {
+    return {origin, light_total, advice, direction, density, own_chain};
+  }
+};
+
+// What a shadow ray needs where it meets glass. ShadowRecord describes each.
+struct ShadowTerms {
+  Float odds;
+  Int medium;
+  Int passes;
+};
+
+// The paths of a block that are in flight together. They all stand at the same bounce.
+struct Wave {
+  const Shot& shot;
+  PathRecorder recorder;
+  Media media{shot.world->materials()};
+  int first_sample = 0;
+  uint32_t block_seed = 0;
+  int bounce = 0;
+  Film film;
+  Film albedo, normal;  // if the shot has guides
+  // How much noise shows in each pixel: one for the darkest that matter, and less for brighter ones.
+  std::array<float, Film::kPixels> sensitivity{};
+
+  Queue<PathRecord> paths, next_paths;
+  Queue<HitRecord> hits;  // one for each path
+  Queue<ShadowRecord> shadows, glass_shadows;
+  Queue<ChainRecord> chains, next_chains;  // of the paths that are in or past glass
+
+  Chain latest_chain;
+
+  // Null unless some path has one, or is `at_glass`. It lasts until the next call.
+  KILN_INLINE const Chain* chain_of(const Paths& arriving, Mask at_glass = Mask::every(false)) {
+    if (!any(arriving.lanes & (at_glass | (arriving.chain != 0)))) return nullptr;
+    latest_chain = Chain::load(chains, arriving.chain, media);
+    latest_chain.set_source(!latest_chain.has(Chain::kCrossed), arriving.finder(shot.advice, nullptr));
+    return &latest_chain;
+  }
+
+  KILN_INLINE Uint pixel_seed(PathId id) const { return mix_bits(as<Uint>(id.pixel()) + block_seed); }
+  // Copies take the samples that would follow the pixel's last, so that together they are still stratified.
+  KILN_INLINE Sampler sampler(PathId id) const {
+    const auto stride = static_cast<int32_t>(std::bit_ceil(static_cast<uint32_t>(shot.samples)));
+    return {pixel_seed(id), as<Uint>(id.copy() * stride + id.sample() + first_sample)};
+  }
+  uint32_t dimension(BounceDimension use) const {
+    return kFirstBounceDimension + bounce * kDimensionsForEachBounce + use;
+  }
+
+  // Where a path has used up its bounces, and may go on only through glass.
+  KILN_INLINE Mask is_spent(PathId id) const { return id.crossings() < bounce - shot.max_bounces; }
+
+  // What a pixel gets of a path's light, which met this many surfaces on its way from the lamp.
+  KILN_INLINE Color received(PathId id, const Color& radiance, int surfaces) const {
+    const Float share = 1.0F / id.copies();
+    if (surfaces < 2 || shot.indirect_limit == kInfinity) return radiance * share;
+    const Float limited = min(shot.indirect_limit / max(max_component(radiance), shot.indirect_limit), 1.0F);
+    return radiance * (share * select(id.crossings() > surfaces - 2, 1.0F, limited));
+  }
+
+  // Light at the end of a ray.
+  KILN_INLINE void add_found(Mask lanes, PathId id, const Color& radiance, int surfaces) {
+    const Color light = received(id, radiance, surfaces);
+    film.add(id.pixel(), light, 0.0F, lanes);
+    recorder.add_found(lanes, id.camera_ray(), light);
+  }
+
+  // Russian roulette: the survivors carry the others' share. `next` is left as it was queued.
+  KILN_INLINE void push_survivors(Paths& next, const Chain* chain, Float chance, const Sampler& random) {
+    chance = min(chance, 1.0F);
+    next.lanes = film.keep_finite(next.id.pixel(), next.throughput, next.lanes);
+    next.lanes &= random.single(dimension(kRouletteDimension)) < chance;
+    if (!any(next.lanes)) return;
+    next.throughput = next.throughput / chance;
+    if (chain != nullptr) next.chain = chain->store(next_chains, next.lanes);
+    next.push_to(next_paths);
+  }
+
+  KILN_INLINE void push_shadow(Mask lanes, PathId id, const Ray& ray, Float length, const Color& radiance, Int step,
+                               const ShadowTerms& terms) {
+    if (!any(lanes)) return;
+    shadows.push(lanes, {.origin = ray.origin,
+                         .length = length,
+                         .direction = ray.direction,
+                         .step = step,
+                         .radiance = received(id, radiance, bounce + 1),
+                         .pixel = id.pixel(),
+                         .odds = terms.odds,
+                         .medium = terms.medium,
+                         .passes = terms.passes});
+  }
+};
+
+}  // namespace kiln::KILN_ISA

@@ -1,0 +1,115 @@
+#pragma once
+
+// The keys that go from a render or post job to its settings as they are, so that both have the same limits.
+
+#include <algorithm>
+#include <array>
+
+#include "scene/picture_setting.h"
+#include "shaders/families.h"
+
+namespace kiln::options {
+
+constexpr Parameter kind(std::string_view name, std::string_view fallback) {
+  return {.name = "kind", .type = Type::kChoice, .fallback = fallback, .choices = name, .help = "The kind of job"};
+}
+
+constexpr Parameter flag(std::string_view name, std::string_view help) {
+  return {.name = name, .type = Type::kBoolean, .fallback = "false", .help = help};
+}
+
+constexpr Parameter tone_map(std::string_view fallback) {
+  return {.name = "tonemap",
+          .type = Type::kVariant,
+          .fallback = fallback,
+          .family = tone_map_family,
+          .help = "How light becomes an 8- or 16-bit picture. It runs on the client"};
+}
+
+inline constexpr Parameter kEffects{.name = "post",
+                                    .type = Type::kVariant,
+                                    .count = Count::kList,
+                                    .fallback = "[]",
+                                    .family = effect_family,
+                                    .help = "Effects, which run on workers, in order"};
+
+inline constexpr auto kCropParameters = std::to_array<Parameter>({
+    {.name = "position",
+     .type = Type::kSize,
+     .fallback = "0",
+     .range = {0, kPictureSide.max},
+     .unit = "pixels",
+     .help = "Its top left corner"},
+    {.name = "size",
+     .type = Type::kSize,
+     .required = true,
+     .range = kPictureSide,
+     .unit = "pixels",
+     .help = "Its width and height"},
+});
+inline constexpr Declaration kCrop{"crop", "A part of the picture", kCropParameters};
+
+inline constexpr auto kRenderOptions = std::to_array<Parameter>({
+    kind("render", R"("render")"),
+    {.name = "size",
+     .type = Type::kSize,
+     .fallback = "[1920, 1080]",
+     .range = kPictureSide,
+     .unit = "pixels",
+     .help = "The picture's width and height. The default shrinks to the shape of a model's camera"},
+    {.name = "samples",
+     .type = Type::kInteger,
+     .fallback = "64",
+     .range = {1, 1 << 20},
+     .help = "Camera rays for each pixel. Four times as many halve the noise"},
+    {.name = "seed",
+     .type = Type::kInteger,
+     .fallback = "0",
+     .range = {0, 0xFFFFFFFF},
+     .help = "Picks another pattern of noise"},
+    {.name = "max_bounces",
+     .type = Type::kInteger,
+     .fallback = "8",
+     .range = {0, 256},
+     .help = "How often light may bounce, not counting its way through glass. 0 is direct light only"},
+    {.name = "filter",
+     .type = Type::kChoice,
+     .fallback = R"("blackman_harris")",
+     .choices = "box tent gaussian blackman_harris",
+     .help = "How samples spread around a pixel's centre"},
+    {.name = "clamp",
+     .fallback = "false",
+     .range = {1e-6, 1e12},
+     .choices = "true false",
+     .help = "Limits the radiance of indirect light, which removes fireflies but darkens caustics"},
+    flag("adaptive", "Whether smooth parts of the picture stop early. It saves time, but can miss rare glints"),
+    flag("denoise", "Whether Open Image Denoise cleans the picture"),
+    flag("transparent", "Whether the background is left clear"),
+    {.name = "crop", .type = Type::kObject, .object = &kCrop, .help = "Renders only a part of the picture"},
+    {.name = "passes",
+     .type = Type::kChoice,
+     .count = Count::kList,
+     .fallback = "[]",
+     .choices = "albedo normal depth object_id",
+     .help = "Further layers of an .exr output"},
+    {.name = "fps", .fallback = "24", .range = {0.001, 10000}, .help = "Frames in a second of animation"},
+    kEffects,
+    tone_map(R"({"type": "pbr_neutral"})"),
+});
+
+inline constexpr auto kPostOptions = std::to_array<Parameter>({
+    kind("post", R"("post")"),
+    kEffects,
+    // A photograph keeps its colours.
+    tone_map(R"({"type": "standard"})"),
+});
+
+// The kind stays first.
+template <size_t kOptions, size_t kOthers>
+constexpr auto join(const std::array<Parameter, kOptions>& options, const std::array<Parameter, kOthers>& others) {
+  std::array<Parameter, kOptions + kOthers> all{options[0]};
+  std::copy(options.begin() + 1, options.end(), std::ranges::copy(others, all.begin() + 1).out);
+  return all;
+}
+
+}  // namespace kiln::options

@@ -1,0 +1,81 @@
+#include "server/jobs/job_outputs.h"
+
+#include <algorithm>
+
+#include "wire/messages.h"
+
+namespace kiln {
+namespace {
+
+void append(v1::TileList& list, int stage, int tile, std::string_view blob) {
+  list.add_stages(stage);
+  list.add_indices(tile);
+  list.mutable_blobs()->append(blob);
+}
+
+// A tile whose blob has been lost has no name in the list until it is made again.
+v1::TileList list_tiles(const ScheduledJob& job, int& position, int most) {
+  const TaskGraph& graph = job.graph;
+  v1::TileList list;
+  int start = 0;
+  const auto wants = [&](size_t count) {
+    return position - start < static_cast<int>(count) && list.stages_size() < most;
+  };
+  for (int stage = 0; stage < std::ssize(graph.plan().stages); ++stage) {
+    if (!graph.is_output(stage)) continue;
+    const std::vector<Hash>& given = graph.plan().stages[stage].given_tiles;
+    for (; wants(given.size()); ++position) append(list, stage, position - start, given[position - start].bytes());
+    start += static_cast<int>(given.size());
+  }
+  for (const std::vector<int>& tasks = job.tally.finished_outputs(); wants(tasks.size()); ++position) {
+    const int task = tasks[position - start];
+    const TaskGraph::Place place = graph.place(task);
+    append(list, place.stage, place.tile, (graph.is_done(task) ? graph.result(task) : Hash()).bytes());
+  }
+  return list;
+}
+
+}  // namespace
+
+google::protobuf::RepeatedPtrField<v1::Output> describe_outputs(const Plan& plan) {
+  google::protobuf::RepeatedPtrField<v1::Output> outputs;
+  for (const auto& [name, stage] : plan.outputs) {
+    v1::Output& output = *outputs.Add();
+    output.set_name(name);
+    output.set_stage(stage);
+    *output.mutable_tiling() = to_message(plan.stages[stage].tiling);
+  }
+  return outputs;
+}
+
+v1::TileList next_tiles(const ScheduledJob& job, int& position) { return list_tiles(job, position, kTilesPerUpdate); }
+
+v1::TileList next_tiles(const v1::TileList& all, int& position) {
+  v1::TileList page;
+  for (; position < all.stages_size() && page.stages_size() < kTilesPerUpdate; ++position) {
+    const std::string_view blob = std::string_view(all.blobs()).substr(position * sizeof(Hash), sizeof(Hash));
+    append(page, all.stages(position), all.indices(position), blob);
+  }
+  return page;
+}
+
+v1::JobOutcome make_outcome(const ScheduledJob& job) {
+  v1::JobOutcome outcome;
+  int position = 0;
+  *outcome.mutable_outputs() = describe_outputs(job.graph.plan());
+  *outcome.mutable_tiles() = list_tiles(job, position, INT32_MAX);
+  *outcome.mutable_report() = job.tally.report(job.graph);
+  outcome.set_input_blobs(pack(job.graph.input_blobs()));
+  return outcome;
+}
+
+std::vector<Hash> tiles_apart_from(const v1::JobOutcome& outcome, std::span<const int> stages) {
+  const std::set<int> left_out(stages.begin(), stages.end());
+  std::vector<Hash> tiles;
+  for (int entry = 0; const Hash& blob : unpack(outcome.tiles().blobs())) {
+    if (!left_out.contains(outcome.tiles().stages(entry++))) tiles.push_back(blob);
+  }
+  return tiles;
+}
+
+}  // namespace kiln

@@ -1,0 +1,76 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <unordered_map>
+#include <vector>
+
+#include "core/waiting.h"
+#include "server/scheduler/pins.h"
+#include "server/store/result_store.h"
+#include "wire/log.h"
+
+namespace kiln {
+
+// Evicts what is not pinned to keep the store under its size cap, and knows when writes are failing. It is the
+// scheduler that keeps what is pinned from filling the store.
+class Storekeeper {
+ public:
+  // `list_spared` names blobs that are evicted only when nothing else is left.
+  Storekeeper(ResultStore& store, int64_t cap, const StorePins& pins, std::function<std::vector<Hash>()> list_spared,
+              Log log)
+      : store_(store), cap_(cap), pins_(pins), list_spared_(std::move(list_spared)), log_(std::move(log)) {}
+
+  // Shields a blob from eviction while it is on its way to a job, which then takes over.
+  void shield(const Hash& blob) { add_shield(blob); }
+  // All of one job's.
+  void shield_inputs(std::span<const Hash> blobs);
+  // Throws DiskFull if the blob is an input that should wait until other jobs' inputs have gone.
+  void shield_upload(const Hash& blob, int64_t bytes);
+  void unshield(const Hash& blob);
+  // What is pinned or shielded.
+  std::vector<Hash> needed_blobs() const;
+
+  // Evicts if need be, and runs a write of that many bytes with the caller's lock released.
+  void write(int64_t bytes, std::unique_lock<std::mutex>& lock, const std::function<void()>& action);
+  // Now and then looks at the disk, and evicts what has ceased to be pinned if the store is past its cap.
+  void tidy();
+  StoreRoom room() const { return room_; }
+  void report_failure(const std::exception& error);
+  // Empty unless a write has just failed.
+  std::string trouble() const { return Clock::now() < trouble_until_ ? trouble_ : ""; }
+
+ private:
+  struct Shield {
+    Clock::time_point until;
+    int64_t bytes = 0;
+    // Null unless it is an input: how much its job has uploaded.
+    std::shared_ptr<int64_t> job_bytes;
+  };
+
+  Shield& add_shield(const Hash& blob);
+  int64_t unneeded_bytes() { return store_.bytes() - pins_.bytes() - shielded_bytes_; }
+  bool is_worth_evicting();
+  // False if too much must stay.
+  bool evict_down_to(int64_t target, const std::function<bool(const Hash&)>& must_stay);
+  void evict(int64_t bytes);
+
+  ResultStore& store_;
+  int64_t cap_;
+  const StorePins& pins_;
+  std::function<std::vector<Hash>()> list_spared_;
+  Log log_;
+  StoreRoom room_{.capacity = cap_};
+  int64_t being_written_ = 0;
+  // Not needed, and yet left by the last eviction if that freed too little.
+  int64_t immovable_bytes_ = 0;
+  std::unordered_map<Hash, Shield> shielded_;
+  int64_t shielded_bytes_ = 0;
+  Clock::time_point next_expiry_;
+  Clock::time_point next_eviction_;
+  Clock::time_point next_tidying_;
+  std::string trouble_;
+  Clock::time_point trouble_until_;
+};
+
+}  // namespace kiln
