@@ -1,6 +1,6 @@
 #pragma once
 
-#include "server/jobs/job_book.h"
+#include "server/jobs/job_registry.h"
 #include "worker/worker.h"
 
 namespace kiln {

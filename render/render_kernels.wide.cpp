@@ -2,7 +2,7 @@
 
 #include "core/error.h"
 #include "render/denoise/denoiser.h"
-#include "render/guiding/rehearse.h"
+#include "render/guiding/pilot_pass.h"
 #include "render/integrator/path_tracer.h"
 #include "render/integrator/surface_passes.h"
 #include "render/recent.h"
@@ -41,9 +41,10 @@ class Kernels final : public RenderKernels {
  public:
   Image run(std::string_view kernel, const KernelCall& call) override {
     if (kernel == "render.trace") {
-      const std::shared_ptr<const Shot> shot = shots_.get(call.parameters.dump(), [&] { return make_shot(call); });
+      const std::shared_ptr<const RenderContext> context =
+          contexts_.get(call.parameters.dump(), [&] { return make_context(call); });
       call.checkpoint();
-      return trace_tile(call, [&](const Rect& region) { return trace_region(*shot, region, call.checkpoint); });
+      return trace_tile(call, [&](const Rect& region) { return trace_region(*context, region, call.checkpoint); });
     }
     if (kernel == "render.surfaces") {
       const std::shared_ptr<const View> view = view_for(call);
@@ -60,7 +61,7 @@ class Kernels final : public RenderKernels {
   }
 
   void release_scenes() override {
-    shots_.clear();
+    contexts_.clear();
     views_.clear();
     worlds_.clear();
   }
@@ -85,10 +86,10 @@ class Kernels final : public RenderKernels {
     });
   }
 
-  std::shared_ptr<const Shot> make_shot(const KernelCall& call) {
+  std::shared_ptr<const RenderContext> make_context(const KernelCall& call) {
     const Value& given = call.parameters;
     const std::shared_ptr<const View> view = view_for(call);
-    auto shot = std::make_shared<Shot>(Shot{
+    auto context = std::make_shared<RenderContext>(RenderContext{
         .world = view->world,
         .camera = view->camera,
         .size = frame_of(call),
@@ -102,14 +103,14 @@ class Kernels final : public RenderKernels {
         .guides = given["guides"].boolean(),
         .strict = given.has("strict"),
     });
-    if (call.inputs.size() > shot->world->scene().terrains.size()) shot->irradiance.emplace(call.inputs.back());
-    rehearse(*shot);
-    return shot;
+    if (call.inputs.size() > context->world->scene().terrains.size()) context->irradiance.emplace(call.inputs.back());
+    run_pilot_pass(*context);
+    return context;
   }
 
   Recent<World> worlds_{kScenesKept};
   Recent<View> views_{kScenesKept};
-  Recent<Shot> shots_{kScenesKept};
+  Recent<RenderContext> contexts_{kScenesKept};
   Denoiser denoiser_;
 };
 

@@ -7,9 +7,9 @@
 
 #include "core/error.h"
 #include "render/geometry/terrain_mesh.h"
+#include "render/lights/emissive_triangles.h"
 #include "render/lights/environment_patches.h"
-#include "render/lights/glowing_triangles.h"
-#include "render/lights/patch_leans.h"
+#include "render/lights/patch_distributions.h"
 #include "scene/scene_blob.h"
 
 namespace kiln::KILN_ISA {
@@ -88,8 +88,8 @@ World::Lights World::gather_lights() {
   Lights lights;
   const std::vector<PatchLight> patches =
       add_environment_patches(scene_.environment, environment_.map(), lights.tables);
-  lights.tables.patch_leans = fit_patch_leans(environment_, lights.tables.patches);
-  add_glowing_triangles(geometry_, materials_, lights.tables);
+  lights.tables.patch_distributions = fit_patch_distributions(environment_, lights.tables.patches);
+  add_emissive_triangles(geometry_, materials_, lights.tables);
   lights.keys = add_scene_lights(scene_.lights, lights.tables);
   cluster_lights(lights.tables, patches);
 

@@ -27,16 +27,17 @@ Coordinator::Coordinator(JobTable& table, ResultStore& store, CoordinatorOptions
       store_(store),
       options_(std::move(options)),
       memory_(kMemoryBytes),
-      book_(table, store, scheduler_, options_.planner, options_.engine, options_.log),
+      registry_(table, store, scheduler_, options_.planner, options_.engine, options_.log),
       roster_(table),
-      desk_(scheduler_, roster_, store, options_.log,
-            [this](double seconds) {
-              const auto& bounds = FarmFigures::kSecondsBounds;
-              ++figures_.tasks_by_seconds.at(std::ranges::lower_bound(bounds, seconds) - bounds.begin());
-              figures_.task_seconds += seconds;
-            }),
-      keeper_(
-          store, options_.store_cap, scheduler_.pins(), [this] { return book_.blobs_of_failed_jobs(); }, options_.log) {
+      sessions_(scheduler_, roster_, store, options_.log,
+                [this](double seconds) {
+                  const auto& bounds = FarmFigures::kSecondsBounds;
+                  ++figures_.tasks_by_seconds.at(std::ranges::lower_bound(bounds, seconds) - bounds.begin());
+                  figures_.task_seconds += seconds;
+                }),
+      evictor_(
+          store, options_.store_cap, scheduler_.pins(), [this] { return registry_.blobs_of_failed_jobs(); },
+          options_.log) {
   // Nothing may be evicted or leased before the jobs know what they have already finished.
   while (consult_store() > 0) {
   }
@@ -44,10 +45,10 @@ Coordinator::Coordinator(JobTable& table, ResultStore& store, CoordinatorOptions
 }
 
 v1::SubmitReply Coordinator::submit(const v1::JobSpec& spec) {
-  JobBook::Planned planned = book_.plan(spec);
+  JobRegistry::Planned planned = registry_.plan(spec);
   const std::vector<Hash> inputs = planned.graph.input_blobs();
   std::unique_lock lock(mutex_);
-  keeper_.shield_inputs(inputs);
+  evictor_.shield_inputs(inputs);
   lock.unlock();
 
   v1::SubmitReply reply;
@@ -57,8 +58,8 @@ v1::SubmitReply Coordinator::submit(const v1::JobSpec& spec) {
   if (!reply.missing_blobs().empty()) return reply;
 
   lock.lock();
-  reply.set_job(book_.add(spec, std::move(planned)));
-  for (const Hash& blob : inputs) keeper_.unshield(blob);
+  reply.set_job(registry_.add(spec, std::move(planned)));
+  for (const Hash& blob : inputs) evictor_.unshield(blob);
   lock.unlock();
   wake();
   return reply;
@@ -66,9 +67,9 @@ v1::SubmitReply Coordinator::submit(const v1::JobSpec& spec) {
 
 v1::JobStatus Coordinator::control(const v1::ControlRequest& request) {
   const std::scoped_lock lock(mutex_);
-  v1::JobStatus status = book_.status(request.job());
-  book_.control(request);
-  if (request.action() != v1::ControlRequest::ACTION_REMOVE) status = book_.status(request.job());
+  v1::JobStatus status = registry_.status(request.job());
+  registry_.control(request);
+  if (request.action() != v1::ControlRequest::ACTION_REMOVE) status = registry_.status(request.job());
   if (end_listener_ && !scheduler_.jobs().contains(request.job())) end_listener_(request.job());
   wake();
   return status;
@@ -76,7 +77,7 @@ v1::JobStatus Coordinator::control(const v1::ControlRequest& request) {
 
 v1::JobUpdate Coordinator::watch(const v1::WatchRequest& request, WatchCursor& cursor) {
   const std::scoped_lock lock(mutex_);
-  v1::JobUpdate update = book_.update(request, cursor);
+  v1::JobUpdate update = registry_.update(request, cursor);
   add_trouble(*update.mutable_status());
   if (update.fetcher() != 0) wake();
   return update;
@@ -95,7 +96,7 @@ void Coordinator::set_end_listener(std::function<void(JobId)> listener) {
 
 v1::JobPage Coordinator::jobs(JobId after) {
   const std::scoped_lock lock(mutex_);
-  v1::JobPage page = book_.page(after);
+  v1::JobPage page = registry_.page(after);
   for (v1::JobStatus& status : *page.mutable_jobs()) add_trouble(status);
   return page;
 }
@@ -119,59 +120,59 @@ v1::WorkerStatus Coordinator::drain(const v1::DrainRequest& request) {
 
 v1::JobList Coordinator::search_jobs(const ListQuery& query) {
   const std::scoped_lock lock(mutex_);
-  v1::JobList list = kiln::search_jobs(book_, scheduler_, query);
+  v1::JobList list = kiln::search_jobs(registry_, scheduler_, query);
   for (v1::JobStatus& status : *list.mutable_jobs()) add_trouble(status);
   return list;
 }
 
 v1::WorkerList Coordinator::search_workers(const ListQuery& query) {
   const std::scoped_lock lock(mutex_);
-  return kiln::search_workers(book_, scheduler_, query);
+  return kiln::search_workers(registry_, scheduler_, query);
 }
 
 v1::JobStatus Coordinator::status(JobId job) {
   const std::scoped_lock lock(mutex_);
-  v1::JobStatus status = book_.status(job);
+  v1::JobStatus status = registry_.status(job);
   add_trouble(status);
   return status;
 }
 
 v1::JobOutline Coordinator::outline(JobId job) {
   const std::scoped_lock lock(mutex_);
-  return book_.outline(job);
+  return registry_.outline(job);
 }
 
 v1::TileSheet Coordinator::sheet(JobId job, int stage) {
   const std::scoped_lock lock(mutex_);
-  return book_.sheet(job, stage);
+  return registry_.sheet(job, stage);
 }
 
 FarmFigures Coordinator::figures() {
   const std::scoped_lock lock(mutex_);
   FarmFigures figures = figures_;
-  for (const auto& [id, stored] : book_.stored_statuses()) ++figures.jobs[book_.state_of(stored)];
+  for (const auto& [id, stored] : registry_.stored_statuses()) ++figures.jobs[registry_.state_of(stored)];
   for (const auto& [id, job] : scheduler_.jobs()) figures.leased_tasks += std::ssize(job.holders);
   figures.workers = std::ssize(scheduler_.workers());
   for (const auto& [id, worker] : scheduler_.workers()) figures.threads += worker.profile.threads();
   figures.counters = scheduler_.counters();
   figures.store_bytes = store_.bytes();
-  figures.store_writable = keeper_.trouble().empty();
+  figures.store_writable = evictor_.trouble().empty();
   figures.queued_tasks = figures.store_writable ? scheduler_.queue_depth() : 0;
   return figures;
 }
 
 std::vector<Hash> Coordinator::needed_blobs() {
   const std::scoped_lock lock(mutex_);
-  return keeper_.needed_blobs();
+  return evictor_.needed_blobs();
 }
 
 void Coordinator::put_blob(const Hash& name, std::string_view content) {
   std::unique_lock lock(mutex_);
-  keeper_.shield_upload(name, std::ssize(content));
+  evictor_.shield_upload(name, std::ssize(content));
   try {
-    keeper_.write(std::ssize(content), lock, [&] { store_.write_blob(name, content); });
+    evictor_.write(std::ssize(content), lock, [&] { store_.write_blob(name, content); });
   } catch (const Error& error) {
-    keeper_.report_failure(error);
+    evictor_.report_failure(error);
     throw;
   }
   scheduler_.regain_blob(name);
@@ -182,7 +183,7 @@ Blob Coordinator::get_blob(const Hash& name, JobId job) {
   const std::scoped_lock lock(mutex_);
   // It may have been stored since, and whoever stored it has already told the scheduler.
   if (store_.blob_size(name)) return nullptr;
-  book_.note_loss(job, name);
+  registry_.note_loss(job, name);
   // Whatever is not pinned may simply have been evicted.
   if (!scheduler_.pins().contains(name)) return nullptr;
   options_.log.warn("a blob is missing or damaged, and will be replaced", {{"blob", name.hex()}});
@@ -217,23 +218,23 @@ void Coordinator::run(const std::stop_token& stop) {
     std::unique_lock lock(mutex_);
     const Clock::time_point now = Clock::now();
     scheduler_.advance(std::min<FarmTime>(now - std::exchange(last, now), kLongestStep));
-    for (WorkerEvent& event : events) desk_.receive(std::move(event), claimed_);
-    desk_.write_orders();
+    for (WorkerEvent& event : events) sessions_.receive(std::move(event), claimed_);
+    sessions_.write_orders();
 
     patience = kBusyTick;
     try {
       if (now >= next_write_) {
-        keeper_.tidy();
+        evictor_.tidy();
         store_claimed(lock);
         if (schedule()) patience = {};
         if (scheduler_.jobs().empty()) patience = kIdleTick;
       }
     } catch (const std::exception& error) {
-      keeper_.report_failure(error);
+      evictor_.report_failure(error);
       next_write_ = now + kWriteRetry;
     }
-    desk_.write_orders();
-    auto mail = desk_.take_mail();
+    sessions_.write_orders();
+    auto mail = sessions_.take_mail();
     lock.unlock();
     for (auto& [link, orders] : mail) link->send(std::move(orders));
   }
@@ -243,14 +244,14 @@ void Coordinator::store_claimed(std::unique_lock<std::mutex>& lock) {
   if (claimed_.results.empty()) return;
   int64_t bytes = 0;
   for (const NewResult& result : claimed_.results) {
-    keeper_.shield(result.result.blob);
+    evictor_.shield(result.result.blob);
     bytes += std::ssize(result.content);
   }
-  keeper_.write(bytes, lock, [&] { store_.commit(claimed_.results); });
+  evictor_.write(bytes, lock, [&] { store_.commit(claimed_.results); });
   for (size_t index = 0; const auto& [worker, lease] : claimed_.leases) {
     const StoredResult& result = claimed_.results[index++].result;
     scheduler_.commit(worker, lease, result);
-    keeper_.unshield(result.blob);
+    evictor_.unshield(result.blob);
   }
   figures_.committed += std::ssize(claimed_.results);
   claimed_ = {};
@@ -259,9 +260,9 @@ void Coordinator::store_claimed(std::unique_lock<std::mutex>& lock) {
 bool Coordinator::schedule() {
   roster_.save();
   const int looked_up = consult_store();
-  const std::vector<JobId> ended = book_.settle();
+  const std::vector<JobId> ended = registry_.settle();
   if (end_listener_) std::ranges::for_each(ended, end_listener_);
-  scheduler_.set_room(keeper_.room());
+  scheduler_.set_room(evictor_.room());
   const bool leased = scheduler_.dispatch();
   return looked_up > 0 || !ended.empty() || leased;
 }
@@ -272,7 +273,7 @@ int Coordinator::consult_store() {
 }
 
 void Coordinator::add_trouble(v1::JobStatus& status) const {
-  if (std::string trouble = keeper_.trouble(); !trouble.empty() && !has_ended(status.state())) {
+  if (std::string trouble = evictor_.trouble(); !trouble.empty() && !has_ended(status.state())) {
     status.set_note(std::move(trouble));
   }
 }

@@ -4,9 +4,9 @@
 #include <condition_variable>
 #include <thread>
 
-#include "server/jobs/job_book.h"
-#include "server/store/storekeeper.h"
-#include "server/workers/worker_desk.h"
+#include "server/jobs/job_registry.h"
+#include "server/store/evictor.h"
+#include "server/workers/worker_sessions.h"
 #include "storage/blob_memory.h"
 
 namespace kiln {
@@ -104,10 +104,10 @@ class Coordinator {
   std::mutex mutex_;
   std::function<void(JobId)> end_listener_;
   Scheduler scheduler_;
-  JobBook book_;
+  JobRegistry registry_;
   WorkerRoster roster_;
-  WorkerDesk desk_;
-  Storekeeper keeper_;
+  WorkerSessions sessions_;
+  Evictor evictor_;
   FarmFigures figures_;
 
   // The thread's own.

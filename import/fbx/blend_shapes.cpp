@@ -35,7 +35,7 @@ void add_target(const Record& shape, std::span<const double> masks, Geometry& ge
 
 // Most exporters write no normals for a shape, or zeros. So each normal turns as the faces that share it do.
 void add_target_normals(Surface& surface, Budget& budget) {
-  Part& part = surface.part;
+  MeshPart& part = surface.part;
   // Vertices that differ only in their uvs are joined, or the seam between them would show.
   std::map<std::pair<uint32_t, std::array<uint32_t, 3>>, uint32_t> firsts;
   std::vector<uint32_t> joined(surface.points.size());

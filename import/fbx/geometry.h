@@ -10,7 +10,7 @@ namespace kiln::fbx {
 
 // The polygons of a mesh that take one material.
 struct Surface {
-  Part part;
+  MeshPart part;
   // Which of its node's materials.
   int32_t slot = 0;
   // The control point that each vertex was made from. Skins and blend shapes refer to those.

@@ -62,7 +62,7 @@ std::optional<size_t> chosen_variant(const Document& document) {
 }
 
 // One more than the highest joint that moves a vertex.
-size_t joints_used(const Part& part) {
+size_t joints_used(const MeshPart& part) {
   size_t count = 0;
   for (const Influences& influences : part.influences) {
     for (size_t vertex = 0; vertex < influences.joints.size(); ++vertex) {

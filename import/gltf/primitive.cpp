@@ -59,8 +59,8 @@ class PrimitiveReader {
  public:
   PrimitiveReader(const Document& document, const Field& primitive) : document_(document), primitive_(primitive) {}
 
-  Part read(size_t second_uv_set) {
-    Part part;
+  MeshPart read(size_t second_uv_set) {
+    MeshPart part;
     part.mesh.triangles = read_triangles();
     if (part.mesh.triangles.empty()) return part;
     part.mesh.positions = read_attribute<glm::vec3>("POSITION");
@@ -181,7 +181,7 @@ class PrimitiveReader {
 
 }  // namespace
 
-Part read_primitive(const Document& document, const Field& primitive, size_t second_uv_set) {
+MeshPart read_primitive(const Document& document, const Field& primitive, size_t second_uv_set) {
   return PrimitiveReader(document, primitive).read(second_uv_set);
 }
 

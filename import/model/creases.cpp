@@ -59,7 +59,7 @@ glm::vec3 normal_among(const Facet& own, std::span<const Facet> fan) {
 
 }  // namespace
 
-void add_creased_normals(Part& part) {
+void add_creased_normals(MeshPart& part) {
   Mesh& mesh = part.mesh;
   if (!mesh.normals.empty() || mesh.triangles.empty()) return;
   const Fans fans(mesh);

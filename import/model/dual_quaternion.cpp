@@ -24,7 +24,7 @@ DualQuaternionJoints::DualQuaternionJoints(std::span<const glm::dmat4> joints) {
   }
 }
 
-glm::dmat4 DualQuaternionJoints::blend(const Part& part, size_t vertex, const glm::dmat4& linear) const {
+glm::dmat4 DualQuaternionJoints::blend(const MeshPart& part, size_t vertex, const glm::dmat4& linear) const {
   const double share = part.dual_quaternion_shares[vertex].x;
   Joint sum;
   double total = 0;

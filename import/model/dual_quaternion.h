@@ -14,7 +14,7 @@ class DualQuaternionJoints {
   explicit DualQuaternionJoints(std::span<const glm::dmat4> joints);
 
   // A vertex's transform, given the one that linear skinning makes.
-  glm::dmat4 blend(const Part& part, size_t vertex, const glm::dmat4& linear) const;
+  glm::dmat4 blend(const MeshPart& part, size_t vertex, const glm::dmat4& linear) const;
 
  private:
   struct Joint {

@@ -68,13 +68,13 @@ Model import_model(const ModelSource& source) {
   Model model = read_model(source);
   model.file = source.file;
   std::atomic<size_t> dropped = 0;
-  tbb::parallel_for_each(model.parts, [&](Part& part) { dropped += repair(part); });
+  tbb::parallel_for_each(model.parts, [&](MeshPart& part) { dropped += repair(part); });
   if (dropped > 0) {
     source.log.warn(source.file,
                     fmt::format("{} triangles have corners that are not finite, and are not drawn", dropped.load()));
   }
   const bool is_blank =
-      std::ranges::all_of(model.parts, [](const Part& part) { return part.mesh.triangles.empty(); }) &&
+      std::ranges::all_of(model.parts, [](const MeshPart& part) { return part.mesh.triangles.empty(); }) &&
       std::ranges::none_of(model.nodes, [](const Node& node) { return node.light || node.camera; });
   if (is_blank) throw InputError("{}: the model has no triangles to render", shown(source.file));
   return model;

@@ -77,9 +77,9 @@ void MeshBuilder::add_polygon(uint32_t part, std::span<const Corner> corners) {
   triangulate(polygon_, parts_[part].mesh.positions, parts_[part].mesh.triangles);
 }
 
-std::vector<Part> MeshBuilder::take_parts() && {
+std::vector<MeshPart> MeshBuilder::take_parts() && {
   const float white = brightest_ > kBrightestFraction ? kByteWhite : 1;
-  for (Part& part : parts_) {
+  for (MeshPart& part : parts_) {
     for (glm::vec4& color : part.mesh.colors) {
       color = {glm::convertSRGBToLinear(glm::clamp(glm::vec3(color) / white, 0.0F, 1.0F)), 1};
     }
@@ -87,7 +87,7 @@ std::vector<Part> MeshBuilder::take_parts() && {
   return std::move(parts_);
 }
 
-ModelMaterial plain_material(std::string name, const Part& part) {
+ModelMaterial plain_material(std::string name, const MeshPart& part) {
   const glm::vec3 color = part.mesh.colors.empty() ? kClay : glm::vec3(0.8F);
   return {.name = std::move(name),
           .settings = check_variant(material_family, Value::object({{"type", "pbr"}, {"color", color}}))};

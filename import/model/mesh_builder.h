@@ -36,7 +36,7 @@ class MeshBuilder {
   void add_polygon(uint32_t part, std::span<const Corner> corners);
 
   // One for each index up to the highest that was used.
-  std::vector<Part> take_parts() &&;
+  std::vector<MeshPart> take_parts() &&;
 
  private:
   // The vertices made from one position form a chain, which is quicker to search than a hash table.
@@ -59,10 +59,10 @@ class MeshBuilder {
   std::vector<uint32_t> newest_vertices_;
   std::vector<Vertex> vertices_;
   std::vector<uint32_t> polygon_;
-  std::vector<Part> parts_;
+  std::vector<MeshPart> parts_;
 };
 
 // A matt material for a part that has none: clay, or white under its own colours.
-ModelMaterial plain_material(std::string name, const Part& part);
+ModelMaterial plain_material(std::string name, const MeshPart& part);
 
 }  // namespace kiln

@@ -9,14 +9,14 @@ glm::dmat4 NodePose::matrix() const {
   return result;
 }
 
-uint32_t duplicate_vertex(Part& part, uint32_t vertex) {
+uint32_t duplicate_vertex(MeshPart& part, uint32_t vertex) {
   for_each_attribute(part, [vertex](auto& values) {
     if (!values.empty()) values.push_back(values[vertex]);
   });
   return static_cast<uint32_t>(part.mesh.positions.size() - 1);
 }
 
-Model rigid_model(std::vector<Part> parts, std::vector<ModelMaterial> materials) {
+Model rigid_model(std::vector<MeshPart> parts, std::vector<ModelMaterial> materials) {
   Node node;
   for (uint32_t i = 0; i < parts.size(); ++i) node.parts.push_back({.part = i, .material = i});
   return {.nodes = {std::move(node)}, .parts = std::move(parts), .materials = std::move(materials)};

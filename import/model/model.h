@@ -36,7 +36,7 @@ struct Influences {
 };
 
 // Triangles that take one material.
-struct Part {
+struct MeshPart {
   Mesh mesh;
   std::vector<MorphTarget> targets;
   std::vector<Influences> influences;
@@ -158,14 +158,14 @@ struct ModelMaterial {
 struct Model {
   std::filesystem::path file;
   std::vector<Node> nodes;
-  std::vector<Part> parts;
+  std::vector<MeshPart> parts;
   std::vector<ModelMaterial> materials;
   std::vector<Skin> skins;
   std::vector<Animation> animations;
 };
 
 // A model of one node, which holds all the parts. Each takes the material at its own index.
-Model rigid_model(std::vector<Part> parts, std::vector<ModelMaterial> materials);
+Model rigid_model(std::vector<MeshPart> parts, std::vector<ModelMaterial> materials);
 
 // Twice a triangle's area, in the direction of its front. Double precision keeps that of a tiny one above zero.
 inline glm::dvec3 area_vector(const Mesh& mesh, const glm::uvec3& corners) {
@@ -174,11 +174,11 @@ inline glm::dvec3 area_vector(const Mesh& mesh, const glm::uvec3& corners) {
 }
 
 // Returns the index of the copy.
-uint32_t duplicate_vertex(Part& part, uint32_t vertex);
+uint32_t duplicate_vertex(MeshPart& part, uint32_t vertex);
 
 // Calls `visit` with each array that may have one entry a vertex.
 template <class Visit>
-void for_each_attribute(Part& part, const Visit& visit) {
+void for_each_attribute(MeshPart& part, const Visit& visit) {
   visit(part.mesh.positions);
   visit(part.mesh.normals);
   visit(part.mesh.tangents);

@@ -93,7 +93,7 @@ void morph(const MorphTarget& target, float weight, Mesh& mesh) {
   for (size_t i = 0; i < target.tangents.size(); ++i) mesh.tangents[i] += glm::vec4(weight * target.tangents[i], 0);
 }
 
-glm::dmat4 blend_joints(const Part& part, size_t vertex, const std::vector<glm::dmat4>& joints) {
+glm::dmat4 blend_joints(const MeshPart& part, size_t vertex, const std::vector<glm::dmat4>& joints) {
   glm::dmat4 sum(0);
   double total = 0;
   for (const Influences& influences : part.influences) {
@@ -107,7 +107,7 @@ glm::dmat4 blend_joints(const Part& part, size_t vertex, const std::vector<glm::
   return total > 0 ? sum / total : joints[0];
 }
 
-void apply_skin(const Skin& skin, const Pose& pose, const Part& part, Part& result) {
+void apply_skin(const Skin& skin, const Pose& pose, const MeshPart& part, MeshPart& result) {
   std::vector<glm::dmat4> joints(skin.joints.size());
   for (size_t i = 0; i < joints.size(); ++i) joints[i] = pose.transforms[skin.joints[i]] * skin.inverse_binds[i];
   std::optional<DualQuaternionJoints> dual;
@@ -178,10 +178,10 @@ Pose pose_at(const Model& model, std::span<const Channel* const> channels, doubl
   return pose;
 }
 
-bool is_skinned(const Node& node, const Part& part) { return node.skin && !part.influences.empty(); }
+bool is_skinned(const Node& node, const MeshPart& part) { return node.skin && !part.influences.empty(); }
 
-Part deform(const Model& model, const Pose& pose, uint32_t node, const Part& part) {
-  Part result{.mesh = part.mesh};
+MeshPart deform(const Model& model, const Pose& pose, uint32_t node, const MeshPart& part) {
+  MeshPart result{.mesh = part.mesh};
   const std::vector<double>& weights = pose.locals[node].morph_weights;
   bool morphed = false;
   for (size_t i = 0; i < std::min(weights.size(), part.targets.size()); ++i) {

@@ -20,8 +20,8 @@ struct Pose {
 Pose pose_at(const Model& model, std::span<const Channel* const> channels, double seconds);
 
 // A node's part, morphed and skinned. If it is skinned, the result is in the model's space and not the node's.
-Part deform(const Model& model, const Pose& pose, uint32_t node, const Part& part);
+MeshPart deform(const Model& model, const Pose& pose, uint32_t node, const MeshPart& part);
 
-bool is_skinned(const Node& node, const Part& part);
+bool is_skinned(const Node& node, const MeshPart& part);
 
 }  // namespace kiln

@@ -32,7 +32,7 @@ void repair_normals(Mesh& mesh) {
 }
 
 // Tangents that cannot be used are dropped, and made afresh if a material needs them.
-void repair_tangents(Part& part) {
+void repair_tangents(MeshPart& part) {
   Mesh& mesh = part.mesh;
   const auto is_usable = [](const glm::vec4& tangent) { return has_direction(tangent); };
   if (mesh.normals.empty() || mesh.tangents.empty() || !std::ranges::all_of(mesh.tangents, is_usable))
@@ -40,7 +40,7 @@ void repair_tangents(Part& part) {
   for (glm::vec4& tangent : mesh.tangents) tangent = {glm::normalize(glm::vec3(tangent)), tangent.w < 0 ? -1 : 1};
 }
 
-void move_to_origin(Part& part) {
+void move_to_origin(MeshPart& part) {
   const glm::vec3 centre = part.bounds.centre();
   for (glm::vec3& position : part.mesh.positions) position -= centre;
   part.origin += centre;
@@ -62,7 +62,7 @@ std::vector<glm::vec3> smooth_normals(const Mesh& mesh) {
   return normals;
 }
 
-size_t repair(Part& part) {
+size_t repair(MeshPart& part) {
   Mesh& mesh = part.mesh;
   const size_t dropped = drop_triangles_not_finite(mesh);
   for_each_attribute(part, []<class Element>(std::vector<Element>& values) {

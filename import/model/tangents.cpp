@@ -38,7 +38,7 @@ class TangentBuilder {
     for (const glm::uvec3& corners : mesh.triangles) sides_.push_back(add_triangle(mesh, uvs, corners));
   }
 
-  void apply(Part& part) const {
+  void apply(MeshPart& part) const {
     Mesh& mesh = part.mesh;
     mesh.tangents.assign(mesh.positions.size(), {1, 0, 0, 1});
     // For each original vertex, the vertex that serves each side.
@@ -99,14 +99,14 @@ class TangentBuilder {
 
 }  // namespace
 
-void add_tangents(Part& part, int uv_set) {
+void add_tangents(MeshPart& part, int uv_set) {
   const std::vector<glm::vec2>& uvs = uv_set == 0 ? part.mesh.uvs : part.mesh.second_uvs;
   if (part.mesh.normals.empty() || uvs.empty() || part.mesh.triangles.empty()) return;
   TangentBuilder(part.mesh, uvs).apply(part);
   part.tangent_uv_set = uv_set;
 }
 
-void drop_tangents(Part& part) {
+void drop_tangents(MeshPart& part) {
   part.mesh.tangents = {};
   part.tangent_uv_set.reset();
   for (MorphTarget& target : part.targets) target.tangents = {};

@@ -76,7 +76,7 @@ class ObjReader {
     for (const std::string_view noun : absent_lists_)
       source_.log.warn(source_.file, fmt::format("its faces refer to {0}, but it has no {0}, so none are used", noun));
     if (libraries_read_.empty()) read_namesake_library();
-    std::vector<Part> parts = MeshBuilder(std::move(builder_)).take_parts();
+    std::vector<MeshPart> parts = MeshBuilder(std::move(builder_)).take_parts();
     std::vector<ModelMaterial> materials(parts.size());
     for (const auto& [style, index] : part_indices_) {
       materials[index] = material_of(style.material, parts[index]);
@@ -245,7 +245,7 @@ class ObjReader {
     return file.has_value();
   }
 
-  ModelMaterial material_of(std::string_view name, const Part& part) const {
+  ModelMaterial material_of(std::string_view name, const MeshPart& part) const {
     if (const auto found = library_.find(name); found != library_.end()) {
       ModelMaterial material = to_pbr(found->second, source_);
       // A texture is made from the paint, so the two show the same thing twice.

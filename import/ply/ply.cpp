@@ -53,7 +53,7 @@ class PlyReader {
         file_(source.file, content_),
         textured_(!file_.texture_files().empty()) {}
 
-  std::vector<Part> read_parts() {
+  std::vector<MeshPart> read_parts() {
     // Faces may come before their vertices.
     std::optional<std::pair<PlyFile, PlyElement>> early_faces;
     for (const PlyElement& element : file_.elements()) {
@@ -76,7 +76,7 @@ class PlyReader {
     return MeshBuilder(std::move(builder_)).take_parts();
   }
 
-  ModelMaterial material_of(size_t index, const Part& part) const {
+  ModelMaterial material_of(size_t index, const MeshPart& part) const {
     if (!textured_ || part.mesh.uvs.empty()) return plain_material("", part);
     // MeshLab's word for the model's own name.
     constexpr std::string_view kThis = "<this>";
@@ -187,11 +187,11 @@ class PlyReader {
 
 Model import_ply(const ModelSource& source) {
   PlyReader reader(source);
-  std::vector<Part> parts = reader.read_parts();
+  std::vector<MeshPart> parts = reader.read_parts();
   if (parts.empty())
     throw InputError("{}: it has no faces, and Kiln does not draw a cloud of points", shown(source.file));
   std::vector<ModelMaterial> materials;
-  for (Part& part : parts) {
+  for (MeshPart& part : parts) {
     add_creased_normals(part);
     materials.push_back(reader.material_of(materials.size(), part));
   }

@@ -29,7 +29,7 @@ bool is_binary(std::string_view content) {
   return !is_utf16(content) && without_padding(content).substr(0, 1024).find('\0') != std::string_view::npos;
 }
 
-Part read_binary(const ModelSource& source, std::string_view content) {
+MeshPart read_binary(const ModelSource& source, std::string_view content) {
   if (content.size() < kHeaderBytes) throw InputError("{}: the file is cut short", shown(source.file));
   const uint32_t count = count_in(content);
   const size_t present = (content.size() - kHeaderBytes) / kFacetBytes;
@@ -40,7 +40,7 @@ Part read_binary(const ModelSource& source, std::string_view content) {
     source.log.warn(source.file, fmt::format("it has room for {} triangles, but declares only {}", present, count));
   }
   // Programs that write as they go leave the count at zero.
-  Part part;
+  MeshPart part;
   part.mesh.triangles.resize(count == 0 ? present : count);
   part.mesh.positions.resize(3 * part.mesh.triangles.size());
   for (size_t i = 0; i < part.mesh.triangles.size(); ++i) {
@@ -51,7 +51,7 @@ Part read_binary(const ModelSource& source, std::string_view content) {
   return part;
 }
 
-Part read_text(const std::filesystem::path& file, std::string_view content) {
+MeshPart read_text(const std::filesystem::path& file, std::string_view content) {
   const std::string name = shown(file);
   LineReader lines(file, content);
   MeshBuilder builder;
@@ -77,11 +77,11 @@ Part read_text(const std::filesystem::path& file, std::string_view content) {
     }
   }
   if (is_open) lines.fail(R"(the file is cut short: it has no "endsolid")");
-  std::vector<Part> parts = std::move(builder).take_parts();
-  return parts.empty() ? Part() : std::move(parts[0]);
+  std::vector<MeshPart> parts = std::move(builder).take_parts();
+  return parts.empty() ? MeshPart() : std::move(parts[0]);
 }
 
-Part read_part(const ModelSource& source) {
+MeshPart read_part(const ModelSource& source) {
   std::string content = source.log.read(source.file);
   if (is_binary(content)) return read_binary(source, content);
   return read_text(source.file, reading(shown(source.file), [&] { return as_utf8(std::move(content)); }));
@@ -90,7 +90,7 @@ Part read_part(const ModelSource& source) {
 }  // namespace
 
 Model import_stl(const ModelSource& source) {
-  std::vector<Part> parts;
+  std::vector<MeshPart> parts;
   parts.push_back(read_part(source));
   const ModelMaterial material = plain_material("", parts[0]);
   return rigid_model(std::move(parts), {material});

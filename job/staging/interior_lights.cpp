@@ -76,7 +76,7 @@ Fit fit(const Readings& readings, const Readings& light) {
 // evenly and still shows its shapes.
 class Placer {
  public:
-  Placer(const RayCaster& caster, LightMeter& meter, const Readings& readings)
+  Placer(const ProbeCaster& caster, LightMeter& meter, const Readings& readings)
       : caster_(caster), meter_(meter), readings_(readings) {
     std::vector<double> depths;
     for (size_t i = 0; i < readings.size(); ++i) {
@@ -134,7 +134,7 @@ class Placer {
     away = glm::normalize(glm::dvec3(away.x, std::abs(away.y) + 0.1, away.z));
     // There is no room above a view that runs along a ceiling.
     if (caster_.cast(start, {0, 1, 0}, full_radius() / 4)) away.y = -away.y;
-    const std::optional<RayCaster::Hit> wall = caster_.cast(start, away, depth_);
+    const std::optional<ProbeCaster::Hit> wall = caster_.cast(start, away, depth_);
     InteriorLight light;
     Softbox& box = light.softbox;
     box.position = start + away * (wall ? wall->distance : depth_) * (0.55 + 0.25 * meter_.random_fraction());
@@ -165,7 +165,7 @@ class Placer {
     return light;
   }
 
-  const RayCaster& caster_;
+  const ProbeCaster& caster_;
   LightMeter& meter_;
   const Readings& readings_;
   std::vector<LightMeter::Point> dark_;
@@ -199,7 +199,7 @@ Softbox moved(const InteriorLight& light, std::span<const PlacedPart> parts) {
 double single_sided_volume(std::span<const PlacedPart> parts, const LightMeter::Settings& settings,
                            const glm::dvec3& centre) {
   // For each part, the sum of its area vectors, and in w of their products with their corners.
-  std::map<const Part*, glm::dvec4> sums;
+  std::map<const MeshPart*, glm::dvec4> sums;
   double volume = 0;
   for (const PlacedPart& placed : parts) {
     if (placed.camera_only || placed.part == settings.floor || settings.materials[placed.material].double_sided)
@@ -230,7 +230,7 @@ PlacedLight InteriorLight::among(std::span<const PlacedPart> parts) const {
           .position = box.position};
 }
 
-InteriorLighting::InteriorLighting(std::span<const Value> materials, const Part* floor, double aspect, int bounces)
+InteriorLighting::InteriorLighting(std::span<const Value> materials, const MeshPart* floor, double aspect, int bounces)
     : settings_{std::vector<MeteredMaterial>(materials.begin(), materials.end()), floor, aspect, bounces} {}
 
 // This spares most pictures the building of a tree. From afar, an interior fills the view only if the view is

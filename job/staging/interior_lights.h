@@ -13,7 +13,7 @@ struct InteriorLight {
   Softbox softbox;
   double radiance = 1;
   // The room is this instance of this part, which had this transform.
-  const Part* room = nullptr;
+  const MeshPart* room = nullptr;
   size_t instance = 0;
   glm::dmat4 room_transform{1};
 
@@ -24,7 +24,7 @@ struct InteriorLight {
 // few paths, and adds lights where most of that is dark.
 class InteriorLighting {
  public:
-  InteriorLighting(std::span<const Value> materials, const Part* floor, double aspect, int bounces);
+  InteriorLighting(std::span<const Value> materials, const MeshPart* floor, double aspect, int bounces);
 
   // Adds what one moment needs, beyond the lights of earlier ones.
   void light(std::span<const PlacedPart> parts, const PlacedCamera& camera);
@@ -36,7 +36,7 @@ class InteriorLighting {
 
   LightMeter::Settings settings_;
   std::optional<bool> is_inside_out_;
-  std::optional<RayCaster> caster_;
+  std::optional<ProbeCaster> caster_;
   std::vector<InteriorLight> lights_;
 };
 

@@ -43,7 +43,7 @@ MeteredMaterial::MeteredMaterial(const Value& material) : double_sided(material[
              (material["alpha_mode"] != "opaque" && level_of(material["alpha"], 1) < 0.5);
 }
 
-LightMeter::LightMeter(const RayCaster& caster, const PlacedCamera& camera, const Settings& settings)
+LightMeter::LightMeter(const ProbeCaster& caster, const PlacedCamera& camera, const Settings& settings)
     : caster_(caster), settings_(settings) {
   const glm::dvec2 half_size = glm::dvec2(settings.aspect, 1) * static_cast<double>(camera.camera.half_height);
   for (int row = 0; row < kRows; ++row) {
@@ -68,7 +68,7 @@ LightMeter::LightMeter(const RayCaster& caster, const PlacedCamera& camera, cons
 
 void LightMeter::look(glm::ivec2 cell, glm::dvec3 origin, const glm::dvec3& direction) {
   for (int passed = 0; passed < kMaxBackFaces; ++passed) {
-    const std::optional<RayCaster::Hit> hit = caster_.cast(origin, direction);
+    const std::optional<ProbeCaster::Hit> hit = caster_.cast(origin, direction);
     if (!hit) return;
     const MeteredMaterial& material = settings_.materials[hit->placed->material];
     if (hit->is_front || material.double_sided) {
@@ -92,7 +92,7 @@ void LightMeter::trace_path(size_t point) {
   for (int bounce = 0; at.weight > kLeastWeight / kPaths; ++bounce) {
     // Such a sum is distributed by the cosine.
     const glm::dvec3 direction = glm::normalize(at.normal + random_direction());
-    const std::optional<RayCaster::Hit> hit = caster_.cast(at.position, direction);
+    const std::optional<ProbeCaster::Hit> hit = caster_.cast(at.position, direction);
     if (!hit) {
       ambient_[point] += at.weight * (direction.y > 0 ? kStudioAbove : kStudioBelow);
       return;

@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "job/staging/ray_caster.h"
+#include "job/staging/probe_caster.h"
 
 namespace kiln {
 
@@ -44,12 +44,12 @@ class LightMeter {
   struct Settings {
     std::vector<MeteredMaterial> materials;
     // The studio's own, which is not what the picture is of.
-    const Part* floor = nullptr;
+    const MeshPart* floor = nullptr;
     double aspect = 1;
     int bounces = 0;
   };
 
-  LightMeter(const RayCaster& caster, const PlacedCamera& camera, const Settings& settings);
+  LightMeter(const ProbeCaster& caster, const PlacedCamera& camera, const Settings& settings);
 
   const std::vector<Point>& points() const { return points_; }
 
@@ -77,7 +77,7 @@ class LightMeter {
   double reading(const Softbox& light, const glm::dvec3& position, const glm::dvec3& normal) const;
   std::vector<double> direct(const Softbox& light) const;
 
-  const RayCaster& caster_;
+  const ProbeCaster& caster_;
   const Settings& settings_;
   std::mt19937 random_{1};  // NOLINT(bugprone-random-generator-seed): a job must always get the same lights.
   std::vector<Point> points_;

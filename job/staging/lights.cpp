@@ -171,20 +171,20 @@ std::vector<PlacedLight> place_lights(const Staging& staging) {
   return lights;
 }
 
-std::shared_ptr<const Snapshot> brightest_moment(std::span<const Actor> cast, std::shared_ptr<const Snapshot> first,
-                                                 double duration) {
+std::shared_ptr<const Snapshot> brightest_moment(std::span<const SceneObject> objects,
+                                                 std::shared_ptr<const Snapshot> first, double duration) {
   const auto changes_light = [](const Channel* channel) {
     return channel->property == Property::kVisibility || channel->property == Property::kLightColor ||
            channel->property == Property::kLightIntensity;
   };
-  const auto has_changing_light = [&](const Actor& actor) {
-    return std::ranges::any_of(actor.channels, changes_light) &&
-           std::ranges::any_of(actor.model->nodes, [](const Node& node) { return node.light.has_value(); });
+  const auto has_changing_light = [&](const SceneObject& scene_object) {
+    return std::ranges::any_of(scene_object.channels, changes_light) &&
+           std::ranges::any_of(scene_object.model->nodes, [](const Node& node) { return node.light.has_value(); });
   };
-  if (duration == 0 || std::ranges::none_of(cast, has_changing_light)) return first;
+  if (duration == 0 || std::ranges::none_of(objects, has_changing_light)) return first;
   std::shared_ptr<const Snapshot> brightest = std::move(first);
   for (int moment = 1; moment <= kMoments; ++moment) {
-    auto snapshot = std::make_shared<const Snapshot>(snapshot_of(cast, duration * moment / kMoments));
+    auto snapshot = std::make_shared<const Snapshot>(snapshot_of(objects, duration * moment / kMoments));
     if (typical_irradiance(*snapshot) > typical_irradiance(*brightest)) brightest = std::move(snapshot);
   }
   return brightest;

@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "core/parameter.h"
-#include "job/staging/cast.h"
+#include "job/staging/scene_objects.h"
 #include "job/staging/staging.h"
 
 namespace kiln {
@@ -14,8 +14,8 @@ std::vector<const Declaration*> light_family();
 std::vector<PlacedLight> place_lights(const Staging& staging);
 
 // The models at the moment when their lights are brightest: `first`, unless an animation dims or hides any.
-std::shared_ptr<const Snapshot> brightest_moment(std::span<const Actor> cast, std::shared_ptr<const Snapshot> first,
-                                                 double duration);
+std::shared_ptr<const Snapshot> brightest_moment(std::span<const SceneObject> objects,
+                                                 std::shared_ptr<const Snapshot> first, double duration);
 
 // What the lights of models are multiplied by: the job's "light_scale", worked out if it is "auto".
 double model_light_scale(const Staging& staging, const Snapshot& snapshot);

@@ -33,10 +33,11 @@ bool overrides(const Value& written, const Channel& channel) {
 
 }  // namespace
 
-std::vector<uint32_t> MaterialTable::add_for_model(const Actor& actor, const Value& object, const std::string& place) {
-  const Model& model = *actor.model;
+std::vector<uint32_t> MaterialTable::add_for_model(const SceneObject& scene_object, const Value& object,
+                                                   const std::string& place) {
+  const Model& model = *scene_object.model;
   std::vector<std::vector<const Channel*>> channels(model.materials.size());
-  for (const Channel* channel : actor.channels) {
+  for (const Channel* channel : scene_object.channels) {
     if (channel->property == Property::kMaterial) channels[channel->node].push_back(channel);
   }
   const Value written = staging_.written["materials"];

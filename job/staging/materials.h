@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "job/staging/cast.h"
+#include "job/staging/scene_objects.h"
 #include "job/staging/staging.h"
 
 namespace kiln {
@@ -18,7 +18,7 @@ class MaterialTable {
 
   // `object` is the job's entry, whose "material" comes before any other, and `place` is its place. The first returns
   // an index for each of the model's materials.
-  std::vector<uint32_t> add_for_model(const Actor& actor, const Value& object, const std::string& place);
+  std::vector<uint32_t> add_for_model(const SceneObject& scene_object, const Value& object, const std::string& place);
   uint32_t add_for_shape(const Value& fallback, const Value& object, const std::string& place);
   uint32_t add(const Value& material, const std::string& name = {}, std::vector<const Channel*> channels = {});
 

@@ -146,19 +146,20 @@ class ObjectImporter {
                                                 optional_text(object["subscene"]), staging_.log, staging_.pictures}));
     }
     const glm::dmat4 upright = object["up"] == "z" ? glm::dmat3(1, 0, 0, 0, 0, -1, 0, 1, 0) : glm::dmat3(1);
-    Actor actor{.model = model, .transform = transform * upright, .channels = channels_of(*model, object["animation"])};
-    actor.materials = materials_.add_for_model(actor, object, place);
-    imported_.cast.push_back(std::move(actor));
+    SceneObject scene_object{
+        .model = model, .transform = transform * upright, .channels = channels_of(*model, object["animation"])};
+    scene_object.materials = materials_.add_for_model(scene_object, object, place);
+    imported_.objects.push_back(std::move(scene_object));
   }
 
-  void add_shape(Part (*make)(), const glm::dvec3& size, const Value& object, const std::string& place) {
+  void add_shape(MeshPart (*make)(), const glm::dvec3& size, const Value& object, const std::string& place) {
     std::shared_ptr<Model>& model = models_[object["shape"].text()];
     if (!model) model = std::make_shared<Model>(rigid_model({make()}, {}));
     const Value grey = Value::object({{"type", "pbr"}, {"color", 0.6}});
-    imported_.cast.push_back({.model = model,
-                              .transform = glm::scale(transform_of(object), size),
-                              .materials = {materials_.add_for_shape(grey, object, place)},
-                              .is_scenery = make == unit_plane});
+    imported_.objects.push_back({.model = model,
+                                 .transform = glm::scale(transform_of(object), size),
+                                 .materials = {materials_.add_for_shape(grey, object, place)},
+                                 .is_scenery = make == unit_plane});
   }
 
   void add_terrain(const Value& object, const std::string& place) {
@@ -173,16 +174,16 @@ class ObjectImporter {
     auto stand_in = std::make_shared<Model>(rigid_model({unit_box()}, {}));
     stand_in->nodes[0].pose = {.translation = {0, relief / 2, 0}, .scale = {extent.x, relief, extent.y}};
     const Value matt = Value::object({{"type", "pbr"}, {"roughness", 1}});
-    imported_.cast.push_back({.model = std::move(stand_in),
-                              .transform = transform_of(object),
-                              .materials = {materials_.add_for_shape(matt, object, place)},
-                              .terrain_extent = extent});
+    imported_.objects.push_back({.model = std::move(stand_in),
+                                 .transform = transform_of(object),
+                                 .materials = {materials_.add_for_shape(matt, object, place)},
+                                 .terrain_extent = extent});
   }
 
   void expect_few_enough_instances() const {
     size_t instances = 0;
-    for (const Actor& actor : imported_.cast) {
-      for (const Node& node : actor.model->nodes) instances += node.instances();
+    for (const SceneObject& scene_object : imported_.objects) {
+      for (const Node& node : scene_object.model->nodes) instances += node.instances();
       if (instances <= kMaxInstances) continue;
       refuse(staging_.context, "objects", fmt::format("a scene may have at most {} instances", kMaxInstances));
     }
@@ -192,12 +193,12 @@ class ObjectImporter {
   void fit_tangents() {
     std::vector<std::optional<int>> uv_sets(materials_.materials().size());
     for (uint32_t i = 0; i < uv_sets.size(); ++i) uv_sets[i] = materials_.tangent_uv_set(i);
-    std::map<Part*, std::optional<int>> needs;
-    for (const Actor& actor : imported_.cast) {
-      for (const Node& node : actor.model->nodes) {
+    std::map<MeshPart*, std::optional<int>> needs;
+    for (const SceneObject& scene_object : imported_.objects) {
+      for (const Node& node : scene_object.model->nodes) {
         for (const PartUse use : node.parts) {
-          std::optional<int>& need = needs[&actor.model->parts[use.part]];
-          if (!need) need = uv_sets[actor.materials[use.material]];
+          std::optional<int>& need = needs[&scene_object.model->parts[use.part]];
+          if (!need) need = uv_sets[scene_object.materials[use.material]];
         }
       }
     }

@@ -3,8 +3,8 @@
 #include <vector>
 
 #include "core/check.h"
-#include "job/staging/cast.h"
 #include "job/staging/materials.h"
+#include "job/staging/scene_objects.h"
 
 namespace kiln {
 
@@ -32,8 +32,8 @@ inline constexpr Parameter kUp{.name = "up",
 std::vector<const Declaration*> object_family();
 
 struct ImportedObjects {
-  std::vector<Actor> cast;
-  // The settings of a terrain job for each terrain in the cast.
+  std::vector<SceneObject> objects;
+  // The settings of a terrain job for each terrain among the objects.
   std::vector<Value> terrains;
 };
 

@@ -40,7 +40,7 @@ struct Triangle {
 };
 
 // Whether its fronts face its middle, which gives it a negative volume.
-bool is_inside_out(const Part& part) {
+bool is_inside_out(const MeshPart& part) {
   double volume = 0;
   for (const glm::uvec3& corners : part.mesh.triangles) {
     const Triangle triangle(part.mesh, corners);
@@ -72,7 +72,7 @@ std::vector<Probe> probes_of(const PlacedPart& placed) {
   return probes;
 }
 
-bool enters(const Probe& probe, const glm::dmat4& to_part, const Part& part, int64_t& tests) {
+bool enters(const Probe& probe, const glm::dmat4& to_part, const MeshPart& part, int64_t& tests) {
   const glm::dvec3 start = to_part * glm::dvec4(probe.start, 1);
   const glm::dvec3 end = to_part * glm::dvec4(probe.end, 1);
   ++tests;
@@ -99,9 +99,9 @@ bool hugs_others(const PlacedPart& shell, const Snapshot& snapshot, int64_t& tes
 
 }  // namespace
 
-std::set<const Part*> find_outline_shells(const Snapshot& snapshot, std::span<const Value> materials) {
-  std::set<const Part*> shells;
-  std::set<const Part*> seen;
+std::set<const MeshPart*> find_outline_shells(const Snapshot& snapshot, std::span<const Value> materials) {
+  std::set<const MeshPart*> shells;
+  std::set<const MeshPart*> seen;
   int64_t tests = 0;
   for (const PlacedPart& placed : snapshot.parts) {
     if (snapshot.parts.size() < 2 || tests > kMaxTests || !seen.insert(placed.source).second) continue;

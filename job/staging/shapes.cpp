@@ -9,7 +9,7 @@ namespace {
 constexpr uint32_t kSphereColumns = 192;
 constexpr uint32_t kSphereRows = kSphereColumns / 2;
 
-Part part_of(Mesh mesh) {
+MeshPart part_of(Mesh mesh) {
   const Bounds bounds = Bounds::of(mesh.positions);
   return {.mesh = std::move(mesh), .bounds = bounds};
 }
@@ -27,7 +27,7 @@ void add_square(Mesh& mesh, const glm::vec3& normal, float distance) {
 
 }  // namespace
 
-Part unit_sphere() {
+MeshPart unit_sphere() {
   Mesh mesh;
   for (uint32_t row = 0; row <= kSphereRows; ++row) {
     for (uint32_t column = 0; column <= kSphereColumns; ++column) {
@@ -48,13 +48,13 @@ Part unit_sphere() {
   return part_of(std::move(mesh));
 }
 
-Part unit_plane() {
+MeshPart unit_plane() {
   Mesh mesh;
   add_square(mesh, {0, 1, 0}, 0);
   return part_of(std::move(mesh));
 }
 
-Part unit_box() {
+MeshPart unit_box() {
   Mesh mesh;
   for (int axis = 0; axis < 3; ++axis) {
     for (const float sign : {1.0F, -1.0F}) add_square(mesh, sign * glm::mat3(1)[axis], 0.5F);

@@ -7,10 +7,10 @@ namespace kiln {
 // Each is centred on the origin, and has uvs from 0 to 1.
 
 // Its radius is one. The middle of its texture faces +Z.
-Part unit_sphere();
+MeshPart unit_sphere();
 // A square of side one that faces +Y, with the top of its texture towards -Z.
-Part unit_plane();
+MeshPart unit_plane();
 // A cube of side one, with the whole texture on each face.
-Part unit_box();
+MeshPart unit_box();
 
 }  // namespace kiln

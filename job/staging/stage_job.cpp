@@ -7,8 +7,8 @@
 #include <unordered_map>
 
 #include "core/error.h"
-#include "job/staging/director.h"
 #include "job/staging/objects.h"
+#include "job/staging/scene_builder.h"
 #include "job/staging/transparency.h"
 #include "scene/finite.h"
 #include "scene/frames.h"
@@ -17,7 +17,7 @@
 namespace kiln {
 namespace {
 
-using MeshNames = std::unordered_map<const Part*, Hash>;
+using MeshNames = std::unordered_map<const MeshPart*, Hash>;
 
 std::vector<int> frames_of(const Staging& staging, int last_frame) {
   const Value& job = staging.job;
@@ -41,24 +41,24 @@ int within_loop(const Value& job, int frame) {
 }
 
 // Stores the meshes that outlive a frame, so that frames share them.
-MeshNames store_meshes(const std::vector<const Part*>& parts, BlobSink& blobs) {
+MeshNames store_meshes(const std::vector<const MeshPart*>& parts, BlobSink& blobs) {
   MeshNames names;
-  for (const Part* part : parts) names[part] = {};
+  for (const MeshPart* part : parts) names[part] = {};
   tbb::parallel_for_each(names, [&](auto& entry) { entry.second = blobs.put(encode_mesh(entry.first->mesh)); });
   return names;
 }
 
-Scene scene_of(const Shot& shot, const MeshNames& shared, BlobSink& blobs) {
+Scene scene_of(const PosedScene& posed, const MeshNames& shared, BlobSink& blobs) {
   const auto relative = [&](glm::dmat4x3 transform) {
-    transform[3] -= shot.origin;
+    transform[3] -= posed.origin;
     return glm::mat4x3(transform);
   };
-  Scene scene{.camera = shot.camera.camera};
-  const glm::dmat3& orientation = shot.camera.orientation;
-  scene.camera.transform = relative({orientation[0], orientation[1], orientation[2], shot.camera.position});
-  std::unordered_map<const Part*, uint32_t> part_indices;
+  Scene scene{.camera = posed.camera.camera};
+  const glm::dmat3& orientation = posed.camera.orientation;
+  scene.camera.transform = relative({orientation[0], orientation[1], orientation[2], posed.camera.position});
+  std::unordered_map<const MeshPart*, uint32_t> part_indices;
   std::unordered_map<Hash, uint32_t> mesh_indices;
-  for (const PlacedPart& placed : shot.parts) {
+  for (const PlacedPart& placed : posed.parts) {
     const auto [entry, is_new] = part_indices.try_emplace(placed.part);
     if (is_new) {
       const auto stored = shared.find(placed.part);
@@ -68,11 +68,11 @@ Scene scene_of(const Shot& shot, const MeshNames& shared, BlobSink& blobs) {
     }
     scene.instances.push_back({entry->second, placed.material, relative(placed.transform), placed.camera_only});
   }
-  for (const auto& [terrain, transform] : shot.terrains) {
+  for (const auto& [terrain, transform] : posed.terrains) {
     scene.terrains.emplace_back(terrain).transform = relative(glm::dmat4x3(transform));
   }
-  for (const auto& [light, position] : shot.lights) {
-    if (light.emission != glm::vec3(0)) scene.lights.emplace_back(light).position = position - shot.origin;
+  for (const auto& [light, position] : posed.lights) {
+    if (light.emission != glm::vec3(0)) scene.lights.emplace_back(light).position = position - posed.origin;
   }
   return scene;
 }
@@ -129,9 +129,9 @@ Value material_types_of(const std::vector<Value>& materials) {
 
 Value stage_job(const Staging& staging) {
   MaterialTable table(staging);
-  const ImportedObjects objects = import_objects(staging, table);
-  const Director director(staging, objects.cast, table);
-  const std::vector<int> selected = frames_of(staging, director.last_frame());
+  const ImportedObjects imported = import_objects(staging, table);
+  const SceneBuilder builder(staging, imported.objects, table);
+  const std::vector<int> selected = frames_of(staging, builder.last_frame());
   const std::vector<int> metered =
       adapts_exposure(staging.job) ? meter_frames_for(selected, staging.job.has("turntable")) : std::vector<int>();
   std::vector<int> numbers = selected;
@@ -143,19 +143,19 @@ Value stage_job(const Staging& staging) {
   Surroundings surroundings;
   TransparencyCheck transparency(staging);
   tbb::parallel_invoke([&] { materials = table.store(transparency, assets); },
-                       [&] { surroundings = director.surroundings(); },
-                       [&] { meshes = store_meshes(director.lasting_parts(), staging.blobs); });
-  transparency.warn(objects.cast, table, materials);
+                       [&] { surroundings = builder.surroundings(); },
+                       [&] { meshes = store_meshes(builder.lasting_parts(), staging.blobs); });
+  transparency.warn(imported.objects, table, materials);
   const std::optional<Hash> map = surroundings.environment.map;
   if (map) assets.insert(*map);
 
   std::vector<StoredFrame> frames(numbers.size());
   tbb::parallel_for(size_t{0}, numbers.size(), [&](size_t i) {
-    const Shot shot = director.shoot(i < selected.size() ? numbers[i] : within_loop(staging.job, numbers[i]));
-    Scene scene = scene_of(shot, meshes, staging.blobs);
+    const PosedScene posed = builder.pose(i < selected.size() ? numbers[i] : within_loop(staging.job, numbers[i]));
+    Scene scene = scene_of(posed, meshes, staging.blobs);
     if (!survives_rounding(scene))
       refuse(staging.context, "", "a scale, a light or the view is too large or too small to render");
-    scene.materials = table.at(materials, shot.seconds);
+    scene.materials = table.at(materials, posed.seconds);
     scene.environment = surroundings.environment;
     if (surroundings.sun) scene.lights.push_back(*surroundings.sun);
     frames[i] = {numbers[i], staging.blobs.put(encode_scene(scene)), std::move(scene.meshes)};
@@ -167,9 +167,9 @@ Value stage_job(const Staging& staging) {
        {"assets", list_of(assets, &Hash::hex)},
        {"environment_map", map ? Value(map->hex()) : Value()},
        {"material_types", material_types_of(materials)},
-       {"size", director.size()},
+       {"size", builder.size()},
        {"animated", is_animated(staging.job)},
-       {"terrains", objects.terrains.empty() ? Value() : Value::list(objects.terrains)}});
+       {"terrains", imported.terrains.empty() ? Value() : Value::list(imported.terrains)}});
 }
 
 }  // namespace kiln

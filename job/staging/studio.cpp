@@ -68,7 +68,7 @@ std::string studio_map() { return bake_panorama(kMapHeight, Room()); }
 
 glm::vec3 studio_backdrop() { return kFarFloor * irradiance_from_above(Room()) / std::numbers::pi; }
 
-Part studio_floor() {
+MeshPart studio_floor() {
   Mesh mesh{.positions = {glm::vec3(0)}, .colors = {glm::vec4(kNearFloor, 1)}};
   for (uint32_t ring = 0; ring < kFloorRings; ++ring) {
     const double radius = kFloorRadius * std::pow(0.2 / kFloorRadius, 1 - ring / (kFloorRings - 1.0));

@@ -15,7 +15,7 @@ std::string studio_map();
 glm::vec3 studio_backdrop();
 
 // A disc that seems endless around a subject of radius one, and is lighter near it.
-Part studio_floor();
+MeshPart studio_floor();
 Value studio_floor_material();
 
 }  // namespace kiln

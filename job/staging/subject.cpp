@@ -37,12 +37,12 @@ template <class Visit>
 void Subject::for_each_point(const Visit& visit) const {
   for_each_point_of(first_, kMaxVertices, visit);
   for (int moment = 1; moment <= kMoments && duration_ > 0; ++moment) {
-    for_each_point_of(snapshot_of(cast_, duration_ * moment / kMoments), kMaxVertices / kMoments, visit);
+    for_each_point_of(snapshot_of(objects_, duration_ * moment / kMoments), kMaxVertices / kMoments, visit);
   }
 }
 
-Subject::Subject(std::span<const Actor> cast, const Snapshot& first, double duration, bool turns)
-    : cast_(cast), first_(first), duration_(duration), turns_(turns) {
+Subject::Subject(std::span<const SceneObject> objects, const Snapshot& first, double duration, bool turns)
+    : objects_(objects), first_(first), duration_(duration), turns_(turns) {
   for_each_point([&](const glm::dvec3& point) { bounds_.include(point); });
   if (bounds_.empty() || bounds_.radius() == 0) bounds_ = {.low = glm::dvec3(-1), .high = glm::dvec3(1)};
 }

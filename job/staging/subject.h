@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "job/staging/cast.h"
+#include "job/staging/scene_objects.h"
 
 namespace kiln {
 
@@ -14,7 +14,7 @@ Bounds rough_bounds(const Snapshot& snapshot);
 class Subject {
  public:
   // `first` is the snapshot at the start. With a duration of zero it is the only one.
-  Subject(std::span<const Actor> cast, const Snapshot& first, double duration, bool turns);
+  Subject(std::span<const SceneObject> objects, const Snapshot& first, double duration, bool turns);
 
   // It is tight, and is never empty or a point.
   const Bounds& bounds() const { return bounds_; }
@@ -28,7 +28,7 @@ class Subject {
   template <class Visit>
   void for_each_point(const Visit& visit) const;
 
-  std::span<const Actor> cast_;
+  std::span<const SceneObject> objects_;
   const Snapshot& first_;
   double duration_;
   bool turns_;

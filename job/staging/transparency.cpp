@@ -41,14 +41,14 @@ bool TransparencyCheck::hides(const Value& material, const Mesh& mesh) const {
   return material["alpha_mode"] == "mask" ? most < material["alpha_cutoff"].number() : most == 0;
 }
 
-void TransparencyCheck::warn(std::span<const Actor> cast, const MaterialTable& table,
+void TransparencyCheck::warn(std::span<const SceneObject> objects, const MaterialTable& table,
                              std::span<const Value> stored) const {
-  const auto is_hidden = [&](const Actor& actor) {
+  const auto is_hidden = [&](const SceneObject& scene_object) {
     std::set<std::pair<uint32_t, uint32_t>> hidden;
-    for (const Node& node : actor.model->nodes) {
+    for (const Node& node : scene_object.model->nodes) {
       for (const PartUse use : node.parts) {
-        const Mesh& mesh = actor.model->parts[use.part].mesh;
-        const uint32_t material = actor.materials[use.material];
+        const Mesh& mesh = scene_object.model->parts[use.part].mesh;
+        const uint32_t material = scene_object.materials[use.material];
         if (mesh.triangles.empty() || !hidden.emplace(use.part, material).second) continue;
         const bool fades = table.is_animated(material, "alpha") || table.is_animated(material, "alpha_cutoff");
         if (fades || !hides(stored[material], mesh)) return false;
@@ -56,9 +56,9 @@ void TransparencyCheck::warn(std::span<const Actor> cast, const MaterialTable& t
     }
     return !hidden.empty();
   };
-  for (const Actor& actor : cast) {
-    if (actor.model->file.empty() || !is_hidden(actor)) continue;
-    staging_.log.warn(actor.model->file,
+  for (const SceneObject& scene_object : objects) {
+    if (scene_object.model->file.empty() || !is_hidden(scene_object)) continue;
+    staging_.log.warn(scene_object.model->file,
                       "everything in it is transparent, so none of it is seen; to ignore its alpha, "
                       "add --set 'materials.*.alpha_mode=opaque'");
   }

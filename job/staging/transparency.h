@@ -18,7 +18,7 @@ class TransparencyCheck : public BlobSink {
   Hash put(std::string bitmap) override;
 
   // `stored` is what the table's store() returned.
-  void warn(std::span<const Actor> cast, const MaterialTable& table, std::span<const Value> stored) const;
+  void warn(std::span<const SceneObject> objects, const MaterialTable& table, std::span<const Value> stored) const;
 
  private:
   bool hides(const Value& material, const Mesh& mesh) const;

@@ -18,9 +18,9 @@ Value with_usual_map(Value job) {
 // Gives a preset a size of its own where its engine cannot take the job's.
 Value fitted_preset(Value output, const MapGrid& grid, bool is_preview, const std::function<void(std::string)>& warn) {
   const std::string preset = output["preset"].text();
-  const Engine engine = engine_named(preset);
+  const GameEngine engine = engine_named(preset);
   if (!output.has("size")) {
-    std::optional<Size> size = engine == Engine::kGodot ? size_for_godot_spacing(grid) : std::nullopt;
+    std::optional<Size> size = engine == GameEngine::kGodot ? size_for_godot_spacing(grid) : std::nullopt;
     if (size) {
       warn(fmt::format("Terrain3D cannot take cells of {:.4g} m, so the preset's files are {} x {}", grid.spacing().x,
                        size->width, size->height));

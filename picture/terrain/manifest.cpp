@@ -73,9 +73,9 @@ Json describe(const Product& product, const MapGrid& grid, const NodeRanges& ran
   const std::optional<glm::dvec2> range = encoded_range(product, ranges);
   if (range) entry["range"] = pair(*range);
   if (product.content != ProductContent::kNumbers) return entry;
-  if (product.engine == Engine::kUnreal) entry["unreal"] = unreal_settings(grid, product.tiling, *range);
-  if (product.engine == Engine::kUnity) entry["unity"] = unity_settings(grid, product.tiling, *range);
-  if (product.engine == Engine::kGodot) entry["godot"] = godot_settings(grid, product.tiling);
+  if (product.engine == GameEngine::kUnreal) entry["unreal"] = unreal_settings(grid, product.tiling, *range);
+  if (product.engine == GameEngine::kUnity) entry["unity"] = unity_settings(grid, product.tiling, *range);
+  if (product.engine == GameEngine::kGodot) entry["godot"] = godot_settings(grid, product.tiling);
   return entry;
 }
 

@@ -46,7 +46,7 @@ PngFormat png_format(const Product& product) {
   if (product.content == ProductContent::kNumbers) return {.channels = 1, .bits = product.bits};
   if (product.content == ProductContent::kWeights) return {.channels = product.layer_channels};
   const bool is_color = product.content == ProductContent::kColors;
-  return {.channels = is_color && product.engine == Engine::kGodot ? 4 : 3, .srgb = is_color};
+  return {.channels = is_color && product.engine == GameEngine::kGodot ? 4 : 3, .srgb = is_color};
 }
 
 }  // namespace
@@ -75,7 +75,7 @@ void write_png_map(const MapFile& file) {
 }
 
 void write_raw_map(const MapFile& file) {
-  const bool south_first = file.product.engine == Engine::kUnity;
+  const bool south_first = file.product.engine == GameEngine::kUnity;
   AtomicFile out(file.path);
   for_each_band(
       file.raster, file.rect,
@@ -89,7 +89,7 @@ void write_raw_map(const MapFile& file) {
 
 // Numbers go in R alone, which every reader shows. Godot's importer wants all three colours.
 void write_exr_map(const MapFile& file) {
-  const bool single = file.product.content == ProductContent::kNumbers && file.product.engine != Engine::kGodot;
+  const bool single = file.product.content == ProductContent::kNumbers && file.product.engine != GameEngine::kGodot;
   using Names = std::vector<std::string>;
   ExrWriter writer(file.path, file.rect.size(), single ? Names{"R"} : Names{"R", "G", "B"}, file.metadata);
   for_each_band(file.raster, file.rect, [&](const Image& band) {

@@ -69,7 +69,7 @@ class BakePlanner {
     ProgramBuilder program(bake_.grid.resized(product.tiling.grid));
     const int height = program.load({sources_of(product)}, 1);
     const Value normal =
-        Value::object({{"type", "normal"}, {"green", product.engine == Engine::kUnreal ? "down" : "up"}});
+        Value::object({{"type", "normal"}, {"green", product.engine == GameEngine::kUnreal ? "down" : "up"}});
     return stages_.add(program.finish({program.apply_written("normal", normal, {{"input", height}}, 3)}, "normal map"));
   }
 

@@ -8,7 +8,7 @@
 namespace kiln::KILN_ISA {
 
 // The stored form of a Chain.
-struct ChainRecord {
+struct QueuedChain {
   glm::vec3 source_position;
   float light_total;
   glm::vec3 source_normal;
@@ -20,7 +20,7 @@ struct ChainRecord {
   glm::vec3 entry_outward;
   int32_t state;  // the flags, and above them the medium
 };
-KILN_RECORD(ChainRecord, source_position, light_total, source_normal, cell, direction, density, entry_position,
+KILN_RECORD(QueuedChain, source_position, light_total, source_normal, cell, direction, density, entry_position,
             entry_curvature, entry_outward, state);
 
 // A path's medium, and the run of glass that it has crossed since its source: the last surface whose shadow rays could
@@ -58,9 +58,9 @@ struct Chain {
 
   // For a path that has not met glass since its source.
   static Chain in_medium(Int medium) { return {.flags = 0, .medium = medium}; }
-  static Chain load(const Queue<ChainRecord>& records, Int index, const Media& media);
+  static Chain load(const Queue<QueuedChain>& records, Int index, const Media& media);
   // Returns each lane's index. The first record must be all zeros: it serves the lanes with nothing to remember.
-  Int store(Queue<ChainRecord>& records, Mask lanes) const;
+  Int store(Queue<QueuedChain>& records, Mask lanes) const;
 };
 
 // What becomes of paths' chains at surfaces, for light that is reflected and for light that is transmitted.

@@ -15,8 +15,8 @@ void Chain::set_source(Mask lanes, const LightSampler::Finder& ray) {
   density = select(lanes, ray.density, density);
 }
 
-Chain Chain::load(const Queue<ChainRecord>& records, Int index, const Media& media) {
-  const Lanes<ChainRecord> stored = gather_records(records.data(), index);
+Chain Chain::load(const Queue<QueuedChain>& records, Int index, const Media& media) {
+  const Lanes<QueuedChain> stored = gather_records(records.data(), index);
   const Int medium = stored.state >> kFlagBits;
   return {.source = {stored.source_position, stored.source_normal, stored.cell},
           .light_total = stored.light_total,
@@ -28,7 +28,7 @@ Chain Chain::load(const Queue<ChainRecord>& records, Int index, const Media& med
           .extinction = media.extinction(medium)};
 }
 
-Int Chain::store(Queue<ChainRecord>& records, Mask lanes) const {
+Int Chain::store(Queue<QueuedChain>& records, Mask lanes) const {
   const Int state = medium << kFlagBits | flags;
   lanes &= state != 0;
   if (!any(lanes)) return 0;

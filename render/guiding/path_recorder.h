@@ -1,12 +1,12 @@
 #pragma once
 
-#include "render/guiding/trail.h"
+#include "render/guiding/path_records.h"
 #include "render/integrator/queues.h"
 
 namespace kiln::KILN_ISA {
 
-KILN_RECORD(Trail::Step, position, cell, normal, path, bounce, throughput, cluster, hot_spot, previous, direct, found,
-            unused);
+KILN_RECORD(PathRecords::Step, position, cell, normal, path, bounce, throughput, cluster, guiding_target, previous,
+            direct, found, unused);
 
 // Writes down what happens to a block's paths in a pilot pass. At any other time it does nothing.
 class PathRecorder {
@@ -16,16 +16,16 @@ class PathRecorder {
   void start(int pixels, int samples) {
     if (is_on_) records_.start(pixels, samples);
   }
-  Trail& records() { return records_; }
+  PathRecords& records() { return records_; }
 
   // The numbers that add_steps() will give these lanes, for their shadow rays to report back to.
   KILN_INLINE Int next_steps(Mask lanes) const {
-    return is_on_ ? packed_places(lanes, static_cast<int>(records_.steps.size())) : ShadowRecord::kNoStep;
+    return is_on_ ? packed_places(lanes, static_cast<int>(records_.steps.size())) : QueuedShadow::kNoStep;
   }
 
-  KILN_INLINE void add_steps(Mask lanes, const Lanes<Trail::Step>& values) {
+  KILN_INLINE void add_steps(Mask lanes, const Lanes<PathRecords::Step>& values) {
     if (!is_on_) return;
-    std::array<Trail::Step, kLanes> steps;
+    std::array<PathRecords::Step, kLanes> steps;
     store_records(steps.data(), values, lanes);
     for (int i = 0; i < count(lanes); ++i) records_.add(steps[i]);
   }
@@ -50,7 +50,7 @@ class PathRecorder {
   }
 
   bool is_on_;
-  Trail records_;
+  PathRecords records_;
 };
 
 }  // namespace kiln::KILN_ISA

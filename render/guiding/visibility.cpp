@@ -12,7 +12,7 @@ constexpr float kLeastVisibility = 0.002F;
 
 }  // namespace
 
-void Visibility::count(const Notes::Attempt& attempt) {
+void Visibility::count(const Observations::Attempt& attempt) {
   int32_t& row = row_of_cell_[attempt.cell];
   if (row < 0) {
     row = static_cast<int32_t>(rows_.size());
@@ -23,7 +23,7 @@ void Visibility::count(const Notes::Attempt& attempt) {
   tally.arrivals += attempt.arrived ? 1 : 0;
 }
 
-void Visibility::advise(Advice& advice) const {
+void Visibility::update(GuidingCache& guiding) const {
   // Each cell that has tried a target has one vote, so that the prior is not that of the best-lit places alone.
   std::array<Tally, kTargets> overall;
   overall.fill({1, 1});
@@ -45,8 +45,8 @@ void Visibility::advise(Advice& advice) const {
     return weights;
   };
   const auto unvisited = weights_for({});
-  for (int cell = 0; cell < Advice::kCells; ++cell) {
-    advice.cells[cell].weights = row_of_cell_[cell] < 0 ? unvisited : weights_for(rows_[row_of_cell_[cell]]);
+  for (int cell = 0; cell < GuidingCache::kCells; ++cell) {
+    guiding.cells[cell].weights = row_of_cell_[cell] < 0 ? unvisited : weights_for(rows_[row_of_cell_[cell]]);
   }
 }
 

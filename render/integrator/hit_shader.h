@@ -9,7 +9,7 @@ namespace kiln::KILN_ISA {
 // next bounce.
 class HitShader {
  public:
-  explicit HitShader(Wave& wave) : wave_(wave), world_(*wave.shot.world), lighting_(wave.shot) {}
+  explicit HitShader(Wave& wave) : wave_(wave), world_(*wave.context.world), lighting_(wave.context) {}
 
   void shade(Paths& paths, const Hit& hit);
 

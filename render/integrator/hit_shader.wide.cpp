@@ -20,8 +20,8 @@ void HitShader::shade(Paths& paths, const Hit& hit) {
   if (const Mask emits = paths.lanes & has_flag(reader.flags(), Part::kEmits); any(emits)) {
     const Color radiance = paths.throughput * emitted(reader, surface, emits);
     const Mask lit = emits & is_lit(radiance);
-    const Float weight = world_.light_sampler().weight_on_triangle(paths.finder(wave_.shot.advice, chain), hit, reader,
-                                                                   surface.distance, lit);
+    const Float weight = world_.light_sampler().weight_on_triangle(paths.finder(wave_.context.guiding, chain), hit,
+                                                                   reader, surface.distance, lit);
     wave_.add_found(lit, paths.id, radiance * weight, wave_.bounce);
   }
   paths.lanes &= glass | !wave_.is_spent(paths.id);
@@ -33,7 +33,7 @@ void HitShader::shade(Paths& paths, const Hit& hit) {
   for_each_distinct(reader.material(), paths.lanes, [&](int material, Mask lanes) {
     lighting_.begin_material();
     world_.materials()[material]->shade(surface, lanes, lighting_);
-    if (wave_.bounce == 0 && wave_.shot.guides) add_guides(*world_.materials()[material], surface, pixel, lanes);
+    if (wave_.bounce == 0 && wave_.context.guides) add_guides(*world_.materials()[material], surface, pixel, lanes);
   });
 
   if (const Mask shows = paths.lanes & is_lit(lighting_.shown); any(shows)) {
@@ -66,7 +66,7 @@ Color HitShader::emitted(const SurfaceReader& reader, const Surface& surface, Ma
 // Cells are about a tenth of the picture's height across, wherever they are, and there is one for each way that a
 // surface can face. Each pixel shifts the grid, so that its edges do not show in the noise.
 KILN_INLINE Int HitShader::cell_at(const Surface& surface, PathId id) const {
-  const Camera& camera = wave_.shot.camera;
+  const Camera& camera = wave_.context.camera;
   const Float depth = camera.orthographic ? 1.0F : length(surface.position - camera.transform[3]);
   const Uint seed = wave_.pixel_seed(id);
   const Float wanted = depth * (camera.half_height * 0.3F) * fma(to_unit(seed << 24), 0.25F, 1.0F);
@@ -85,7 +85,7 @@ KILN_INLINE Int HitShader::cell_at(const Surface& surface, PathId id) const {
                       (as<Uint>(select(along_x, normal.x, select(along_y, normal.y, normal.z))) >> 31);
   const Uint key = index(surface.position.x, 0) * 0x8da6b343U + index(surface.position.y, 8) * 0xd8163841U +
                    index(surface.position.z, 16) * 0xcb1ab31fU + power_of_two + facing;
-  return as<Int>(mix_bits(key) & (Advice::kCells - 1U));
+  return as<Int>(mix_bits(key) & (GuidingCache::kCells - 1U));
 }
 
 void HitShader::queue_key_shadows(const Paths& paths, const Surface& surface, const Receiver& receiver, Int medium) {
@@ -94,15 +94,15 @@ void HitShader::queue_key_shadows(const Paths& paths, const Surface& surface, co
     const Mask in_front = dot(ray.direction, surface.face_normal) > 0.0F;
     wave_.push_shadow(ray.lanes() & in_front, paths.id, {receiver.position, ray.direction}, ray.length,
                       paths.throughput * ray.weighted_radiance(),
-                      select(lighting_.uncovers(), Int(ShadowRecord::kUncovers), ShadowRecord::kNoStep),
-                      {0.0F, medium, ShadowRecord::kAnyGlass});
+                      select(lighting_.uncovers(), Int(QueuedShadow::kUncovers), QueuedShadow::kNoStep),
+                      {0.0F, medium, QueuedShadow::kAnyGlass});
   }
 }
 
 void HitShader::queue_mirrored(const Paths& paths, const Receiver& receiver, const Sampler& sampler, Int medium) {
   const Color throughput = paths.throughput * lighting_.mirror_weight;
   Paths next{lighting_.mirrors, receiver, 0.0F, lighting_.mirror_direction, kInfinity, throughput, paths.id};
-  const float survival = wave_.bounce == 0 ? kFirstSurvival : Advice::kPlainSurvival;
+  const float survival = wave_.bounce == 0 ? kFirstSurvival : GuidingCache::kPlainSurvival;
   const Chain chain = Chain::in_medium(medium);
   wave_.push_survivors(next, &chain, max_component(throughput) * survival, sampler);
 }

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "render/integrator/sampler.h"
-#include "render/shot.h"
+#include "render/render_context.h"
 
 namespace kiln::KILN_ISA {
 
@@ -22,7 +22,7 @@ class KeyLighting final : public Shading {
     Color weighted_radiance() const { return radiance * (all_weights / own_weight); }
   };
 
-  explicit KeyLighting(const Shot& shot) : shot_(shot) {}
+  explicit KeyLighting(const RenderContext& context) : context_(context) {}
 
   // Starts a batch. It may use kDimensions of the sampler's, from `dimension` on.
   static constexpr uint32_t kDimensions = 2;
@@ -54,7 +54,7 @@ class KeyLighting final : public Shading {
   Vec2 random() const override { return sampler_->pair(dimension_); }
 
  private:
-  const Shot& shot_;
+  const RenderContext& context_;
   const Receiver* receiver_ = nullptr;
   const Sampler* sampler_ = nullptr;
   uint32_t dimension_ = 0;

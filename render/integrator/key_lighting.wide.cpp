@@ -42,11 +42,11 @@ void KeyLighting::show_unless_shadowed(Mask lanes, const Color& radiance, const 
 // One direction is drawn in proportion to the light that it brings, by resampling a few light samples.
 void KeyLighting::show_shadow_on_background(Mask lanes, const Surface& surface) {
   constexpr int kCandidates = 8;
-  const World& world = *shot_.world;
+  const World& world = *context_.world;
   const auto clusters = static_cast<int>(world.light_tables().clusters.size());
-  const Receiver open{receiver_->position, surface.face_normal, Advice::kOpenCell};
+  const Receiver open{receiver_->position, surface.face_normal, GuidingCache::kOpenCell};
   const LightSampler& lights = world.light_sampler();
-  const LightSampler::Weights weights = lights.weigh(open, {shot_.advice, open.cell}, clusters);
+  const LightSampler::Weights weights = lights.weigh(open, {context_.guiding, open.cell}, clusters);
   const Vec2 first = random();
   Float chance = sampler_->single(dimension_ + 1);
   Float total = 0.0F;
@@ -62,28 +62,29 @@ void KeyLighting::show_shadow_on_background(Mask lanes, const Surface& surface) 
 
   const auto& backdrop = world.scene().environment.backdrop;
   const Color behind = backdrop ? Color(*backdrop) : environment(-surface.view);
-  if (shot_.transparent) uncovers_ |= lanes;
-  show_unless_shadowed(lanes, shot_.transparent ? Color(1.0F) : behind, chosen);
+  if (context_.transparent) uncovers_ |= lanes;
+  show_unless_shadowed(lanes, context_.transparent ? Color(1.0F) : behind, chosen);
 }
 
-// All glowing triangles together count as one more light.
+// All emissive triangles together count as one more light.
 int KeyLighting::key_light_count() const {
-  const World& world = *shot_.world;
+  const World& world = *context_.world;
   return static_cast<int>(world.key_sources().size()) + (world.light_tables().triangle_clusters > 0 ? 1 : 0);
 }
 
 KeyLight KeyLighting::key_light(int index) {
-  const World& world = *shot_.world;
+  const World& world = *context_.world;
   const Mask every = Mask::every(true);
   if (index == std::ssize(world.key_sources())) {
     const Receiver unturned{receiver_->position, Vec3(0.0F), receiver_->cell};
     const LightSampler& lights = world.light_sampler();
-    const auto weights = lights.weigh(unturned, {shot_.advice, unturned.cell}, world.light_tables().triangle_clusters);
+    const auto weights =
+        lights.weigh(unturned, {context_.guiding, unturned.cell}, world.light_tables().triangle_clusters);
     return as_key_light(lights.sample(lights.choose(weights, random(), every), unturned.position));
   }
   const KeySource& source = world.key_sources()[index];
   if (source.shape != Shape::kSun) {
-    const Vec2 at = source.shape == Shape::kPanel ? random() : Vec2{};
+    const Vec2 at = source.shape == Shape::kAreaLight ? random() : Vec2{};
     return as_key_light(world.light_sampler().sample_shape(source.shape, source.index, receiver_->position, at, every));
   }
   const Vec3 centre = source.direction;
@@ -94,15 +95,15 @@ KeyLight KeyLighting::key_light(int index) {
 
 Color KeyLighting::environment(const Vec3& direction) const {
   const Receiver& receiver = *receiver_;
-  return shot_.world->light_sampler().found_in_sky({receiver, 0.0F, shot_.advice, direction, kInfinity},
-                                                   Mask::every(true));
+  return context_.world->light_sampler().found_in_sky({receiver, 0.0F, context_.guiding, direction, kInfinity},
+                                                      Mask::every(true));
 }
 
 Color KeyLighting::environment_irradiance(const Vec3& normal) const {
-  const EnvironmentMap& environment = shot_.world->environment();
-  Color irradiance = shot_.irradiance ? shot_.irradiance->irradiance(environment.turned(normal)) : Color(kPi);
+  const EnvironmentMap& environment = context_.world->environment();
+  Color irradiance = context_.irradiance ? context_.irradiance->irradiance(environment.turned(normal)) : Color(kPi);
   irradiance = irradiance * environment.color();
-  for (const Light& light : shot_.world->scene().lights) {
+  for (const Light& light : context_.world->scene().lights) {
     if (light.of_environment) irradiance += Color(light.emission) * max(-dot(normal, light.direction), 0.0F);
   }
   return irradiance;

@@ -24,18 +24,18 @@ constexpr int kMissed = kMaterialGroups;
 // Takes each wave of a block through its bounces: cast, sort, shade, cast shadows.
 class BlockTracer {
  public:
-  BlockTracer(const Shot& shot, bool records_paths)
-      : shot_(shot), world_(*shot.world), wave_{shot, PathRecorder(records_paths)}, hit_shader_(wave_) {}
+  BlockTracer(const RenderContext& context, bool records_paths)
+      : context_(context), world_(*context.world), wave_{context, PathRecorder(records_paths)}, hit_shader_(wave_) {}
 
   void trace(const Rect& block, const std::function<void()>& checkpoint) {
     [[maybe_unused]] const FlushDenormals flush;
     for (Film* film : films()) *film = {};
-    wave_.block_seed = mix_bits(mix_bits(mix_bits(Uint(shot_.seed)) + block.y) + block.x).lanes()[0];
+    wave_.block_seed = mix_bits(mix_bits(mix_bits(Uint(context_.seed)) + block.y) + block.x).lanes()[0];
     wave_.media.clear();
-    camera_medium_ = medium_at(Vec3(shot_.camera.transform[3]), Mask::every(true));
+    camera_medium_ = medium_at(Vec3(context_.camera.transform[3]), Mask::every(true));
     choose_pixels(block);
-    for (int first = 0; first < shot_.samples; first += kSamplesInWave) {
-      const int samples = std::min(kSamplesInWave, shot_.samples - first);
+    for (int first = 0; first < context_.samples; first += kSamplesInWave) {
+      const int samples = std::min(kSamplesInWave, context_.samples - first);
       weigh_pixels();
       wave_.first_sample = first;
       wave_.recorder.start(Film::kPixels, samples);
@@ -44,12 +44,13 @@ class BlockTracer {
       for (Film* film : films()) {
         for (const int pixel : pixels_) film->settle(pixel, samples);
       }
-      if (const std::optional<int> pixel = wave_.film.faulty_pixel(); pixel && shot_.strict) {
+      if (const std::optional<int> pixel = wave_.film.faulty_pixel(); pixel && context_.strict) {
         throw Error("one of samples {} to {} of pixel ({}, {}) is not finite", first, first + samples - 1,
                     block.x + Film::column(*pixel), block.y + Film::row(*pixel));
       }
       checkpoint();
-      if (shot_.adaptive && has_converged(wave_.film, shot_.samples, shot_.advice.darkest_that_matters)) break;
+      if (context_.adaptive && has_converged(wave_.film, context_.samples, context_.guiding.darkest_that_matters))
+        break;
     }
   }
 
@@ -60,23 +61,23 @@ class BlockTracer {
       const int y = block.y + Film::row(pixel);
       if (image.rect().intersection({x, y, 1, 1}).empty()) continue;
       glm::vec4 color = glm::max(wave_.film.mean(pixel), 0.0F);
-      if (!shot_.transparent) color.w = 1;
+      if (!context_.transparent) color.w = 1;
       for (int channel = 0; channel < 4; ++channel) image.at(channel, x, y) = color[channel];
-      for (int axis = 0; axis < 3 && shot_.guides; ++axis) {
+      for (int axis = 0; axis < 3 && context_.guides; ++axis) {
         image.at(kAlbedoGuide + axis, x, y) = wave_.albedo.mean(pixel)[axis];
         image.at(kNormalGuide + axis, x, y) = wave_.normal.mean(pixel)[axis];
       }
     }
   }
 
-  const Trail& finish_trail() {
-    Trail& records = wave_.recorder.records();
+  const PathRecords& finish_records() {
+    PathRecords& records = wave_.recorder.records();
     for (int pixel = 0; pixel < Film::kPixels; ++pixel) records.brightness[pixel] = wave_.film.brightness(pixel);
     return records;
   }
 
  private:
-  std::span<Film* const> films() const { return std::span(films_).first(shot_.guides ? 3 : 1); }
+  std::span<Film* const> films() const { return std::span(films_).first(context_.guides ? 3 : 1); }
 
   void choose_pixels(const Rect& block) {
     pixels_.clear();
@@ -86,7 +87,7 @@ class BlockTracer {
   }
 
   void weigh_pixels() {
-    const float darkest = shot_.advice.darkest_that_matters;
+    const float darkest = context_.guiding.darkest_that_matters;
     for (const int pixel : pixels_) {
       wave_.sensitivity[pixel] = darkest > 0 ? darkest / std::max(wave_.film.brightness(pixel), darkest) : 1;
     }
@@ -97,17 +98,18 @@ class BlockTracer {
   }
 
   // The first record is for the paths that have no chain.
-  static void clear(Queue<ChainRecord>& chains) { *chains.overwrite(1) = {}; }
+  static void clear(Queue<QueuedChain>& chains) { *chains.overwrite(1) = {}; }
 
   Float filter_offset(Float random) const {
-    const Float place = random * static_cast<float>(shot_.filter.size() - 1);
+    const Float place = random * static_cast<float>(context_.filter.size() - 1);
     const Int before = to_int(place);
-    return mix(gather(shot_.filter.data(), before), gather(shot_.filter.data() + 1, before), place - to_float(before));
+    return mix(gather(context_.filter.data(), before), gather(context_.filter.data() + 1, before),
+               place - to_float(before));
   }
 
   // A pixel's samples follow one another, so that a packet's rays are nearly the same.
   void start_paths(const Rect& block, int samples) {
-    const Camera& camera = shot_.camera;
+    const Camera& camera = context_.camera;
     const int paths = static_cast<int>(pixels_.size()) * samples;
     clear(wave_.chains);
     for (int first = 0; first < paths; first += kLanes) {
@@ -119,11 +121,11 @@ class BlockTracer {
       const Int x = Film::column(pixel) + block.x;
       const Int y = Film::row(pixel) + block.y;
 
-      const Sampler sampler = wave_.sampler(PathId::of(pixel, id.sample() >> shot_.camera_ray_shift));
+      const Sampler sampler = wave_.sampler(PathId::of(pixel, id.sample() >> context_.camera_ray_shift));
       const Vec2 random = sampler.pair(kPixelDimension);
       const Vec2 at{to_float(x) + (filter_offset(random.x) + 0.5F), to_float(y) + (filter_offset(random.y) + 0.5F)};
       const Ray ray =
-          camera_ray(camera, shot_.size, at, camera.aperture_radius > 0 ? sampler.pair(kLensDimension) : Vec2{});
+          camera_ray(camera, context_.size, at, camera.aperture_radius > 0 ? sampler.pair(kLensDimension) : Vec2{});
       Paths started{lanes, {ray.origin, Vec3(0.0F), 0}, 0.0F, ray.direction, kInfinity, Color(1.0F), id};
       // An orthographic camera's rays start in many places, which is worth finding out only where it shows.
       const Int medium =
@@ -157,7 +159,7 @@ class BlockTracer {
     groups_.resize(wave_.paths.size() + kLanes);
     for (int first = 0; first < wave_.paths.size(); first += kLanes) {
       const Mask lanes = Mask::first(wave_.paths.size() - first);
-      const Lanes<PathRecord> stored = load_records(wave_.paths.data() + first);
+      const Lanes<QueuedPath> stored = load_records(wave_.paths.data() + first);
       const auto [found, hit, distance] =
           world_.caster().intersect({stored.origin, stored.direction}, lanes,
                                     from_camera ? RayCaster::Kind::kCamera : RayCaster::Kind::kScattered);
@@ -167,11 +169,11 @@ class BlockTracer {
       select(found, min(material & 0xff, kMaterialGroups - 1), kMissed).store(&groups_[first]);
 
       const Int pixel = PathId{stored.id}.pixel();
-      if (from_camera && shot_.transparent) wave_.film.add(pixel, Color(0.0F), 1.0F, found);
+      if (from_camera && context_.transparent) wave_.film.add(pixel, Color(0.0F), 1.0F, found);
       if (!from_camera && lights.has_lamps()) {
         const Paths paths = Paths::of(lanes, load_records(wave_.paths.data() + first));
         const Color radiance =
-            lights.found_on_lamps(paths.finder(shot_.advice, wave_.chain_of(paths)), distance, lanes);
+            lights.found_on_lamps(paths.finder(context_.guiding, wave_.chain_of(paths)), distance, lanes);
         add_found(paths, radiance, lanes & is_lit(radiance));
       }
     }
@@ -214,19 +216,19 @@ class BlockTracer {
   void shade_paths() {
     const int hits = sort_paths();
     for_sorted_paths(0, hits, [&](Paths& paths, Int index) {
-      const Lanes<HitRecord> hit = gather_records(wave_.hits.data(), index);
+      const Lanes<QueuedHit> hit = gather_records(wave_.hits.data(), index);
       hit_shader_.shade(paths, {hit.part, hit.primitive, {hit.u, hit.v}});
     });
 
     const auto& backdrop = world_.scene().environment.backdrop;
-    if (wave_.bounce == 0 && shot_.transparent) return;
+    if (wave_.bounce == 0 && context_.transparent) return;
     for_sorted_paths(hits, wave_.paths.size(), [&](const Paths& paths, Int /*index*/) {
       const Color radiance =
           wave_.bounce == 0 && backdrop
               ? Color(*backdrop)
-              : world_.light_sampler().found_in_sky(paths.finder(shot_.advice, wave_.chain_of(paths)), paths.lanes);
+              : world_.light_sampler().found_in_sky(paths.finder(context_.guiding, wave_.chain_of(paths)), paths.lanes);
       add_found(paths, radiance, paths.lanes);
-      if (wave_.bounce == 0 && shot_.guides)
+      if (wave_.bounce == 0 && context_.guides)
         wave_.albedo.add(paths.id.pixel(), at_most_white(radiance), 0.0F, paths.lanes);
     });
   }
@@ -235,13 +237,13 @@ class BlockTracer {
     wave_.add_found(lanes, paths.id, paths.throughput * radiance, wave_.bounce);
   }
 
-  const Shot& shot_;
+  const RenderContext& context_;
   const World& world_;
   Wave wave_;
   HitShader hit_shader_;
   Int camera_medium_ = Media::kAir;
-  DirectionSorter<PathRecord> path_sorter_;
-  DirectionSorter<ShadowRecord> shadow_sorter_;
+  DirectionSorter<QueuedPath> path_sorter_;
+  DirectionSorter<QueuedShadow> shadow_sorter_;
   std::array<Film*, 3> films_{&wave_.film, &wave_.albedo, &wave_.normal};
   std::vector<int32_t> pixels_;  // those within the frame
   std::vector<int32_t> groups_;
@@ -250,13 +252,13 @@ class BlockTracer {
 
 }  // namespace
 
-Image trace_region(const Shot& shot, const Rect& region, const std::function<void()>& checkpoint,
-                   const std::function<void(int block, const Trail&)>& read_trail) {
-  const Tiling blocks{shot.size, {kRenderBlock, kRenderBlock}};
+Image trace_region(const RenderContext& context, const Rect& region, const std::function<void()>& checkpoint,
+                   const std::function<void(int block, const PathRecords&)>& read_records) {
+  const Tiling blocks{context.size, {kRenderBlock, kRenderBlock}};
   const std::vector<int> wanted = blocks.covering(region);
-  Image image(region, shot.guides ? kGuidedChannels : 4);
+  Image image(region, context.guides ? kGuidedChannels : 4);
   tbb::enumerable_thread_specific<std::unique_ptr<BlockTracer>> tracers(
-      [&] { return std::make_unique<BlockTracer>(shot, read_trail != nullptr); });
+      [&] { return std::make_unique<BlockTracer>(context, read_records != nullptr); });
   tbb::parallel_for(
       size_t{0}, wanted.size(),
       [&](size_t i) {
@@ -264,7 +266,7 @@ Image trace_region(const Shot& shot, const Rect& region, const std::function<voi
         BlockTracer& tracer = *tracers.local();
         tracer.trace(block, checkpoint);
         tracer.develop(block, image);
-        if (read_trail) read_trail(wanted[i], tracer.finish_trail());
+        if (read_records) read_records(wanted[i], tracer.finish_records());
       },
       tbb::simple_partitioner());
   return image;

@@ -8,7 +8,7 @@ namespace kiln::KILN_ISA {
 
 // What waits between the steps of a wave.
 
-struct alignas(64) PathRecord {
+struct alignas(64) QueuedPath {
   glm::vec3 origin;
   float density;  // of the BSDF sample that chose the direction
   glm::vec3 direction;
@@ -19,16 +19,16 @@ struct alignas(64) PathRecord {
   glm::vec3 normal;
   uint32_t cell_and_chain;
 };
-KILN_RECORD(PathRecord, origin, density, direction, id, throughput, light_total, normal, cell_and_chain);
+KILN_RECORD(QueuedPath, origin, density, direction, id, throughput, light_total, normal, cell_and_chain);
 
-struct HitRecord {
+struct QueuedHit {
   int32_t part;
   int32_t primitive;
   float u, v;
 };
-KILN_RECORD(HitRecord, part, primitive, u, v);
+KILN_RECORD(QueuedHit, part, primitive, u, v);
 
-struct alignas(64) ShadowRecord {
+struct alignas(64) QueuedShadow {
   static constexpr int32_t kNoStep = -1;
   // Getting through takes the radiance from the sample's coverage, and adds no light.
   static constexpr int32_t kUncovers = -2;
@@ -38,7 +38,7 @@ struct alignas(64) ShadowRecord {
   glm::vec3 origin;
   float length;
   glm::vec3 direction;
-  int32_t step;  // of the Trail, or one of the two values above
+  int32_t step;  // of the PathRecords, or one of the two values above
   glm::vec3 radiance;
   int32_t pixel;
   float odds;  // the density of a BSDF sample this way over that of the light sample; zero if that is exact
@@ -46,7 +46,7 @@ struct alignas(64) ShadowRecord {
   Passes passes;
   int32_t unused;
 };
-KILN_RECORD(ShadowRecord, origin, length, direction, step, radiance, pixel, odds, medium, passes, unused);
+KILN_RECORD(QueuedShadow, origin, length, direction, step, radiance, pixel, odds, medium, passes, unused);
 
 // Where the chosen lanes go when they are packed after `first` others. The rest get zero.
 KILN_INLINE Int packed_places(Mask lanes, int first) {

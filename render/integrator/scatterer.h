@@ -1,6 +1,6 @@
 #pragma once
 
-#include "render/guiding/guide.h"
+#include "render/guiding/path_guide.h"
 #include "render/integrator/wave.h"
 #include "shaders/scattering/bsdf.h"
 
@@ -22,10 +22,10 @@ class Scatterer {
     PathId id;
     Sampler sampler;
   };
-  // What a rehearsal records of a BSDF sample.
+  // What a pilot pass records of a BSDF sample.
   struct Departure {
     Float throughput;
-    Int hot_spot;
+    Int guiding_target;
   };
 
   Copy copy(int index, Int copies) const;
@@ -46,7 +46,7 @@ class Scatterer {
   void push_at_glass(Paths& next, const Copy& copy, Float chance, Float kept);
 
   Wave& wave_;
-  const Advice& advice_;
+  const GuidingCache& guiding_;
   const LightSampler& lights_;
   const Paths& paths_;
   const Surface& surface_;
@@ -56,13 +56,13 @@ class Scatterer {
   Mask lanes_;
   Bsdf bsdf_;
   Receiver receiver_;
-  CellAdvice cell_;
+  GuidingCell cell_;
   LightSampler::Weights weights_;
-  Guide guide_;
+  PathGuide guide_;
   Float sensitivity_;
   // BSDF samples for each light sample. It scales the density that multiple importance sampling compares.
   Float bsdf_ratio_ = 1.0F;
-  Float through_glass_ = 0.0F;  // for the trail
+  Float through_glass_ = 0.0F;  // for the pilot pass
 };
 
 KILN_INLINE Mask Scatterer::is_transmitted(const Vec3& direction) const {

@@ -7,8 +7,9 @@ namespace {
 constexpr float kSureShadowShare = 0.2F;
 
 // A path's last ray can find only what glows, which is the light sampler's job.
-std::span<const HotSpot> hot_spots_for(const Wave& wave) {
-  return wave.bounce < wave.shot.max_bounces ? wave.shot.advice.hot_spots : std::span<const HotSpot>();
+std::span<const GuidingTarget> guiding_targets_for(const Wave& wave) {
+  return wave.bounce < wave.context.max_bounces ? wave.context.guiding.guiding_targets
+                                                : std::span<const GuidingTarget>();
 }
 
 }  // namespace
@@ -16,8 +17,8 @@ std::span<const HotSpot> hot_spots_for(const Wave& wave) {
 Scatterer::Scatterer(Wave& wave, const Paths& paths, const Surface& surface, const Lobes& lobes,
                      const Receiver& receiver, const Sampler& sampler, const ChainStep* step)
     : wave_(wave),
-      advice_(wave.shot.advice),
-      lights_(wave.shot.world->light_sampler()),
+      guiding_(wave.context.guiding),
+      lights_(wave.context.world->light_sampler()),
       paths_(paths),
       surface_(surface),
       lobes_(lobes),
@@ -26,9 +27,9 @@ Scatterer::Scatterer(Wave& wave, const Paths& paths, const Surface& surface, con
       lanes_(lobes.lanes),
       bsdf_(lobes, surface.view),
       receiver_{receiver.position, select(lobes.layers.transmission > 0.0F, Vec3(0.0F), bsdf_.normal()), receiver.cell},
-      cell_(advice_, receiver.cell),
-      weights_(lights_.weigh(receiver_, cell_, static_cast<int>(wave.shot.world->light_tables().clusters.size()))),
-      guide_(hot_spots_for(wave), cell_, receiver_, bsdf_.diffuse_chance()),
+      cell_(guiding_, receiver.cell),
+      weights_(lights_.weigh(receiver_, cell_, static_cast<int>(wave.context.world->light_tables().clusters.size()))),
+      guide_(guiding_targets_for(wave), cell_, receiver_, bsdf_.diffuse_chance()),
       sensitivity_(gather(wave.sensitivity.data(), paths.id.pixel())) {}
 
 // Only camera rays split.
@@ -50,7 +51,7 @@ void Scatterer::scatter() {
   const Int bsdf_copies = wave_.bounce == 0 ? cell_.bsdf_copies() : 1;
   if (wave_.bounce == 0) bsdf_ratio_ = to_float(bsdf_copies) / to_float(light_copies);
 
-  Int cluster = Trail::kNone;
+  Int cluster = PathRecords::kNone;
   Departure departure;
   for (int index = 0; weights_.clusters > 0 && any(lanes_ & (light_copies > index)); ++index) {
     cluster = sample_light(copy(index, light_copies));
@@ -63,7 +64,7 @@ void Scatterer::scatter() {
                                     .bounce = wave_.bounce,
                                     .throughput = departure.throughput,
                                     .cluster = cluster,
-                                    .hot_spot = departure.hot_spot,
+                                    .guiding_target = departure.guiding_target,
                                     .direct = through_glass_});
 }
 
@@ -71,11 +72,11 @@ Int Scatterer::sample_light(const Copy& copy) {
   const LightSampler::Choice choice =
       lights_.choose(weights_, copy.sampler.pair(wave_.dimension(kLightDimension)), copy.lanes);
   const LightSample light = lights_.sample(choice, receiver_.position);
-  if (wave_.shot.world->frosted_glass()) sample_frosted_glass(copy, choice, light);
+  if (wave_.context.world->frosted_glass()) sample_frosted_glass(copy, choice, light);
 
   Bsdf::Scatter scatter = bsdf_.evaluate(light.direction);
   ShadowTerms terms{select(light.exact, 0.0F, scatter.density * bsdf_ratio_ / light.density), Media::kAir,
-                    ShadowRecord::kWindows};
+                    QueuedShadow::kWindows};
   if (step_ != nullptr) weigh_at_glass(choice, light, scatter.value, terms);
   // The balance heuristic.
   Color radiance = paths_.throughput * scatter.value * light.radiance / (light.density * (1.0F + terms.odds));
@@ -83,30 +84,30 @@ Int Scatterer::sample_light(const Copy& copy) {
   if (step_ != nullptr) lanes &= !sample_out_of_solid(copy, light);
   lanes = wave_.film.keep_finite(copy.id.pixel(), radiance, lanes) & is_lit(radiance);
 
-  if (wave_.shot.shadow_roulette && advice_.darkest_that_matters > 0) {
+  if (wave_.context.shadow_roulette && guiding_.darkest_that_matters > 0) {
     // A shadow ray that could change its pixel little is cast only now and then.
     const Float visible = cell_.weight(choice.cluster, weights_.clusters) * (1.0F / UINT8_MAX);
     const Float worth = max_component(radiance) * visible * sensitivity_;
-    const Float chance = min(worth / (kSureShadowShare * advice_.darkest_that_matters), 1.0F);
+    const Float chance = min(worth / (kSureShadowShare * guiding_.darkest_that_matters), 1.0F);
     lanes &= copy.sampler.single(wave_.dimension(kShadowRouletteDimension)) < chance;
     radiance = radiance / chance;
   }
   wave_.push_shadow(lanes, copy.id.with_crossing(is_transmitted(light.direction)),
                     {surface_.start(light.direction), light.direction}, light.length, radiance,
                     wave_.recorder.next_steps(lanes_), terms);
-  return select(weights_.total > 0.0F, choice.cluster, Trail::kNone);
+  return select(weights_.total > 0.0F, choice.cluster, PathRecords::kNone);
 }
 
 Scatterer::Departure Scatterer::sample_bsdf(const Copy& copy) {
   const Vec2 random = copy.sampler.pair(wave_.dimension(kBsdfDimension));
   const Float unguided = guide_.unguided_chance();
   Bsdf::Sample sample = bsdf_.sample({guide_.is_idle() ? random.x : reuse(random.x, 0.0F, unguided), random.y});
-  Int hot_spot = Trail::kNone;
+  Int guiding_target = PathRecords::kNone;
   const Mask guided = copy.lanes & (random.x >= unguided);
   if (any(guided)) {
-    const Guide::Aim aim = guide_.aim(random);
+    const PathGuide::Aim aim = guide_.aim(random);
     sample = {select(guided, aim.direction, sample.direction), sample.valid | guided};
-    hot_spot = select(guided, aim.hot_spot, hot_spot);
+    guiding_target = select(guided, aim.guiding_target, guiding_target);
   }
   const Vec3& direction = sample.direction;
   const Bsdf::Scatter scatter = bsdf_.evaluate(direction);
@@ -127,7 +128,7 @@ Scatterer::Departure Scatterer::sample_bsdf(const Copy& copy) {
   } else {
     push_at_glass(next, copy, chance, max_component(scatter.value) / scatter.density);
   }
-  return {select(next.lanes, max_component(next.throughput), 0.0F), hot_spot};
+  return {select(next.lanes, max_component(next.throughput), 0.0F), guiding_target};
 }
 
 }  // namespace kiln::KILN_ISA

@@ -22,15 +22,15 @@ void Scatterer::weigh_at_glass(const LightSampler::Choice& choice, const LightSa
   }
   const Chain chain = step_->leaving(transmitted);
   const Float density = select(light.exact, kInfinity, light.density / choice.chance);
-  value = value * lights_.share_after_glass(chain, advice_, receiver_.position,
+  value = value * lights_.share_after_glass(chain, guiding_, receiver_.position,
                                             {choice.emitter, light.direction, light.length, density});
   terms.medium = chain.medium;
-  terms.passes = select(chain.is_at_source(), terms.passes, ShadowRecord::kNoGlass);
+  terms.passes = select(chain.is_at_source(), terms.passes, QueuedShadow::kNoGlass);
 }
 
 // A second shadow ray, which goes to frosted glass and from there to the chosen light.
 void Scatterer::sample_frosted_glass(const Copy& copy, LightSampler::Choice choice, const LightSample& light) {
-  const World& world = *wave_.shot.world;
+  const World& world = *wave_.context.world;
   const Mask is_near = light.length < kInfinity;
   const FrostedSpread spread(light.direction, is_near);
   const Vec3 direction = spread.sample(copy.sampler.pair(wave_.dimension(kFrostedDimension)));
@@ -69,7 +69,7 @@ Mask Scatterer::sample_out_of_solid(const Copy& copy, const LightSample& light) 
   const Int medium = step_->arriving_medium();
   Mask lanes = (medium != Media::kAir) & (lobes_.layers.transmission == 0.0F) & (light.density > 0.0F);
   if (!any(lanes)) return lanes;
-  GlassShadow shadow(*wave_.shot.world, wave_.media, {receiver_.position, light.direction}, light.length, medium,
+  GlassShadow shadow(*wave_.context.world, wave_.media, {receiver_.position, light.direction}, light.length, medium,
                      lanes);
   const GlassShadow::Refraction refraction = shadow.aim_out_of_solid();
   const Bsdf::Scatter scatter = bsdf_.evaluate(refraction.direction);
@@ -98,7 +98,8 @@ void Scatterer::push_at_glass(Paths& next, const Copy& copy, Float chance, Float
   next.id = next.id.with_guided(next.id.was_guided() | (transmitted & copy.id.was_guided())).with_crossing(transmitted);
   // A path faces roulette for what glass takes from it, and not again for what it had lost before.
   const Mask in_glass = transmitted | (lobes_.layers.relative_ior < 1.0F);
-  wave_.push_survivors(next, &chain, max(chance, select(in_glass, Advice::kPlainSurvival * kept, 0.0F)), copy.sampler);
+  wave_.push_survivors(next, &chain, max(chance, select(in_glass, GuidingCache::kPlainSurvival * kept, 0.0F)),
+                       copy.sampler);
 }
 
 }  // namespace kiln::KILN_ISA

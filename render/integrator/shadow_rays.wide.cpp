@@ -6,17 +6,17 @@ namespace kiln::KILN_ISA {
 namespace {
 
 KILN_INLINE void add_unshadowed(Wave& wave, Mask lanes, const Color& radiance, Int pixel, Int step) {
-  const Mask uncovers = step == ShadowRecord::kUncovers;
+  const Mask uncovers = step == QueuedShadow::kUncovers;
   wave.film.add(pixel, select(uncovers, Color(0.0F), radiance), select(uncovers, -average(radiance), 0.0F), lanes);
   wave.recorder.add_direct(lanes, step, radiance);
 }
 
 void follow_through_glass(Wave& wave) {
   for (int first = 0; first < wave.glass_shadows.size(); first += kLanes) {
-    const Lanes<ShadowRecord> ray = load_records(wave.glass_shadows.data() + first);
+    const Lanes<QueuedShadow> ray = load_records(wave.glass_shadows.data() + first);
     const Mask lanes = Mask::first(wave.glass_shadows.size() - first);
-    GlassShadow shadow(*wave.shot.world, wave.media, {ray.origin, ray.direction}, ray.length, ray.medium, lanes);
-    Color passed = shadow.follow_straight(ray.passes == ShadowRecord::kAnyGlass, ray.passes == ShadowRecord::kNoGlass,
+    GlassShadow shadow(*wave.context.world, wave.media, {ray.origin, ray.direction}, ray.length, ray.medium, lanes);
+    Color passed = shadow.follow_straight(ray.passes == QueuedShadow::kAnyGlass, ray.passes == QueuedShadow::kNoGlass,
                                           ray.odds == 0.0F);
     // The radiance was weighed as if for open air.
     const WayThroughGlass way{.emitter_chance = 1.0F,
@@ -34,15 +34,15 @@ void follow_through_glass(Wave& wave) {
 
 // Most rays are blocked or meet no glass, so the rest are packed before they are followed face by face.
 void cast_shadow_rays(Wave& wave) {
-  const World& world = *wave.shot.world;
+  const World& world = *wave.context.world;
   const bool has_glass = (world.geometry().any_flags & Part::kGlass) != 0;
   for (int first = 0; first < wave.shadows.size(); first += kLanes) {
-    const ShadowRecord* run = wave.shadows.data() + first;
-    const Lanes<ShadowRecord> ray = load_records(run);
+    const QueuedShadow* run = wave.shadows.data() + first;
+    const Lanes<QueuedShadow> ray = load_records(run);
     auto [clear, dimmed] =
         world.caster().cast_shadow({ray.origin, ray.direction}, ray.length, Mask::first(wave.shadows.size() - first));
     if (has_glass) {
-      const Lanes<ShadowRecord> whole = load_records(run);
+      const Lanes<QueuedShadow> whole = load_records(run);
       dimmed = clear & (dimmed | ((whole.medium != Media::kAir) & Mask::every(wave.media.any_absorbs())));
       if (any(dimmed)) wave.glass_shadows.push(dimmed, whole);
     }

@@ -8,7 +8,7 @@
 #include "render/integrator/key_lighting.h"
 #include "render/integrator/queues.h"
 #include "render/integrator/sampler.h"
-#include "render/shot.h"
+#include "render/render_context.h"
 
 namespace kiln::KILN_ISA {
 
@@ -34,7 +34,7 @@ inline constexpr float kFirstSurvival = 16;
 
 // A path's name within its wave. Where a camera ray splits, each of its copies has a name of its own.
 struct PathId {
-  static_assert(Film::kPixels == 1 << 8 && kSamplesInWave == 1 << 4 && Advice::kMostCopies == 1 << 4 &&
+  static_assert(Film::kPixels == 1 << 8 && kSamplesInWave == 1 << 4 && GuidingCache::kMostCopies == 1 << 4 &&
                 kMostCrossings < 1 << 10);
   Int bits;
 
@@ -46,7 +46,7 @@ struct PathId {
   KILN_INLINE Int copy() const { return bits >> 12 & 0xf; }
   KILN_INLINE Float copies() const { return to_float((bits >> 16 & 0xf) + 1); }
 
-  // Whether its latest ray was aimed at a hot spot.
+  // Whether its latest ray was aimed at a guiding target.
   KILN_INLINE Mask was_guided() const { return (bits & 1 << 20) != 0; }
   KILN_INLINE PathId with_guided(Mask guided) const { return {select(guided, bits | 1 << 20, bits & ~(1 << 20))}; }
 
@@ -72,10 +72,10 @@ struct Paths {
   Int chain = 0;  // its index in the wave's chains
 
   static constexpr int kCellBits = 15;
-  static_assert(Advice::kOpenCell < 1 << kCellBits &&
-                Film::kPixels * kSamplesInWave * Advice::kMostCopies < 1 << (32 - kCellBits));
+  static_assert(GuidingCache::kOpenCell < 1 << kCellBits &&
+                Film::kPixels * kSamplesInWave * GuidingCache::kMostCopies < 1 << (32 - kCellBits));
 
-  KILN_INLINE static Paths of(Mask lanes, const Lanes<PathRecord>& stored) {
+  KILN_INLINE static Paths of(Mask lanes, const Lanes<QueuedPath>& stored) {
     const Int cell_and_chain = select(lanes, stored.cell_and_chain, 0);
     return {.lanes = lanes,
             .origin = {stored.origin, stored.normal, cell_and_chain & ((1 << kCellBits) - 1)},
@@ -87,7 +87,7 @@ struct Paths {
             .chain = as<Int>(as<Uint>(cell_and_chain) >> kCellBits)};
   }
 
-  KILN_INLINE void push_to(Queue<PathRecord>& queue) const {
+  KILN_INLINE void push_to(Queue<QueuedPath>& queue) const {
     queue.push(lanes, {.origin = origin.position,
                        .density = density,
                        .direction = direction,
@@ -98,12 +98,12 @@ struct Paths {
                        .cell_and_chain = origin.cell | chain << kCellBits});
   }
 
-  KILN_INLINE LightSampler::Finder finder(const Advice& advice, const Chain* own_chain) const {
-    return {origin, light_total, advice, direction, density, own_chain};
+  KILN_INLINE LightSampler::Finder finder(const GuidingCache& guiding, const Chain* own_chain) const {
+    return {origin, light_total, guiding, direction, density, own_chain};
   }
 };
 
-// What a shadow ray needs where it meets glass. ShadowRecord describes each.
+// What a shadow ray needs where it meets glass. QueuedShadow describes each.
 struct ShadowTerms {
   Float odds;
   Int medium;
@@ -112,21 +112,21 @@ struct ShadowTerms {
 
 // The paths of a block that are in flight together. They all stand at the same bounce.
 struct Wave {
-  const Shot& shot;
+  const RenderContext& context;
   PathRecorder recorder;
-  Media media{shot.world->materials()};
+  Media media{context.world->materials()};
   int first_sample = 0;
   uint32_t block_seed = 0;
   int bounce = 0;
   Film film;
-  Film albedo, normal;  // if the shot has guides
+  Film albedo, normal;  // if the frame has guides
   // How much noise shows in each pixel: one for the darkest that matter, and less for brighter ones.
   std::array<float, Film::kPixels> sensitivity{};
 
-  Queue<PathRecord> paths, next_paths;
-  Queue<HitRecord> hits;  // one for each path
-  Queue<ShadowRecord> shadows, glass_shadows;
-  Queue<ChainRecord> chains, next_chains;  // of the paths that are in or past glass
+  Queue<QueuedPath> paths, next_paths;
+  Queue<QueuedHit> hits;  // one for each path
+  Queue<QueuedShadow> shadows, glass_shadows;
+  Queue<QueuedChain> chains, next_chains;  // of the paths that are in or past glass
 
   Chain latest_chain;
 
@@ -134,14 +134,14 @@ struct Wave {
   KILN_INLINE const Chain* chain_of(const Paths& arriving, Mask at_glass = Mask::every(false)) {
     if (!any(arriving.lanes & (at_glass | (arriving.chain != 0)))) return nullptr;
     latest_chain = Chain::load(chains, arriving.chain, media);
-    latest_chain.set_source(!latest_chain.has(Chain::kCrossed), arriving.finder(shot.advice, nullptr));
+    latest_chain.set_source(!latest_chain.has(Chain::kCrossed), arriving.finder(context.guiding, nullptr));
     return &latest_chain;
   }
 
   KILN_INLINE Uint pixel_seed(PathId id) const { return mix_bits(as<Uint>(id.pixel()) + block_seed); }
   // Copies take the samples that would follow the pixel's last, so that together they are still stratified.
   KILN_INLINE Sampler sampler(PathId id) const {
-    const auto stride = static_cast<int32_t>(std::bit_ceil(static_cast<uint32_t>(shot.samples)));
+    const auto stride = static_cast<int32_t>(std::bit_ceil(static_cast<uint32_t>(context.samples)));
     return {pixel_seed(id), as<Uint>(id.copy() * stride + id.sample() + first_sample)};
   }
   uint32_t dimension(BounceDimension use) const {
@@ -149,13 +149,13 @@ struct Wave {
   }
 
   // Where a path has used up its bounces, and may go on only through glass.
-  KILN_INLINE Mask is_spent(PathId id) const { return id.crossings() < bounce - shot.max_bounces; }
+  KILN_INLINE Mask is_spent(PathId id) const { return id.crossings() < bounce - context.max_bounces; }
 
   // What a pixel gets of a path's light, which met this many surfaces on its way from the lamp.
   KILN_INLINE Color received(PathId id, const Color& radiance, int surfaces) const {
     const Float share = 1.0F / id.copies();
-    if (surfaces < 2 || shot.indirect_limit == kInfinity) return radiance * share;
-    const Float limited = min(shot.indirect_limit / max(max_component(radiance), shot.indirect_limit), 1.0F);
+    if (surfaces < 2 || context.indirect_limit == kInfinity) return radiance * share;
+    const Float limited = min(context.indirect_limit / max(max_component(radiance), context.indirect_limit), 1.0F);
     return radiance * (share * select(id.crossings() > surfaces - 2, 1.0F, limited));
   }
 

@@ -89,9 +89,9 @@ std::vector<Group> split(std::vector<Group> groups, size_t most) {
   return groups;
 }
 
-Cluster describe(const Group& group) {
+LightCluster describe(const Group& group) {
   const Moments moments(group.items);
-  // A two-sided panel counts towards whichever end of the axis it is nearer.
+  // A two-sided light counts towards whichever end of the axis it is nearer.
   const glm::dvec3 reference = std::ranges::max(group.items, {}, &Item::power).normal;
   glm::dvec3 facing(0);
   double two_sided = 0;
@@ -103,7 +103,7 @@ Cluster describe(const Group& group) {
   }
   const double aligned = glm::length(facing);
   const double backs = flat > 0 ? two_sided / flat : 0;
-  // A panel's cosine averages a quarter over all directions, for each of its sides.
+  // An area light's cosine averages a quarter over all directions, for each of its sides.
   const double all_round = moments.power - flat + std::max(flat - aligned, 0.0) * (1 + backs) / 4;
   return {.centre = moments.centre,
           .radius = static_cast<float>(std::sqrt(moments.variance() + moments.own_variance)),
@@ -120,7 +120,7 @@ void add_cluster(const Group& group, LightTables& tables) {
   constexpr size_t kSlotsPerEmitter = 64;
   constexpr size_t kMostExtraSlots = 1 << 20;
   order_in_space(group.items);
-  Cluster cluster = describe(group);
+  LightCluster cluster = describe(group);
   cluster.first_slot = static_cast<int32_t>(tables.slots.size());
   const double slots_per_power = static_cast<double>(std::min(group.items.size() * kSlotsPerEmitter, kMostExtraSlots)) /
                                  Moments(group.items).power;
@@ -141,28 +141,30 @@ void add_cluster(const Group& group, LightTables& tables) {
 
 double brightness(const glm::vec3& color) { return (double{color.x} + color.y + color.z) / 3; }
 
-Item item_for(const Panel& panel) {
-  const glm::dvec3 first = panel.first_edge;
-  const glm::dvec3 second = panel.second_edge;
+Item item_for(const AreaLight& area_light) {
+  const glm::dvec3 first = area_light.first_edge;
+  const glm::dvec3 second = area_light.second_edge;
   const glm::dvec3 across = glm::cross(first, second);
   const double span = glm::length(across);
-  Item item{.centre = panel.origin, .normal = across / span, .two_sided = panel.two_sided != 0};
+  Item item{.centre = area_light.origin, .normal = across / span, .two_sided = area_light.two_sided != 0};
   const double edges = glm::dot(first, first) + glm::dot(second, second);
-  if (panel.outline == Panel::kTriangle) {
+  if (area_light.outline == AreaLight::kTriangle) {
     item.centre += (first + second) / 3.0;
     item.variance = (edges - glm::dot(first, second)) / 18;
     item.power = span / 2;
   } else {
     item.variance = edges / 3;
-    item.power = span * (panel.outline == Panel::kDisc ? std::numbers::pi : 4);
+    item.power = span * (area_light.outline == AreaLight::kDisc ? std::numbers::pi : 4);
   }
-  item.power *= brightness(panel.radiance);
+  item.power *= brightness(area_light.radiance);
   return item;
 }
 
-Item item_for(const Bulb& bulb) { return {.centre = bulb.position, .power = brightness(bulb.intensity)}; }
+Item item_for(const PointLight& point_light) {
+  return {.centre = point_light.position, .power = brightness(point_light.intensity)};
+}
 
-Item item_for(const GlowingInstance& instance) {
+Item item_for(const EmissiveInstance& instance) {
   return {.centre = instance.centre, .variance = instance.variance, .power = instance.intensity};
 }
 
@@ -195,19 +197,19 @@ std::vector<Item> items_for(const Table& table, int first_emitter) {
 void cluster_lights(LightTables& tables, std::span<const PatchLight> patch_lights) {
   tables.emitters.resize(tables.first_instance() + tables.instances.size());
   std::vector<Item> patches = items_for(patch_lights, 0);
-  std::vector<Item> panels = items_for(tables.panels, tables.first_panel());
-  std::vector<Item> bulbs = items_for(tables.bulbs, tables.first_bulb());
+  std::vector<Item> area_lights = items_for(tables.area_lights, tables.first_area_light());
+  std::vector<Item> point_lights = items_for(tables.point_lights, tables.first_point_light());
   std::vector<Item> suns = items_for(tables.suns, tables.first_sun());
   std::vector<Item> instances = items_for(tables.instances, tables.first_instance());
   const std::span<Item> lamps = std::ranges::stable_partition(
-      panels, [&](const Item& item) { return tables.panels[item.index].outline == Panel::kTriangle; });
-  const std::span<Item> triangles = std::span(panels).first(panels.size() - lamps.size());
+      area_lights, [&](const Item& item) { return tables.area_lights[item.index].outline == AreaLight::kTriangle; });
+  const std::span<Item> triangles = std::span(area_lights).first(area_lights.size() - lamps.size());
 
   const std::vector<Group> sky = split({make_group(Shape::kPatch, patches, false)}, kPatchClusters);
   const std::vector<Group> distant = split({make_group(Shape::kSun, suns, false)}, kSunClusters);
   const std::vector<Group> near =
-      split({make_group(Shape::kPanel, triangles, true), make_group(Shape::kInstance, instances, true),
-             make_group(Shape::kPanel, lamps, false), make_group(Shape::kBulb, bulbs, false)},
+      split({make_group(Shape::kAreaLight, triangles, true), make_group(Shape::kInstance, instances, true),
+             make_group(Shape::kAreaLight, lamps, false), make_group(Shape::kPointLight, point_lights, false)},
             LightTables::kMaxClusters - sky.size() - distant.size());
   for (const std::vector<Group>* groups : {&near, &distant, &sky}) {
     for (const Group& group : *groups) add_cluster(group, tables);

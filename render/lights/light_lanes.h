@@ -8,13 +8,13 @@
 namespace kiln::KILN_ISA {
 
 KILN_RECORD(Patch, left, width, top, fall);
-KILN_RECORD(PatchLean, across, down);
-KILN_RECORD(Panel, origin, outline, first_edge, part, second_edge, primitive, radiance, two_sided);
-KILN_RECORD(Bulb, position, cone_scale, axis, cone_offset, intensity, inverse_range);
+KILN_RECORD(PatchDistribution, across, down);
+KILN_RECORD(AreaLight, origin, outline, first_edge, part, second_edge, primitive, radiance, two_sided);
+KILN_RECORD(PointLight, position, cone_scale, axis, cone_offset, intensity, inverse_range);
 KILN_RECORD(Sun, direction, cap, radiance, unused);
-KILN_RECORD(GlowingInstance, part, first_sum, triangles, two_sided, centre, variance, intensity, unused);
+KILN_RECORD(EmissiveInstance, part, first_sum, triangles, two_sided, centre, variance, intensity, unused);
 KILN_RECORD(Emitter, start, share, cluster, index);
-KILN_RECORD(Cluster, centre, radius, axis, is_near, all_round, forwards, backwards, unused, first_slot, slot_count,
+KILN_RECORD(LightCluster, centre, radius, axis, is_near, all_round, forwards, backwards, unused, first_slot, slot_count,
             shape, unused_too);
 
 }  // namespace kiln::KILN_ISA

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "render/geometry/ray_caster.h"
-#include "render/guiding/cell_advice.h"
+#include "render/guiding/guiding_cell.h"
 #include "render/lights/environment_map.h"
 #include "render/lights/lamp_tree.h"
 #include "render/lights/light_tables.h"
@@ -14,7 +14,7 @@ struct Chain;
 struct Receiver {
   Vec3 position;
   Vec3 normal;  // zero where light from every side counts
-  Int cell;     // of Advice
+  Int cell;     // of GuidingCache
 };
 
 struct LightSample {
@@ -39,7 +39,7 @@ class LightSampler {
     Float total;  // the functions below need it back
   };
   // Of the first `clusters` clusters.
-  Weights weigh(const Receiver& receiver, const CellAdvice& advice, int clusters) const;
+  Weights weigh(const Receiver& receiver, const GuidingCell& guiding, int clusters) const;
 
   // An emitter, and the random numbers for a point on it.
   struct Choice {
@@ -58,7 +58,7 @@ class LightSampler {
   struct Finder {
     const Receiver& receiver;
     Float total;
-    const Advice& advice;
+    const GuidingCache& guiding;
     const Vec3& direction;
     Float density;                 // infinite if no light sample could have gone this way
     const Chain* chain = nullptr;  // if it may have come through glass or be in a medium
@@ -79,18 +79,19 @@ class LightSampler {
     Float density;  // once the emitter is chosen; infinite for a point
   };
   // The share of light that is left to paths at `position`, after the shadow rays of their chains' sources.
-  Float share_after_glass(const Chain& chain, const Advice& advice, const Vec3& position, const Sighting& light) const;
+  Float share_after_glass(const Chain& chain, const GuidingCache& guiding, const Vec3& position,
+                          const Sighting& light) const;
 
  private:
   struct Chances {
     Float emitter, cluster;
   };
-  Chances chances_of(const Receiver& receiver, Float total, const Advice& advice, Int emitter) const;
+  Chances chances_of(const Receiver& receiver, Float total, const GuidingCache& guiding, Int emitter) const;
   Float weight_of(const Finder& finder, Int emitter, Float distance, Float density) const;
 
   LightSample sample_instance(Int index, const Vec3& position, const Vec2& random, Mask lanes) const;
-  LightSample sample_panel(Int index, const Vec3& position, const Vec2& random, Mask lanes) const;
-  LightSample sample_bulb(Int index, const Vec3& position) const;
+  LightSample sample_area_light(Int index, const Vec3& position, const Vec2& random, Mask lanes) const;
+  LightSample sample_point_light(Int index, const Vec3& position) const;
   LightSample sample_sun(Int index, const Vec2& random) const;
 
   const LightTables& tables_;

@@ -1,8 +1,8 @@
 #include "render/lights/light_sampler.h"
 
 #include "render/glass/chain.h"
-#include "render/lights/glowing_triangles.h"
-#include "render/lights/patch_leans.h"
+#include "render/lights/emissive_triangles.h"
+#include "render/lights/patch_distributions.h"
 
 namespace kiln::KILN_ISA {
 namespace {
@@ -17,7 +17,8 @@ KILN_INLINE Float soft_cosine(Float cosine, Float spread) {
 }
 
 // An estimate of the irradiance that a cluster gives, with nothing in the way.
-KILN_INLINE Float importance(const Lanes<Cluster>& cluster, const Receiver& receiver, Float unturned, bool has_axis) {
+KILN_INLINE Float importance(const Lanes<LightCluster>& cluster, const Receiver& receiver, Float unturned,
+                             bool has_axis) {
   const Vec3 to = fma(receiver.position, -cluster.is_near, cluster.centre);
   const Float inverse_square = 1.0F / (fma(cluster.radius, cluster.radius, dot(to, to)) + kTiny);
   const Float inverse = sqrt(inverse_square);
@@ -37,7 +38,7 @@ KILN_INLINE Float unturned_cosine(const Receiver& receiver) {
 }
 
 KILN_INLINE Float area_factor(Int outline) {
-  return select(outline == Panel::kTriangle, 0.5F, select(outline == Panel::kDisc, Float(kPi), 4.0F));
+  return select(outline == AreaLight::kTriangle, 0.5F, select(outline == AreaLight::kDisc, Float(kPi), 4.0F));
 }
 
 // A point that was drawn evenly over a flat light, at multiples of its edges. The light's area is a multiple of theirs.
@@ -59,7 +60,8 @@ KILN_INLINE LightSample sample_flat(const SurfaceReader::WorldTriangle& light, c
 class PatchLanes {
  public:
   KILN_INLINE PatchLanes(const LightTables& tables, Int index)
-      : PatchLanes(gather_records(tables.patches.data(), index), gather_records(tables.patch_leans.data(), index)) {}
+      : PatchLanes(gather_records(tables.patches.data(), index),
+                   gather_records(tables.patch_distributions.data(), index)) {}
 
   KILN_INLINE LightSample sample(const EnvironmentMap& environment, const Vec2& random) const {
     const Vec2 at{across_.place(random.x), down_.place(random.y)};
@@ -73,37 +75,41 @@ class PatchLanes {
   }
 
  private:
-  KILN_INLINE PatchLanes(const Lanes<Patch>& bounds, const Lanes<PatchLean>& lean)
-      : bounds_(bounds), across_(lean.across), down_(lean.down) {}
+  KILN_INLINE PatchLanes(const Lanes<Patch>& bounds, const Lanes<PatchDistribution>& distribution)
+      : bounds_(bounds), across_(distribution.across), down_(distribution.down) {}
 
   KILN_INLINE Float density_at(const Vec2& at) const {
     return across_.density(at.x) * down_.density(at.y) / (2 * kPi * bounds_.width * bounds_.fall);
   }
 
   Lanes<Patch> bounds_;
-  Lean across_, down_;
+  QuarterDistribution across_, down_;
 };
 
 }  // namespace
 
 LightSampler::LightSampler(const LightTables& tables, const EnvironmentMap& environment, const Geometry& geometry,
                            const Materials& materials)
-    : tables_(tables), environment_(environment), geometry_(geometry), materials_(materials), lamps_(tables.panels) {}
+    : tables_(tables),
+      environment_(environment),
+      geometry_(geometry),
+      materials_(materials),
+      lamps_(tables.area_lights) {}
 
-LightSampler::Weights LightSampler::weigh(const Receiver& receiver, const CellAdvice& advice, int clusters) const {
+LightSampler::Weights LightSampler::weigh(const Receiver& receiver, const GuidingCell& guiding, int clusters) const {
   Weights weights;
   const Float unturned = unturned_cosine(receiver);
   Float total = 0.0F;
   for (int i = 0; i < clusters; ++i) {
-    const Cluster& one = tables_.clusters[i];
-    const Lanes<Cluster> cluster{.centre = one.centre,
-                                 .radius = one.radius,
-                                 .axis = one.axis,
-                                 .is_near = one.is_near,
-                                 .all_round = one.all_round,
-                                 .forwards = one.forwards,
-                                 .backwards = one.backwards};
-    total = fma(importance(cluster, receiver, unturned, one.forwards > 0), advice.weight(i), total);
+    const LightCluster& one = tables_.clusters[i];
+    const Lanes<LightCluster> cluster{.centre = one.centre,
+                                      .radius = one.radius,
+                                      .axis = one.axis,
+                                      .is_near = one.is_near,
+                                      .all_round = one.all_round,
+                                      .forwards = one.forwards,
+                                      .backwards = one.backwards};
+    total = fma(importance(cluster, receiver, unturned, one.forwards > 0), guiding.weight(i), total);
     weights.running[i] = total;
   }
   weights.clusters = clusters;
@@ -126,7 +132,7 @@ LightSampler::Choice LightSampler::choose(const Weights& weights, const Vec2& ra
   lanes &= (end > start) & (total < kInfinity);
 
   const Float in_cluster = reuse(target, start, end - start);
-  const Lanes<Cluster> cluster = gather_records(tables_.clusters.data(), chosen);
+  const Lanes<LightCluster> cluster = gather_records(tables_.clusters.data(), chosen);
   const Int slot = clamp(to_int(in_cluster * to_float(cluster.slot_count)), 0, cluster.slot_count - 1);
   const Int number = gather(tables_.slots.data(), cluster.first_slot + slot);
   const Lanes<Emitter> emitter = gather_records(tables_.emitters.data(), number);
@@ -155,33 +161,33 @@ LightSample LightSampler::sample(const Choice& choice, const Vec3& position) con
 LightSample LightSampler::sample_shape(Shape shape, Int index, const Vec3& position, const Vec2& random,
                                        Mask lanes) const {
   if (shape == Shape::kPatch) return PatchLanes(tables_, index).sample(environment_, random);
-  if (shape == Shape::kPanel) return sample_panel(index, position, random, lanes);
+  if (shape == Shape::kAreaLight) return sample_area_light(index, position, random, lanes);
   if (shape == Shape::kInstance) return sample_instance(index, position, random, lanes);
-  return shape == Shape::kBulb ? sample_bulb(index, position) : sample_sun(index, random);
+  return shape == Shape::kPointLight ? sample_point_light(index, position) : sample_sun(index, random);
 }
 
-LightSample LightSampler::sample_panel(Int index, const Vec3& position, const Vec2& random, Mask lanes) const {
-  const Lanes<Panel> panel = gather_records(tables_.panels.data(), index);
-  const Int outline = panel.outline;
-  Color radiance = panel.radiance;
+LightSample LightSampler::sample_area_light(Int index, const Vec3& position, const Vec2& random, Mask lanes) const {
+  const Lanes<AreaLight> area_light = gather_records(tables_.area_lights.data(), index);
+  const Int outline = area_light.outline;
+  Color radiance = area_light.radiance;
 
   Vec2 at = sample_triangle(random);
-  if (const Mask lamp = outline != Panel::kTriangle; any(lamp)) {
+  if (const Mask lamp = outline != AreaLight::kTriangle; any(lamp)) {
     const Vec2 disc = sample_disc(random);
-    const Mask round = outline == Panel::kDisc;
+    const Mask round = outline == AreaLight::kDisc;
     at = {select(lamp, select(round, disc.x, fma(random.x, 2.0F, -1.0F)), at.x),
           select(lamp, select(round, disc.y, fma(random.y, 2.0F, -1.0F)), at.y)};
   }
-  if (const Mask varies = lanes & (panel.part >= 0); any(varies)) {
-    const Hit hit{select(varies, panel.part, 0), select(varies, panel.primitive, 0), at};
+  if (const Mask varies = lanes & (area_light.part >= 0); any(varies)) {
+    const Hit hit{select(varies, area_light.part, 0), select(varies, area_light.primitive, 0), at};
     radiance = select(varies, emitted_radiance(geometry_, materials_, hit, varies), radiance);
   }
-  return sample_flat({panel.origin, panel.first_edge, panel.second_edge, 1.0F}, at, area_factor(outline), radiance,
-                     panel.two_sided != 0, position);
+  return sample_flat({area_light.origin, area_light.first_edge, area_light.second_edge, 1.0F}, at, area_factor(outline),
+                     radiance, area_light.two_sided != 0, position);
 }
 
 LightSample LightSampler::sample_instance(Int index, const Vec3& position, const Vec2& random, Mask lanes) const {
-  const Lanes<GlowingInstance> instance = gather_records(tables_.instances.data(), index);
+  const Lanes<EmissiveInstance> instance = gather_records(tables_.instances.data(), index);
   const auto sum = [&](Int primitive) { return gather(tables_.triangle_sums.data(), instance.first_sum + primitive); };
   // Choosing the instance may have used most of the bits of random.x.
   Int primitive = 0;
@@ -195,21 +201,21 @@ LightSample LightSampler::sample_instance(Int index, const Vec3& position, const
   const Float chance = sum(primitive + 1) - start;
   const Hit hit{instance.part, primitive, sample_triangle({random.x, reuse(random.y, start, chance)})};
   LightSample sample =
-      sample_flat(SurfaceReader(geometry_, hit).triangle(), hit.weights, area_factor(Panel::kTriangle),
+      sample_flat(SurfaceReader(geometry_, hit).triangle(), hit.weights, area_factor(AreaLight::kTriangle),
                   emitted_radiance(geometry_, materials_, hit, lanes), instance.two_sided != 0, position);
   sample.density *= chance;
   return sample;
 }
 
-LightSample LightSampler::sample_bulb(Int index, const Vec3& position) const {
-  const Lanes<Bulb> bulb = gather_records(tables_.bulbs.data(), index);
-  const Vec3 to = bulb.position - position;
+LightSample LightSampler::sample_point_light(Int index, const Vec3& position) const {
+  const Lanes<PointLight> point_light = gather_records(tables_.point_lights.data(), index);
+  const Vec3 to = point_light.position - position;
   const Float distance = max(length(to), 1e-15F);
   const Vec3 direction = to / distance;
-  const Float cone = saturate(bulb.cone_offset - dot(bulb.axis, direction) * bulb.cone_scale);
+  const Float cone = saturate(point_light.cone_offset - dot(point_light.axis, direction) * point_light.cone_scale);
   // KHR_lights_punctual's fade towards the range.
-  const Float in_range = max(1.0F - square(square(distance * bulb.inverse_range)), 0.0F);
-  return {direction, distance * kShadowReach, bulb.intensity * (square(cone / distance) * in_range), 1.0F,
+  const Float in_range = max(1.0F - square(square(distance * point_light.inverse_range)), 0.0F);
+  return {direction, distance * kShadowReach, point_light.intensity * (square(cone / distance) * in_range), 1.0F,
           Mask::every(true)};
 }
 
@@ -220,18 +226,18 @@ LightSample LightSampler::sample_sun(Int index, const Vec2& random) const {
           select(point, 1.0F, 1.0F / (2 * kPi * sun.cap)), point};
 }
 
-LightSampler::Chances LightSampler::chances_of(const Receiver& receiver, Float total, const Advice& advice,
+LightSampler::Chances LightSampler::chances_of(const Receiver& receiver, Float total, const GuidingCache& guiding,
                                                Int emitter) const {
   if (tables_.clusters.empty()) return {0.0F, 0.0F};
   const Lanes<Emitter> own = gather_records(tables_.emitters.data(), emitter);
-  const Lanes<Cluster> cluster = gather_records(tables_.clusters.data(), own.cluster);
+  const Lanes<LightCluster> cluster = gather_records(tables_.clusters.data(), own.cluster);
   const Float weight = importance(cluster, receiver, unturned_cosine(receiver), true) *
-                       CellAdvice::weight(advice, receiver.cell, own.cluster);
+                       GuidingCell::weight(guiding, receiver.cell, own.cluster);
   const Float cluster_chance = select((total > 0.0F) & (total < kInfinity), weight / total, 0.0F);
   return {own.share * cluster_chance, cluster_chance};
 }
 
-Float LightSampler::share_after_glass(const Chain& chain, const Advice& advice, const Vec3& position,
+Float LightSampler::share_after_glass(const Chain& chain, const GuidingCache& guiding, const Vec3& position,
                                       const Sighting& light) const {
   const Mask crossed = chain.has(Chain::kCrossed);
   if (!any(crossed)) return 1.0F;
@@ -239,7 +245,7 @@ Float LightSampler::share_after_glass(const Chain& chain, const Advice& advice, 
   const Vec3 to =
       select(is_near, fma(light.direction, light.distance, position - chain.source.position), light.direction);
   const Mask frosted = chain.has(Chain::kFrosted);
-  const Chances chances = chances_of(chain.source, chain.light_total, advice, light.emitter);
+  const Chances chances = chances_of(chain.source, chain.light_total, guiding, light.emitter);
   const WayThroughGlass way{
       .emitter_chance = chances.emitter,
       .cluster_chance = chances.cluster,
@@ -254,10 +260,10 @@ Float LightSampler::share_after_glass(const Chain& chain, const Advice& advice, 
 
 // `density` is that of the point, once the emitter is chosen.
 KILN_INLINE Float LightSampler::weight_of(const Finder& finder, Int emitter, Float distance, Float density) const {
-  const Float chance = chances_of(finder.receiver, finder.total, finder.advice, emitter).emitter;
+  const Float chance = chances_of(finder.receiver, finder.total, finder.guiding, emitter).emitter;
   const Float weight = mis_weight(finder.density, chance * min(density, 1e30F));
   if (finder.chain == nullptr) return weight;
-  return weight * share_after_glass(*finder.chain, finder.advice, finder.receiver.position,
+  return weight * share_after_glass(*finder.chain, finder.guiding, finder.receiver.position,
                                     {emitter, finder.direction, distance, density});
 }
 
@@ -291,21 +297,22 @@ Color LightSampler::found_in_sky(const Finder& finder, Mask lanes) const {
 Color LightSampler::found_on_lamps(const Finder& finder, Float clear_distance, Mask lanes) const {
   Color found(0.0F);
   lamps_.for_each_near({finder.receiver.position, finder.direction}, clear_distance, lanes, [&](int index, Mask near) {
-    const Panel& panel = tables_.panels[index];
-    const Vec3 first = panel.first_edge;
-    const Vec3 second = panel.second_edge;
+    const AreaLight& area_light = tables_.area_lights[index];
+    const Vec3 first = area_light.first_edge;
+    const Vec3 second = area_light.second_edge;
     const Vec3 across = cross(first, second);
-    const Vec3 from_centre = finder.receiver.position - panel.origin;
+    const Vec3 from_centre = finder.receiver.position - area_light.origin;
     const Float seen = -dot(across, finder.direction);
     const Float distance = dot(across, from_centre) / seen;
     const Vec3 point = fma(finder.direction, distance, from_centre);
     const Float x = square(dot(point, first) / dot(first, first));
     const Float y = square(dot(point, second) / dot(second, second));
     const Mask inside = near & (seen > 0.0F) & (distance > 0.0F) & (distance < clear_distance) &
-                        ((panel.outline == Panel::kDisc ? x + y : max(x, y)) <= 1.0F);
+                        ((area_light.outline == AreaLight::kDisc ? x + y : max(x, y)) <= 1.0F);
     if (!any(inside)) return;
-    const Float density = square(distance) / (seen * area_factor(panel.outline));
-    Color radiance = Color(panel.radiance) * weight_of(finder, tables_.first_panel() + index, distance, density);
+    const Float density = square(distance) / (seen * area_factor(area_light.outline));
+    Color radiance =
+        Color(area_light.radiance) * weight_of(finder, tables_.first_area_light() + index, distance, density);
     if (finder.chain != nullptr) radiance = radiance * attenuation(finder.chain->extinction, distance);
     found = select(inside, found + radiance, found);
   });
@@ -329,7 +336,7 @@ Float LightSampler::weight_on_triangle(const Finder& finder, const Hit& hit, con
   if (!any(lanes)) return 1.0F;
   const SurfaceReader::WorldTriangle triangle = reader.triangle();
   const Float seen = abs(dot(cross(triangle.first_edge, triangle.second_edge), finder.direction));
-  const Float density = chance * square(distance) / max(seen * area_factor(Panel::kTriangle), kTiny);
+  const Float density = chance * square(distance) / max(seen * area_factor(AreaLight::kTriangle), kTiny);
   return select(lanes, weight_of(finder, select(lanes, emitter, 0), distance, density), 1.0F);
 }
 

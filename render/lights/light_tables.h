@@ -20,15 +20,15 @@ struct Patch {
   float top, fall;    // the sine of the latitude at its top, and how much less that is at its bottom
 };
 
-// How a patch's samples lean towards its brighter side, which matters at the edge of a sun. For each axis, these are
+// How a patch is importance-sampled, which matters at the edge of a sun. For each axis, these are
 // the chances of falling in the first quarter, the first half and the first three quarters.
-struct PatchLean {
+struct PatchDistribution {
   glm::vec4 across{0.25F, 0.5F, 0.75F, 1};
   glm::vec4 down{0.25F, 0.5F, 0.75F, 1};
 };
 
 // A triangle that glows, or a rectangle or disc light. Its front is the side that first_edge x second_edge points to.
-struct Panel {
+struct AreaLight {
   enum Outline : int32_t { kTriangle, kRectangle, kDisc };  // NOLINT(performance-enum-size): it fills a lane.
 
   glm::vec3 origin;  // a triangle's first corner, or the centre
@@ -42,7 +42,7 @@ struct Panel {
 };
 
 // A point or spot light. Its intensity falls with the square of saturate(cosine x cone_scale + cone_offset).
-struct Bulb {
+struct PointLight {
   glm::vec3 position;
   float cone_scale;
   glm::vec3 axis;
@@ -58,8 +58,8 @@ struct Sun {
   float unused = 0;
 };
 
-// A glowing part that stays instanced. It is one emitter, since its mesh may be repeated millions of times.
-struct GlowingInstance {
+// An emissive part that stays instanced. It is one emitter, since its mesh may be repeated millions of times.
+struct EmissiveInstance {
   int32_t part;
   // Its mesh's run in the tables' `triangle_sums`, which is one longer than the mesh.
   int32_t first_sum, triangles;
@@ -71,7 +71,7 @@ struct GlowingInstance {
 };
 
 // NOLINTNEXTLINE(performance-enum-size): it fills a lane.
-enum class Shape : int32_t { kPatch, kPanel, kBulb, kSun, kInstance };
+enum class Shape : int32_t { kPatch, kAreaLight, kPointLight, kSun, kInstance };
 
 struct Emitter {
   // Its part of the cluster's random numbers.
@@ -81,10 +81,10 @@ struct Emitter {
 };
 
 // Emitters of one shape that lie close together.
-struct Cluster {
+struct LightCluster {
   glm::vec3 centre;  // a direction, for patches and suns
   float radius;
-  glm::vec3 axis;  // the way that its panels mostly face
+  glm::vec3 axis;  // the way that its area lights mostly face
   float is_near;   // 1, or 0 for patches and suns
   // Its intensity: evenly all round, and by the cosine to either end of the axis.
   float all_round, forwards, backwards;
@@ -99,20 +99,20 @@ struct LightTables {
   static constexpr int kMaxClusters = 48;
 
   std::vector<Patch> patches;
-  std::vector<PatchLean> patch_leans;
-  std::vector<Panel> panels;
-  std::vector<Bulb> bulbs;
+  std::vector<PatchDistribution> patch_distributions;
+  std::vector<AreaLight> area_lights;
+  std::vector<PointLight> point_lights;
   std::vector<Sun> suns;
-  std::vector<GlowingInstance> instances;
+  std::vector<EmissiveInstance> instances;
   // Running sums, from 0 to 1, of the chances of sampling each triangle of the instances' meshes.
   std::vector<float> triangle_sums;
   // Each part's index in `instances`, or -1. It is empty if they are.
   std::vector<int32_t> instance_of_part;
 
-  // Numbered patches first, then panels, bulbs, suns and instances, each in its table's order.
+  // Numbered patches first, then area lights, point lights, suns and instances, each in its table's order.
   std::vector<Emitter> emitters;
-  // The clusters of glowing triangles and instances come first.
-  std::vector<Cluster> clusters;
+  // The clusters of emissive triangles and instances come first.
+  std::vector<LightCluster> clusters;
   int triangle_clusters = 0;
   std::vector<int32_t> slots;
 
@@ -120,9 +120,9 @@ struct LightTables {
   Size patch_grid;
   std::vector<int32_t> patch_of_cell;
 
-  int first_panel() const { return static_cast<int>(patches.size()); }
-  int first_bulb() const { return first_panel() + static_cast<int>(panels.size()); }
-  int first_sun() const { return first_bulb() + static_cast<int>(bulbs.size()); }
+  int first_area_light() const { return static_cast<int>(patches.size()); }
+  int first_point_light() const { return first_area_light() + static_cast<int>(area_lights.size()); }
+  int first_sun() const { return first_point_light() + static_cast<int>(point_lights.size()); }
   int first_instance() const { return first_sun() + static_cast<int>(suns.size()); }
 };
 

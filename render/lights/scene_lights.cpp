@@ -20,17 +20,17 @@ Sun make_sun(const Light& light) {
 }
 
 // The cone is that of KHR_lights_punctual.
-Bulb make_bulb(const Light& light) {
+PointLight make_point_light(const Light& light) {
   const float inverse_range = light.range > 0 ? 1 / light.range : 0;
   if (light.type == LightType::kPoint) return {light.position, 0, light.direction, 1, light.emission, inverse_range};
   const float scale = 1 / std::max(std::cos(light.inner_angle) - std::cos(light.angle), 1e-3F);
   return {light.position, scale, light.direction, -std::cos(light.angle) * scale, light.emission, inverse_range};
 }
 
-Panel make_panel(const Light& light) {
+AreaLight make_area_light(const Light& light) {
   const bool faces_forwards = glm::dot(glm::cross(light.half_width, light.half_height), light.direction) > 0;
   return {.origin = light.position,
-          .outline = light.type == LightType::kDisc ? Panel::kDisc : Panel::kRectangle,
+          .outline = light.type == LightType::kDisc ? AreaLight::kDisc : AreaLight::kRectangle,
           .first_edge = light.half_width,
           .part = -1,
           .second_edge = faces_forwards ? light.half_height : -light.half_height,
@@ -79,11 +79,11 @@ std::vector<KeySource> add_scene_lights(std::span<const Light> lights, LightTabl
       const Sun& sun = tables.suns.emplace_back(make_sun(light));
       keys.push_back({Shape::kSun, 0, sun.direction, light.emission / kPi, sun.cap});
     } else if (light.type == LightType::kPoint || light.type == LightType::kSpot) {
-      keys.push_back({Shape::kBulb, static_cast<int>(tables.bulbs.size())});
-      tables.bulbs.push_back(make_bulb(light));
+      keys.push_back({Shape::kPointLight, static_cast<int>(tables.point_lights.size())});
+      tables.point_lights.push_back(make_point_light(light));
     } else {
-      keys.push_back({Shape::kPanel, static_cast<int>(tables.panels.size())});
-      tables.panels.push_back(make_panel(light));
+      keys.push_back({Shape::kAreaLight, static_cast<int>(tables.area_lights.size())});
+      tables.area_lights.push_back(make_area_light(light));
     }
   }
   return keys;

@@ -32,9 +32,9 @@ struct EngineRules {
   std::span<const int> sides;
 };
 
-EngineRules rules_of(Engine engine) {
-  if (engine == Engine::kUnreal) return {"Unreal", kUnrealSizes};
-  return engine == Engine::kUnity ? EngineRules{"Unity", kUnitySizes} : EngineRules{"Terrain3D", kGodotRegionSizes};
+EngineRules rules_of(GameEngine engine) {
+  if (engine == GameEngine::kUnreal) return {"Unreal", kUnrealSizes};
+  return engine == GameEngine::kUnity ? EngineRules{"Unity", kUnitySizes} : EngineRules{"Terrain3D", kGodotRegionSizes};
 }
 
 bool is_tile(const EngineRules& rules, Size tile) {
@@ -46,13 +46,13 @@ bool is_tile(const EngineRules& rules, Size tile) {
                    size.width, size.height, fmt::join(rules.sides, ", "));
 }
 
-bool shares_edges(Engine engine, const Value& output) {
-  return output.has("shared_edges") ? output["shared_edges"].boolean() : engine != Engine::kGodot;
+bool shares_edges(GameEngine engine, const Value& output) {
+  return output.has("shared_edges") ? output["shared_edges"].boolean() : engine != GameEngine::kGodot;
 }
 
-void check_tile(Engine engine, const Value& output) {
-  if (engine != Engine::kUnreal && shares_edges(engine, output) != (engine == Engine::kUnity)) {
-    throw InputError("this engine's tiles {} share their edges", engine == Engine::kUnity ? "always" : "never");
+void check_tile(GameEngine engine, const Value& output) {
+  if (engine != GameEngine::kUnreal && shares_edges(engine, output) != (engine == GameEngine::kUnity)) {
+    throw InputError("this engine's tiles {} share their edges", engine == GameEngine::kUnity ? "always" : "never");
   }
   if (output.has("tile") && !is_tile(rules_of(engine), size_of_pair(output["tile"]))) {
     refuse_size(rules_of(engine), size_of_pair(output["tile"]));
@@ -60,7 +60,7 @@ void check_tile(Engine engine, const Value& output) {
 }
 
 // A map that is too large for one tile, or is not square, is cut into square ones.
-ExportTiling tile_evenly(Engine engine, Size grid, const Value& output) {
+ExportTiling tile_evenly(GameEngine engine, Size grid, const Value& output) {
   const EngineRules rules = rules_of(engine);
   const int side = std::min({grid.width, grid.height, rules.sides.back()});
   const Size tile = output.has("tile") ? size_of_pair(output["tile"]) : Size{side, side};
@@ -78,7 +78,7 @@ ExportTiling tile_evenly(Engine engine, Size grid, const Value& output) {
 // World Partition lays tiles side by side, and would repeat the edges that World Composition needs them to share. One
 // file suits both, so there are tiles only on request or of necessity.
 ExportTiling tile_for_unreal(Size grid, const Value& output) {
-  ExportTiling tiling = tile_evenly(Engine::kUnreal, grid, output);
+  ExportTiling tiling = tile_evenly(GameEngine::kUnreal, grid, output);
   if (!output.has("tile") && !output.has("shared_edges") && std::max(grid.width, grid.height) <= kUnrealLargestImage) {
     tiling.tile = grid;
   }
@@ -120,24 +120,24 @@ Size nearest_square(std::span<const int> tiles, Size wanted) {
 
 }  // namespace
 
-Engine engine_named(std::string_view preset) {
-  if (preset == "unreal") return Engine::kUnreal;
-  return preset == "unity" ? Engine::kUnity : Engine::kGodot;
+GameEngine engine_named(std::string_view preset) {
+  if (preset == "unreal") return GameEngine::kUnreal;
+  return preset == "unity" ? GameEngine::kUnity : GameEngine::kGodot;
 }
 
-ExportTiling tiling_for_engine(Engine engine, const MapGrid& grid, const Value& output) {
+ExportTiling tiling_for_engine(GameEngine engine, const MapGrid& grid, const Value& output) {
   check_tile(engine, output);
-  if (engine == Engine::kUnreal) return tile_for_unreal(grid.size, output);
-  return engine == Engine::kUnity ? tile_evenly(engine, grid.size, output) : tile_for_godot(grid, output);
+  if (engine == GameEngine::kUnreal) return tile_for_unreal(grid.size, output);
+  return engine == GameEngine::kUnity ? tile_evenly(engine, grid.size, output) : tile_for_godot(grid, output);
 }
 
-std::optional<Size> substitute_size(Engine engine, const MapGrid& grid, const Value& output) {
+std::optional<Size> substitute_size(GameEngine engine, const MapGrid& grid, const Value& output) {
   check_tile(engine, output);
   try {
     tiling_for_engine(engine, grid, output);
     return std::nullopt;
   } catch (const InputError&) {
-    return engine == Engine::kGodot ? with_square_cells(grid) : nearest_square(rules_of(engine).sides, grid.size);
+    return engine == GameEngine::kGodot ? with_square_cells(grid) : nearest_square(rules_of(engine).sides, grid.size);
   }
 }
 
@@ -149,13 +149,13 @@ std::optional<Size> size_for_godot_spacing(const MapGrid& grid) {
   return with_square_cells(grid.resized({static_cast<int>(std::clamp<double>(cells + 1, 2, kMaxTerrainSide)), 2}));
 }
 
-void check_importer_limits(Engine engine, const MapGrid& grid, const Value& output,
+void check_importer_limits(GameEngine engine, const MapGrid& grid, const Value& output,
                            const std::function<void(std::string warning)>& warn) {
-  if (engine == Engine::kUnity && std::max(grid.extent.x, grid.extent.y) > kUnityLargestExtent) {
+  if (engine == GameEngine::kUnity && std::max(grid.extent.x, grid.extent.y) > kUnityLargestExtent) {
     warn(fmt::format("Unity's Terrain Tools makes a terrain of at most {} m a side, so this one will be shrunk",
                      kUnityLargestExtent));
   }
-  if (engine != Engine::kGodot) return;
+  if (engine != GameEngine::kGodot) return;
   if (size_for_godot_spacing(grid)) {
     throw InputError("Terrain3D takes cells of {} to {} m, but these are {:.6g} m", kGodotLeastSpacing,
                      kGodotMostSpacing, grid.spacing().x);

@@ -141,14 +141,14 @@ class OutputReader {
     add_numbers(folder + "height", kHeightExtensions.at(static_cast<size_t>(base_.engine)));
     connect(add(folder + "normal", ".png", ProductContent::kNormalsOfHeights), "node", output_["node"], true);
     add_color(folder + "color");
-    if (base_.engine == Engine::kGodot) {
+    if (base_.engine == GameEngine::kGodot) {
       if (output_["layers"].items().empty()) return;
       Product& control = add(folder + "control", ".exr", ProductContent::kControl);
       for (const Value& layer : output_["layers"].items()) connect(control, "layers", layer, true);
       control.layer_channels = static_cast<int>(control.sources.size());
       return;
     }
-    if (base_.engine == Engine::kUnity) {
+    if (base_.engine == GameEngine::kUnity) {
       add_splat_maps(folder + "splat");
       return;
     }
@@ -259,7 +259,7 @@ std::string Product::tile_suffix(int tile) const {
   if (tiling.count() == 1) return {};
   const int column = tile % tiling.columns();
   const int row = tile / tiling.columns();
-  if (engine != Engine::kUnity) return fmt::format("_x{}_y{}", column, row);
+  if (engine != GameEngine::kUnity) return fmt::format("_x{}_y{}", column, row);
   // Unity's batch import counts tiles from the south, and sorts their names as text.
   const size_t digits = std::to_string(std::max(tiling.columns(), tiling.rows()) - 1).size();
   return fmt::format("_{:0{}}_{:0{}}", column, digits, tiling.rows() - 1 - row, digits);
@@ -280,7 +280,8 @@ std::vector<std::string> Product::files() const {
 
 std::string Product::key() const {
   std::string name = "field";
-  if (content == ProductContent::kNormalsOfHeights) name = engine == Engine::kUnreal ? "normals down" : "normals up";
+  if (content == ProductContent::kNormalsOfHeights)
+    name = engine == GameEngine::kUnreal ? "normals down" : "normals up";
   for (const NodePort source : sources) name += fmt::format(" {}.{}", source.node, source.result);
   if (resized) name += fmt::format(" at {} x {}", tiling.grid.width, tiling.grid.height);
   return name;

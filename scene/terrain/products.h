@@ -9,7 +9,7 @@
 namespace kiln {
 
 enum class TerrainFormat : uint8_t { kPng, kRaw, kExr, kGeoTiff, kGlb, kObj };
-enum class Engine : uint8_t { kNone, kUnreal, kUnity, kGodot };
+enum class GameEngine : uint8_t { kNone, kUnreal, kUnity, kGodot };
 
 enum class ProductContent : uint8_t {
   kNumbers,
@@ -45,7 +45,7 @@ struct Product {
   std::string extension;
   TerrainFormat format = TerrainFormat::kPng;
   ProductContent content = ProductContent::kNumbers;
-  Engine engine = Engine::kNone;
+  GameEngine engine = GameEngine::kNone;
   std::vector<NodePort> sources;
   // As the user named them.
   std::vector<std::string> source_names;

@@ -16,8 +16,8 @@ Value checked(const Value& settings, const CheckContext& context) {
 
 // What an engine or a mesh gets is surely the ground. Otherwise it is the first map of numbers.
 std::optional<NodePort> guess_height(const std::vector<Product>& products, const NodeGraph& graph) {
-  auto found = std::ranges::find_if(products,
-                                    [](const Product& each) { return each.engine != Engine::kNone || each.is_mesh(); });
+  auto found = std::ranges::find_if(
+      products, [](const Product& each) { return each.engine != GameEngine::kNone || each.is_mesh(); });
   if (found == products.end()) found = std::ranges::find(products, ProductContent::kNumbers, &Product::content);
   if (found == products.end()) found = std::ranges::find(products, ProductContent::kNormals, &Product::content);
   if (found == products.end()) return {};

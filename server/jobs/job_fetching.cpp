@@ -1,14 +1,14 @@
-// The part of JobBook that clients watch and fetch jobs through.
+// The part of JobRegistry that clients watch and fetch jobs through.
 #include <algorithm>
 
 #include "core/farm_errors.h"
-#include "server/jobs/job_book.h"
 #include "server/jobs/job_outputs.h"
+#include "server/jobs/job_registry.h"
 #include "wire/messages.h"
 
 namespace kiln {
 
-v1::JobUpdate JobBook::update(const v1::WatchRequest& request, WatchCursor& cursor) {
+v1::JobUpdate JobRegistry::update(const v1::WatchRequest& request, WatchCursor& cursor) {
   const JobId id = request.job();
   v1::JobUpdate update;
   *update.mutable_status() = status(id);
@@ -39,7 +39,7 @@ v1::JobUpdate JobBook::update(const v1::WatchRequest& request, WatchCursor& curs
   return update;
 }
 
-void JobBook::attach(const v1::WatchRequest& request, WatchCursor& cursor) {
+void JobRegistry::attach(const v1::WatchRequest& request, WatchCursor& cursor) {
   const JobId id = request.job();
   const v1::JobStatus& stored = statuses_.at(id);
   const auto finished = [&] {
@@ -55,7 +55,7 @@ void JobBook::attach(const v1::WatchRequest& request, WatchCursor& cursor) {
   record_deliveries(id);
 }
 
-void JobBook::introduce(JobId id, v1::JobUpdate& update) {
+void JobRegistry::introduce(JobId id, v1::JobUpdate& update) {
   *update.mutable_status() = status(id);
   *update.mutable_spec() = table_.spec(id);
   const auto live = scheduler_.jobs().find(id);
@@ -65,13 +65,13 @@ void JobBook::introduce(JobId id, v1::JobUpdate& update) {
 }
 
 // A job that has ended keeps what it has until it is marked as fetched.
-void JobBook::acknowledge(JobId id, const v1::Acknowledgement& news) {
+void JobRegistry::acknowledge(JobId id, const v1::Acknowledgement& news) {
   if (!scheduler_.jobs().contains(id) || news.engine() != engine_) return;
   scheduler_.acknowledge(id, news.fetcher(), as_span(news.finished()), news.awaited());
   record_deliveries(id);
 }
 
-void JobBook::record_deliveries(JobId id) {
+void JobRegistry::record_deliveries(JobId id) {
   const std::set<int>& delivered = scheduler_.jobs().at(id).delivered;
   v1::JobStatus& stored = statuses_.at(id);
   if (stored.delivered_size() == std::ssize(delivered)) return;
@@ -82,7 +82,7 @@ void JobBook::record_deliveries(JobId id) {
   }
 }
 
-void JobBook::note_loss(JobId id, const Hash& lost) {
+void JobRegistry::note_loss(JobId id, const Hash& lost) {
   const auto stored = statuses_.find(id);
   if (stored == statuses_.end() || stored->second.state() != v1::JOB_STATE_DONE || incomplete_.contains(id)) return;
   if (std::ranges::count(unpack(table_.outcome(id).tiles().blobs()), lost) > 0) incomplete_.insert(id);

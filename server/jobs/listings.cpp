@@ -32,7 +32,7 @@ void describe(const std::vector<int>& tasks, v1::History& history) {
   history.mutable_tasks()->Assign(tasks.begin(), tasks.end());
 }
 
-v1::WorkerDetail worker_detail(const JobBook& book, const Scheduler& scheduler, WorkerId id) {
+v1::WorkerDetail worker_detail(const JobRegistry& registry, const Scheduler& scheduler, WorkerId id) {
   const ScheduledWorker& worker = scheduler.workers().at(id);
   v1::WorkerDetail detail;
   *detail.mutable_status() = worker_status(scheduler, id);
@@ -42,23 +42,23 @@ v1::WorkerDetail worker_detail(const JobBook& book, const Scheduler& scheduler, 
   const auto [job, task] = worker.leases.front().lease.id;
   const TaskGraph& graph = scheduler.jobs().at(job).graph;
   detail.set_job(job);
-  detail.set_job_name(book.stored_statuses().at(job).name());
+  detail.set_job_name(registry.stored_statuses().at(job).name());
   detail.set_stage(printable_line(graph.plan().stages[graph.place(task).stage].label));
   return detail;
 }
 
 }  // namespace
 
-v1::JobList search_jobs(const JobBook& book, const Scheduler& scheduler, const ListQuery& query) {
+v1::JobList search_jobs(const JobRegistry& registry, const Scheduler& scheduler, const ListQuery& query) {
   v1::JobList list;
   std::map<v1::JobState, int> counts;
   int matches = 0;
-  for (const auto& [id, stored] : book.stored_statuses() | std::views::reverse) {
+  for (const auto& [id, stored] : registry.stored_statuses() | std::views::reverse) {
     if (!mentions(stored.name(), query) && query.text != std::to_string(id)) continue;
-    const v1::JobState state = book.state_of(stored);
+    const v1::JobState state = registry.state_of(stored);
     ++counts[state];
     if (!query.state.empty() && query.state != state_name(state)) continue;
-    if (is_on_page(matches++, query)) *list.add_jobs() = book.status(id);
+    if (is_on_page(matches++, query)) *list.add_jobs() = registry.status(id);
   }
   list.set_matches(matches);
   for (const auto& [state, count] : counts) (*list.mutable_counts())[std::string(state_name(state))] = count;
@@ -66,7 +66,7 @@ v1::JobList search_jobs(const JobBook& book, const Scheduler& scheduler, const L
   return list;
 }
 
-v1::WorkerList search_workers(const JobBook& book, const Scheduler& scheduler, const ListQuery& query) {
+v1::WorkerList search_workers(const JobRegistry& registry, const Scheduler& scheduler, const ListQuery& query) {
   v1::WorkerList list;
   int matches = 0;
   for (const auto& [id, worker] : scheduler.workers()) {
@@ -74,7 +74,7 @@ v1::WorkerList search_workers(const JobBook& book, const Scheduler& scheduler, c
     if (!worker.leases.empty()) list.set_busy(list.busy() + 1);
     const bool match = mentions(worker.profile.name(), query) || mentions(worker.profile.cpu_class(), query) ||
                        query.text == state_of(scheduler, worker);
-    if (match && is_on_page(matches++, query)) *list.add_workers() = worker_detail(book, scheduler, id);
+    if (match && is_on_page(matches++, query)) *list.add_workers() = worker_detail(registry, scheduler, id);
   }
   list.set_matches(matches);
   list.set_connected(static_cast<int>(scheduler.workers().size()));

@@ -3,7 +3,7 @@
 #include <string>
 
 #include "proto/dashboard.pb.h"
-#include "server/jobs/job_book.h"
+#include "server/jobs/job_registry.h"
 
 // Pages of jobs and workers, for people to look through.
 namespace kiln {
@@ -17,8 +17,8 @@ struct ListQuery {
   int count = 0;
 };
 
-v1::JobList search_jobs(const JobBook& book, const Scheduler& scheduler, const ListQuery& query);
-v1::WorkerList search_workers(const JobBook& book, const Scheduler& scheduler, const ListQuery& query);
+v1::JobList search_jobs(const JobRegistry& registry, const Scheduler& scheduler, const ListQuery& query);
+v1::WorkerList search_workers(const JobRegistry& registry, const Scheduler& scheduler, const ListQuery& query);
 
 // Throws InputError if there is no such worker.
 v1::WorkerStatus worker_status(const Scheduler& scheduler, WorkerId id);

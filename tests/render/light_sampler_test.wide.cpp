@@ -2,7 +2,7 @@
 
 #include "core/check.h"
 #include "render/lights/irradiance.h"
-#include "render/lights/patch_leans.h"
+#include "render/lights/patch_distributions.h"
 #include "render/world.h"
 #include "scene/scene_blob.h"
 #include "tests/render/chi_square.h"
@@ -31,7 +31,7 @@ class LightSampling : public testing::Test {
   }
 
   // A fan of triangles of different sizes above the receiver.
-  void add_glowing_fan() {
+  void add_emissive_fan() {
     Mesh fan{.positions = {{0.1F, 0.2F, 1}}};
     for (uint32_t i = 0; i <= 60; ++i) {
       const float angle = 0.0015F * static_cast<float>(i * i);
@@ -49,10 +49,10 @@ class LightSampling : public testing::Test {
     const LightSampler& sampler = world.light_sampler();
     const auto clusters = static_cast<int>(world.light_tables().clusters.size());
     const Receiver receiver{Vec3(0.0F), glm::vec3(0, 0.6F, 0.8F), 3};
-    Advice advice;
-    for (int cluster = 0; cluster < clusters; ++cluster) advice.cells[3].weights[cluster] = 80 + 35 * (cluster % 6);
+    GuidingCache guiding;
+    for (int cluster = 0; cluster < clusters; ++cluster) guiding.cells[3].weights[cluster] = 80 + 35 * (cluster % 6);
     const Mask every = Mask::every(true);
-    const LightSampler::Weights weights = sampler.weigh(receiver, {advice, receiver.cell}, clusters);
+    const LightSampler::Weights weights = sampler.weigh(receiver, {guiding, receiver.cell}, clusters);
 
     const auto draw = [&](const Vec2& random) {
       const LightSample sample = sampler.sample(sampler.choose(weights, random, every), receiver.position);
@@ -60,8 +60,8 @@ class LightSampling : public testing::Test {
     };
     const auto density = [&](const Vec3& direction) {
       constexpr float kBsdfDensity = 0.01F;
-      const LightSampler::Finder weighed{receiver, weights.total, advice, direction, kBsdfDensity};
-      const LightSampler::Finder whole{receiver, weights.total, advice, direction, kInfinity};
+      const LightSampler::Finder weighed{receiver, weights.total, guiding, direction, kBsdfDensity};
+      const LightSampler::Finder whole{receiver, weights.total, guiding, direction, kInfinity};
       const auto recover = [](Float all, Float part) {
         return select(all > 0.0F, kBsdfDensity * (all / part - 1.0F), 0.0F);
       };
@@ -105,13 +105,13 @@ TEST_F(LightSampling, ADiscFollowsItsDensity) {
   EXPECT_TRUE(samples_follow_their_density());
 }
 
-TEST_F(LightSampling, GlowingTrianglesFollowTheirDensity) {
-  add_glowing_fan();
+TEST_F(LightSampling, EmissiveTrianglesFollowTheirDensity) {
+  add_emissive_fan();
   EXPECT_TRUE(samples_follow_their_density());
 }
 
-TEST_F(LightSampling, GlowingInstancesFollowTheirDensity) {
-  add_glowing_fan();
+TEST_F(LightSampling, EmissiveInstancesFollowTheirDensity) {
+  add_emissive_fan();
   // Its spare vertices make it too large to copy.
   Mesh fan = decode_mesh(*blobs_.get(scene_.meshes[0]));
   fan.positions.resize(2'400'000);
@@ -125,18 +125,18 @@ TEST_F(LightSampling, GlowingInstancesFollowTheirDensity) {
 
 TEST_F(LightSampling, AllKindsTogetherFollowTheirDensity) {
   add_sky();
-  add_glowing_fan();
+  add_emissive_fan();
   add_lamp(LightType::kRectangle, {0.2F, 1.5F, 0.3F});
   add_lamp(LightType::kDisc, {-1.5F, 0, 0.5F});
   EXPECT_TRUE(samples_follow_their_density());
 }
 
-TEST(Lean, SendsEachQuarterItsChance) {
-  const Lean lean({{0.1F, 0.15F, 0.6F}, 1.0F});
+TEST(QuarterDistribution, SendsEachQuarterItsChance) {
+  const QuarterDistribution distribution({{0.1F, 0.15F, 0.6F}, 1.0F});
   for (const auto [random, place, density] :
        {std::array{0.05F, 0.125F, 0.4F}, {0.125F, 0.375F, 0.2F}, {0.24F, 0.55F, 1.8F}, {0.9F, 0.9375F, 1.6F}}) {
-    EXPECT_NEAR(lane_max(lean.place(random)), place, 1e-5F);
-    EXPECT_NEAR(lane_max(lean.density(place)), density, 1e-5F);
+    EXPECT_NEAR(lane_max(distribution.place(random)), place, 1e-5F);
+    EXPECT_NEAR(lane_max(distribution.density(place)), density, 1e-5F);
   }
 }
 

@@ -5,7 +5,7 @@
 #include "core/farm_errors.h"
 #include "server/jobs/job_table.h"
 #include "server/store/durable_store.h"
-#include "server/store/storekeeper.h"
+#include "server/store/evictor.h"
 #include "server/workers/worker_roster.h"
 #include "tests/support/scratch_folder.h"
 
@@ -70,7 +70,7 @@ TEST(DurableStore, EvictionTakesTheOldestBlobsThatAreNotNeeded) {
   EXPECT_TRUE(store.blob_size(results.back().result.blob));
 }
 
-TEST(Storekeeper, EvictsAFailedJobsBlobsLastAndPinnedOnesNever) {
+TEST(Evictor, EvictsAFailedJobsBlobsLastAndPinnedOnesNever) {
   const ScratchFolder folder;
   DurableStore store(folder.path());
   StorePins pins;
@@ -78,11 +78,11 @@ TEST(Storekeeper, EvictsAFailedJobsBlobsLastAndPinnedOnesNever) {
   const auto has = [&](char letter) {
     return std::filesystem::exists(folder / ("blobs/" + Hash::of(content(letter)).hex()));
   };
-  Storekeeper keeper(store, 500'000, pins, [&] { return std::vector{Hash::of(content('a'))}; }, {});
+  Evictor evictor(store, 500'000, pins, [&] { return std::vector{Hash::of(content('a'))}; }, {});
   std::mutex mutex;
   std::unique_lock lock(mutex);
   const auto write = [&](char letter) {
-    keeper.write(100'000, lock, [&] { store.write_blob(Hash::of(content(letter)), content(letter)); });
+    evictor.write(100'000, lock, [&] { store.write_blob(Hash::of(content(letter)), content(letter)); });
   };
   for (char letter = 'a'; letter < 'k'; ++letter) write(letter);
   EXPECT_TRUE(has('a'));
@@ -95,15 +95,15 @@ TEST(Storekeeper, EvictsAFailedJobsBlobsLastAndPinnedOnesNever) {
   EXPECT_TRUE(has('k'));
 }
 
-TEST(Storekeeper, AJobsInputsMayPassTheCapButLargeOnesWaitForThoseOfOtherJobs) {
+TEST(Evictor, AJobsInputsMayPassTheCapButLargeOnesWaitForThoseOfOtherJobs) {
   const ScratchFolder folder;
   DurableStore store(folder.path());
   StorePins pins;
-  Storekeeper keeper(store, 1000, pins, {}, {});
+  Evictor evictor(store, 1000, pins, {}, {});
   const auto upload = [&](const char* content, int64_t bytes) {
-    keeper.shield_inputs(std::vector{Hash::of(content)});
-    keeper.shield_upload(Hash::of(content), bytes);
-    keeper.unshield(Hash::of(content));
+    evictor.shield_inputs(std::vector{Hash::of(content)});
+    evictor.shield_upload(Hash::of(content), bytes);
+    evictor.unshield(Hash::of(content));
     pins.inputs.add(Hash::of(content), bytes);
   };
   EXPECT_NO_THROW(upload("huge", 5000));
@@ -113,22 +113,22 @@ TEST(Storekeeper, AJobsInputsMayPassTheCapButLargeOnesWaitForThoseOfOtherJobs) {
   EXPECT_NO_THROW(upload("large", 500));
 }
 
-TEST(Storekeeper, AnUploadThatWaitsHalfWayStopsNoSmallOne) {
+TEST(Evictor, AnUploadThatWaitsHalfWayStopsNoSmallOne) {
   const ScratchFolder folder;
   DurableStore store(folder.path());
   StorePins pins;
-  Storekeeper keeper(store, 1000, pins, {}, {});
+  Evictor evictor(store, 1000, pins, {}, {});
   pins.inputs.add(Hash::of("queued"), 600);
   const std::vector large{Hash::of("mesh"), Hash::of("map")};
-  keeper.shield_inputs(large);
-  keeper.shield_upload(large[0], 395);
-  EXPECT_THROW(keeper.shield_upload(large[1], 10), DiskFull);
+  evictor.shield_inputs(large);
+  evictor.shield_upload(large[0], 395);
+  EXPECT_THROW(evictor.shield_upload(large[1], 10), DiskFull);
   // Its client submits it again.
-  keeper.shield_inputs(large);
-  EXPECT_THROW(keeper.shield_upload(large[1], 10), DiskFull);
+  evictor.shield_inputs(large);
+  EXPECT_THROW(evictor.shield_upload(large[1], 10), DiskFull);
 
-  keeper.shield_inputs(std::vector{Hash::of("small")});
-  EXPECT_NO_THROW(keeper.shield_upload(Hash::of("small"), 10));
+  evictor.shield_inputs(std::vector{Hash::of("small")});
+  EXPECT_NO_THROW(evictor.shield_upload(Hash::of("small"), 10));
 }
 
 TEST(WorkerRoster, ClonesOfOneMachineKeepTheirOwnIdsThroughARestart) {

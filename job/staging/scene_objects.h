@@ -11,7 +11,7 @@
 namespace kiln {
 
 // A model or shape in its place.
-struct Actor {
+struct SceneObject {
   std::shared_ptr<Model> model;
   glm::dmat4 transform{1};
   // For each of the model's materials, its index in the job's table.
@@ -26,9 +26,9 @@ struct Actor {
 
 // Places are in double precision until a scene is written, since a model may be far from the origin.
 struct PlacedPart {
-  const Part* part = nullptr;
+  const MeshPart* part = nullptr;
   // The model's own part, which is the same unless it has been deformed.
-  const Part* source = nullptr;
+  const MeshPart* source = nullptr;
   glm::dmat4x3 transform{1};
   uint32_t material = 0;
   bool is_scenery = false;
@@ -57,23 +57,23 @@ struct PlacedCamera {
   bool is_default = true;
 };
 
-// All the actors at one moment.
+// All the objects at one moment.
 struct Snapshot {
   std::vector<PlacedPart> parts;
   std::vector<PlacedTerrain> terrains;
   // The boxes that stand in for the terrains, which are measured but not drawn.
   std::vector<PlacedPart> stand_ins;
   // The models' own parts that are hidden for now, and need no deforming.
-  std::vector<const Part*> hidden;
+  std::vector<const MeshPart*> hidden;
   std::vector<PlacedLight> lights;
   std::vector<PlacedCamera> cameras;
   // The parts that are not the models' own, because they were morphed or skinned.
-  std::vector<std::unique_ptr<const Part>> deformed;
+  std::vector<std::unique_ptr<const MeshPart>> deformed;
 };
 
-Snapshot snapshot_of(std::span<const Actor> cast, double seconds);
+Snapshot snapshot_of(std::span<const SceneObject> objects, double seconds);
 
 // When the last animation ends.
-double duration_of(std::span<const Actor> cast);
+double duration_of(std::span<const SceneObject> objects);
 
 }  // namespace kiln

@@ -3,18 +3,18 @@
 #include <cstddef>
 
 #include "core/wide_records.h"
-#include "render/guiding/advice.h"
+#include "render/guiding/guiding_cache.h"
 
 namespace kiln::KILN_ISA {
 
-// The advice for each lane's cell.
-class CellAdvice {
+// What the guiding cache holds for each lane's cell.
+class GuidingCell {
  public:
-  KILN_INLINE CellAdvice(const Advice& advice, Int cell) {
+  KILN_INLINE GuidingCell(const GuidingCache& guiding, Int cell) {
     const auto cells = cell.lanes();
     for (size_t first = 0; first < words_.size(); first += 4) {
       const Quad quad =
-          records::load([&](int lane) { return reinterpret_cast<const float*>(&advice.cells[cells[lane]]) + first; });
+          records::load([&](int lane) { return reinterpret_cast<const float*>(&guiding.cells[cells[lane]]) + first; });
       words_[first] = as<Int>(quad.xyz.x);
       words_[first + 1] = as<Int>(quad.xyz.y);
       words_[first + 2] = as<Int>(quad.xyz.z);
@@ -31,18 +31,18 @@ class CellAdvice {
     word = select((index & 2) != 0, word >> 16, word);
     return to_float(select((index & 1) != 0, word >> 8, word) & 0xff);
   }
-  KILN_INLINE static Float weight(const Advice& advice, Int cell, Int index) {
-    const Int offset = cell * static_cast<int32_t>(sizeof(Advice::Cell)) + index;
-    const auto* bytes = reinterpret_cast<const int32_t*>(advice.cells.data());
+  KILN_INLINE static Float weight(const GuidingCache& guiding, Int cell, Int index) {
+    const Int offset = cell * static_cast<int32_t>(sizeof(GuidingCache::Cell)) + index;
+    const auto* bytes = reinterpret_cast<const int32_t*>(guiding.cells.data());
     return to_float(Int(hn::GatherOffset(Int::Tag(), bytes, offset.raw)) & 0xff);
   }
 
-  KILN_INLINE Int light_copies() const { return words_[offsetof(Advice::Cell, light_copies) / 4] & 0xffff; }
-  KILN_INLINE Int bsdf_copies() const { return words_[offsetof(Advice::Cell, bsdf_copies) / 4] >> 16; }
-  KILN_INLINE Float survival() const { return as<Float>(words_[offsetof(Advice::Cell, survival) / 4]); }
+  KILN_INLINE Int light_copies() const { return words_[offsetof(GuidingCache::Cell, light_copies) / 4] & 0xffff; }
+  KILN_INLINE Int bsdf_copies() const { return words_[offsetof(GuidingCache::Cell, bsdf_copies) / 4] >> 16; }
+  KILN_INLINE Float survival() const { return as<Float>(words_[offsetof(GuidingCache::Cell, survival) / 4]); }
 
  private:
-  std::array<Int, sizeof(Advice::Cell) / 4> words_;
+  std::array<Int, sizeof(GuidingCache::Cell) / 4> words_;
 };
 
 }  // namespace kiln::KILN_ISA

@@ -2,17 +2,18 @@
 
 #include <span>
 
-#include "render/guiding/advice.h"
-#include "render/guiding/trail.h"
+#include "render/guiding/guiding_cache.h"
+#include "render/guiding/path_records.h"
 
 namespace kiln {
 
-// What is worth keeping of one block's trail. Blocks' notes are read in order, so threads cannot change what is learnt.
-struct Notes {
-  // A ray aimed at a cluster of lights or a hot spot.
+// What is worth keeping of one block's path records. Blocks' observations are read in order, so threads cannot change
+// what is learnt.
+struct Observations {
+  // A ray aimed at a cluster of lights or a guiding target.
   struct Attempt {
     int32_t cell;
-    int16_t target;  // an index of Advice::Cell::weights
+    int16_t target;  // an index of GuidingCache::Cell::weights
     bool arrived;
   };
 
@@ -26,7 +27,7 @@ struct Notes {
   };
 
   // A ray after the first bounce, and all that followed it.
-  struct Sequel {
+  struct Continuation {
     int32_t cell;
     float throughput;
     float light;
@@ -40,18 +41,18 @@ struct Notes {
     float brightness;  // of the pixels around
   };
 
-  struct Onlooker {
+  struct RayOrigin {
     glm::vec3 position, normal;
   };
 
   std::vector<Attempt> attempts;
   std::vector<Pixel> pixels;
-  std::vector<Sequel> sequels;
+  std::vector<Continuation> continuations;
   std::vector<Glint> glints;
-  std::vector<Onlooker> onlookers;  // a few of the steps, as a sample of where rays start
+  std::vector<RayOrigin> origins;  // a few of the steps, as a sample of where rays start
   int paths = 0;
 };
 
-Notes take_notes(const Trail& trail, std::span<const HotSpot> hot_spots);
+Observations observe(const PathRecords& records, std::span<const GuidingTarget> guiding_targets);
 
 }  // namespace kiln

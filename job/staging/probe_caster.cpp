@@ -1,4 +1,4 @@
-#include "job/staging/ray_caster.h"
+#include "job/staging/probe_caster.h"
 
 #include <algorithm>
 #include <glm/gtc/type_ptr.hpp>
@@ -37,17 +37,17 @@ void set_buffer(RTCGeometry geometry, RTCBufferType type, RTCFormat format, cons
 }  // namespace
 
 // Hits differ in their last bits between Embree's instruction sets, and a scene should not depend on who staged it.
-RayCaster::RayCaster() : device_(rtcNewDevice("max_isa=sse4.2")) {
+ProbeCaster::ProbeCaster() : device_(rtcNewDevice("max_isa=sse4.2")) {
   if (!device_) throw Error("Embree could not start");
 }
 
-embree::Owned<RTCScene> RayCaster::new_scene() const {
+embree::Owned<RTCScene> ProbeCaster::new_scene() const {
   embree::Owned<RTCScene> scene(rtcNewScene(device_.get()));
   rtcSetSceneFlags(scene.get(), RTC_SCENE_FLAG_ROBUST | RTC_SCENE_FLAG_COMPACT);
   return scene;
 }
 
-embree::Owned<RTCScene> RayCaster::tree_of(const Mesh& mesh) const {
+embree::Owned<RTCScene> ProbeCaster::tree_of(const Mesh& mesh) const {
   const embree::Owned<RTCGeometry> geometry(rtcNewGeometry(device_.get(), RTC_GEOMETRY_TYPE_TRIANGLE));
   set_buffer(geometry.get(), RTC_BUFFER_TYPE_VERTEX, RTC_FORMAT_FLOAT3, mesh.positions);
   set_buffer(geometry.get(), RTC_BUFFER_TYPE_INDEX, RTC_FORMAT_UINT3, mesh.triangles);
@@ -58,7 +58,7 @@ embree::Owned<RTCScene> RayCaster::tree_of(const Mesh& mesh) const {
   return tree;
 }
 
-void RayCaster::place(std::vector<PlacedPart> parts, const glm::dvec3& centre) {
+void ProbeCaster::place(std::vector<PlacedPart> parts, const glm::dvec3& centre) {
   // Often only the camera has moved. A deformed part may be new, although it is at an old address.
   const auto is_same = [](const PlacedPart& old, const PlacedPart& now) {
     return old.part == now.part && is_lasting(now) && old.transform == now.transform && old.material == now.material;
@@ -73,7 +73,7 @@ void RayCaster::place(std::vector<PlacedPart> parts, const glm::dvec3& centre) {
   }
   range_ = std::min(range_, kMaxCoordinate);
   scene_ = new_scene();
-  std::map<const Part*, embree::Owned<RTCScene>> passing_trees;
+  std::map<const MeshPart*, embree::Owned<RTCScene>> passing_trees;
   for (unsigned index = 0; index < parts_.size(); ++index) {
     const PlacedPart& placed = parts_[index];
     if (!is_traceable(placed, centre, range_)) continue;
@@ -91,8 +91,8 @@ void RayCaster::place(std::vector<PlacedPart> parts, const glm::dvec3& centre) {
   if (rtcGetDeviceError(device_.get()) != RTC_ERROR_NONE) throw Error("the scene's geometry does not fit in memory");
 }
 
-std::optional<RayCaster::Hit> RayCaster::cast(const glm::dvec3& origin, const glm::dvec3& direction,
-                                              double reach) const {
+std::optional<ProbeCaster::Hit> ProbeCaster::cast(const glm::dvec3& origin, const glm::dvec3& direction,
+                                                  double reach) const {
   const glm::vec3 from = origin - centre_;
   const glm::vec3 along = direction;
   if (!(glm::length(origin - centre_) < range_) || !std::isnormal(glm::dot(along, along))) return std::nullopt;
@@ -112,7 +112,7 @@ std::optional<RayCaster::Hit> RayCaster::cast(const glm::dvec3& origin, const gl
              is_front};
 }
 
-glm::dvec3 RayCaster::lifted(const Hit& hit, const glm::dvec3& normal) const {
+glm::dvec3 ProbeCaster::lifted(const Hit& hit, const glm::dvec3& normal) const {
   return hit.position + normal * (kLift * (hit.distance + glm::distance(hit.position, centre_)));
 }
 

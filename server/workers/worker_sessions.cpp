@@ -1,4 +1,4 @@
-#include "server/workers/worker_desk.h"
+#include "server/workers/worker_sessions.h"
 
 #include <algorithm>
 
@@ -62,7 +62,7 @@ void check_hello(const v1::Hello& hello, const std::string& engine) {
   }
 }
 
-void WorkerDesk::receive(WorkerEvent event, ClaimedResults& claimed) {
+void WorkerSessions::receive(WorkerEvent event, ClaimedResults& claimed) {
   if (event.link && event.news) greet(event.stream, std::move(event.link), event.news->hello());
   const auto known = workers_by_stream_.find(event.stream);
   if (known == workers_by_stream_.end() || !scheduler_.workers().contains(known->second)) return;
@@ -83,7 +83,7 @@ void WorkerDesk::receive(WorkerEvent event, ClaimedResults& claimed) {
   close(id);
 }
 
-void WorkerDesk::close(WorkerId id) {
+void WorkerSessions::close(WorkerId id) {
   if (const auto session = sessions_.extract(id)) {
     workers_by_stream_.erase(session.mapped().stream);
     session.mapped().link->close();
@@ -91,7 +91,7 @@ void WorkerDesk::close(WorkerId id) {
   scheduler_.disconnect(id);
 }
 
-void WorkerDesk::greet(int64_t stream, std::shared_ptr<WorkerLink> link, const v1::Hello& hello) {
+void WorkerSessions::greet(int64_t stream, std::shared_ptr<WorkerLink> link, const v1::Hello& hello) {
   const v1::WorkerProfile& profile = hello.profile();
   if (!hello.crash().empty()) scheduler_.report_crash(hello.crashed_run(), hello.crash());
   const KnownWorker& known = roster_.admit(hello, [&](WorkerId other) { return scheduler_.workers().contains(other); });
@@ -114,7 +114,7 @@ void WorkerDesk::greet(int64_t stream, std::shared_ptr<WorkerLink> link, const v
   mail_.emplace_back(sessions_[id].link, v1::Orders());
 }
 
-void WorkerDesk::take_result(WorkerId id, v1::Result& result, ClaimedResults& claimed) {
+void WorkerSessions::take_result(WorkerId id, v1::Result& result, ClaimedResults& claimed) {
   const Lease lease = lease_of(result.task());
   if (!scheduler_.holds(id, lease)) return;
   const auto fail = [&](v1::Fault fault, const std::string& reason) {
@@ -146,7 +146,7 @@ void WorkerDesk::take_result(WorkerId id, v1::Result& result, ClaimedResults& cl
   claimed.leases.emplace_back(id, lease);
 }
 
-void WorkerDesk::write_orders() {
+void WorkerSessions::write_orders() {
   for (const Order& order : scheduler_.take_orders()) {
     const auto found = sessions_.find(order.worker);
     if (found == sessions_.end()) continue;
@@ -162,14 +162,14 @@ void WorkerDesk::write_orders() {
   }
 }
 
-std::vector<std::pair<std::shared_ptr<WorkerLink>, v1::Orders>> WorkerDesk::take_mail() {
+std::vector<std::pair<std::shared_ptr<WorkerLink>, v1::Orders>> WorkerSessions::take_mail() {
   for (const WorkerId id : std::exchange(addressees_, {})) {
     if (const auto session = sessions_.find(id); session != sessions_.end()) session->second.letter.reset();
   }
   return std::exchange(mail_, {});
 }
 
-void WorkerDesk::write_lease(Session& session, const Lease& lease) {
+void WorkerSessions::write_lease(Session& session, const Lease& lease) {
   const TaskGraph& graph = scheduler_.jobs().at(lease.id.job).graph;
   const TaskGraph::Place place = graph.place(lease.id.task);
   v1::Lease& message = *next_order(session).mutable_lease();
@@ -190,7 +190,7 @@ void WorkerDesk::write_lease(Session& session, const Lease& lease) {
   session.letter_bytes += message.ByteSizeLong();
 }
 
-v1::Order& WorkerDesk::next_order(Session& session) {
+v1::Order& WorkerSessions::next_order(Session& session) {
   if (!session.letter || session.letter_bytes > kLetterBytes) {
     session.letter = mail_.size();
     session.letter_bytes = 0;

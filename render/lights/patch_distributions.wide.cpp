@@ -1,4 +1,4 @@
-#include "render/lights/patch_leans.h"
+#include "render/lights/patch_distributions.h"
 
 namespace kiln::KILN_ISA {
 namespace {
@@ -17,9 +17,10 @@ Quad chances_for(const std::array<Float, 4>& quarters) {
 
 }  // namespace
 
-std::vector<PatchLean> fit_patch_leans(const EnvironmentMap& environment, std::span<const Patch> patches) {
+std::vector<PatchDistribution> fit_patch_distributions(const EnvironmentMap& environment,
+                                                       std::span<const Patch> patches) {
   const auto count = static_cast<int>(patches.size());
-  std::vector<PatchLean> leans(count + kLanes);
+  std::vector<PatchDistribution> distributions(count + kLanes);
   for (int first = 0; first < count; first += kLanes) {
     const Lanes<Patch> patch = gather_records(patches.data(), min(Int::lane_index() + first, count - 1));
     std::array<Float, 4> across{0.0F, 0.0F, 0.0F, 0.0F};
@@ -32,10 +33,10 @@ std::vector<PatchLean> fit_patch_leans(const EnvironmentMap& environment, std::s
         down[y * 4 / kProbes] += brightness;
       }
     }
-    store_records(&leans[first], {.across = chances_for(across), .down = chances_for(down)});
+    store_records(&distributions[first], {.across = chances_for(across), .down = chances_for(down)});
   }
-  leans.resize(count);
-  return leans;
+  distributions.resize(count);
+  return distributions;
 }
 
 }  // namespace kiln::KILN_ISA

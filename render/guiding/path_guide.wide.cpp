@@ -1,16 +1,17 @@
-#include "render/guiding/guide.h"
+#include "render/guiding/path_guide.h"
 
 namespace kiln::KILN_ISA {
 namespace {
 
 // Floats cannot tell what lies inside a narrower cone.
 constexpr float kLeastCap = 1e-5F;
-// Guided rays for each unguided one. It bounds the harm of bad advice.
+// Guided rays for each unguided one. It bounds the harm of a wrong guess.
 constexpr float kGreatestOdds = 2.5F;
 
 }  // namespace
 
-Guide::Guide(std::span<const HotSpot> spots, const CellAdvice& advice, const Receiver& receiver, Float spread)
+PathGuide::PathGuide(std::span<const GuidingTarget> spots, const GuidingCell& guiding, const Receiver& receiver,
+                     Float spread)
     : count_(static_cast<int>(spots.size())) {
   if (is_idle()) return;
   Float odds = 0.0F;
@@ -24,7 +25,7 @@ Guide::Guide(std::span<const HotSpot> spots, const CellAdvice& advice, const Rec
     cone.cap = select(outside, max(square(sine) / (1.0F + safe_sqrt(1.0F - square(sine))), kLeastCap), 1.0F);
     // What a diffuse surface would send there anyway, times the boost.
     const Float facing = max(fma(sine, 0.3F, dot(cone.axis, receiver.normal)), 0.0F);
-    const Float boost = advice.weight(Advice::kFirstHotSpot + i) * (spots[i].boost / UINT8_MAX) - 1.0F;
+    const Float boost = guiding.weight(GuidingCache::kFirstGuidingTarget + i) * (spots[i].boost / UINT8_MAX) - 1.0F;
     cone.chance = select(outside, 2.0F * cone.cap * facing * max(boost, 0.0F) * spread, 0.0F);
     odds += cone.chance;
   }
@@ -33,7 +34,7 @@ Guide::Guide(std::span<const HotSpot> spots, const CellAdvice& advice, const Rec
   for (int i = 0; i < count_; ++i) cones_[i].chance *= scale;
 }
 
-Guide::Aim Guide::aim(const Vec2& random) const {
+PathGuide::Aim PathGuide::aim(const Vec2& random) const {
   Cone chosen = cones_[0];
   Int index = 0;
   Float start = unguided_chance_;
@@ -51,7 +52,7 @@ Guide::Aim Guide::aim(const Vec2& random) const {
   return {Frame::around(chosen.axis).to_world(cap_direction(disc, chosen.cap)), index};
 }
 
-Float Guide::density(const Vec3& direction) const {
+Float PathGuide::density(const Vec3& direction) const {
   Float sum = 0.0F;
   for (int i = 0; i < count_; ++i) {
     const Cone& cone = cones_[i];

@@ -24,10 +24,10 @@ struct WatchCursor {
 };
 
 // A job's life from submission to removal. Each change is stored before the scheduler hears of it.
-class JobBook {
+class JobRegistry {
  public:
   // Resumes the table's unfinished jobs.
-  JobBook(JobTable& table, ResultStore& store, Scheduler& scheduler, Planner planner, std::string engine, Log log);
+  JobRegistry(JobTable& table, ResultStore& store, Scheduler& scheduler, Planner planner, std::string engine, Log log);
 
   struct Planned {
     TaskGraph graph;

@@ -4,11 +4,11 @@
 
 namespace kiln::KILN_ISA {
 
-// Path guiding: sends a share of a surface's rays towards the hot spots that it can see.
-class Guide {
+// Path guiding: sends a share of a surface's rays towards the guiding targets that it can see.
+class PathGuide {
  public:
   // `spread` is the share of the surface's light that comes from all round, and not from a glossy lobe.
-  Guide(std::span<const HotSpot> spots, const CellAdvice& advice, const Receiver& receiver, Float spread);
+  PathGuide(std::span<const GuidingTarget> spots, const GuidingCell& guiding, const Receiver& receiver, Float spread);
 
   bool is_idle() const { return count_ == 0; }
   // Of a ray being left to the BSDF.
@@ -16,7 +16,7 @@ class Guide {
 
   struct Aim {
     Vec3 direction;
-    Int hot_spot;
+    Int guiding_target;
   };
   // For the lanes where random.x is at least unguided_chance().
   Aim aim(const Vec2& random) const;
@@ -30,7 +30,7 @@ class Guide {
     Float chance;
   };
 
-  std::array<Cone, Advice::kMaxHotSpots> cones_;
+  std::array<Cone, GuidingCache::kMaxGuidingTargets> cones_;
   int count_;
   Float unguided_chance_ = 1.0F;
 };

@@ -35,10 +35,10 @@ struct ClaimedResults {
 void check_hello(const v1::Hello& hello, const std::string& engine);
 
 // Translates between the workers' messages and the scheduler.
-class WorkerDesk {
+class WorkerSessions {
  public:
-  WorkerDesk(Scheduler& scheduler, WorkerRoster& roster, ResultStore& store, Log log,
-             std::function<void(double seconds)> time_task)
+  WorkerSessions(Scheduler& scheduler, WorkerRoster& roster, ResultStore& store, Log log,
+                 std::function<void(double seconds)> time_task)
       : scheduler_(scheduler), roster_(roster), store_(store), log_(std::move(log)), time_task_(std::move(time_task)) {}
 
   void receive(WorkerEvent event, ClaimedResults& claimed);

@@ -14,7 +14,7 @@
 namespace kiln {
 
 // All that is particular to one frame.
-struct Shot {
+struct PosedScene {
   std::vector<PlacedPart> parts;
   std::vector<PlacedTerrain> terrains;
   std::vector<PlacedLight> lights;
@@ -32,21 +32,21 @@ bool is_animated(const Value& job);
 
 // Decides what a job leaves open: the camera, the light and the floor. Nothing that it decides depends on which frames
 // are asked for.
-class Director {
+class SceneBuilder {
  public:
   // It may add the floor's material to the table.
-  Director(const Staging& staging, std::span<const Actor> cast, MaterialTable& materials);
+  SceneBuilder(const Staging& staging, std::span<const SceneObject> objects, MaterialTable& materials);
 
   // Several threads may call these at once.
-  Shot shoot(int frame) const;
+  PosedScene pose(int frame) const;
   Surroundings surroundings() const;
 
   // The job's "size". Without one, the largest picture of the camera's shape that fits in the default.
   Value size() const;
   // The last frame in which anything new happens.
   int last_frame() const;
-  // The parts that any number of shots may share.
-  std::vector<const Part*> lasting_parts() const;
+  // The parts that any number of frames may share.
+  std::vector<const MeshPart*> lasting_parts() const;
 
  private:
   const Subject& subject();
@@ -54,10 +54,10 @@ class Director {
   bool wants_floor() const;
   void lay_floor(MaterialTable& materials);
   void light_interior(const MaterialTable& materials);
-  void turn(int frame, Shot& shot) const;
+  void turn(int frame, PosedScene& posed) const;
 
   const Staging& staging_;
-  std::span<const Actor> cast_;
+  std::span<const SceneObject> objects_;
   double duration_;
   std::shared_ptr<const Snapshot> first_;
   std::shared_ptr<const Snapshot> brightest_;
@@ -67,8 +67,8 @@ class Director {
   float model_light_scale_;
   // Zero if there is no studio.
   float studio_strength_;
-  std::set<const Part*> outline_shells_;
-  Part floor_part_;
+  std::set<const MeshPart*> outline_shells_;
+  MeshPart floor_part_;
   std::optional<PlacedPart> floor_;
   std::vector<InteriorLight> interior_lights_;
   glm::dvec3 origin_{0};

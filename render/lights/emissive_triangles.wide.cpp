@@ -1,4 +1,4 @@
-#include "render/lights/glowing_triangles.h"
+#include "render/lights/emissive_triangles.h"
 
 #include <tbb/parallel_for.h>
 
@@ -37,7 +37,7 @@ std::vector<glm::vec3> mean_radiances(const Geometry& geometry, const Materials&
 }
 
 // The light of a mesh that instances share, in its own space.
-struct GlowingMesh {
+struct EmissiveMesh {
   int32_t first_sum = 0;
   glm::dvec3 centre{0};
   double variance = 0;
@@ -45,8 +45,8 @@ struct GlowingMesh {
   glm::dvec3 projected{0};  // radiance times the area that is seen along each axis
 };
 
-GlowingMesh add_glowing_mesh(const Geometry& geometry, const Materials& materials, int part, LightTables& tables) {
-  GlowingMesh mesh{.first_sum = static_cast<int32_t>(tables.triangle_sums.size())};
+EmissiveMesh add_emissive_mesh(const Geometry& geometry, const Materials& materials, int part, LightTables& tables) {
+  EmissiveMesh mesh{.first_sum = static_cast<int32_t>(tables.triangle_sums.size())};
   std::vector<double> sums{0};
   for (uint32_t index = geometry.parts[part].first_triangle;
        const glm::vec3& radiance : mean_radiances(geometry, materials, part)) {
@@ -70,7 +70,7 @@ GlowingMesh add_glowing_mesh(const Geometry& geometry, const Materials& material
 }
 
 // Its size and intensity only steer samples, so they need not be exact under an uneven scale.
-GlowingInstance place_glowing_mesh(const GlowingMesh& mesh, const Geometry& geometry, int index, bool two_sided) {
+EmissiveInstance place_emissive_mesh(const EmissiveMesh& mesh, const Geometry& geometry, int index, bool two_sided) {
   const Part& part = geometry.parts[index];
   const glm::dvec3 squares = part.row_x * part.row_x + part.row_y * part.row_y + part.row_z * part.row_z;
   const glm::dvec3 growth = glm::sqrt(glm::dvec3(squares.y * squares.z, squares.z * squares.x, squares.x * squares.y));
@@ -84,7 +84,7 @@ GlowingInstance place_glowing_mesh(const GlowingMesh& mesh, const Geometry& geom
           .intensity = static_cast<float>(power / 4)};
 }
 
-void add_panels(Geometry& geometry, const Materials& materials, int index, LightTables& tables) {
+void add_area_lights(Geometry& geometry, const Materials& materials, int index, LightTables& tables) {
   const Part& part = geometry.parts[index];
   const Material& material = *materials[part.material];
   const bool varies = material.emission_varies() || (part.flags & Part::kSeeThrough) != 0;
@@ -92,17 +92,19 @@ void add_panels(Geometry& geometry, const Materials& materials, int index, Light
   for (int primitive = 0; primitive < std::ssize(radiances); ++primitive) {
     Triangle& triangle = geometry.triangles[part.first_triangle + primitive];
     const glm::vec3 corner = geometry.vertices[triangle.vertices.x].position;
-    const Panel panel{corner,
-                      Panel::kTriangle,
-                      geometry.vertices[triangle.vertices.y].position - corner,
-                      varies ? index : -1,
-                      geometry.vertices[triangle.vertices.z].position - corner,
-                      primitive,
-                      radiances[primitive],
-                      material.double_sided() ? 1 : 0};
-    if (panel.radiance == glm::vec3(0) || glm::length(glm::cross(panel.first_edge, panel.second_edge)) == 0) continue;
-    triangle.emitter = tables.first_panel() + static_cast<int32_t>(tables.panels.size());
-    tables.panels.push_back(panel);
+    const AreaLight area_light{corner,
+                               AreaLight::kTriangle,
+                               geometry.vertices[triangle.vertices.y].position - corner,
+                               varies ? index : -1,
+                               geometry.vertices[triangle.vertices.z].position - corner,
+                               primitive,
+                               radiances[primitive],
+                               material.double_sided() ? 1 : 0};
+    if (area_light.radiance == glm::vec3(0) ||
+        glm::length(glm::cross(area_light.first_edge, area_light.second_edge)) == 0)
+      continue;
+    triangle.emitter = tables.first_area_light() + static_cast<int32_t>(tables.area_lights.size());
+    tables.area_lights.push_back(area_light);
   }
 }
 
@@ -119,23 +121,23 @@ Color emitted_radiance(const Geometry& geometry, const Materials& materials, con
   return radiance;
 }
 
-void add_glowing_triangles(Geometry& geometry, const Materials& materials, LightTables& tables) {
-  std::map<std::pair<uint32_t, int32_t>, GlowingMesh> meshes;
+void add_emissive_triangles(Geometry& geometry, const Materials& materials, LightTables& tables) {
+  std::map<std::pair<uint32_t, int32_t>, EmissiveMesh> meshes;
   for (int index = 0; index < std::ssize(geometry.parts); ++index) {
     const Part& part = geometry.parts[index];
     if ((part.flags & (Part::kEmits | Part::kCameraOnly)) != Part::kEmits) continue;
     if (geometry.ranges[index].triangle_count == 0) continue;
     if ((part.flags & Part::kInstanced) == 0) {
-      add_panels(geometry, materials, index, tables);
+      add_area_lights(geometry, materials, index, tables);
       continue;
     }
     const auto [mesh, is_new] = meshes.try_emplace({part.first_triangle, part.material});
-    if (is_new) mesh->second = add_glowing_mesh(geometry, materials, index, tables);
+    if (is_new) mesh->second = add_emissive_mesh(geometry, materials, index, tables);
     if (mesh->second.power == 0) continue;
     tables.instance_of_part.resize(geometry.parts.size(), -1);
     tables.instance_of_part[index] = static_cast<int32_t>(tables.instances.size());
     tables.instances.push_back(
-        place_glowing_mesh(mesh->second, geometry, index, materials[part.material]->double_sided()));
+        place_emissive_mesh(mesh->second, geometry, index, materials[part.material]->double_sided()));
   }
 }
 

@@ -1,11 +1,12 @@
+#include "render/guiding/pilot_pass.h"
+
 #include <tbb/task_arena.h>
 
 #include <glm/geometric.hpp>
 #include <random>
 
 #include "job/job.h"
-#include "render/guiding/guide.h"
-#include "render/guiding/rehearse.h"
+#include "render/guiding/path_guide.h"
 #include "render/integrator/path_tracer.h"
 #include "scene/scene_blob.h"
 #include "tests/render/chi_square.h"
@@ -18,10 +19,10 @@ namespace {
 
 using glm::vec3;
 
-class Rehearsal : public testing::Test {
+class PilotPass : public testing::Test {
  protected:
-  // With no advice yet.
-  Shot shot_of(const std::string& job, Size size, int samples) {
+  // With no guiding yet.
+  RenderContext context_of(const std::string& job, Size size, int samples) {
     const Job loaded = load_job({folder_.write("job.json", job)}, blobs_);
     Scene scene = decode_scene(*blobs_.get(Hash::from_hex(loaded.settings["frames"].items()[0]["scene"].text())));
     const Camera camera = scene.camera;
@@ -34,26 +35,26 @@ class Rehearsal : public testing::Test {
   }
 
   // All its light comes from a small patch of the ceiling, at (1, 1.5, -1).
-  Shot uplit_room() {
-    return shot_of(R"({"kind": "render", "environment": {"color": 0},
+  RenderContext uplit_room() {
+    return context_of(R"({"kind": "render", "environment": {"color": 0},
         "objects": [{"shape": "box", "size": [4, 3, 4], "position": [0, 0, 0], "material": "wall"}],
         "materials": {"wall": {"type": "pbr", "color": 0.5}},
         "lights": [{"type": "disc", "position": [1, 1.4, -1], "direction": [0, 1, 0], "radius": 0.1, "intensity": 500}],
         "camera": {"position": [0, 0, 1.5], "look_at": [0, -1, -1], "fov": 50}})",
-                   {160, 96}, 32);
+                      {160, 96}, 32);
   }
 
-  static Image trace(Shot shot, uint32_t seed) {
-    shot.seed = seed;
-    return trace_region(shot, Rect::of(shot.size), [] {});
+  static Image trace(RenderContext context, uint32_t seed) {
+    context.seed = seed;
+    return trace_region(context, Rect::of(context.size), [] {});
   }
 
-  static double noise(const Shot& shot) {
-    const Image one = trace(shot, 1);
-    const Image other = trace(shot, 2);
+  static double noise(const RenderContext& context) {
+    const Image one = trace(context, 1);
+    const Image other = trace(context, 2);
     double sum = 0;
-    for (int y = 0; y < shot.size.height; ++y) {
-      for (int x = 0; x < shot.size.width; ++x) sum += std::pow(one.at(1, x, y) - other.at(1, x, y), 2);
+    for (int y = 0; y < context.size.height; ++y) {
+      for (int x = 0; x < context.size.width; ++x) sum += std::pow(one.at(1, x, y) - other.at(1, x, y), 2);
     }
     return sum;
   }
@@ -62,70 +63,70 @@ class Rehearsal : public testing::Test {
   MemoryBlobs blobs_;
 };
 
-TEST(Guide, AimsWithItsDensity) {
-  const std::vector<HotSpot> spots{
+TEST(PathGuide, AimsWithItsDensity) {
+  const std::vector<GuidingTarget> spots{
       {{0, 1, 2}, 0.5F, 8}, {{0.5F, 1, 2}, 0.7F, 4}, {{0, 0, 0.1F}, 1, 9}, {{-2, 0, 1}, 1, 5}};
-  const Guide guide(spots, {Advice(), 0}, {Vec3(0.0F), vec3(0, 0, 1), 0}, 1.0F);
+  const PathGuide guide(spots, {GuidingCache(), 0}, {Vec3(0.0F), vec3(0, 0, 1), 0}, 1.0F);
   ASSERT_LT(lane_max(guide.unguided_chance()), 0.6F);
   EXPECT_TRUE(follows_density(
       [&](const Vec2& random) { return Drawn{guide.aim(random).direction, random.x >= guide.unguided_chance()}; },
       [&](const Vec3& direction) { return guide.density(direction); }));
 }
 
-TEST_F(Rehearsal, NoAdviceHoweverBadChangesTheBrightness) {
-  Shot shot = shot_of(R"({"kind": "render", "environment": {"color": 0},
+TEST_F(PilotPass, NoGuidingHoweverBadChangesTheBrightness) {
+  RenderContext context = context_of(R"({"kind": "render", "environment": {"color": 0},
       "objects": [{"shape": "box", "size": [2, 3, 4], "position": [0, 0, 0], "material": "wall"}],
       "materials": {"wall": {"type": "pbr", "specular": 0, "color": [0.7, 0.4, 0.1], "emission": 1}},
       "camera": {"position": [0, 0, 1], "look_at": [1, 1, 0], "fov": 100}})",
-                      {48, 48}, 40);
+                                     {48, 48}, 40);
   const vec3 albedo(0.7F, 0.4F, 0.1F);
-  const vec3 series = (1.0F - glm::pow(albedo, vec3(shot.max_bounces + 2))) / (1.0F - albedo);
+  const vec3 series = (1.0F - glm::pow(albedo, vec3(context.max_bounces + 2))) / (1.0F - albedo);
   for (uint32_t seed = 1; seed <= 4; ++seed) {
     std::mt19937 random(seed);
     const auto between = [&](float low, float high) { return std::uniform_real_distribution(low, high)(random); };
-    for (Advice::Cell& cell : shot.advice.cells) {
+    for (GuidingCache::Cell& cell : context.guiding.cells) {
       for (uint8_t& weight : cell.weights) weight = static_cast<uint8_t>(between(30, 255));
-      cell.light_copies = static_cast<uint16_t>(between(1, Advice::kMostCopies));
-      cell.bsdf_copies = static_cast<uint16_t>(between(1, Advice::kMostCopies));
+      cell.light_copies = static_cast<uint16_t>(between(1, GuidingCache::kMostCopies));
+      cell.bsdf_copies = static_cast<uint16_t>(between(1, GuidingCache::kMostCopies));
       cell.survival = between(0, 10);
     }
     for (int more = 0; more < 2; ++more) {
-      shot.advice.hot_spots.push_back(
+      context.guiding.guiding_targets.push_back(
           {{between(-1, 1), between(-2, 2), between(-2, 2)}, between(0.01F, 1), between(1, 50)});
     }
-    shot.advice.darkest_that_matters = between(0.1F, 5);
-    EXPECT_TRUE(is_near(mean_color(trace(shot, seed)), series, 0.005F)) << seed;
+    context.guiding.darkest_that_matters = between(0.1F, 5);
+    EXPECT_TRUE(is_near(mean_color(trace(context, seed)), series, 0.005F)) << seed;
   }
 }
 
-TEST_F(Rehearsal, GuidingFindsALitPatchAndRemovesMostOfItsNoise) {
-  const Shot plain = uplit_room();
-  Shot guided = plain;
-  rehearse(guided);
-  ASSERT_FALSE(guided.advice.hot_spots.empty());
-  EXPECT_LT(glm::distance(guided.advice.hot_spots[0].centre, vec3(1, 1.5F, -1)), 0.2F);
+TEST_F(PilotPass, GuidingFindsALitPatchAndRemovesMostOfItsNoise) {
+  const RenderContext plain = uplit_room();
+  RenderContext guided = plain;
+  run_pilot_pass(guided);
+  ASSERT_FALSE(guided.guiding.guiding_targets.empty());
+  EXPECT_LT(glm::distance(guided.guiding.guiding_targets[0].centre, vec3(1, 1.5F, -1)), 0.2F);
 
-  guided.advice.cells = plain.advice.cells;
+  guided.guiding.cells = plain.guiding.cells;
   EXPECT_LT(noise(guided), noise(plain) / 5);
   EXPECT_TRUE(is_near(mean_color(trace(guided, 1)), mean_color(trace(plain, 1)), 0.03F));
 }
 
-TEST_F(Rehearsal, OnlyAFrameOfManySamplesSplitsItsRays) {
-  const auto splits = [](Shot shot) {
-    rehearse(shot);
-    return std::ranges::max(shot.advice.cells, {}, &Advice::Cell::bsdf_copies).bsdf_copies > 1;
+TEST_F(PilotPass, OnlyAFrameOfManySamplesSplitsItsRays) {
+  const auto splits = [](RenderContext context) {
+    run_pilot_pass(context);
+    return std::ranges::max(context.guiding.cells, {}, &GuidingCache::Cell::bsdf_copies).bsdf_copies > 1;
   };
-  Shot shot = uplit_room();
-  EXPECT_TRUE(splits(shot));
-  shot.samples = 31;
-  EXPECT_FALSE(splits(shot));
+  RenderContext context = uplit_room();
+  EXPECT_TRUE(splits(context));
+  context.samples = 31;
+  EXPECT_FALSE(splits(context));
 }
 
-TEST_F(Rehearsal, WhatItLearnsDoesNotDependOnThreads) {
-  Shot alone = uplit_room();
-  Shot together = alone;
-  tbb::task_arena(1).execute([&] { rehearse(alone); });
-  rehearse(together);
+TEST_F(PilotPass, WhatItLearnsDoesNotDependOnThreads) {
+  RenderContext alone = uplit_room();
+  RenderContext together = alone;
+  tbb::task_arena(1).execute([&] { run_pilot_pass(alone); });
+  run_pilot_pass(together);
   EXPECT_TRUE(trace(alone, 1) == trace(together, 1));
 }
 

@@ -1,4 +1,4 @@
-#include "job/staging/director.h"
+#include "job/staging/scene_builder.h"
 
 #include <algorithm>
 #include <glm/ext/matrix_transform.hpp>
@@ -31,12 +31,12 @@ bool plays_animation(const Value& job) {
 
 bool is_animated(const Value& job) { return job.has("frames") || job.has("turntable"); }
 
-Director::Director(const Staging& staging, std::span<const Actor> cast, MaterialTable& materials)
+SceneBuilder::SceneBuilder(const Staging& staging, std::span<const SceneObject> objects, MaterialTable& materials)
     : staging_(staging),
-      cast_(cast),
-      duration_(plays_animation(staging.job) ? duration_of(cast) : 0),
-      first_(std::make_shared<Snapshot>(snapshot_of(cast, 0))),
-      brightest_(brightest_moment(cast, first_, duration_)),
+      objects_(objects),
+      duration_(plays_animation(staging.job) ? duration_of(objects) : 0),
+      first_(std::make_shared<Snapshot>(snapshot_of(objects, 0))),
+      brightest_(brightest_moment(objects, first_, duration_)),
       camera_(staging, *first_, [this]() -> const Subject& { return subject(); }),
       lights_(place_lights(staging)),
       model_light_scale_(static_cast<float>(model_light_scale(staging, *brightest_))),
@@ -48,12 +48,12 @@ Director::Director(const Staging& staging, std::span<const Actor> cast, Material
   light_interior(materials);
 }
 
-const Subject& Director::subject() {
-  if (!subject_) subject_.emplace(cast_, *first_, duration_, staging_.job.has("turntable"));
+const Subject& SceneBuilder::subject() {
+  if (!subject_) subject_.emplace(objects_, *first_, duration_, staging_.job.has("turntable"));
   return *subject_;
 }
 
-float Director::studio_strength(const MaterialTable& materials) const {
+float SceneBuilder::studio_strength(const MaterialTable& materials) const {
   const Value& job = staging_.job;
   if (job.has("environment")) return has_own_light(job["environment"]) ? 0 : 1;
   const auto glows = [](const Value::Entry& entry) { return emits(entry.second); };
@@ -63,7 +63,7 @@ float Director::studio_strength(const MaterialTable& materials) const {
   return staging_.is_bare_model && (has_lights || camera_.is_framed()) ? kFillStrength : 0;
 }
 
-bool Director::wants_floor() const {
+bool SceneBuilder::wants_floor() const {
   const Value& job = staging_.job;
   if (job.has("floor")) return job["floor"] != false;
   return studio_strength_ > 0 && job.has("scene") && job["objects"].items().empty() && !camera_.is_placed_by_job() &&
@@ -71,7 +71,7 @@ bool Director::wants_floor() const {
          camera_.at(1, *first_).position.y > rough_bounds(*first_).low.y;
 }
 
-void Director::lay_floor(MaterialTable& materials) {
+void SceneBuilder::lay_floor(MaterialTable& materials) {
   const Bounds& bounds = subject().bounds();
   const glm::dvec3 centre(bounds.centre().x, bounds.low.y - kFloorGap * bounds.radius(), bounds.centre().z);
   floor_part_ = studio_floor();
@@ -82,7 +82,7 @@ void Director::lay_floor(MaterialTable& materials) {
                                                                   : studio_floor_material())};
 }
 
-void Director::light_interior(const MaterialTable& materials) {
+void SceneBuilder::light_interior(const MaterialTable& materials) {
   const bool has_lights = !lights_.empty() || (!brightest_->lights.empty() && model_light_scale_ > 0);
   if (studio_strength_ < 1 || has_lights) return;
   const glm::dvec2 picture = size().vec2();
@@ -91,15 +91,15 @@ void Director::light_interior(const MaterialTable& materials) {
   const int last = camera_.is_framed() && !staging_.job.has("turntable") ? 1 : last_frame();
   const int moments = std::min(last, kInteriorMoments);
   for (int i = 0; i < moments; ++i) {
-    const Shot shot = shoot(1 + i * (last - 1) / std::max(moments - 1, 1));
-    lighting.light(shot.parts, shot.camera);
+    const PosedScene posed = pose(1 + i * (last - 1) / std::max(moments - 1, 1));
+    lighting.light(posed.parts, posed.camera);
   }
   interior_lights_ = lighting.lights();
   const Value strength = staging_.job["environment"]["strength"];
   for (InteriorLight& light : interior_lights_) light.radiance *= strength.is_null() ? 1 : strength.number();
 }
 
-Surroundings Director::surroundings() const {
+Surroundings SceneBuilder::surroundings() const {
   if (studio_strength_ > 0) {
     // Up counts too, since it gives the bearing of a camera that looks straight down.
     const glm::dmat3 view = camera_.at(1, *first_).orientation;
@@ -108,37 +108,37 @@ Surroundings Director::surroundings() const {
   return staging_.job.has("environment") ? import_environment(staging_) : Surroundings();
 }
 
-Shot Director::shoot(int frame) const {
+PosedScene SceneBuilder::pose(int frame) const {
   const double seconds = seconds_at(frame, staging_.job["fps"].precise_number());
   const auto snapshot =
-      duration_ > 0 && seconds > 0 ? std::make_shared<const Snapshot>(snapshot_of(cast_, seconds)) : first_;
-  Shot shot{snapshot->parts,
-            snapshot->terrains,
-            snapshot->lights,
-            camera_.at(frame, *snapshot),
-            origin_,
-            snapshot,
-            duration_ > 0 ? std::max(seconds, 0.0) : 0};
-  for (PlacedPart& placed : shot.parts) placed.camera_only = outline_shells_.contains(placed.source);
-  for (PlacedLight& placed : shot.lights) placed.light.emission *= model_light_scale_;
-  shot.lights.insert(shot.lights.end(), lights_.begin(), lights_.end());
-  if (staging_.job.has("turntable")) turn(frame, shot);
-  if (floor_) shot.parts.push_back(*floor_);
-  for (const InteriorLight& light : interior_lights_) shot.lights.push_back(light.among(shot.parts));
-  return shot;
+      duration_ > 0 && seconds > 0 ? std::make_shared<const Snapshot>(snapshot_of(objects_, seconds)) : first_;
+  PosedScene posed{snapshot->parts,
+                   snapshot->terrains,
+                   snapshot->lights,
+                   camera_.at(frame, *snapshot),
+                   origin_,
+                   snapshot,
+                   duration_ > 0 ? std::max(seconds, 0.0) : 0};
+  for (PlacedPart& placed : posed.parts) placed.camera_only = outline_shells_.contains(placed.source);
+  for (PlacedLight& placed : posed.lights) placed.light.emission *= model_light_scale_;
+  posed.lights.insert(posed.lights.end(), lights_.begin(), lights_.end());
+  if (staging_.job.has("turntable")) turn(frame, posed);
+  if (floor_) posed.parts.push_back(*floor_);
+  for (const InteriorLight& light : interior_lights_) posed.lights.push_back(light.among(posed.parts));
+  return posed;
 }
 
-void Director::turn(int frame, Shot& shot) const {
+void SceneBuilder::turn(int frame, PosedScene& posed) const {
   const int64_t period = staging_.job["turntable"].integer();
   const double turns = static_cast<double>((frame - 1 + period) % period) / static_cast<double>(period);
   const glm::dvec3 centre = subject_->bounds().centre();
   const glm::dmat4 rotation =
       glm::translate(glm::rotate(glm::translate(glm::dmat4(1), centre), glm::radians(360 * turns), {0, 1, 0}), -centre);
-  for (PlacedPart& placed : shot.parts) placed.transform = glm::dmat4x3(rotation * glm::dmat4(placed.transform));
-  for (PlacedTerrain& placed : shot.terrains) placed.transform = rotation * placed.transform;
+  for (PlacedPart& placed : posed.parts) placed.transform = glm::dmat4x3(rotation * glm::dmat4(placed.transform));
+  for (PlacedTerrain& placed : posed.terrains) placed.transform = rotation * placed.transform;
 }
 
-Value Director::size() const {
+Value SceneBuilder::size() const {
   const std::optional<double> aspect = camera_.at(1, *first_).aspect;
   if (staging_.written.has("size") || !aspect) return staging_.job["size"];
   const glm::dvec2 most = staging_.job["size"].vec2();
@@ -148,14 +148,14 @@ Value Director::size() const {
   return Value::list({2 * half.x, 2 * half.y});
 }
 
-int Director::last_frame() const {
+int SceneBuilder::last_frame() const {
   if (staging_.job.has("turntable")) return static_cast<int>(staging_.job["turntable"].integer());
   const double frames = std::min<double>(std::round(duration_ * staging_.job["fps"].precise_number()), kLastFrame);
   return std::max(1 + static_cast<int>(frames), camera_.last_frame());
 }
 
-std::vector<const Part*> Director::lasting_parts() const {
-  std::vector<const Part*> parts;
+std::vector<const MeshPart*> SceneBuilder::lasting_parts() const {
+  std::vector<const MeshPart*> parts;
   for (const PlacedPart& placed : first_->parts) {
     if (duration_ == 0 || placed.part == placed.source) parts.push_back(placed.part);
   }

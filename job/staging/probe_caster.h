@@ -4,13 +4,13 @@
 #include <optional>
 #include <vector>
 
-#include "job/staging/cast.h"
+#include "job/staging/scene_objects.h"
 #include "scene/embree.h"
 
 namespace kiln {
 
 // Casts single rays at placed parts, for what staging must know before there is a scene to render.
-class RayCaster {
+class ProbeCaster {
  public:
   struct Hit {
     const PlacedPart* placed = nullptr;
@@ -22,7 +22,7 @@ class RayCaster {
     bool is_front = true;
   };
 
-  RayCaster();
+  ProbeCaster();
 
   // Takes the place of the earlier parts. Rays are most precise near `centre`.
   void place(std::vector<PlacedPart> parts, const glm::dvec3& centre);
@@ -39,7 +39,7 @@ class RayCaster {
 
   embree::Owned<RTCDevice> device_;
   // Those of the models' own parts, which serve at every moment.
-  std::map<const Part*, embree::Owned<RTCScene>> trees_;
+  std::map<const MeshPart*, embree::Owned<RTCScene>> trees_;
   embree::Owned<RTCScene> scene_;
   std::vector<PlacedPart> parts_;
   glm::dvec3 centre_{0};

@@ -8,12 +8,13 @@
 namespace kiln::KILN_ISA {
 
 // One for each patch.
-std::vector<PatchLean> fit_patch_leans(const EnvironmentMap& environment, std::span<const Patch> patches);
+std::vector<PatchDistribution> fit_patch_distributions(const EnvironmentMap& environment,
+                                                       std::span<const Patch> patches);
 
-// One axis of a PatchLean. Places are from 0 to 1 along it.
-class Lean {
+// One axis of a PatchDistribution. Places are from 0 to 1 along it.
+class QuarterDistribution {
  public:
-  KILN_INLINE explicit Lean(const Quad& chances) : ends_(chances.xyz) {}
+  KILN_INLINE explicit QuarterDistribution(const Quad& chances) : ends_(chances.xyz) {}
 
   KILN_INLINE Float place(Float random) const {
     const Quarter quarter = quarter_past(ends_, random);

@@ -1,4 +1,4 @@
-#include "render/guiding/effort.h"
+#include "render/guiding/splitting.h"
 
 #include <algorithm>
 #include <cmath>
@@ -20,7 +20,7 @@ constexpr double kCameraShare = 0.3;
 constexpr double kLeastCameraVariance = 0.003;
 // The whole frame counts for this many pixels, and this many sequels, in each cell.
 constexpr double kPriorPixels = 2;
-constexpr double kPriorSequels = 30;
+constexpr double kPriorContinuations = 30;
 
 double squared(double x) { return x * x; }
 
@@ -31,18 +31,19 @@ struct Demand {
   double cost;
   double urge;
 
-  Demand(Effort::Moments own, const Effort::Moments& frame, double prior, double ray_cost) : samples(own.samples) {
+  Demand(SplittingStatistics::Moments own, const SplittingStatistics::Moments& frame, double prior, double ray_cost)
+      : samples(own.samples) {
     own.add(frame, prior / frame.samples);
     cost = ray_cost + kStepCost * own.steps / own.samples;
     urge = std::sqrt(own.noise / own.weight / cost);
   }
 
   uint16_t copies(double scale) const {
-    return static_cast<uint16_t>(std::clamp<double>(std::round(urge * scale), 1, Advice::kMostCopies));
+    return static_cast<uint16_t>(std::clamp<double>(std::round(urge * scale), 1, GuidingCache::kMostCopies));
   }
 };
 
-double affordable_scale(std::span<const Demand> demands, const Effort::Moments& camera) {
+double affordable_scale(std::span<const Demand> demands, const SplittingStatistics::Moments& camera) {
   const auto work = [&](double scale) {
     double sum = camera.samples * kCameraCost;
     for (const Demand& demand : demands) sum += demand.samples * demand.cost * demand.copies(scale);
@@ -60,7 +61,7 @@ double affordable_scale(std::span<const Demand> demands, const Effort::Moments& 
 
 }  // namespace
 
-void Effort::Moments::add(const Moments& other, double share) {
+void SplittingStatistics::Moments::add(const Moments& other, double share) {
   if (!std::isfinite(other.noise + other.weight)) return;
   samples += other.samples * share;
   noise += other.noise * share;
@@ -68,25 +69,25 @@ void Effort::Moments::add(const Moments& other, double share) {
   steps += other.steps * share;
 }
 
-void Effort::count(const Notes& notes, float darkest_that_matters) {
-  for (const Notes::Pixel& pixel : notes.pixels) {
+void SplittingStatistics::count(const Observations& observations, float darkest_that_matters) {
+  for (const Observations::Pixel& pixel : observations.pixels) {
     const double level = squared(pixel.brightness) + squared(darkest_that_matters);
     camera_.add({1, kCameraShare * pixel.camera_variance / level, 1, 0}, 1);
     cells_[pixel.cell].light.add({1, kLightShare * pixel.light_variance / level, 1, 0}, 1);
     cells_[pixel.cell].bsdf.add({1, pixel.bsdf_variance / level, 1, pixel.later_steps}, 1);
   }
-  for (const Notes::Sequel& sequel : notes.sequels) {
-    const double noise = squared(sequel.light) / squared(darkest_that_matters);
-    cells_[sequel.cell].sequel.add({1, noise, squared(sequel.throughput), sequel.steps}, 1);
+  for (const Observations::Continuation& continuation : observations.continuations) {
+    const double noise = squared(continuation.light) / squared(darkest_that_matters);
+    cells_[continuation.cell].continuation.add({1, noise, squared(continuation.throughput), continuation.steps}, 1);
   }
 }
 
-void Effort::advise(Advice& advice) const {
+void SplittingStatistics::update(GuidingCache& guiding) const {
   Sums frame;
   for (const Sums& cell : cells_) {
     frame.light.add(cell.light, 1);
     frame.bsdf.add(cell.bsdf, 1);
-    frame.sequel.add(cell.sequel, 1);
+    frame.continuation.add(cell.continuation, 1);
   }
   if (camera_.samples == 0 || frame.light.samples == 0 || frame.bsdf.samples == 0) return;
 
@@ -97,13 +98,14 @@ void Effort::advise(Advice& advice) const {
     if (cell.bsdf.samples > 0) seen.insert(seen.end(), {light(cell), bsdf(cell)});
   }
   const double scale = affordable_scale(seen, camera_);
-  for (int index = 0; index < Advice::kCells; ++index) {
+  for (int index = 0; index < GuidingCache::kCells; ++index) {
     const Sums& sums = cells_[index];
-    Advice::Cell& cell = advice.cells[index];
+    GuidingCache::Cell& cell = guiding.cells[index];
     cell.light_copies = light(sums).copies(scale);
     cell.bsdf_copies = bsdf(sums).copies(scale);
-    if (frame.sequel.samples == 0) continue;
-    cell.survival = static_cast<float>(scale * Demand(sums.sequel, frame.sequel, kPriorSequels, 1).urge);
+    if (frame.continuation.samples == 0) continue;
+    cell.survival =
+        static_cast<float>(scale * Demand(sums.continuation, frame.continuation, kPriorContinuations, 1).urge);
   }
 }
 

@@ -1,16 +1,16 @@
 #pragma once
 
-#include "render/guiding/notes.h"
+#include "render/guiding/observations.h"
 
 namespace kiln {
 
 // Learns where more samples remove the most noise for their cost, and where paths can be dropped: Rath et al. 2022,
 // "EARS: efficiency-aware Russian roulette and splitting".
-class Effort {
+class SplittingStatistics {
  public:
-  void count(const Notes& notes, float darkest_that_matters);
+  void count(const Observations& observations, float darkest_that_matters);
   // Sets the cells' copies and survival.
-  void advise(Advice& advice) const;
+  void update(GuidingCache& guiding) const;
 
   // Of one kind of sample, summed over a cell or the frame.
   struct Moments {
@@ -24,11 +24,11 @@ class Effort {
 
  private:
   struct Sums {
-    Moments light, bsdf, sequel;
+    Moments light, bsdf, continuation;
   };
 
   Moments camera_;
-  std::vector<Sums> cells_ = std::vector<Sums>(Advice::kCells);
+  std::vector<Sums> cells_ = std::vector<Sums>(GuidingCache::kCells);
 };
 
 }  // namespace kiln

@@ -6,9 +6,9 @@
 
 namespace kiln {
 
-// What happened to each path of one block in a rehearsal. Light is grey, and as the path's pixel received it.
+// What happened to each path of one block in a pilot pass. Light is grey, and as the path's pixel received it.
 // Samples come in pairs that share a camera ray, which tells the noise that splitting can lessen from the rest.
-struct Trail {
+struct PathRecords {
   static constexpr int kNone = -1;
 
   // A place where a path scattered.
@@ -18,9 +18,9 @@ struct Trail {
     glm::vec3 normal;
     int32_t path;  // sample x pixels + pixel
     int32_t bounce;
-    float throughput;  // of its ray, or zero if it has none
-    int32_t cluster;   // that its light sample chose
-    int32_t hot_spot;  // that its ray was aimed at
+    float throughput;        // of its ray, or zero if it has none
+    int32_t cluster;         // that its light sample chose
+    int32_t guiding_target;  // that its ray was aimed at
     int32_t previous = kNone;
     float direct = 0;  // from its light sample
     float found = 0;   // from whatever glowed where its ray ended

@@ -1,4 +1,4 @@
-#include "job/staging/cast.h"
+#include "job/staging/scene_objects.h"
 
 #include <glm/ext/matrix_transform.hpp>
 
@@ -25,48 +25,51 @@ bool make_invertible(glm::dmat4x3& transform) {
   return std::isnormal(static_cast<float>(glm::determinant(glm::dmat3(transform))));
 }
 
-class ActorPlacer {
+class ObjectPlacer {
  public:
-  ActorPlacer(const Actor& actor, double seconds, Snapshot& snapshot)
-      : actor_(actor), model_(*actor.model), pose_(pose_at(model_, actor.channels, seconds)), snapshot_(snapshot) {}
+  ObjectPlacer(const SceneObject& scene_object, double seconds, Snapshot& snapshot)
+      : object_(scene_object),
+        model_(*scene_object.model),
+        pose_(pose_at(model_, scene_object.channels, seconds)),
+        snapshot_(snapshot) {}
 
   void place() {
     for (uint32_t index = 0; index < model_.nodes.size(); ++index) {
       const Node& node = model_.nodes[index];
-      const glm::dmat4 transform = actor_.transform * pose_.transforms[index];
+      const glm::dmat4 transform = object_.transform * pose_.transforms[index];
       for (const PartUse use : node.parts) place_part(index, use, transform);
       if (node.camera || node.light) place_fixtures(index, transform);
     }
-    if (actor_.terrain_extent) {
+    if (object_.terrain_extent) {
       snapshot_.terrains.push_back(
-          {{.material = actor_.materials[0], .extent = *actor_.terrain_extent}, actor_.transform});
+          {{.material = object_.materials[0], .extent = *object_.terrain_extent}, object_.transform});
     }
   }
 
  private:
   void place_part(uint32_t index, PartUse use, const glm::dmat4& node_transform) {
-    const Part& original = model_.parts[use.part];
+    const MeshPart& original = model_.parts[use.part];
     const Node& node = model_.nodes[index];
     if (!pose_.visible[index]) {
       if (!original.deforms() && !original.mesh.triangles.empty()) snapshot_.hidden.push_back(&original);
       return;
     }
-    const Part* part = &original;
+    const MeshPart* part = &original;
     if (original.deforms()) {
-      part = snapshot_.deformed.emplace_back(std::make_unique<Part>(deform(model_, pose_, index, original))).get();
+      part = snapshot_.deformed.emplace_back(std::make_unique<MeshPart>(deform(model_, pose_, index, original))).get();
     }
     if (part->mesh.triangles.empty()) return;
-    const glm::dmat4& transform = is_skinned(node, original) ? actor_.transform : node_transform;
+    const glm::dmat4& transform = is_skinned(node, original) ? object_.transform : node_transform;
     if (node.copies.empty()) add(*part, use, transform);
     for (const glm::dmat4& copy : node.copies) add(*part, use, transform * copy);
   }
 
-  void add(const Part& part, PartUse use, const glm::dmat4& transform) {
+  void add(const MeshPart& part, PartUse use, const glm::dmat4& transform) {
     PlacedPart placed{&part, &model_.parts[use.part], glm::dmat4x3(glm::translate(transform, part.origin)),
-                      actor_.materials[use.material], actor_.is_scenery};
+                      object_.materials[use.material], object_.is_scenery};
     for (const glm::vec3& corner : part.bounds.corners()) expect_within_reach(placed.to_world(corner));
     if (!make_invertible(placed.transform)) return;
-    (actor_.terrain_extent ? snapshot_.stand_ins : snapshot_.parts).push_back(placed);
+    (object_.terrain_extent ? snapshot_.stand_ins : snapshot_.parts).push_back(placed);
   }
 
   void place_fixtures(uint32_t index, const glm::dmat4& transform) {
@@ -90,7 +93,7 @@ class ActorPlacer {
                      model_.file.empty() ? "objects" : shown(model_.file), kMaxMagnitude);
   }
 
-  const Actor& actor_;
+  const SceneObject& object_;
   const Model& model_;
   Pose pose_;
   Snapshot& snapshot_;
@@ -98,16 +101,16 @@ class ActorPlacer {
 
 }  // namespace
 
-Snapshot snapshot_of(std::span<const Actor> cast, double seconds) {
+Snapshot snapshot_of(std::span<const SceneObject> objects, double seconds) {
   Snapshot snapshot;
-  for (const Actor& actor : cast) ActorPlacer(actor, seconds, snapshot).place();
+  for (const SceneObject& scene_object : objects) ObjectPlacer(scene_object, seconds, snapshot).place();
   return snapshot;
 }
 
-double duration_of(std::span<const Actor> cast) {
+double duration_of(std::span<const SceneObject> objects) {
   float duration = 0;
-  for (const Actor& actor : cast) {
-    for (const Channel* channel : actor.channels) duration = std::max(duration, channel->curve.times.back());
+  for (const SceneObject& scene_object : objects) {
+    for (const Channel* channel : scene_object.channels) duration = std::max(duration, channel->curve.times.back());
   }
   return duration;
 }

@@ -1,4 +1,4 @@
-#include "server/store/storekeeper.h"
+#include "server/store/evictor.h"
 
 #include <algorithm>
 
@@ -30,7 +30,7 @@ int64_t share_of(int64_t bytes, double share) { return static_cast<int64_t>(stat
 
 }  // namespace
 
-Storekeeper::Shield& Storekeeper::add_shield(const Hash& blob) {
+Evictor::Shield& Evictor::add_shield(const Hash& blob) {
   const Clock::time_point now = Clock::now();
   if (now >= next_expiry_) {
     next_expiry_ = now + kResultShieldTime;
@@ -44,7 +44,7 @@ Storekeeper::Shield& Storekeeper::add_shield(const Hash& blob) {
   return shield;
 }
 
-void Storekeeper::shield_inputs(std::span<const Hash> blobs) {
+void Evictor::shield_inputs(std::span<const Hash> blobs) {
   const auto job_bytes = std::make_shared<int64_t>(0);
   for (const Hash& blob : blobs) {
     Shield& shield = add_shield(blob);
@@ -55,7 +55,7 @@ void Storekeeper::shield_inputs(std::span<const Hash> blobs) {
 }
 
 // One job's inputs may be larger than the store, but a queue of jobs must not add up without end.
-void Storekeeper::shield_upload(const Hash& blob, int64_t bytes) {
+void Evictor::shield_upload(const Hash& blob, int64_t bytes) {
   Shield& shield = add_shield(blob);
   const int64_t growth = bytes - shield.bytes;
   const bool is_large = shield.job_bytes && *shield.job_bytes + growth > share_of(room_.capacity, kSmallUploadShare);
@@ -69,11 +69,11 @@ void Storekeeper::shield_upload(const Hash& blob, int64_t bytes) {
   if (shield.job_bytes) *shield.job_bytes += growth;
 }
 
-void Storekeeper::unshield(const Hash& blob) {
+void Evictor::unshield(const Hash& blob) {
   if (const auto shield = shielded_.extract(blob)) shielded_bytes_ -= shield.mapped().bytes;
 }
 
-std::vector<Hash> Storekeeper::needed_blobs() const {
+std::vector<Hash> Evictor::needed_blobs() const {
   std::vector<Hash> needed;
   std::ranges::copy(pins_.inputs.blobs(), std::back_inserter(needed));
   std::ranges::copy(pins_.results.blobs(), std::back_inserter(needed));
@@ -81,7 +81,7 @@ std::vector<Hash> Storekeeper::needed_blobs() const {
   return needed;
 }
 
-void Storekeeper::write(int64_t bytes, std::unique_lock<std::mutex>& lock, const std::function<void()>& action) {
+void Evictor::write(int64_t bytes, std::unique_lock<std::mutex>& lock, const std::function<void()>& action) {
   const int64_t limit = room_.capacity - being_written_ - bytes;
   if (bytes > 0 && store_.bytes() > limit && (Clock::now() >= next_eviction_ || is_worth_evicting())) evict(limit);
   being_written_ += bytes;
@@ -93,7 +93,7 @@ void Storekeeper::write(int64_t bytes, std::unique_lock<std::mutex>& lock, const
   action();
 }
 
-void Storekeeper::tidy() {
+void Evictor::tidy() {
   if (Clock::now() < next_tidying_) return;
   next_tidying_ = Clock::now() + kTidyingPeriod;
   if (const std::optional<int64_t> free = store_.free_bytes()) {
@@ -103,7 +103,7 @@ void Storekeeper::tidy() {
   if (store_.bytes() > cap_ && is_worth_evicting()) evict(cap_);
 }
 
-void Storekeeper::report_failure(const std::exception& error) {
+void Evictor::report_failure(const std::exception& error) {
   if (trouble().empty()) log_.warn("work is paused until the store can be written", {{"reason", error.what()}});
   trouble_ = printable(fmt::format("paused: {}", error.what()));
   trouble_until_ = Clock::now() + kTroubleTime;
@@ -114,13 +114,13 @@ void Storekeeper::report_failure(const std::exception& error) {
   }
 }
 
-bool Storekeeper::is_worth_evicting() {
+bool Evictor::is_worth_evicting() {
   return unneeded_bytes() - immovable_bytes_ > share_of(std::max(room_.capacity, store_.bytes()), kWorthwhileShare);
 }
 
 // One pass can fall short though there is more to evict, since rows free their pages only in part, and writes under way
 // land meanwhile. The store may count each of those twice.
-bool Storekeeper::evict_down_to(int64_t target, const std::function<bool(const Hash&)>& must_stay) {
+bool Evictor::evict_down_to(int64_t target, const std::function<bool(const Hash&)>& must_stay) {
   for (;;) {
     const int64_t before = store_.bytes();
     store_.evict(target, must_stay);
@@ -129,7 +129,7 @@ bool Storekeeper::evict_down_to(int64_t target, const std::function<bool(const H
   }
 }
 
-void Storekeeper::evict(int64_t bytes) {
+void Evictor::evict(int64_t bytes) {
   next_eviction_ = Clock::now() + kEvictionRest;
   immovable_bytes_ = unneeded_bytes();
   const int64_t before = store_.bytes();

@@ -1,4 +1,4 @@
-#include "render/guiding/hot_spots.h"
+#include "render/guiding/guiding_targets.h"
 
 #include <algorithm>
 #include <cmath>
@@ -14,10 +14,10 @@ constexpr size_t kCentresTried = 16;
 constexpr size_t kFewestGlints = 6;
 // The relative variance of a path without its glints, which no guiding would remove.
 constexpr double kOtherNoise = 0.1;
-// A glint brightens the pixels that it is judged against, and a rehearsal misses the rarest, so their noise is
+// A glint brightens the pixels that it is judged against, and a pilot pass misses the rarest, so their noise is
 // understated. Aiming too often also costs less than aiming too seldom.
 constexpr float kBoostMargin = 1.7F;
-// A hot spot must promise to remove this share of the noise, to pay for the time that aiming takes.
+// A guiding target must promise to remove this share of the noise, to pay for the time that aiming takes.
 constexpr double kLeastGain = 0.04;
 
 struct Glint {
@@ -28,7 +28,7 @@ struct Glint {
 // The greatest glints, and the noise of everything: that of the others, and that which no guiding would remove.
 struct Evidence {
   std::vector<Glint> glints;
-  std::vector<Notes::Onlooker> onlookers;
+  std::vector<Observations::RayOrigin> origins;
   double noise = 0;
 };
 
@@ -45,39 +45,39 @@ std::vector<Glint> thinned(std::span<const Glint> glints) {
   return kept;
 }
 
-Evidence gather_evidence(std::span<const Notes> notes, float darkest) {
+Evidence gather_evidence(std::span<const Observations> observations, float darkest) {
   Evidence evidence;
-  std::vector<Notes::Onlooker> onlookers;
-  for (const Notes& block : notes) {
-    for (const Notes::Glint& glint : block.glints) {
+  std::vector<Observations::RayOrigin> origins;
+  for (const Observations& block : observations) {
+    for (const Observations::Glint& glint : block.glints) {
       const double share = glint.light / std::hypot(glint.brightness, darkest);
       if (!std::isfinite(share)) continue;
       evidence.glints.push_back({glint.position, share * share});
       evidence.noise += share * share;
     }
     evidence.noise += kOtherNoise * block.paths;
-    onlookers.insert(onlookers.end(), block.onlookers.begin(), block.onlookers.end());
+    origins.insert(origins.end(), block.origins.begin(), block.origins.end());
   }
   std::ranges::stable_sort(evidence.glints, std::greater(), &Glint::noise);
   evidence.glints = thinned(evidence.glints);
-  const size_t kept = std::min(onlookers.size(), kMostOnlookers);
-  for (size_t i = 0; i < kept; ++i) evidence.onlookers.push_back(onlookers[i * onlookers.size() / kept]);
+  const size_t kept = std::min(origins.size(), kMostOnlookers);
+  for (size_t i = 0; i < kept; ++i) evidence.origins.push_back(origins[i * origins.size() / kept]);
   return evidence;
 }
 
 // About the share of all rays that head for a sphere by chance.
-double share_of_rays(const glm::vec3& centre, float radius, std::span<const Notes::Onlooker> onlookers) {
+double share_of_rays(const glm::vec3& centre, float radius, std::span<const Observations::RayOrigin> origins) {
   double sum = 0;
-  for (const auto& [position, normal] : onlookers) {
+  for (const auto& [position, normal] : origins) {
     const float distance = std::max(glm::distance(position, centre), radius);
     const float sine = radius / distance;
     sum += sine * sine * std::clamp(glm::dot(normal, centre - position) / distance + sine / 2, 0.05F, 1.0F);
   }
-  return sum / static_cast<double>(onlookers.size());
+  return sum / static_cast<double>(origins.size());
 }
 
 struct Candidate {
-  HotSpot spot{};
+  GuidingTarget spot{};
   double noise_inside = 0;
   double gain = 0;  // in the square root of the noise
 };
@@ -110,7 +110,7 @@ Candidate best_sphere_near(const glm::vec3& point, const Evidence& evidence) {
     // A few points understate the extent of what they were drawn from.
     radius *= 1 + 2 / static_cast<float>(count);
     if (!(radius > 0)) continue;
-    const double rays = share_of_rays(centre, radius, evidence.onlookers);
+    const double rays = share_of_rays(centre, radius, evidence.origins);
     // The greatest glint is left out, since one lucky path proves nothing.
     const double proven = inside - greatest;
     const double outside = evidence.noise - proven;
@@ -124,10 +124,11 @@ Candidate best_sphere_near(const glm::vec3& point, const Evidence& evidence) {
 
 }  // namespace
 
-std::vector<HotSpot> find_hot_spots(std::span<const Notes> notes, float darkest_that_matters) {
-  Evidence evidence = gather_evidence(notes, darkest_that_matters);
-  std::vector<HotSpot> spots;
-  while (spots.size() < Advice::kMaxHotSpots && evidence.glints.size() >= kFewestGlints) {
+std::vector<GuidingTarget> find_guiding_targets(std::span<const Observations> observations,
+                                                float darkest_that_matters) {
+  Evidence evidence = gather_evidence(observations, darkest_that_matters);
+  std::vector<GuidingTarget> spots;
+  while (spots.size() < GuidingCache::kMaxGuidingTargets && evidence.glints.size() >= kFewestGlints) {
     Candidate best;
     // Centres are taken mostly from the greatest glints, which come first.
     for (size_t i = 0; i < kCentresTried && i * i < evidence.glints.size(); ++i) {
@@ -142,7 +143,7 @@ std::vector<HotSpot> find_hot_spots(std::span<const Notes> notes, float darkest_
       return inside;
     });
   }
-  for (HotSpot& spot : spots) spot.boost *= kBoostMargin / static_cast<float>(std::sqrt(evidence.noise));
+  for (GuidingTarget& spot : spots) spot.boost *= kBoostMargin / static_cast<float>(std::sqrt(evidence.noise));
   return spots;
 }
 

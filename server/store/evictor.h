@@ -14,11 +14,11 @@ namespace kiln {
 
 // Evicts what is not pinned to keep the store under its size cap, and knows when writes are failing. It is the
 // scheduler that keeps what is pinned from filling the store.
-class Storekeeper {
+class Evictor {
  public:
   // `list_spared` names blobs that are evicted only when nothing else is left.
-  Storekeeper(ResultStore& store, int64_t cap, const StorePins& pins, std::function<std::vector<Hash>()> list_spared,
-              Log log)
+  Evictor(ResultStore& store, int64_t cap, const StorePins& pins, std::function<std::vector<Hash>()> list_spared,
+          Log log)
       : store_(store), cap_(cap), pins_(pins), list_spared_(std::move(list_spared)), log_(std::move(log)) {}
 
   // Shields a blob from eviction while it is on its way to a job, which then takes over.

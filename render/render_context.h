@@ -1,6 +1,6 @@
 #pragma once
 
-#include "render/guiding/advice.h"
+#include "render/guiding/guiding_cache.h"
 #include "render/integrator/pixel_filter.h"
 #include "render/lights/irradiance.h"
 #include "render/world.h"
@@ -8,7 +8,7 @@
 namespace kiln::KILN_ISA {
 
 // All that the tiles of one frame share.
-struct Shot {
+struct RenderContext {
   std::shared_ptr<const World> world;
   Camera camera;
   Size size;
@@ -28,7 +28,7 @@ struct Shot {
   bool strict = false;
   std::optional<IrradianceMap> irradiance;
 
-  Advice advice;  // learnt by rehearse()
+  GuidingCache guiding;  // learnt by run_pilot_pass()
 };
 
 }  // namespace kiln::KILN_ISA

@@ -1,4 +1,4 @@
-#include "server/jobs/job_book.h"
+#include "server/jobs/job_registry.h"
 
 #include <algorithm>
 #include <ctime>
@@ -67,8 +67,8 @@ void require_kernels(const Plan& plan, const std::vector<const v1::WorkerProfile
   }
 }
 
-JobBook::JobBook(JobTable& table, ResultStore& store, Scheduler& scheduler, Planner planner, std::string engine,
-                 Log log)
+JobRegistry::JobRegistry(JobTable& table, ResultStore& store, Scheduler& scheduler, Planner planner, std::string engine,
+                         Log log)
     : table_(table),
       scheduler_(scheduler),
       planner_(std::move(planner)),
@@ -82,7 +82,7 @@ JobBook::JobBook(JobTable& table, ResultStore& store, Scheduler& scheduler, Plan
   }
 }
 
-JobBook::Planned JobBook::plan(const v1::JobSpec& spec) const {
+JobRegistry::Planned JobRegistry::plan(const v1::JobSpec& spec) const {
   check_spec(spec);
   if (spec.engine() != engine_) {
     throw Error("the coordinator has engine version {}, but this client has {}; use the same Kiln on both", engine_,
@@ -92,7 +92,7 @@ JobBook::Planned JobBook::plan(const v1::JobSpec& spec) const {
   return {make_graph(spec, settings), settings["kind"].is_text() ? printable_line(settings["kind"].text()) : ""};
 }
 
-JobId JobBook::add(const v1::JobSpec& spec, Planned planned) {
+JobId JobRegistry::add(const v1::JobSpec& spec, Planned planned) {
   if (const std::optional<JobId> known = table_.find(spec.key())) return *known;
   std::vector<const v1::WorkerProfile*> workers;
   for (const auto& [id, worker] : scheduler_.workers()) workers.push_back(&worker.profile);
@@ -116,7 +116,7 @@ JobId JobBook::add(const v1::JobSpec& spec, Planned planned) {
   return status.id();
 }
 
-v1::JobStatus JobBook::status(JobId id) const {
+v1::JobStatus JobRegistry::status(JobId id) const {
   const auto stored = statuses_.find(id);
   if (stored == statuses_.end()) throw InputError("there is no job {}", id);
   v1::JobStatus status = stored->second;
@@ -131,7 +131,7 @@ v1::JobStatus JobBook::status(JobId id) const {
   return status;
 }
 
-v1::JobState JobBook::state_of(const v1::JobStatus& stored) const {
+v1::JobState JobRegistry::state_of(const v1::JobStatus& stored) const {
   if (stored.state() != v1::JOB_STATE_QUEUED) return stored.state();
   const auto live = scheduler_.jobs().find(stored.id());
   if (live == scheduler_.jobs().end()) return stored.state();
@@ -140,14 +140,14 @@ v1::JobState JobBook::state_of(const v1::JobStatus& stored) const {
   return has_begun ? v1::JOB_STATE_RUNNING : v1::JOB_STATE_QUEUED;
 }
 
-v1::JobOutline JobBook::outline(JobId id) {
+v1::JobOutline JobRegistry::outline(JobId id) {
   if (const auto live = scheduler_.jobs().find(id); live != scheduler_.jobs().end()) return make_outline(live->second);
   if (!statuses_.contains(id)) throw InputError("there is no job {}", id);
   std::optional<v1::JobOutline> kept = table_.outline(id);
   return kept ? *std::move(kept) : make_outline(table_.outcome(id));
 }
 
-v1::TileSheet JobBook::sheet(JobId id, int stage) {
+v1::TileSheet JobRegistry::sheet(JobId id, int stage) {
   if (const auto live = scheduler_.jobs().find(id); live != scheduler_.jobs().end()) {
     return make_sheet(live->second, stage);
   }
@@ -156,7 +156,7 @@ v1::TileSheet JobBook::sheet(JobId id, int stage) {
   return kept ? *std::move(kept) : make_sheet(table_.outcome(id), stage);
 }
 
-void JobBook::control(const v1::ControlRequest& request) {
+void JobRegistry::control(const v1::ControlRequest& request) {
   using Request = v1::ControlRequest;
   const JobId id = request.job();
   const Request::Action action = request.action();
@@ -215,7 +215,7 @@ void JobBook::control(const v1::ControlRequest& request) {
   }
 }
 
-v1::JobPage JobBook::page(JobId after) const {
+v1::JobPage JobRegistry::page(JobId after) const {
   v1::JobPage page;
   auto entry = statuses_.upper_bound(after);
   for (; entry != statuses_.end() && page.jobs_size() < limits::kPageEntries; ++entry) {
@@ -224,7 +224,7 @@ v1::JobPage JobBook::page(JobId after) const {
   return page;
 }
 
-std::vector<JobId> JobBook::settle() {
+std::vector<JobId> JobRegistry::settle() {
   std::vector<JobId> ended;
   for (const auto& [id, job] : scheduler_.jobs()) {
     if (job.terms.exact && job.terms.cpu_class != statuses_.at(id).cpu_class()) {
@@ -238,7 +238,7 @@ std::vector<JobId> JobBook::settle() {
   return ended;
 }
 
-std::vector<Hash> JobBook::blobs_of_failed_jobs() {
+std::vector<Hash> JobRegistry::blobs_of_failed_jobs() {
   std::vector<Hash> blobs;
   for (const auto& [id, status] : statuses_) {
     if (status.state() != v1::JOB_STATE_FAILED) continue;
@@ -249,11 +249,11 @@ std::vector<Hash> JobBook::blobs_of_failed_jobs() {
   return blobs;
 }
 
-TaskGraph JobBook::make_graph(const v1::JobSpec& spec, const Value& settings) const {
+TaskGraph JobRegistry::make_graph(const v1::JobSpec& spec, const Value& settings) const {
   return {planner_(settings, spec.tile()), engine_};
 }
 
-void JobBook::resume(v1::JobStatus status) {
+void JobRegistry::resume(v1::JobStatus status) {
   try {
     const v1::JobSpec spec = table_.spec(status.id());
     TaskGraph graph = make_graph(spec, Value::parse(spec.settings()));
@@ -270,7 +270,7 @@ void JobBook::resume(v1::JobStatus status) {
   }
 }
 
-void JobBook::restart(JobId id) {
+void JobRegistry::restart(JobId id) {
   const v1::JobSpec spec = table_.spec(id);
   TaskGraph graph = make_graph(spec, Value::parse(spec.settings()));
   v1::JobStatus status = statuses_.at(id);
@@ -290,12 +290,12 @@ void JobBook::restart(JobId id) {
 }
 
 // Another engine makes every tile afresh, and may number the stages differently.
-void JobBook::take_over(v1::JobStatus& status) const {
+void JobRegistry::take_over(v1::JobStatus& status) const {
   if (status.engine() != engine_) status.clear_delivered();
   status.set_engine(engine_);
 }
 
-void JobBook::start(const v1::JobStatus& status, TaskGraph graph, bool exact) {
+void JobRegistry::start(const v1::JobStatus& status, TaskGraph graph, bool exact) {
   pins_.pin_inputs(status.id(), graph.input_blobs());
   JobTerms terms{.priority = status.priority(),
                  .paused = status.state() == v1::JOB_STATE_PAUSED,
@@ -307,7 +307,7 @@ void JobBook::start(const v1::JobStatus& status, TaskGraph graph, bool exact) {
   scheduler_.acknowledge(status.id(), 0, as_span(status.delivered()), 0);
 }
 
-void JobBook::end(JobId id, v1::JobState state) {
+void JobRegistry::end(JobId id, v1::JobState state) {
   const ScheduledJob& job = scheduler_.jobs().at(id);
   v1::JobStatus status = statuses_.at(id);
   job.tally.describe(status);
@@ -344,7 +344,7 @@ void JobBook::end(JobId id, v1::JobState state) {
   }
 }
 
-void JobBook::save(const v1::JobStatus& status) {
+void JobRegistry::save(const v1::JobStatus& status) {
   table_.update(status);
   statuses_[status.id()] = status;
 }

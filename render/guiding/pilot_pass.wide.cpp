@@ -1,0 +1,89 @@
+#include "render/guiding/pilot_pass.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "render/guiding/guiding_targets.h"
+#include "render/guiding/splitting.h"
+#include "render/guiding/visibility.h"
+#include "render/integrator/path_tracer.h"
+#include "render/integrator/wave.h"
+
+namespace kiln::KILN_ISA {
+namespace {
+
+// Every worker runs the pilot pass for itself, so the cost is capped at about that of building a large scene's tree.
+constexpr double kShareOfPaths = 0.03;
+constexpr double kMostPaths = 1'000'000;
+// Each round samples by what the earlier ones have learnt, and so looks harder at what matters.
+constexpr int kRounds = 3;
+constexpr int kSamples = 8;
+static_assert(kSamples <= kSamplesInWave);
+// It bounds the memory that observations take.
+constexpr int kMostBounces = 8;
+// With fewer, the picture is a preview: it should be quick, and its edges are as noisy as its light.
+constexpr int kFewestSamplesToSplit = 32;
+
+// The geometric mean, which neither lamps nor fireflies sway, of the pixels that are not black.
+float typical_brightness(const Image& picture) {
+  double sum = 0;
+  int lit = 0;
+  for (int y = 0; y < picture.rect().height; ++y) {
+    for (int x = 0; x < picture.rect().width; ++x) {
+      const float brightness = (picture.at(0, x, y) + picture.at(1, x, y) + picture.at(2, x, y)) / 3;
+      if (brightness <= 0) continue;
+      sum += std::log(brightness);
+      ++lit;
+    }
+  }
+  return lit > 0 ? static_cast<float>(std::exp(sum / lit)) : 0;
+}
+
+// A pilot pass's pixels are far apart, but as small as the frame's, so that they are as noisy. Each round has its own.
+FilterOffsets sparse_filter(FilterOffsets filter, double scale, int round) {
+  const double shift = (round + 0.5) / kRounds - 0.5;
+  for (float& offset : filter) offset = static_cast<float>(offset * scale + shift);
+  return filter;
+}
+
+}  // namespace
+
+void run_pilot_pass(RenderContext& context) {
+  const auto area = static_cast<double>(context.size.area());
+  const double paths = std::min(kShareOfPaths * area * context.samples, kMostPaths);
+  const double scale = std::sqrt(paths / (kRounds * kSamples) / area);
+  RenderContext pilot = context;
+  pilot.size = {static_cast<int>(context.size.width * scale), static_cast<int>(context.size.height * scale)};
+  if (context.world->light_tables().clusters.empty() || pilot.size.area() < Film::kPixels) return;
+  pilot.samples = kSamples;
+  pilot.guides = false;
+  pilot.camera_ray_shift = 1;
+  pilot.shadow_roulette = false;
+  pilot.max_bounces = std::min(context.max_bounces, kMostBounces);
+
+  GuidingCache& guiding = pilot.guiding;
+  Visibility visibility;
+  SplittingStatistics splitting;
+  for (int round = 0; round < kRounds; ++round) {
+    pilot.seed = ~static_cast<uint32_t>(round);
+    pilot.filter = sparse_filter(context.filter, scale, round);
+    std::vector<Observations> observations(Tiling{pilot.size, {kRenderBlock, kRenderBlock}}.count());
+    const auto read_records = [&](int block, const PathRecords& records) {
+      observations[block] = observe(records, guiding.guiding_targets);
+    };
+    guiding.darkest_that_matters =
+        typical_brightness(trace_region(pilot, Rect::of(pilot.size), [] {}, read_records)) / 2;
+
+    for (const Observations& block : observations) {
+      for (const Observations::Attempt& attempt : block.attempts) visibility.count(attempt);
+      // The first round is noisier than the frame will be.
+      if (round > 0) splitting.count(block, guiding.darkest_that_matters);
+    }
+    visibility.update(guiding);
+    if (round == 0) guiding.guiding_targets = find_guiding_targets(observations, guiding.darkest_that_matters);
+  }
+  if (context.samples >= kFewestSamplesToSplit) splitting.update(guiding);
+  context.guiding = std::move(guiding);
+}
+
+}  // namespace kiln::KILN_ISA
