@@ -1,4 +1,5 @@
-// OpenEXR lays out the file. It would pack the ZIP chunks with zlib, so they go to the faster ISA-L instead.
+// OpenEXR lays out the file. ISA-L packs the ZIP chunks: if OpenEXR does, on two threads and at zlib's fastest level, a
+// post job to a 4K file takes 2.9 times as long, and a bake of 4097 a side 4.0 times.
 
 #include "picture/formats/exr_writer.h"
 
