@@ -12,7 +12,8 @@
 namespace kiln {
 
 // Unpacks the chunks of the commonest EXR files: scan lines, in ZIP or with no compression. OpenEXR 3.1 finds the
-// chunks, but unpacks them at a third of the speed, and does not notice one that is too short for its rows.
+// chunks. If it unpacks them too, `kiln check` of a 4K picture or heightmap of floats takes 1.6 times as long, and a
+// chunk that is too short for its rows goes unnoticed.
 class ExrChunks {
  public:
   static bool can_read(const Imf::Header& header);
