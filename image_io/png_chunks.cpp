@@ -46,9 +46,7 @@ PngChunks split_png_chunks(std::string_view file) {
     if (crc32_gzip_refl(0, checked, kWord + length) != big_endian(file, start + 2 * kWord + length, kWord)) {
       throw InputError("the PNG image is damaged: a chunk does not match its checksum");
     }
-    if (type != "IDAT") return;
-    if (chunks.head.empty()) chunks.head = file.substr(0, start);
-    if (length > 0) chunks.pixels.push_back(file.substr(start + 2 * kWord, length));
+    if (type == "IDAT" && length > 0) chunks.pixels.push_back(file.substr(start + 2 * kWord, length));
   });
   return chunks;
 }

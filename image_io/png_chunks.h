@@ -9,8 +9,6 @@ namespace kiln {
 // Both throw InputError if the file ends before its pixels do. Neither unpacks anything.
 
 struct PngChunks {
-  // The signature and the chunks before the pixels.
-  std::string_view head;
   // The content of each IDAT chunk.
   std::vector<std::string_view> pixels;
   // The content of the cICP and eXIf chunks. Either may be empty.

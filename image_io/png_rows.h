@@ -3,34 +3,20 @@
 #include <cstdint>
 #include <span>
 #include <string_view>
-#include <vector>
 
-#include "image_io/inflater.h"
+#include "core/rect.h"
 
 namespace kiln {
 
-// What the IDAT chunks of a PNG file hold, unpacked piece by piece: rows, each after a byte that names its filter.
-class PngRows {
- public:
-  explicit PngRows(std::span<const std::string_view> packed) : packed_(packed) {}
+// Both take the content of a PNG file's IDAT chunks, and throw InputError if it is damaged or too short.
 
-  // Has the rows come with their filters undone, and named as having none. They must all be of this size, which those
-  // of an interlaced file are not.
-  void undo_filters(size_t row_bytes, size_t pixel_bytes);
-  // Returns up to 65,535 bytes, or none at the end. Throws InputError.
-  std::string_view next();
+// Unpacks this many bytes, and keeps none.
+void check_png_holds(std::span<const std::string_view> packed, uint64_t bytes);
 
- private:
-  std::string_view unpack();
-
-  std::span<const std::string_view> packed_;
-  Inflater inflater_;
-  size_t piece_bytes_ = UINT16_MAX;
-  size_t pixel_bytes_ = 0;
-  std::vector<char> piece_ = std::vector<char>(piece_bytes_);
-  std::vector<uint8_t> row_;
-  std::vector<uint8_t> above_;
-  std::string_view unread_;
-};
+// Unpacks rows of grey, grey and alpha, RGB or RGBA, not interlaced, into RGBA texels. A Sample is uint8_t or uint16_t.
+//
+// With libspng doing this, a post job from a 4K PNG takes 1.6 times as long, and `kiln check` of it 1.9 times.
+template <class Sample>
+void unpack_png_rows(std::span<const std::string_view> packed, Size size, int channels, Sample* texels);
 
 }  // namespace kiln

@@ -16,6 +16,7 @@
 #include <span>
 
 #include "core/bitmap.h"
+#include "core/error.h"
 #include "image_io/decoders.h"
 #include "tests/image/picture_files.h"
 
@@ -75,6 +76,22 @@ TEST(ReadPng, IsTheSameHoweverItsPixelsAreCutIntoChunksAndWhateverTheirOwnChecks
     std::string bitmap = decode_png(cut + png_chunk("IEND", "")).bitmap;
     EXPECT_EQ(std::memcmp(Bitmap::texels_of(bitmap), samples.data(), samples.size()), 0) << piece;
     packed.back() ^= 1;
+  }
+}
+
+// A colour key sends a file to libspng, which must forgive as much and refuse as much.
+TEST(ReadPng, NeedsAllItsRowsButNotItsEndWithOrWithoutAColourKey) {
+  for (const std::string& key : {std::string(), png_chunk("tRNS", std::string(6, '\0'))}) {
+    const std::string file = flat_png({1, 2, 3}, key, {40, 40});
+    const size_t start = file.find("IDAT") + 4;
+    std::string packed = file.substr(start, file.size() - start - 16);
+    const auto holding = [&](std::string_view pixels) {
+      return file.substr(0, start - 8) + png_chunk("IDAT", "") + png_chunk("IDAT", pixels);
+    };
+    packed.back() ^= 1;
+    EXPECT_EQ(decode_png(holding(packed)).bitmap, decode_png(file).bitmap);
+    EXPECT_TRUE(decode_png(file).bitmap.ends_with("\1\2\3\xff"));
+    EXPECT_THROW(decode_png(holding(packed.substr(0, packed.size() / 2))), InputError);
   }
 }
 
