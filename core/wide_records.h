@@ -192,9 +192,9 @@ KILN_INLINE void store_records(Record* run, const Lanes<Record>& values, Mask ch
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are names.
 #define KILN_FIELD_SIZE(field) sizeof(Stored::field) +
 #define KILN_FIELD_DECLARE(field) Layout<decltype(Stored::field)>::Type field;
-#define KILN_FIELD_READ(field) Layout<decltype(Stored::field)>::read(words + offsetof(Stored, field) / 4),
+#define KILN_FIELD_READ(field) Layout<decltype(Stored::field)>::read(&words[offsetof(Stored, field) / 4]),
 #define KILN_FIELD_WRITE(field) \
-  Layout<decltype(Stored::field)>::write(value.field, words + offsetof(Stored, field) / 4);
+  Layout<decltype(Stored::field)>::write(value.field, &words[offsetof(Stored, field) / 4]);
 
 // Applies a macro to each of up to 16 names.
 #define KILN_FOR_EACH(apply, ...) KILN_RESCAN(KILN_RESCAN(KILN_RESCAN(KILN_RESCAN(KILN_APPLY(apply, __VA_ARGS__)))))

@@ -27,7 +27,7 @@ class GuidingCell {
   // For indices below `end`. This is quicker than a gather.
   KILN_INLINE Float weight(Int index, int end) const {
     Int word = words_[0];
-    for (int i = 1; 4 * i < end; ++i) word = select(index >> 2 == i, words_[i], word);
+    for (int i = 1; 4 * i < end; ++i) word = select((index >> 2) == i, words_[i], word);
     word = select((index & 2) != 0, word >> 16, word);
     return to_float(select((index & 1) != 0, word >> 8, word) & 0xff);
   }
