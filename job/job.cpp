@@ -15,20 +15,21 @@
 namespace kiln {
 namespace {
 
+// Only the client reads a tone map's files, but it may do so from another folder.
+Value with_absolute_paths(const Value& tone_map) {
+  return check_variant(tone_map_family, tone_map, {.import_file = [](const Parameter&, const std::string& path) {
+                         return Value(std::filesystem::absolute(path).string());
+                       }});
+}
+
 // `--set tonemap.exposure=1` should not have to name the usual tone map.
 Value check_job(const Declaration& declaration, Value written, const CheckContext& context) {
   if (const Value given = written["tonemap"]; given.is_object() && !given.has("type")) {
     const Parameter& tone_map = *std::ranges::find(declaration.parameters, "tonemap", &Parameter::name);
     written = written.with("tonemap", given.with("type", Value::parse(tone_map.fallback)["type"]));
   }
-  return check_object(declaration, written, context);
-}
-
-// Only the client reads a tone map's files, but it may do so from another folder.
-Value with_absolute_paths(const Value& tone_map) {
-  return check_variant(tone_map_family, tone_map, {.import_file = [](const Parameter&, const std::string& path) {
-                         return Value(std::filesystem::absolute(path).string());
-                       }});
+  const Value job = check_object(declaration, written, context);
+  return job.with("tonemap", with_absolute_paths(job["tonemap"]));
 }
 
 Value import_post_job(const JobFile& file, ImportLog& log, BlobSink& blobs) {
@@ -57,14 +58,11 @@ Value import_render_job(const JobFile& file, ImportLog& log, BlobSink& blobs) {
     return parameter.type == Type::kImage ? Value(pictures.add_file(path.text())) : path;
   };
   const Value job = check_job(render_job_declaration(), without_material_edits(file.written()), context);
-  if (file.written().has("size")) check_crop(job, context);
+  if (file.written().has("size")) check_crop(RenderOptions::of_job(job), context);
 
-  Value settings = stage_job({job, file.written(), context, log, pictures, blobs, file.is_bare_model()});
-  for (const Parameter& parameter : render_settings_declaration().parameters) {
-    if (!settings.has(parameter.name)) settings = settings.with(std::string(parameter.name), job[parameter.name]);
-  }
+  const RenderSettings settings = stage_job({job, file.written(), context, log, pictures, blobs, file.is_bare_model()});
   check_crop(settings, context);
-  return settings;
+  return stored_settings(settings);
 }
 
 }  // namespace
@@ -77,8 +75,7 @@ Job load_job(const JobRequest& request, BlobSink& blobs) {
   if (kind == "terrain") {
     settings = file.import_terrain(blobs);
   } else {
-    settings = kind == "post" ? import_post_job(file, log, blobs) : import_render_job(file, log, blobs);
-    settings = check_settings(settings.with("tonemap", with_absolute_paths(settings["tonemap"])));
+    settings = check_settings(kind == "post" ? import_post_job(file, log, blobs) : import_render_job(file, log, blobs));
   }
   return {.settings = settings, .warnings = log.warnings(), .files = log.files()};
 }

@@ -17,8 +17,8 @@ struct JobRequest {
 };
 
 struct Job {
-  // What travels to the coordinator: the checked job, with its files replaced by the names of blobs. Its "kind" is
-  // "render", "post" or "terrain".
+  // What travels to the coordinator: the checked job, with its files replaced by the names of blobs. It is read with
+  // scene/settings.h, or as a TerrainBake.
   Value settings;
   std::vector<std::string> warnings;
   // Every file that was read, so that no output overwrites one.

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 #include <map>
 #include <set>
 #include <utility>
@@ -25,28 +24,38 @@ namespace {
 
 namespace fs = std::filesystem;
 
-bool is_set(const Value& flag) { return !flag.is_null() && flag.boolean(); }
+// What the files of a render or a post job depend on.
+struct PictureJob {
+  MeteringSettings metering;
+  FrameLayout layout;
+  bool transparent = false;
+  // In rising order.
+  std::vector<int64_t> frames;
+  bool animated = false;
+  double fps = 24;
+  std::vector<RenderPass> passes;
+  std::optional<int> samples;
+};
 
-std::vector<int64_t> frame_numbers(const Value& settings) {
-  std::vector<int64_t> numbers;
-  for (const Value& frame : settings["frames"].items()) numbers.push_back(frame["number"].integer());
-  if (numbers.empty()) numbers.push_back(1);
-  return numbers;
+PictureJob picture_job(const RenderSettings& render) {
+  PictureJob job{.metering = MeteringSettings::of(render),
+                 .layout = FrameLayout(render),
+                 .transparent = render.transparent,
+                 .animated = render.animated,
+                 .fps = render.fps,
+                 .passes = render.passes,
+                 .samples = render.samples};
+  for (const StagedFrame& frame : render.frames) job.frames.push_back(frame.number);
+  if (job.frames.empty()) throw InputError("frames: there are none");
+  return job;
 }
 
-// A plan's outputs are named "12", "12.guides", "meter.12" and so on.
-struct OutputName {
-  bool is_meter = false;
-  int64_t number = 0;
-  std::string suffix;
-
-  explicit OutputName(std::string_view name) {
-    constexpr std::string_view kMeter = "meter.";
-    is_meter = name.starts_with(kMeter);
-    const char* end = std::to_address(name.end());
-    suffix.assign(std::from_chars(name.data() + (is_meter ? kMeter.size() : 0), end, number).ptr, end);
-  }
-};
+PictureJob picture_job(const PostSettings& post) {
+  return {.metering = {post.tone_map},
+          .layout = FrameLayout(post.image),
+          .transparent = post.image.transparent,
+          .frames = {PostSettings::kFrame}};
+}
 
 // A file being written, whatever its format.
 struct OpenFile {
@@ -77,25 +86,23 @@ auto to_16_bits(const Development& development) {
 
 class PictureDelivery : public Delivery {
  public:
-  PictureDelivery(const Value& settings, const Destination& destination)
+  PictureDelivery(const PictureJob& job, const std::string& stored_settings, const Destination& destination)
       : destination_(destination),
-        metadata_(job_metadata(settings, destination)),
-        digest_(Hash::of(settings.dump() + destination.engine + as_comment(metadata_)).hex()),
+        metadata_(job_metadata(destination, job.samples)),
+        digest_(Hash::of(stored_settings + destination.engine + as_comment(metadata_)).hex()),
         // A tone map's own file may have changed.
-        can_resume_(!destination.force && !settings["tonemap"].has("config")),
-        metering_(settings),
-        passes_(settings),
-        layout_(settings),
-        bits_(static_cast<int>(settings["tonemap"]["bits"].integer())),
-        transparent_(is_set(settings["transparent"]) || is_set(settings["image"]["transparent"])),
-        frames_(frame_numbers(settings)),
+        can_resume_(!destination.force && !job.metering.tone_map.reads_file),
+        metering_(job.metering),
+        passes_(job.passes),
+        layout_(job.layout),
+        bits_(job.metering.tone_map.bits),
+        transparent_(job.transparent),
+        frames_(job.frames),
         unwritten_(frames_.begin(), frames_.end()) {
-    for (const OutputPath& output : choose_output_paths(destination, frames_, is_set(settings["animated"]))) {
+    for (const OutputPath& output : choose_output_paths(destination, frames_, job.animated)) {
       if (output.format == FileFormat::kMp4) {
-        constexpr double kUsualRate = 24;
-        const double rate = settings.has("fps") ? settings["fps"].precise_number() : kUsualRate;
         videos_.emplace(output.pattern,
-                        std::make_unique<VideoWriter>(output.pattern, layout_.shown.size(), rate, metadata_));
+                        std::make_unique<VideoWriter>(output.pattern, layout_.shown.size(), job.fps, metadata_));
       } else {
         stills_.push_back(output);
       }
@@ -116,23 +123,24 @@ class PictureDelivery : public Delivery {
   void resume() override {
     if (!can_resume_ || !videos_.empty() || frames_.size() == 1) return;
     std::erase_if(unwritten_, [&](int64_t number) { return adopt_stills(number); });
-    for (const int64_t meter : metering_.narrow_to(unwritten_)) finished_.push_back(fmt::format("meter.{}", meter));
+    for (const int64_t meter : metering_.narrow_to(unwritten_))
+      finished_.push_back(OutputId{OutputKind::kMeter, meter}.name());
   }
 
   void receive(const std::string& output, const Raster& raster) override {
-    const OutputName name(output);
-    if (name.is_meter && metering_.expects(name.number)) {
-      if (!metering_.has(name.number)) {
-        metering_.receive(name.number, raster);
+    const std::optional<OutputId> id = OutputId::parse(output);
+    if (id && id->kind == OutputKind::kMeter && metering_.expects(id->frame)) {
+      if (!metering_.has(id->frame)) {
+        metering_.receive(id->frame, raster);
         finished_.push_back(output);
       }
-    } else if (name.is_meter || !std::ranges::binary_search(frames_, name.number) || !passes_.reads(name.suffix) ||
+    } else if (!id || !passes_.reads(id->kind) || !std::ranges::binary_search(frames_, id->frame) ||
                raster.size() != layout_.windows.data.size()) {
       throw Error("the farm sent an output that is not the job's");
-    } else if (unwritten_.contains(name.number)) {
-      arriving_[name.number][name.suffix] = raster;
-    } else if (early_.contains(name.number)) {
-      early_[name.number][name.suffix] = raster;
+    } else if (unwritten_.contains(id->frame)) {
+      arriving_[id->frame][id->kind] = raster;
+    } else if (early_.contains(id->frame)) {
+      early_[id->frame][id->kind] = raster;
     }
     std::erase_if(arriving_, [&](const auto& frame) { return write_if_ready(frame.first, frame.second); });
     add_to_videos();
@@ -191,7 +199,7 @@ class PictureDelivery : public Delivery {
   }
 
   void finish_frame(int64_t number) {
-    for (const std::string& suffix : passes_.suffixes()) finished_.push_back(std::to_string(number) + suffix);
+    for (const OutputKind kind : passes_.outputs()) finished_.push_back(OutputId{kind, number}.name());
   }
 
   OpenFile open_exr(const fs::path& path, const FrameParts& parts) const {
@@ -213,7 +221,7 @@ class PictureDelivery : public Delivery {
   }
 
   void write_stills(int64_t number, const FrameParts& parts) {
-    const Raster& picture = parts.at("");
+    const Raster& picture = parts.at(OutputKind::kPicture);
     const ShownPicture shown(layout_, picture);
     std::optional<Development> development;
     std::vector<std::pair<fs::path, OpenFile>> files;
@@ -240,7 +248,7 @@ class PictureDelivery : public Delivery {
   void add_to_videos() {
     for (; !early_.empty() && early_.begin()->first == frames_[frames_in_videos_]; ++frames_in_videos_) {
       const auto& [number, parts] = *early_.begin();
-      const ShownPicture shown(layout_, parts.at(""));
+      const ShownPicture shown(layout_, parts.at(OutputKind::kPicture));
       const auto develop = to_8_bits(metering_.prepare(number, shown.raster()));
       // The encoder cannot take back part of a frame whose other tiles turn out to be lost.
       std::vector<std::vector<uint8_t>> bands;
@@ -280,8 +288,11 @@ class PictureDelivery : public Delivery {
 }  // namespace
 
 std::unique_ptr<Delivery> open_delivery(const Value& settings, const Destination& destination) {
-  if (settings["kind"] == "terrain") return open_terrain_delivery(settings, destination);
-  return std::make_unique<PictureDelivery>(settings, destination);
+  const std::optional<JobKind> kind = kind_of(settings);
+  if (kind == JobKind::kTerrain) return open_terrain_delivery(settings, destination);
+  const PictureJob job =
+      kind == JobKind::kPost ? picture_job(read_post_settings(settings)) : picture_job(read_render_settings(settings));
+  return std::make_unique<PictureDelivery>(job, settings.dump(), destination);
 }
 
 }  // namespace kiln

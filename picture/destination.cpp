@@ -16,11 +16,10 @@ WorkDate Destination::date_after(std::span<const std::filesystem::path> files) {
   return submitted.emplace(date);
 }
 
-Metadata job_metadata(const Value& settings, const Destination& destination) {
+Metadata job_metadata(const Destination& destination, std::optional<int> samples) {
   Metadata metadata{{"Software", "Kiln " KILN_VERSION}};
   if (!destination.job_file.empty()) metadata.emplace_back("Job", destination.job_file);
-  if (settings["kind"] == "render" && settings.has("samples"))
-    metadata.emplace_back("Samples", std::to_string(settings["samples"].integer()));
+  if (samples) metadata.emplace_back("Samples", std::to_string(*samples));
   return metadata;
 }
 

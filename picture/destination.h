@@ -6,7 +6,6 @@
 #include <string>
 #include <vector>
 
-#include "core/value.h"
 #include "core/work_date.h"
 #include "picture/formats/metadata.h"
 
@@ -34,6 +33,6 @@ struct Destination {
 };
 
 // What a picture records of its origin. It has nothing that differs between two runs of a job.
-Metadata job_metadata(const Value& settings, const Destination& destination);
+Metadata job_metadata(const Destination& destination, std::optional<int> samples = {});
 
 }  // namespace kiln

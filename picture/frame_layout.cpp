@@ -6,37 +6,13 @@
 #include "picture/passes.h"
 
 namespace kiln {
-namespace {
 
-Rect rect_at(glm::ivec2 position, const Value& size) {
-  const glm::ivec2 sides(size.vec2());
-  return {position.x, position.y, sides.x, sides.y};
-}
+FrameLayout::FrameLayout(const RenderOptions& render)
+    : windows{render.region(), Rect::of(render.size)}, shown(windows.data) {}
 
-// A float cannot hold every coordinate.
-int coordinate(const Value& list, int index) { return static_cast<int>(list.items().at(index).integer()); }
-
-Windows image_windows(const Value& image) {
-  const Rect whole = rect_at({0, 0}, image["size"]);
-  Windows windows{whole, whole, image.has("pixel_aspect") ? image["pixel_aspect"].number() : 1};
-  if (const Value display = image["display"]; !display.is_null()) {
-    windows.data = rect_at({coordinate(image["origin"], 0), coordinate(image["origin"], 1)}, image["size"]);
-    windows.display = {coordinate(display, 0), coordinate(display, 1), coordinate(display, 2), coordinate(display, 3)};
-  }
-  return windows;
-}
-
-Windows render_windows(const Value& settings) {
-  const Rect frame = rect_at({0, 0}, settings["size"]);
-  const Value crop = settings["crop"];
-  return {crop.is_null() ? frame : rect_at(glm::ivec2(crop["position"].vec2()), crop["size"]), frame};
-}
-
-}  // namespace
-
-FrameLayout::FrameLayout(const Value& settings)
-    : windows(settings.has("image") ? image_windows(settings["image"]) : render_windows(settings)),
-      shown(settings.has("image") ? windows.display : windows.data) {}
+FrameLayout::FrameLayout(const ImportedPicture& image)
+    : windows{image.data_window(), image.display_window(), static_cast<float>(image.pixel_aspect.value_or(1))},
+      shown(windows.display) {}
 
 ShownPicture::ShownPicture(const FrameLayout& layout, const Raster& picture) : picture_(picture), shown_(layout.shown) {
   if (layout.shows_data_window()) return;

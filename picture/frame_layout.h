@@ -1,14 +1,15 @@
 #pragma once
 
 #include "core/raster.h"
-#include "core/value.h"
 #include "picture/formats/exr_writer.h"
+#include "scene/settings.h"
 
 namespace kiln {
 
 // Where the pixels that a job computes lie in its frame.
 struct FrameLayout {
-  explicit FrameLayout(const Value& settings);
+  explicit FrameLayout(const RenderOptions& render);
+  explicit FrameLayout(const ImportedPicture& image);
 
   bool shows_data_window() const { return shown == windows.data; }
 

@@ -16,9 +16,17 @@ constexpr int kWindow = 12;
 
 }  // namespace
 
-Metering::Metering(const Value& settings) : look_(settings["tonemap"]), tone_map_(make_tone_map(look_)) {
-  for (const Value& meter : settings["meter_frames"].items()) meters_[meter["number"].integer()] = std::nullopt;
-  if (!meters_.empty()) frame_height_ = settings["size"].vec2().y;
+MeteringSettings MeteringSettings::of(const RenderSettings& render) {
+  MeteringSettings settings{.tone_map = render.tone_map, .frame_height = render.size.height};
+  for (const StagedFrame& meter : render.meter_frames) settings.meters.push_back(meter.number);
+  return settings;
+}
+
+Metering::Metering(const MeteringSettings& settings)
+    : look_(settings.tone_map),
+      tone_map_(make_tone_map(look_.parameters)),
+      frame_height_(static_cast<float>(settings.frame_height)) {
+  for (const int64_t meter : settings.meters) meters_[meter] = std::nullopt;
 }
 
 void Metering::receive(int64_t meter, const Raster& raster) {
@@ -65,15 +73,15 @@ std::optional<Metering::Reading> Metering::smoothed(int64_t frame) const {
 Development Metering::prepare(int64_t frame, const Raster& raster) {
   const std::optional<Reading> metered = smoothed(frame);
   float gain = 1;
-  if (const Value exposure = look_["exposure"]; exposure.is_number()) {
-    gain = std::exp2(exposure.number());
+  if (look_.exposure) {
+    gain = std::exp2(*look_.exposure);
   } else if (const float average = metered ? metered->average : KILN_WIDE(active_isa(), average_luminance)(raster);
              average > 0) {
     gain = kMiddleGrey / average;
   }
   tone_map_->adapt(metered ? LightRange{metered->range.darkest * gain, metered->range.brightest * gain}
                            : tone_map_->measure(raster, gain, 1));
-  return {.tone_map = tone_map_.get(), .gain = gain, .dither = look_["dither"].boolean()};
+  return {.tone_map = tone_map_.get(), .gain = gain, .dither = look_.dither};
 }
 
 }  // namespace kiln

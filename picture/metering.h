@@ -8,8 +8,18 @@
 #include <vector>
 
 #include "picture/develop.h"
+#include "scene/settings.h"
 
 namespace kiln {
+
+struct MeteringSettings {
+  static MeteringSettings of(const RenderSettings& render);
+
+  ToneMapSettings tone_map;
+  // The numbers of an animation's meters, and the rows of the frames that they stand for.
+  std::vector<int64_t> meters;
+  int frame_height = 0;
+};
 
 // Decides how bright each frame is shown, for automatic exposure and for tone maps that adapt.
 //
@@ -17,7 +27,7 @@ namespace kiln {
 // smooth mean of the meters around it, so it neither flickers nor depends on which other frames are rendered.
 class Metering {
  public:
-  explicit Metering(const Value& settings);
+  explicit Metering(const MeteringSettings& settings);
 
   bool expects(int64_t meter) const { return meters_.contains(meter); }
   bool has(int64_t meter) const { return meters_.at(meter).has_value(); }
@@ -42,7 +52,7 @@ class Metering {
   // Empty if no meter near the frame saw any light.
   std::optional<Reading> smoothed(int64_t frame) const;
 
-  Value look_;
+  ToneMapSettings look_;
   std::unique_ptr<ToneMap> tone_map_;
   float frame_height_ = 0;
   Meters meters_;

@@ -5,25 +5,25 @@
 #include <string>
 #include <vector>
 
+#include "core/output_id.h"
 #include "core/raster.h"
-#include "core/value.h"
+#include "scene/settings.h"
 
 namespace kiln {
 
-// The outputs of a plan that make up one frame, by what follows the frame's number in their names. The picture's
-// suffix is empty.
-using FrameParts = std::map<std::string, Raster>;
+// The outputs of a plan that make up one frame.
+using FrameParts = std::map<OutputKind, Raster>;
 
 // The channels of a job's EXR files: R, G, B and A, then a layer for each of its "passes".
 class Passes {
  public:
   static constexpr int kPictureChannels = 4;
 
-  explicit Passes(const Value& settings);
+  explicit Passes(const std::vector<RenderPass>& passes);
 
   bool empty() const { return channels_.size() == kPictureChannels; }
-  std::set<std::string> suffixes() const;
-  bool reads(std::string_view suffix) const;
+  std::set<OutputKind> outputs() const;
+  bool reads(OutputKind output) const;
   bool is_complete(const FrameParts& parts) const;
 
   std::vector<std::string> channel_names() const;
@@ -33,7 +33,7 @@ class Passes {
  private:
   struct Channel {
     std::string name;
-    std::string suffix;
+    OutputKind output = OutputKind::kPicture;
     int plane = 0;
   };
   std::vector<Channel> channels_;

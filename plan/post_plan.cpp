@@ -2,7 +2,8 @@
 
 #include "core/check.h"
 #include "core/error.h"
-#include "scene/picture_setting.h"
+#include "core/output_id.h"
+#include "scene/settings.h"
 #include "shaders/effect.h"
 #include "shaders/families.h"
 
@@ -11,27 +12,17 @@ namespace {
 
 constexpr size_t kMaxEffects = 64;
 
-Stage imported_picture(const Value& image) {
-  const glm::ivec2 size(image["size"].vec2());
-  const auto tile = static_cast<int>(image["tile"].integer());
-  Stage stage{.label = "image", .tiling = {{size.x, size.y}, {tile, tile}}};
-  for (const Value& name : image["tiles"].items()) stage.given_tiles.push_back(Hash::from_hex(name.text()));
+Stage imported_picture(const ImportedPicture& image) {
+  Stage stage{.label = "image", .tiling = {image.size, {image.tile, image.tile}}, .given_tiles = image.tiles};
   if (std::ssize(stage.given_tiles) != stage.tiling.count()) throw InputError("image: its tiles do not cover its size");
   return stage;
 }
 
-std::optional<Rect> frame_of(const Value& image) {
-  if (!image.has("display") && !image.has("origin")) return std::nullopt;
-  std::vector<int64_t> numbers;
-  for (const char* key : {"origin", "display"}) {
-    for (const Value& number : image[key].items()) numbers.push_back(number.integer());
-  }
-  if (numbers.size() != 6 || !image.has("origin") || std::min(numbers[4], numbers[5]) < 1 ||
-      std::max(numbers[4], numbers[5]) > static_cast<int64_t>(kPictureSide.max)) {
-    throw InputError("image: its origin and display do not make a pair of windows");
-  }
-  return Rect{static_cast<int>(numbers[2] - numbers[0]), static_cast<int>(numbers[3] - numbers[1]),
-              static_cast<int>(numbers[4]), static_cast<int>(numbers[5])};
+// In the picture's cells.
+Rect frame_of(const ImportedPicture& image) {
+  const Rect data = image.data_window();
+  const Rect display = image.display_window();
+  return {display.x - data.x, display.y - data.y, display.width, display.height};
 }
 
 }  // namespace
@@ -51,11 +42,11 @@ int plan_effects(Plan& plan, int picture, const Value& effects, const AddSurface
   return picture;
 }
 
-Plan plan_post(const Value& settings, const PlanOptions& options) {
+Plan plan_post(const PostSettings& settings, const PlanOptions& options) {
   Plan plan;
-  const Value image = check_object(kPicture, settings["image"], {}, "image");
-  const int picture = plan.add(imported_picture(image));
-  plan.outputs.push_back({"1", plan_effects(plan, picture, settings["post"], {}, options, frame_of(image))});
+  const int imported = plan.add(imported_picture(settings.image));
+  const int picture = plan_effects(plan, imported, settings.effects, {}, options, frame_of(settings.image));
+  plan.outputs.push_back({OutputId{OutputKind::kPicture, PostSettings::kFrame}.name(), picture});
   return plan;
 }
 

@@ -7,6 +7,8 @@
 
 namespace kiln {
 
+struct PostSettings;
+
 // Adds a stage with `factor` times the picture's cells along each side, and returns its index. Its channels describe
 // what the camera sees through each cell's centre: depth in metres along the view axis (0 where it sees nothing), the
 // world-space normal's x, y and z, and the object's number (0 for nothing). Empty when the job has no scene.
@@ -17,7 +19,7 @@ using AddSurfaces = std::function<int(int factor)>;
 int plan_effects(Plan& plan, int picture, const Value& effects, const AddSurfaces& add_surfaces,
                  const PlanOptions& options, const std::optional<Rect>& frame = {});
 
-// The plan of a job whose kind is "post".
-Plan plan_post(const Value& settings, const PlanOptions& options);
+// The plan of a post job's checked settings.
+Plan plan_post(const PostSettings& settings, const PlanOptions& options);
 
 }  // namespace kiln

@@ -3,9 +3,11 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/output_id.h"
 #include "core/render_block.h"
 #include "plan/post_plan.h"
 #include "plan/terrain/terrain_plan.h"
+#include "scene/kernel_parameters.h"
 #include "shaders/effect.h"
 
 namespace kiln {
@@ -15,8 +17,6 @@ namespace {
 constexpr double kPathsInTile = 500'000;
 constexpr int kLargestTile = 256;
 constexpr double kNanosecondsForPath = 250;
-// What "clamp": true means. Ten times white leaves all but fireflies alone.
-constexpr double kDefaultIndirectLimit = 10;
 constexpr Size kIrradianceGrid{512, 256};
 // Fixed, since the denoiser's last bits depend on them. It asks for this overlap, and for multiples of 16.
 constexpr int kDenoisedTile = 1088;
@@ -36,28 +36,13 @@ struct View {
   }
 };
 
-View view_of(const Value& settings) {
-  const glm::ivec2 frame(settings["size"].vec2());
-  if (!settings.has("crop")) return {{frame.x, frame.y}, {0, 0, frame.x, frame.y}};
-  const glm::ivec2 position(settings["crop"]["position"].vec2());
-  const glm::ivec2 size(settings["crop"]["size"].vec2());
-  return {{frame.x, frame.y}, {position.x, position.y, size.x, size.y}};
-}
-
 // A tile that cut through a block would only trace that block twice.
-Tiling traced_tiling(Size grid, int wanted, int64_t samples) {
+Tiling traced_tiling(Size grid, int wanted, int samples) {
   const int by_cost =
       std::clamp(static_cast<int>(std::sqrt(kPathsInTile / static_cast<double>(samples))), 1, kLargestTile);
   const int side = ceil_divide(wanted > 0 ? wanted : by_cost, kRenderBlock) * kRenderBlock;
   return {grid, {side, side}};
 }
-
-Value indirect_limit(const Value& clamp) {
-  if (clamp.is_number()) return clamp;
-  return clamp == true ? Value(kDefaultIndirectLimit) : Value();
-}
-
-bool lists(const Value& list, const char* word) { return std::ranges::count(list.items(), Value(word)) > 0; }
 
 // Such an effect would be far too wide on a meter's few pixels, and mostly moves light about. The others, such as a
 // grade, change what there is to measure.
@@ -68,34 +53,33 @@ bool works_in_pixels(const Value& effect) {
 
 class RenderPlanner {
  public:
-  RenderPlanner(const Value& settings, const PlanOptions& options)
-      : settings_(settings), options_(options), view_(view_of(settings)) {
-    std::vector<Value> names;
-    for (const Value& terrain : settings["terrains"].items()) {
+  RenderPlanner(const RenderSettings& settings, const PlanOptions& options)
+      : settings_(settings), options_(options), view_{settings.size, settings.region()} {
+    for (const Value& terrain : settings.terrains) {
       terrains_.push_back({plan_terrain_surface(plan_, terrain, options), Reach::everything()});
-      names.emplace_back(Hash::of(terrain.dump()).hex());
+      terrain_names_.push_back(Hash::of(terrain.dump()));
     }
-    terrain_names_ = Value::list(names);
     trace_inputs_ = terrains_;
-    if (settings.has("environment_map") && lists(settings["material_types"], "prefiltered")) add_irradiance();
+    if (settings.environment_map && std::ranges::count(settings.material_types, "prefiltered") > 0)
+      add_irradiance(*settings.environment_map);
   }
 
   Plan finish() && {
-    for (const Value& frame : settings_["meter_frames"].items()) add_meter(frame);
-    for (const Value& frame : settings_["frames"].items()) add_frame(frame);
+    for (const StagedFrame& frame : settings_.meter_frames) add_meter(frame);
+    for (const StagedFrame& frame : settings_.frames) add_frame(frame);
     return std::move(plan_);
   }
 
  private:
-  void add_frame(const Value& frame) {
-    const std::string name = frame["number"].dump();
-    const Value passes = settings_["passes"];
-    const bool denoise = settings_["denoise"].boolean();
-    const bool guide_passes = lists(passes, "albedo") || lists(passes, "normal");
+  void deliver(OutputKind kind, const StagedFrame& frame, int stage) {
+    plan_.outputs.push_back({OutputId{kind, frame.number}.name(), stage});
+  }
 
-    int picture = add_trace(frame, view_, settings_["samples"].integer(), denoise || guide_passes, "trace");
-    if (guide_passes) plan_.outputs.push_back({name + ".guides", picture});
-    if (denoise) {
+  void add_frame(const StagedFrame& frame) {
+    const bool guide_passes = settings_.wants(RenderPass::kAlbedo) || settings_.wants(RenderPass::kNormal);
+    int picture = add_trace(frame, view_, settings_.samples, settings_.denoise || guide_passes, "trace");
+    if (guide_passes) deliver(OutputKind::kGuides, frame, picture);
+    if (settings_.denoise) {
       picture = add_denoise(picture);
     } else if (guide_passes) {
       picture = plan_.add({.kernel = "render.drop_guides",
@@ -105,55 +89,54 @@ class RenderPlanner {
                            .inputs = {{picture}}});
     }
     const auto add_surfaces = [&](int factor) { return add_surface_passes(frame, factor); };
-    if (lists(passes, "depth") || lists(passes, "object_id"))
-      plan_.outputs.push_back({name + ".surfaces", add_surfaces(1)});
+    if (settings_.wants(RenderPass::kDepth) || settings_.wants(RenderPass::kObjectId))
+      deliver(OutputKind::kSurfaces, frame, add_surfaces(1));
     const Rect whole{-view_.crop.x, -view_.crop.y, view_.frame.width, view_.frame.height};
-    plan_.outputs.push_back({name, plan_effects(plan_, picture, settings_["post"], add_surfaces, options_, whole)});
+    deliver(OutputKind::kPicture, frame,
+            plan_effects(plan_, picture, settings_.effects, add_surfaces, options_, whole));
   }
 
-  void add_meter(const Value& frame) {
+  void add_meter(const StagedFrame& frame) {
     const Size size{std::clamp(kMeterRows * view_.frame.width / view_.frame.height, 1, 8 * kMeterRows), kMeterRows};
-    std::vector<Value> effects = settings_["post"].items();
+    std::vector<Value> effects = settings_.effects.items();
     std::erase_if(effects, works_in_pixels);
     const int traced = add_trace(frame, {size, Rect::of(size)}, kMeterSamples, false, "meter");
-    plan_.outputs.push_back(
-        {"meter." + frame["number"].dump(), plan_effects(plan_, traced, Value::list(effects), {}, options_)});
+    deliver(OutputKind::kMeter, frame, plan_effects(plan_, traced, Value::list(effects), {}, options_));
   }
 
   // Nothing but the map is in its name, so every frame and job with that map shares it.
-  void add_irradiance() {
-    const Value map = settings_["environment_map"];
+  void add_irradiance(const Hash& map) {
     const int stage = plan_.add({.kernel = "render.irradiance",
                                  .label = "prefilter",
-                                 .parameters = Value::object({{"map", map}}),
-                                 .assets = {Hash::from_hex(map.text())},
+                                 .parameters = to_stored(IrradianceParameters{map}),
+                                 .assets = {map},
                                  .tiling = {kIrradianceGrid, {kIrradianceGrid.width, kIrradianceGrid.height / 4}},
                                  .cell_cost = 2000});
     trace_inputs_.push_back({stage, Reach::everything()});
   }
 
-  Stage stage_on_scene(const Value& frame, const View& view, const Value& parameters) const {
-    Stage stage{.parameters = parameters.with("scene", frame["scene"])
-                                  .with("terrains", terrain_names_)
-                                  .with("frame", Value::list({view.frame.width, view.frame.height}))
-                                  .with("origin", Value::list({view.crop.x, view.crop.y})),
-                .assets = {Hash::from_hex(frame["scene"].text())}};
-    for (const Value& names : {settings_["assets"], frame["assets"]}) {
-      for (const Value& name : names.items()) stage.assets.push_back(Hash::from_hex(name.text()));
-    }
+  ViewParameters view_parameters(const StagedFrame& frame, const View& view) const {
+    return {frame.scene, terrain_names_, view.frame, {view.crop.x, view.crop.y}};
+  }
+
+  Stage stage_on_scene(const StagedFrame& frame, const Value& parameters) const {
+    Stage stage{.parameters = parameters, .assets = {frame.scene}};
+    stage.assets.insert(stage.assets.end(), settings_.assets.begin(), settings_.assets.end());
+    stage.assets.insert(stage.assets.end(), frame.assets.begin(), frame.assets.end());
     return stage;
   }
 
-  int add_trace(const Value& frame, const View& view, int64_t samples, bool guides, const char* label) {
-    Stage stage = stage_on_scene(frame, view,
-                                 Value::object({{"samples", samples},
-                                                {"max_bounces", settings_["max_bounces"]},
-                                                {"seed", Value::list({settings_["seed"], frame["number"]})},
-                                                {"filter", settings_["filter"]},
-                                                {"indirect_limit", indirect_limit(settings_["clamp"])},
-                                                {"transparent", settings_["transparent"]},
-                                                {"adaptive", settings_["adaptive"]},
-                                                {"guides", guides}}));
+  int add_trace(const StagedFrame& frame, const View& view, int samples, bool guides, const char* label) {
+    const TraceParameters parameters{.view = view_parameters(frame, view),
+                                     .samples = samples,
+                                     .max_bounces = settings_.max_bounces,
+                                     .seeds = {settings_.seed, frame.number},
+                                     .filter = settings_.filter,
+                                     .indirect_limit = settings_.clamp.limit(),
+                                     .transparent = settings_.transparent,
+                                     .adaptive = settings_.adaptive,
+                                     .guides = guides};
+    Stage stage = stage_on_scene(frame, to_stored(parameters));
     stage.kernel = "render.trace";
     stage.label = label;
     stage.tiling = traced_tiling(view.crop.size(), options_.tile, samples);
@@ -162,9 +145,9 @@ class RenderPlanner {
     return plan_.add(std::move(stage));
   }
 
-  int add_surface_passes(const Value& frame, int factor) {
+  int add_surface_passes(const StagedFrame& frame, int factor) {
     const View view = view_.times(factor);
-    Stage stage = stage_on_scene(frame, view, Value::object());
+    Stage stage = stage_on_scene(frame, to_stored(view_parameters(frame, view)));
     stage.kernel = "render.surfaces";
     stage.label = "surfaces";
     stage.tiling = traced_tiling(view.crop.size(), options_.tile * factor, 1);
@@ -178,7 +161,7 @@ class RenderPlanner {
     const Size squares{ceil_divide(grid.width, kLargestTile), ceil_divide(grid.height, kLargestTile)};
     const int brightness = plan_.add({.kernel = "render.brightness",
                                       .label = "denoise",
-                                      .parameters = Value::object({{"side", kLargestTile}}),
+                                      .parameters = to_stored(BrightnessParameters{kLargestTile}),
                                       .tiling = {squares, {2, 2}},
                                       .inputs = {{guided, {.multiply = kLargestTile}}},
                                       .cell_cost = 10 * kLargestTile * kLargestTile});
@@ -190,17 +173,17 @@ class RenderPlanner {
                       .cell_cost = 2500});
   }
 
-  const Value& settings_;
+  const RenderSettings& settings_;
   const PlanOptions& options_;
   View view_;
   Plan plan_;
   std::vector<StageInput> terrains_, trace_inputs_;
-  Value terrain_names_;
+  std::vector<Hash> terrain_names_;
 };
 
 }  // namespace
 
-Plan plan_render(const Value& settings, const PlanOptions& options) {
+Plan plan_render(const RenderSettings& settings, const PlanOptions& options) {
   return RenderPlanner(settings, options).finish();
 }
 

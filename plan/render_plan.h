@@ -1,10 +1,11 @@
 #pragma once
 
 #include "plan/plan.h"
+#include "scene/settings.h"
 
 namespace kiln {
 
-// The plan of a render's checked settings. It has one output for each frame, named by the frame's number.
-Plan plan_render(const Value& settings, const PlanOptions& options);
+// The plan of a render's checked settings. It delivers each frame's picture and passes, and the meters.
+Plan plan_render(const RenderSettings& settings, const PlanOptions& options);
 
 }  // namespace kiln

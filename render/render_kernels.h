@@ -8,7 +8,8 @@
 
 namespace kiln {
 
-// The renderer's kernels for one instruction set. plan/render_plan.cpp gives them their parameters and inputs.
+// The renderer's kernels for one instruction set. Their parameters are in scene/kernel_parameters.h, and
+// plan/render_plan.cpp gives them their inputs.
 class RenderKernels {
  public:
   virtual ~RenderKernels() = default;

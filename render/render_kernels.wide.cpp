@@ -6,6 +6,7 @@
 #include "render/integrator/path_tracer.h"
 #include "render/integrator/surface_passes.h"
 #include "render/recent.h"
+#include "scene/kernel_parameters.h"
 #include "scene/scene_blob.h"
 
 namespace kiln::KILN_ISA {
@@ -14,15 +15,8 @@ namespace {
 // Enough for two jobs that take turns, or for the frame that is ending and the one that is starting.
 constexpr size_t kScenesKept = 2;
 
-// The whole frame, of which the stage's grid may be a crop that starts at the parameter "origin".
-Size frame_of(const KernelCall& call) {
-  const glm::ivec2 size(call.parameters["frame"].vec2());
-  return {size.x, size.y};
-}
-
 template <class Trace>
-Image trace_tile(const KernelCall& call, const Trace& trace) {
-  const glm::ivec2 origin(call.parameters["origin"].vec2());
+Image trace_tile(const KernelCall& call, glm::ivec2 origin, const Trace& trace) {
   Image in_frame = trace(Rect{call.tile.x + origin.x, call.tile.y + origin.y, call.tile.width, call.tile.height});
   if (in_frame.rect() == call.tile) return in_frame;
   Image in_grid(call.tile, in_frame.channels());
@@ -41,16 +35,19 @@ class Kernels final : public RenderKernels {
  public:
   Image run(std::string_view kernel, const KernelCall& call) override {
     if (kernel == "render.trace") {
+      const auto given = from_stored<TraceParameters>(call.parameters);
       const std::shared_ptr<const RenderContext> context =
-          contexts_.get(call.parameters.dump(), [&] { return make_context(call); });
+          contexts_.get(call.parameters.dump(), [&] { return make_context(given, call); });
       call.checkpoint();
-      return trace_tile(call, [&](const Rect& region) { return trace_region(*context, region, call.checkpoint); });
+      return trace_tile(call, given.view.origin,
+                        [&](const Rect& region) { return trace_region(*context, region, call.checkpoint); });
     }
     if (kernel == "render.surfaces") {
-      const std::shared_ptr<const View> view = view_for(call);
+      const auto given = from_stored<ViewParameters>(call.parameters);
+      const std::shared_ptr<const View> view = view_for(given, call);
       call.checkpoint();
-      return trace_tile(call, [&](const Rect& region) {
-        return trace_surface_passes(*view->world, view->camera, frame_of(call), region);
+      return trace_tile(call, given.origin, [&](const Rect& region) {
+        return trace_surface_passes(*view->world, view->camera, given.frame, region);
       });
     }
     if (kernel == "render.irradiance") return prefilter_environment(call);
@@ -72,36 +69,33 @@ class Kernels final : public RenderKernels {
     std::shared_ptr<const World> world;
   };
 
-  // "terrains" names the bakes whose surfaces are the first inputs.
-  std::shared_ptr<const View> view_for(const KernelCall& call) {
-    const Value name = call.parameters["scene"];
-    const Value terrains = call.parameters["terrains"];
-    return views_.get(name.text() + terrains.dump(), [&] {
-      Scene scene = decode_scene(*call.assets.get(Hash::from_hex(name.text())));
+  std::shared_ptr<const View> view_for(const ViewParameters& given, const KernelCall& call) {
+    const std::string terrains = to_stored(given.terrains).dump();
+    return views_.get(given.scene.hex() + terrains, [&] {
+      Scene scene = decode_scene(*call.assets.get(given.scene));
       const Camera camera = std::exchange(scene.camera, {});
-      const auto surfaces = call.inputs.first(std::min(terrains.items().size(), call.inputs.size()));
-      const auto world = worlds_.get(Hash::of(encode_scene(scene)).hex() + terrains.dump(),
+      const auto surfaces = call.inputs.first(std::min(given.terrains.size(), call.inputs.size()));
+      const auto world = worlds_.get(Hash::of(encode_scene(scene)).hex() + terrains,
                                      [&] { return std::make_shared<World>(std::move(scene), surfaces, call.assets); });
       return std::make_shared<View>(View{camera, world});
     });
   }
 
-  std::shared_ptr<const RenderContext> make_context(const KernelCall& call) {
-    const Value& given = call.parameters;
-    const std::shared_ptr<const View> view = view_for(call);
+  std::shared_ptr<const RenderContext> make_context(const TraceParameters& given, const KernelCall& call) {
+    const std::shared_ptr<const View> view = view_for(given.view, call);
     auto context = std::make_shared<RenderContext>(RenderContext{
         .world = view->world,
         .camera = view->camera,
-        .size = frame_of(call),
-        .samples = static_cast<int>(given["samples"].integer()),
-        .max_bounces = static_cast<int>(given["max_bounces"].integer()),
-        .seed = static_cast<uint32_t>(std::hash<Hash>()(Hash::of(given["seed"].dump()))),
-        .filter = filter_offsets(given["filter"].text()),
-        .indirect_limit = given.has("indirect_limit") ? given["indirect_limit"].number() : kInfinity,
-        .transparent = given["transparent"].boolean(),
-        .adaptive = given["adaptive"].boolean(),
-        .guides = given["guides"].boolean(),
-        .strict = given.has("strict"),
+        .size = given.view.frame,
+        .samples = given.samples,
+        .max_bounces = given.max_bounces,
+        .seed = given.hashed_seed(),
+        .filter = filter_offsets(given.filter),
+        .indirect_limit = static_cast<float>(given.indirect_limit.value_or(kInfinity)),
+        .transparent = given.transparent,
+        .adaptive = given.adaptive,
+        .guides = given.guides,
+        .strict = given.strict,
     });
     if (call.inputs.size() > context->world->scene().terrains.size()) context->irradiance.emplace(call.inputs.back());
     run_pilot_pass(*context);

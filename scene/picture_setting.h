@@ -22,6 +22,6 @@ inline constexpr auto kPictureParameters = std::to_array<Parameter>({
     {.name = "display", .type = Type::kInteger, .count = Count::kList, .range = kPicturePlace},
     {.name = "pixel_aspect", .range = {1e-7, 1e7}},
 });
-inline constexpr Declaration kPicture{.name = "image", .parameters = kPictureParameters};
+inline constexpr Declaration kImportedPicture{.name = "image", .parameters = kPictureParameters};
 
 }  // namespace kiln

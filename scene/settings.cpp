@@ -5,6 +5,7 @@
 #include "core/hash.h"
 #include "scene/frames.h"
 #include "scene/options.h"
+#include "scene/stored.h"
 
 namespace kiln {
 namespace {
@@ -27,51 +28,112 @@ constexpr auto kImported = std::to_array<Parameter>({
 });
 
 constexpr auto kRenderParameters = options::join(options::kRenderOptions, kImported);
-constexpr auto kPostParameters =
-    options::join(options::kPostOptions,
-                  std::array{Parameter{.name = "image", .type = Type::kObject, .required = true, .object = &kPicture}});
+constexpr auto kPostParameters = options::join(
+    options::kPostOptions,
+    std::array{Parameter{.name = "image", .type = Type::kObject, .required = true, .object = &kImportedPicture}});
 constexpr Declaration kRender{.name = "render", .parameters = kRenderParameters};
 constexpr Declaration kPost{.name = "post", .parameters = kPostParameters};
 
-void check_frames(const Value& checked, std::string_view key, size_t limit) {
-  const std::vector<Value> frames = checked[key].items();
+// What "clamp": true means. Ten times white leaves all but fireflies alone.
+constexpr double kDefaultIndirectLimit = 10;
+
+Value check_declared(const Declaration& declaration, const Value& stored) {
+  const auto import_file = [](const Parameter& parameter, const std::string& name) {
+    return Value(parameter.type == Type::kImage ? Hash::from_hex(name).hex() : name);
+  };
+  return check_object(declaration, stored, {.import_file = import_file});
+}
+
+void check_frames(const std::vector<StagedFrame>& frames, std::string_view key, size_t limit) {
   if (frames.empty() || frames.size() > limit) throw InputError("{}: there must be 1 to {}", key, limit);
-  for (size_t i = 1; i < frames.size(); ++i) {
-    if (frames[i]["number"].integer() <= frames[i - 1]["number"].integer())
-      throw InputError("{}: they must be in order", key);
-  }
+  if (std::ranges::adjacent_find(frames, std::greater_equal(), &StagedFrame::number) != frames.end())
+    throw InputError("{}: they must be in order", key);
 }
 
 }  // namespace
 
-const Declaration& render_settings_declaration() { return kRender; }
-const Declaration& post_settings_declaration() { return kPost; }
-
-void check_crop(const Value& checked, const CheckContext& context) {
-  if (!checked.has("crop")) return;
-  const glm::vec2 end = checked["crop"]["position"].vec2() + checked["crop"]["size"].vec2();
-  const glm::vec2 size = checked["size"].vec2();
-  if (end.x > size.x || end.y > size.y) {
-    refuse(context, "crop",
-           fmt::format("it ends at {} x {}, outside a picture of {} x {}", end.x, end.y, size.x, size.y));
-  }
+std::optional<JobKind> kind_of(const Value& settings) {
+  const Value kind = settings["kind"];
+  if (!kind.is_text() || std::ranges::count(stored_names(JobKind()), kind.text()) == 0) return std::nullopt;
+  return from_stored<JobKind>(kind);
 }
 
-Value check_settings(const Value& settings) {
-  if (!settings.is_object()) throw InputError("a job's settings must be an object");
-  const CheckContext context{.import_file = [](const Parameter& parameter, const std::string& name) {
-    return Value(parameter.type == Type::kImage ? Hash::from_hex(name).hex() : name);
-  }};
-  if (settings["kind"] == "post") return check_object(post_settings_declaration(), settings, context);
+ToneMapSettings ToneMapSettings::from_stored(const Value& checked) {
+  ToneMapSettings settings{.parameters = checked, .reads_file = checked.has("config")};
+  std::string type;
+  Value exposure;
+  FieldReader reader(checked);
+  reader.required("type", type);
+  reader.required("exposure", exposure);
+  reader.required("dither", settings.dither);
+  reader.required("bits", settings.bits);
+  if (exposure != "auto") settings.exposure = exposure.number();
+  settings.adapts = type == "hdr_view" || !settings.exposure;
+  return settings;
+}
 
-  const Value terrains = settings["terrains"];
-  if (!terrains.is_null() && !terrains.is_list()) throw InputError("terrains: expected a list");
-  const Value checked = check_object(render_settings_declaration(), settings.with("terrains", {}), context);
-  check_frames(checked, "frames", kMaxFrames);
-  if (checked["frames"].items()[0]["number"].integer() < 0) throw InputError("frames: they are numbered from 0");
-  if (checked.has("meter_frames")) check_frames(checked, "meter_frames", kMaxMeterFrames);
-  check_crop(checked, context);
-  return checked.with("terrains", terrains);
+Clamp Clamp::from_stored(const Value& stored) {
+  return stored.is_number() ? Clamp{true, stored.precise_number()} : Clamp{stored.boolean()};
+}
+
+std::optional<double> Clamp::limit() const {
+  return is_on ? std::optional(chosen_limit.value_or(kDefaultIndirectLimit)) : std::nullopt;
+}
+
+RenderOptions RenderOptions::of_job(const Value& checked_job) {
+  RenderOptions options;
+  FieldReader reader(checked_job);
+  fields(options, reader);
+  return options;
+}
+
+Rect RenderOptions::region() const {
+  return crop ? Rect{crop->position.x, crop->position.y, crop->size.width, crop->size.height} : Rect::of(size);
+}
+
+Rect ImportedPicture::data_window() const {
+  const glm::ivec2 corner = origin.value_or(glm::ivec2(0));
+  return {corner.x, corner.y, size.width, size.height};
+}
+
+RenderSettings read_render_settings(const Value& stored) { return from_stored<RenderSettings>(stored); }
+PostSettings read_post_settings(const Value& stored) { return from_stored<PostSettings>(stored); }
+Value stored_settings(const RenderSettings& settings) { return to_stored(settings); }
+
+RenderSettings check_render_settings(const Value& stored) {
+  RenderSettings settings = read_render_settings(check_declared(kRender, stored.with("terrains", {})));
+  FieldReader(stored).optional("terrains", settings.terrains);
+  check_frames(settings.frames, "frames", kMaxFrames);
+  if (settings.frames[0].number < 0) throw InputError("frames: they are numbered from 0");
+  if (!settings.meter_frames.empty()) check_frames(settings.meter_frames, "meter_frames", kMaxMeterFrames);
+  check_crop(settings, {});
+  return settings;
+}
+
+PostSettings check_post_settings(const Value& stored) {
+  PostSettings settings = read_post_settings(check_declared(kPost, stored));
+  const ImportedPicture& image = settings.image;
+  const Rect display = image.display_window();
+  if (image.origin.has_value() != image.display.has_value() || display.empty() ||
+      std::max(display.width, display.height) > kPictureSide.max) {
+    throw InputError("image: its origin and display do not make a pair of windows");
+  }
+  return settings;
+}
+
+Value check_settings(const Value& stored) {
+  if (!stored.is_object()) throw InputError("a job's settings must be an object");
+  return kind_of(stored) == JobKind::kPost ? to_stored(check_post_settings(stored))
+                                           : to_stored(check_render_settings(stored));
+}
+
+void check_crop(const RenderOptions& options, const CheckContext& context) {
+  const Rect region = options.region();
+  if (region.right() > options.size.width || region.bottom() > options.size.height) {
+    refuse(context, "crop",
+           fmt::format("it ends at {} x {}, outside a picture of {} x {}", region.right(), region.bottom(),
+                       options.size.width, options.size.height));
+  }
 }
 
 }  // namespace kiln

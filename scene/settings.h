@@ -1,28 +1,204 @@
 #pragma once
 
+// What render and post jobs become once their files are imported. They are sent and stored as JSON (Job::settings),
+// under the keys that each fields() gives; scene/stored.h converts both ways. Stores hold the settings of earlier
+// versions, so a new key must be optional. Limits and defaults are declared in options.h and settings.cpp.
+
+#include <algorithm>
+#include <array>
+#include <optional>
+
 #include "core/check.h"
+#include "core/hash.h"
+#include "core/rect.h"
 
 namespace kiln {
 
-// What render and post jobs become: Job::settings.
-const Declaration& render_settings_declaration();
-const Declaration& post_settings_declaration();
+enum class JobKind : uint8_t { kRender, kPost, kTerrain };
+constexpr auto stored_names(JobKind) { return std::to_array<std::string_view>({"render", "post", "terrain"}); }
 
-// Checks the settings of a render or post job that came from elsewhere, with the limits that load_job() applies.
-// It fills in defaults, and leaves what load_job() returns as it is. Throws InputError.
-//
-// A render has its job's options, and in place of its scene:
-//   "frames"           [{"number": 1, "scene": the name of a Scene blob}, ...], in order
-//   "meter_frames"     the same, for the frames on which an animation's exposure is metered, if it adapts
-//   "assets"           the names of the meshes and bitmaps that all those scenes use; a frame lists any others in
-//                      its own "assets"
-//   "environment_map"  which of them is the environment's, if any
-//   "material_types"   the types in use
-//   "animated"         whether the job asked for frames or a turntable
-//   "terrains"         the settings of a terrain job for each TerrainObject, if any; they are not checked here
-Value check_settings(const Value& settings);
+// Empty if the settings name none of these.
+std::optional<JobKind> kind_of(const Value& settings);
 
-// Refuses a job, or settings, whose crop reaches outside the picture.
-void check_crop(const Value& checked, const CheckContext& context);
+enum class RenderPass : uint8_t { kAlbedo, kNormal, kDepth, kObjectId };
+constexpr auto stored_names(RenderPass) {
+  return std::to_array<std::string_view>({"albedo", "normal", "depth", "object_id"});
+}
+
+// A checked member of tone_map_family(), and what Kiln itself needs to know of it.
+struct ToneMapSettings {
+  static ToneMapSettings from_stored(const Value& checked);
+  Value to_stored() const { return parameters; }
+
+  Value parameters;
+  // In stops, or empty if it is automatic.
+  std::optional<float> exposure;
+  bool dither = false;
+  int bits = 0;
+  // Whether a frame's own light decides how bright it is shown.
+  bool adapts = false;
+  bool reads_file = false;
+};
+
+// Stored as false, true or a limit.
+struct Clamp {
+  static Clamp from_stored(const Value& stored);
+  Value to_stored() const { return chosen_limit ? Value(*chosen_limit) : Value(is_on); }
+  // On the radiance of indirect light.
+  std::optional<double> limit() const;
+
+  bool is_on = false;
+  std::optional<double> chosen_limit;
+};
+
+struct Crop {
+  glm::ivec2 position{0};
+  Size size;
+
+  static void fields(auto& self, auto& io) {
+    io.required("position", self.position);
+    io.required("size", self.size);
+  }
+};
+
+// The keys that a render's settings take from its job as they are.
+struct RenderOptions {
+  static RenderOptions of_job(const Value& checked_job);
+
+  // The part of the frame that is rendered.
+  Rect region() const;
+  bool wants(RenderPass pass) const { return std::ranges::count(passes, pass) > 0; }
+
+  JobKind kind = JobKind::kRender;
+  Size size;
+  int samples = 0;
+  int64_t seed = 0;
+  int max_bounces = 0;
+  std::string filter;
+  Clamp clamp;
+  bool adaptive = false;
+  bool denoise = false;
+  bool transparent = false;
+  std::optional<Crop> crop;
+  std::vector<RenderPass> passes;
+  double fps = 0;
+  // A list of checked members of effect_family().
+  Value effects;
+  ToneMapSettings tone_map;
+
+  static void fields(auto& self, auto& io) {
+    io.required("kind", self.kind);
+    io.required("size", self.size);
+    io.required("samples", self.samples);
+    io.required("seed", self.seed);
+    io.required("max_bounces", self.max_bounces);
+    io.required("filter", self.filter);
+    io.required("clamp", self.clamp);
+    io.required("adaptive", self.adaptive);
+    io.required("denoise", self.denoise);
+    io.required("transparent", self.transparent);
+    io.optional("crop", self.crop);
+    io.required("passes", self.passes);
+    io.required("fps", self.fps);
+    io.required("post", self.effects);
+    io.required("tonemap", self.tone_map);
+  }
+};
+
+struct StagedFrame {
+  int number = 0;
+  // A Scene blob.
+  Hash scene;
+  // The meshes that it uses and some other frame does not.
+  std::vector<Hash> assets;
+
+  static void fields(auto& self, auto& io) {
+    io.required("number", self.number);
+    io.required("scene", self.scene);
+    io.optional("assets", self.assets);
+  }
+};
+
+struct RenderSettings : RenderOptions {
+  // Whether the job asked for frames or a turntable.
+  bool animated = false;
+  std::vector<std::string> material_types;
+  // The meshes and bitmaps that all the frames use, and which of them is the environment's.
+  std::vector<Hash> assets;
+  std::optional<Hash> environment_map;
+  // The settings of a terrain job for each TerrainObject. Its planner checks them.
+  std::vector<Value> terrains;
+  // Those on which an animation's exposure is metered, if it adapts. Both lists are in order.
+  std::vector<StagedFrame> meter_frames;
+  std::vector<StagedFrame> frames;
+
+  static void fields(auto& self, auto& io) {
+    RenderOptions::fields(self, io);
+    io.required("animated", self.animated);
+    io.required("material_types", self.material_types);
+    io.required("assets", self.assets);
+    io.optional("environment_map", self.environment_map);
+    io.optional("terrains", self.terrains);
+    io.optional("meter_frames", self.meter_frames);
+    io.required("frames", self.frames);
+  }
+};
+
+// The picture that a post job works on, as square tiles of premultiplied linear RGBA.
+struct ImportedPicture {
+  Rect data_window() const;
+  Rect display_window() const { return display.value_or(Rect::of(size)); }
+
+  Size size;
+  int tile = 0;
+  bool transparent = false;
+  // An EXR file's windows, in its own coordinates. It has both or neither.
+  std::optional<glm::ivec2> origin;
+  std::optional<Rect> display;
+  std::optional<double> pixel_aspect;
+  std::vector<Hash> tiles;
+
+  static void fields(auto& self, auto& io) {
+    io.required("size", self.size);
+    io.required("tile", self.tile);
+    io.required("transparent", self.transparent);
+    io.optional("origin", self.origin);
+    io.optional("display", self.display);
+    io.optional("pixel_aspect", self.pixel_aspect);
+    io.required("tiles", self.tiles);
+  }
+};
+
+struct PostSettings {
+  // The number of its only frame.
+  static constexpr int kFrame = 1;
+
+  JobKind kind = JobKind::kPost;
+  Value effects;
+  ToneMapSettings tone_map;
+  ImportedPicture image;
+
+  static void fields(auto& self, auto& io) {
+    io.required("kind", self.kind);
+    io.required("post", self.effects);
+    io.required("tonemap", self.tone_map);
+    io.required("image", self.image);
+  }
+};
+
+// For settings that load_job() wrote, in this version or an earlier one. Both throw InputError.
+RenderSettings read_render_settings(const Value& stored);
+PostSettings read_post_settings(const Value& stored);
+
+// For settings from anywhere. These also fill in defaults and apply the limits of a job.
+RenderSettings check_render_settings(const Value& stored);
+PostSettings check_post_settings(const Value& stored);
+// The stored form of whichever of the two the kind asks for. It leaves what load_job() returns as it is.
+Value check_settings(const Value& stored);
+
+Value stored_settings(const RenderSettings& settings);
+
+// Refuses a crop that reaches outside the picture.
+void check_crop(const RenderOptions& options, const CheckContext& context);
 
 }  // namespace kiln

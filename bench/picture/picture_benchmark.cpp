@@ -15,6 +15,7 @@
 #include "picture/delivery.h"
 #include "picture/develop.h"
 #include "plan/post_plan.h"
+#include "scene/settings.h"
 #include "shaders/effect.h"
 #include "shaders/families.h"
 #include "shaders/kernels.h"
@@ -118,8 +119,9 @@ void time_tone_map(benchmark::State& state, const Raster& frame, const Value& lo
 }
 
 void write_file(const Raster& frame, const std::filesystem::path& path) {
-  const Value settings = Value::object({{"size", Value::list({frame.size().width, frame.size().height})},
-                                        {"tonemap", check_variant(tone_map_family, "standard")}});
+  const Value image =
+      Value::parse(R"({"tile": 1, "tiles": []})").with("size", Value::list({frame.size().width, frame.size().height}));
+  const Value settings = check_settings(Value::object({{"kind", "post"}, {"image", image}}));
   open_delivery(settings, {.paths = {path}})->receive("1", frame);
 }
 

@@ -13,6 +13,7 @@
 #include "scene/finite.h"
 #include "scene/frames.h"
 #include "scene/scene_blob.h"
+#include "scene/stored.h"
 
 namespace kiln {
 namespace {
@@ -28,10 +29,6 @@ std::vector<int> frames_of(const Staging& staging, int last_frame) {
   } catch (const InputError& error) {
     refuse(staging.context, "frames", error.what());
   }
-}
-
-bool adapts_exposure(const Value& job) {
-  return is_animated(job) && (job["tonemap"]["type"] == "hdr_view" || job["tonemap"]["exposure"] == "auto");
 }
 
 int within_loop(const Value& job, int frame) {
@@ -88,52 +85,36 @@ bool survives_rounding(const Scene& scene) {
          camera.half_height > 0;
 }
 
-template <class Items, class ToValue>
-Value list_of(const Items& items, const ToValue& to_value) {
-  std::vector<Value> values(items.size());
-  std::ranges::transform(items, values.begin(), to_value);
-  return Value::list(values);
-}
-
-struct StoredFrame {
-  int number = 0;
-  Hash scene;
-  std::vector<Hash> meshes;
-};
-
 // Leaves each frame with only the meshes that some other frame lacks.
-std::set<Hash> take_common_meshes(std::vector<StoredFrame>& frames) {
-  std::set<Hash> common(frames[0].meshes.begin(), frames[0].meshes.end());
-  for (StoredFrame& frame : frames) {
-    std::ranges::sort(frame.meshes);
-    std::erase_if(common, [&](const Hash& mesh) { return !std::ranges::binary_search(frame.meshes, mesh); });
+std::set<Hash> take_common_meshes(std::vector<StagedFrame>& frames) {
+  std::set<Hash> common(frames[0].assets.begin(), frames[0].assets.end());
+  for (StagedFrame& frame : frames) {
+    std::ranges::sort(frame.assets);
+    std::erase_if(common, [&](const Hash& mesh) { return !std::ranges::binary_search(frame.assets, mesh); });
   }
-  for (StoredFrame& frame : frames)
-    std::erase_if(frame.meshes, [&](const Hash& mesh) { return common.contains(mesh); });
+  for (StagedFrame& frame : frames)
+    std::erase_if(frame.assets, [&](const Hash& mesh) { return common.contains(mesh); });
   return common;
 }
 
-Value setting_of(const StoredFrame& frame) {
-  return Value::object({{"number", frame.number},
-                        {"scene", frame.scene.hex()},
-                        {"assets", frame.meshes.empty() ? Value() : list_of(frame.meshes, &Hash::hex)}});
-}
-
-Value material_types_of(const std::vector<Value>& materials) {
+std::vector<std::string> material_types_of(const std::vector<Value>& materials) {
   std::set<std::string> types;
   for (const Value& material : materials) types.insert(material["type"].text());
-  return list_of(types, std::identity());
+  return {types.begin(), types.end()};
 }
 
 }  // namespace
 
-Value stage_job(const Staging& staging) {
+RenderSettings stage_job(const Staging& staging) {
+  RenderSettings settings{RenderOptions::of_job(staging.job)};
+  settings.animated = is_animated(staging.job);
   MaterialTable table(staging);
   const ImportedObjects imported = import_objects(staging, table);
   const SceneBuilder builder(staging, imported.objects, table);
   const std::vector<int> selected = frames_of(staging, builder.last_frame());
-  const std::vector<int> metered =
-      adapts_exposure(staging.job) ? meter_frames_for(selected, staging.job.has("turntable")) : std::vector<int>();
+  const std::vector<int> metered = settings.animated && settings.tone_map.adapts
+                                       ? meter_frames_for(selected, staging.job.has("turntable"))
+                                       : std::vector<int>();
   std::vector<int> numbers = selected;
   numbers.insert(numbers.end(), metered.begin(), metered.end());
 
@@ -149,7 +130,7 @@ Value stage_job(const Staging& staging) {
   const std::optional<Hash> map = surroundings.environment.map;
   if (map) assets.insert(*map);
 
-  std::vector<StoredFrame> frames(numbers.size());
+  std::vector<StagedFrame> frames(numbers.size());
   tbb::parallel_for(size_t{0}, numbers.size(), [&](size_t i) {
     const PosedScene posed = builder.pose(i < selected.size() ? numbers[i] : within_loop(staging.job, numbers[i]));
     Scene scene = scene_of(posed, meshes, staging.blobs);
@@ -161,15 +142,15 @@ Value stage_job(const Staging& staging) {
     frames[i] = {numbers[i], staging.blobs.put(encode_scene(scene)), std::move(scene.meshes)};
   });
   assets.merge(take_common_meshes(frames));
-  return Value::object(
-      {{"frames", list_of(std::span(frames).first(selected.size()), setting_of)},
-       {"meter_frames", metered.empty() ? Value() : list_of(std::span(frames).last(metered.size()), setting_of)},
-       {"assets", list_of(assets, &Hash::hex)},
-       {"environment_map", map ? Value(map->hex()) : Value()},
-       {"material_types", material_types_of(materials)},
-       {"size", builder.size()},
-       {"animated", is_animated(staging.job)},
-       {"terrains", imported.terrains.empty() ? Value() : Value::list(imported.terrains)}});
+  const auto first_meter = frames.begin() + std::ssize(selected);
+  settings.frames.assign(frames.begin(), first_meter);
+  settings.meter_frames.assign(first_meter, frames.end());
+  settings.assets.assign(assets.begin(), assets.end());
+  settings.environment_map = map;
+  settings.material_types = material_types_of(materials);
+  settings.size = from_stored<Size>(builder.size());
+  settings.terrains = imported.terrains;
+  return settings;
 }
 
 }  // namespace kiln

@@ -8,6 +8,7 @@
 
 #include "core/atomic_file.h"
 #include "core/error.h"
+#include "core/output_id.h"
 #include "picture/bands.h"
 #include "picture/output_paths.h"
 #include "picture/terrain/manifest.h"
@@ -38,7 +39,7 @@ class TerrainDelivery : public Delivery {
       : bake_(settings),
         destination_(destination),
         folder_(choose_folder(destination)),
-        metadata_(job_metadata(settings, destination)) {
+        metadata_(job_metadata(destination)) {
     for (const Product& product : bake_.products) std::ranges::move(product.files(), std::back_inserter(names_));
     names_.emplace_back(kPreviewFile);
     names_.emplace_back(kManifestFile);
@@ -138,7 +139,7 @@ class TerrainDelivery : public Delivery {
 
   void read_ranges() {
     for (const NodePort port : bake_.measured_nodes()) {
-      const Image cell = raster(range_output(port)).read({0, 0, 1, 1});
+      const Image cell = raster(range_output(port).name()).read({0, 0, 1, 1});
       ranges_[port] = {cell.at(0, 0, 0), cell.at(1, 0, 0)};
     }
   }
@@ -161,7 +162,7 @@ class TerrainDelivery : public Delivery {
 
   void write_maps(const fs::path& folder) const {
     const Product picture{.content = ProductContent::kColors};
-    const Raster& preview = raster(std::string(kPreviewOutput));
+    const Raster& preview = raster(OutputId{OutputKind::kPreview}.name());
     std::vector<MapFile> batch{{picture, preview, Rect::of(preview.size()), folder / kPreviewFile, metadata_}};
     int64_t samples = 0;
     const auto write_batch = [&] {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/error.h"
+#include "core/output_id.h"
 #include "plan/terrain/graph_planner.h"
 
 namespace kiln {
@@ -33,7 +34,7 @@ class BakePlanner {
               product.content == ProductContent::kNormalsOfHeights ? normal_map(product) : sources_of(product));
     }
     for (const NodePort port : bake_.measured_nodes()) deliver_range(port);
-    deliver(std::string(kPreviewOutput), preview());
+    deliver(OutputId{OutputKind::kPreview}.name(), preview());
     return std::move(plan_);
   }
 
@@ -51,7 +52,7 @@ class BakePlanner {
   }
 
   void deliver_range(NodePort port) {
-    deliver(range_output(port),
+    deliver(range_output(port).name(),
             stages_.range({planner_.stack({port}, bake_.grid.size)}, "range of " + planner_.label(port)));
   }
 

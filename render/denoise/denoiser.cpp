@@ -5,6 +5,7 @@
 
 #include "core/error.h"
 #include "core/render_block.h"
+#include "scene/kernel_parameters.h"
 
 #ifdef KILN_HAS_DENOISER
 #include <tbb/task_arena.h>
@@ -18,7 +19,7 @@ namespace kiln {
 // The logarithm of each block's mean, since single pixels are too noisy for a logarithm.
 Image meter_brightness(const KernelCall& call) {
   const Image& picture = call.inputs[0];
-  const auto side = static_cast<int>(call.parameters["side"].integer());
+  const int side = from_stored<BrightnessParameters>(call.parameters).side;
   Image sums(call.tile, 2);
   for (int top = picture.rect().y; top < picture.rect().bottom(); top += kRenderBlock) {
     for (int left = picture.rect().x; left < picture.rect().right(); left += kRenderBlock) {

@@ -9,6 +9,7 @@
 #include "core/error.h"
 #include "render/integrator/sampler.h"
 #include "render/lights/environment_patches.h"
+#include "scene/kernel_parameters.h"
 
 namespace kiln::KILN_ISA {
 namespace {
@@ -93,7 +94,7 @@ std::array<Vec3, 3> light_reaching(const Vec3& normal, std::span<const Bundle> b
 
 Image prefilter_environment(const KernelCall& call) {
   const std::vector<Bundle> bundles =
-      sample_bundles(float_bitmap(call.assets.get(Hash::from_hex(call.parameters["map"].text()))));
+      sample_bundles(float_bitmap(call.assets.get(from_stored<IrradianceParameters>(call.parameters).map)));
   call.checkpoint();
 
   Image image(call.tile, kChannels);

@@ -56,6 +56,4 @@ std::vector<NodePort> TerrainBake::measured_nodes() const {
   return ports;
 }
 
-std::string range_output(NodePort port) { return fmt::format("range {}.{}", port.node, port.result); }
-
 }  // namespace kiln

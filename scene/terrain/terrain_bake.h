@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "core/output_id.h"
 #include "scene/terrain/products.h"
 
 namespace kiln {
@@ -34,9 +35,8 @@ struct TerrainBake {
 inline constexpr int kMaxTerrainSide = 65537;
 inline constexpr int kImportTileSide = 512;
 
-// The plan's outputs, besides those that Product::key names.
-inline constexpr std::string_view kPreviewOutput = "preview";
-// One cell, which holds the lowest and the highest value.
-std::string range_output(NodePort port);
+inline OutputId range_output(NodePort port) {
+  return {.kind = OutputKind::kRange, .node = port.node, .result = port.result};
+}
 
 }  // namespace kiln

@@ -3,6 +3,7 @@
 #include <glm/vec2.hpp>
 
 #include "core/value.h"
+#include "picture/metering.h"
 
 namespace kiln {
 
@@ -10,8 +11,7 @@ namespace kiln {
 struct Look {
   explicit Look(const Value& settings);
 
-  // For Metering.
-  Value metering;
+  MeteringSettings metering;
   // The job's tone map names a file. The coordinator opens none, so the standard tone map stands in.
   bool is_replaced = false;
   // A terrain's, in metres.

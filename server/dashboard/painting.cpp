@@ -152,7 +152,7 @@ bool Painting::develop(const v1::TileSheet* whole_frame) {
     jpeg_ = canvas_->to_jpeg(metering.prepare(view_.frame(), use_frame ? raster_of(*whole_frame, stored) : canvas));
     return true;
   } catch (const MissingBlob&) {
-    Metering alone(look_.metering.with("meter_frames", {}));
+    Metering alone(MeteringSettings{look_.metering.tone_map});
     jpeg_ = canvas_->to_jpeg(alone.prepare(view_.frame(), canvas));
     return false;
   }

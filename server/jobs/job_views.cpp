@@ -1,31 +1,22 @@
 #include "server/jobs/job_views.h"
 
 #include <algorithm>
-#include <charconv>
 
+#include "core/output_id.h"
 #include "core/text.h"
 #include "wire/messages.h"
 
 namespace kiln {
 namespace {
 
-// The planners name their outputs so. A frame's name is its number.
-constexpr std::string_view kMeterPrefix = "meter.";
-constexpr std::string_view kRangePrefix = "range ";
-constexpr std::string_view kTerrainPicture = "preview";
-
-std::optional<int64_t> number_in(std::string_view name) {
-  int64_t number = 0;
-  const auto [end, error] = std::from_chars(std::to_address(name.begin()), std::to_address(name.end()), number);
-  return error == std::errc() && end == std::to_address(name.end()) ? std::optional(number) : std::nullopt;
-}
-
 void add_output(v1::JobOutline& outline, std::string_view name, int stage) {
-  if (name.starts_with(kMeterPrefix)) {
-    (*outline.mutable_meters())[number_in(name.substr(kMeterPrefix.size())).value_or(0)] = stage;
-  } else if (name == kTerrainPicture || number_in(name)) {
+  const std::optional<OutputId> id = OutputId::parse(name);
+  if (!id) return;
+  if (id->kind == OutputKind::kMeter) {
+    (*outline.mutable_meters())[id->frame] = stage;
+  } else if (id->kind == OutputKind::kPicture || id->kind == OutputKind::kPreview) {
     v1::View& view = *outline.add_views();
-    view.set_frame(number_in(name).value_or(0));
+    view.set_frame(id->frame);
     view.set_final_stage(stage);
     view.set_draft_stage(stage);
   }
@@ -42,8 +33,10 @@ int traced_stage(const Plan& plan, int picture) {
 
 // The first range that a bake measures is the ground's, and its reductions lead back to the heights.
 std::optional<int> height_stage(const Plan& plan) {
-  const auto range = std::ranges::find_if(
-      plan.outputs, [](const PlanOutput& output) { return output.name.starts_with(kRangePrefix); });
+  const auto range = std::ranges::find_if(plan.outputs, [](const PlanOutput& output) {
+    const std::optional<OutputId> id = OutputId::parse(output.name);
+    return id && id->kind == OutputKind::kRange;
+  });
   if (range == plan.outputs.end()) return std::nullopt;
   const auto kernel_of = [&](int stage) -> const std::string& { return plan.stages[stage].kernel; };
   int stage = range->stage;

@@ -121,17 +121,17 @@ TEST(Effects, ThatAreNotAValidListAreRefused) {
 
 TEST(PostJob, AppliesItsEffectsToTheImportedImage) {
   MemoryBlobs blobs;
-  const Value settings = Value::parse(R"({"post": [{"type": "grade", "exposure": 1}]})")
+  const Value settings = Value::parse(R"({"kind": "post", "post": [{"type": "grade", "exposure": 1}]})")
                              .with("image", import_picture("P5 2 1 255 \xff\x80", blobs));
-  const Plan plan = plan_post(settings, {});
+  const Plan plan = make_plan(settings, {});
   ASSERT_EQ(plan.outputs.size(), 1);
   EXPECT_EQ(plan.outputs[0].name, "1");
   const Image result = run_plan(plan, blobs, run_post_kernel).at(plan.outputs[0].stage).read({0, 0, 2, 1});
   EXPECT_NEAR(result.at(0, 0, 0), 2, 1e-5);
   EXPECT_NEAR(result.at(1, 1, 0), 2 * 0.2158605, 1e-5);
 
-  EXPECT_THROW(plan_post(settings.with("image", settings["image"].with("size", 999)), {}), InputError);
-  EXPECT_THROW(plan_post(settings.with("post", Value::parse(R"([{"type": "outline"}])")), {}), InputError);
+  EXPECT_THROW(make_plan(settings.with("image", settings["image"].with("size", 999)), {}), InputError);
+  EXPECT_THROW(make_plan(settings.with("post", Value::parse(R"([{"type": "outline"}])")), {}), InputError);
 }
 
 }  // namespace

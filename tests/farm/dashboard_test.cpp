@@ -81,10 +81,11 @@ TEST(Site, OverPlainHttpOnlyLoopbackIsServedAndNoTicketIsSpent) {
 }
 
 TEST(Look, AToneMapInAFileIsReplacedButKeepsItsExposure) {
-  const Look look(Value::parse(R"({"tonemap": {"type": "ocio", "config": "/studio/config.ocio", "exposure": 2}})"));
+  const Look look(check_settings(Value::parse(R"({"kind": "post", "image": {"size": 1, "tile": 1, "tiles": []},
+      "tonemap": {"type": "ocio", "config": "/studio/config.ocio", "exposure": 2}})")));
   EXPECT_TRUE(look.is_replaced);
-  EXPECT_EQ(look.metering["tonemap"]["type"], "standard");
-  EXPECT_EQ(look.metering["tonemap"]["exposure"].number(), 2);
+  EXPECT_EQ(look.metering.tone_map.parameters["type"], "standard");
+  EXPECT_EQ(look.metering.tone_map.exposure, 2);
 }
 
 RC_GTEST_PROP(Canvas, FinalTilesOfAnySizeCoverItAndDraftsDoNotShowThrough, ()) {

@@ -2,19 +2,22 @@
 
 #include <glm/gtc/type_ptr.hpp>
 
-#include "core/check.h"
 #include "image_io/read_image.h"
-#include "shaders/families.h"
+#include "scene/settings.h"
 #include "tests/support/scratch_folder.h"
 
 namespace kiln {
 
 Value render_settings(Size size, std::string_view more) {
-  const Value given = Value::parse(more);
-  const Value look = given.has("tonemap") ? given["tonemap"] : Value::parse(R"({"type": "standard", "dither": false})");
-  return given.with("kind", "render")
-      .with("size", Value::list({size.width, size.height}))
-      .with("tonemap", check_variant(tone_map_family, look));
+  Value settings = Value::parse(R"({"kind": "render", "frames": [{"number": 1}], "assets": [], "material_types": [],
+                                    "tonemap": {"type": "standard", "dither": false}})");
+  for (const auto& [key, value] : Value::parse(more).entries()) settings = settings.with(key, value);
+  for (const char* key : {"frames", "meter_frames"}) {
+    std::vector<Value> frames = settings[key].items();
+    for (Value& frame : frames) frame = frame.with("scene", Hash().hex());
+    settings = settings.with(key, Value::list(frames));
+  }
+  return check_settings(settings.with("size", Value::list({size.width, size.height})));
 }
 
 std::string deliver(const Image& frame, std::string_view file_name, std::string_view more, int tile) {

@@ -10,7 +10,7 @@
 namespace kiln {
 
 // The settings of a render. `more` is a JSON object; its "tonemap" is checked, and is standard without dither if
-// absent.
+// absent. Its frames need only numbers.
 Value render_settings(Size size, std::string_view more = "{}");
 
 // The content of the file that a frame is delivered as.

@@ -8,6 +8,7 @@
 #include <gmock/gmock.h>
 #include <rapidcheck/gtest.h>
 
+#include "scene/settings.h"
 #include "tests/picture/deliver.h"
 #include "tests/support/process.h"
 
@@ -51,10 +52,13 @@ RC_GTEST_PROP(Windows, APostJobsExrKeepsBothAndItsPngShowsTheDisplayWindow, ()) 
                                      {"origin", Value::list({data.x, data.y})},
                                      {"display", Value::list({display.x, display.y, display.width, display.height})},
                                      {"pixel_aspect", 2},
+                                     {"tile", 64},
+                                     {"tiles", Value::list({})},
                                      {"transparent", true}});
+  const Value post = Value::parse(R"({"kind": "post", "tonemap": {"type": "standard", "dither": false}})");
   const ScratchFolder folder;
   MemoryBlobs blobs;
-  open_delivery(render_settings({1, 1}).with("image", image), {{folder / "a.exr", folder / "a.png"}})
+  open_delivery(check_settings(post.with("image", image)), {{folder / "a.exr", folder / "a.png"}})
       ->receive(
           "1", store_tiles(paint(data.size(), [&](int x, int y) { return glm::vec4(red(x, y), 0, 0, 1); }), 64, blobs));
 

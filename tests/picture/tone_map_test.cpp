@@ -160,11 +160,12 @@ std::vector<double> adapted_levels(std::string_view look, int first, int last) {
     if (number >= first && number <= last) frames.push_back(Value::object({{"number", number}}));
     if (number % 4 == 0) meters.push_back(Value::object({{"number", number}}));
   }
-  const Value settings = render_settings({4, 4}, fmt::format(R"({{"tonemap": {{{}, "bits": 16}}}})", look));
+  const Value more = Value::parse(fmt::format(R"({{"tonemap": {{{}, "bits": 16}}}})", look))
+                         .with("frames", Value::list(frames))
+                         .with("meter_frames", Value::list(meters));
   const ScratchFolder folder;
   MemoryBlobs blobs;
-  const auto delivery = open_delivery(
-      settings.with("frames", Value::list(frames)).with("meter_frames", Value::list(meters)), {{folder / "##.png"}});
+  const auto delivery = open_delivery(render_settings({4, 4}, more.dump()), {{folder / "##.png"}});
   for (const Value& frame : frames)
     delivery->receive(frame["number"].dump(), store_tiles(paint({4, 4}, grey(1)), 4, blobs));
   for (const Value& meter : meters) {
