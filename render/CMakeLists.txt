@@ -5,7 +5,7 @@ kiln_find_sources(.)
 kiln_library(PUBLIC embree)
 if(OpenImageDenoise_FOUND)
   target_link_libraries(kiln_render PRIVATE $<LINK_ONLY:OpenImageDenoise>)
-  set_source_files_properties(denoiser.cpp PROPERTIES COMPILE_DEFINITIONS KILN_HAS_DENOISER
+  set_source_files_properties(denoise/denoiser.cpp PROPERTIES COMPILE_DEFINITIONS KILN_HAS_DENOISER
     COMPILE_OPTIONS "-isystem;$<TARGET_PROPERTY:OpenImageDenoise,INTERFACE_INCLUDE_DIRECTORIES>")
 endif()
 # Unrolling the loops over corners and clusters makes the tracer about 3% faster.

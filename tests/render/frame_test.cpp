@@ -151,6 +151,11 @@ TEST_F(Frames, PassesDescribeWhatTheCameraSees) {
   EXPECT_EQ(surfaces.at(4, 2, 2), 0);
 }
 
+#ifdef KILN_FOUND_DENOISER
+// Otherwise the tests below would skip, and nobody would notice.
+TEST_F(Frames, ABuildThatFoundTheDenoiserHasIt) { EXPECT_TRUE(Denoiser::is_available()); }
+#endif
+
 TEST_F(Frames, DenoisingRemovesMostOfTheError) {
   const Value job = still_life(R"(, "denoise": true)").with("samples", 4);
   if (!Denoiser::is_available()) GTEST_SKIP() << "built without the denoiser";
