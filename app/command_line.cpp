@@ -8,6 +8,7 @@
 #include "core/error.h"
 #include "core/suggest.h"
 #include "wire/limits.h"
+#include "wire/versions.h"
 
 namespace kiln {
 namespace {
@@ -41,7 +42,8 @@ CommandHelp help_of(const CLI::App& command, const std::string& path) {
 class CommandLine {
  public:
   explicit CommandLine(const std::string& engine) {
-    app_.set_version_flag("--version", fmt::format("kiln {} (engine {})", KILN_VERSION, engine));
+    app_.set_version_flag("--version",
+                          fmt::format("kiln {} (engine {}), protocol {}", KILN_VERSION, engine, kProtocol));
     app_.require_subcommand(0, 1);
     add_job_commands();
     add_farm_commands();

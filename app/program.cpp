@@ -184,7 +184,7 @@ class Program {
             .priority = arguments_.priority,
             .exact = arguments_.exact,
             .detach = arguments_.detach,
-            .engine = machinery_.engine};
+            .engine = machinery_.engine.whole};
   }
 
   Arguments arguments_;
@@ -199,7 +199,7 @@ class Program {
 int run_program(int count, char** words, const Machinery& machinery) {
   keep_freed_memory();
   try {
-    if (auto arguments = parse_command_line(count, words, machinery.engine))
+    if (auto arguments = parse_command_line(count, words, machinery.engine.whole))
       Program(*arguments, words, machinery).run();
     return 0;
   } catch (const Interrupted&) {

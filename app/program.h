@@ -7,7 +7,7 @@ namespace kiln {
 
 // What makes and runs plans.
 struct Machinery {
-  std::string engine;
+  EngineVersion engine;
   Planner planner;
   std::function<WorkerOptions(int threads)> worker_options;
 };

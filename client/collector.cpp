@@ -6,6 +6,7 @@
 
 #include "core/farm_errors.h"
 #include "wire/messages.h"
+#include "wire/versions.h"
 
 namespace kiln {
 namespace {
@@ -70,8 +71,15 @@ void Collector::begin(const v1::JobUpdate& update) {
 }
 
 void Collector::open(const v1::JobUpdate& update) {
+  v1::JobSpec spec = update.spec();
+  if (spec.protocol() > kProtocol) {
+    throw Error("job {} was submitted with protocol {}, but this client speaks {}; upgrade Kiln on this machine", job_,
+                spec.protocol(), kProtocol);
+  }
+  // Files record the engine that made their tiles, so that a resumed job never adopts another engine's frames.
+  if (!update.status().engine().empty()) spec.set_engine(update.status().engine());
   delivery_.reset();
-  delivery_ = open_(update.spec());
+  delivery_ = open_(spec);
   stages_.clear();
   stages_by_name_.clear();
   for (const v1::Output& output : update.outputs()) {
@@ -81,7 +89,7 @@ void Collector::open(const v1::JobUpdate& update) {
     stages_by_name_[output.name()] = output.stage();
   }
   if (session_.connection.in_process()) {
-    begun_mark_ = session_.home.cache / "begun" / Hash::of(update.spec().engine() + update.spec().settings()).hex();
+    begun_mark_ = session_.home.cache / "begun" / Hash::of(spec.engine() + spec.settings()).hex();
   }
   if (update.status().partly_fetched() || std::filesystem::exists(begun_mark_)) delivery_->resume();
 }

@@ -2,6 +2,8 @@
 #include "client/commands.h"
 #include "client/follow.h"
 #include "client/receipt.h"
+#include "core/error.h"
+#include "plan/plan.h"
 
 namespace kiln {
 namespace {
@@ -19,6 +21,17 @@ WorkDate listed_date(const v1::JobStatus& status) {
   return WorkDate::clock::from_time_t(status.submitted()) + std::chrono::nanoseconds(status.id());
 }
 
+// A newer client may have submitted the job, and a setting that this one does not know must not be passed over.
+Value known_settings(const v1::JobSpec& spec, int64_t job) {
+  Value settings = Value::parse(spec.settings());
+  try {
+    if (spec.protocol() != 0) make_plan(settings, {.tile = spec.tile()});
+  } catch (const InputError& error) {
+    throw Error("job {} needs a newer build; upgrade Kiln on this machine: {}", job, error.what());
+  }
+  return settings;
+}
+
 }  // namespace
 
 void watch_command(const JobSession& session, int64_t job) {
@@ -34,7 +47,7 @@ void fetch_command(const JobSession& session, int64_t job, const std::vector<std
     if (!outputs.empty()) destination.paths = outputs;
     if (!destination.submitted) destination.submitted = listed_date(status);
     destination.force = force;
-    return open_delivery(Value::parse(spec.settings()), destination);
+    return open_delivery(known_settings(spec, job), destination);
   };
   follow_job(session, job, open, /*is_repeat=*/status.fetched() && outputs.empty());
 }

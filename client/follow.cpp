@@ -7,6 +7,7 @@
 #include "core/farm_errors.h"
 #include "core/text.h"
 #include "wire/messages.h"
+#include "wire/versions.h"
 
 namespace kiln {
 namespace {
@@ -23,6 +24,7 @@ void supply(const JobSession& session, const v1::JobUpdate& update, bool require
 v1::JobUpdate await_end(const JobSession& session, int64_t job, std::optional<Collector>& collector) {
   v1::WatchRequest request;
   request.set_job(job);
+  request.set_protocol(kProtocol);
   request.set_with_tiles(collector.has_value());
   Progress progress(session.console);
   Backoff backoff;

@@ -1,3 +1,5 @@
+#include <utility>
+
 #include "client/commands.h"
 #include "client/follow.h"
 #include "client/receipt.h"
@@ -6,6 +8,7 @@
 #include "job/job_file.h"
 #include "wire/limits.h"
 #include "wire/messages.h"
+#include "wire/versions.h"
 
 namespace kiln {
 namespace {
@@ -61,6 +64,7 @@ v1::JobSpec make_spec(const Job& job, const RunRequest& request) {
   v1::JobSpec spec;
   spec.set_name(printable_line(request.job.file.filename().string()));
   spec.set_engine(request.engine);
+  spec.set_protocol(kProtocol);
   spec.set_settings(job.settings.dump());
   spec.set_tile(request.tile);
   spec.set_priority(request.priority);
@@ -114,7 +118,8 @@ void run_command(const JobSession& session, const RunRequest& request) {
     return;
   }
   if (on_farm) session.console.remark(fmt::format("Submitted job {}.", id));
-  follow_job(session, id, [&](const v1::JobSpec&) {
+  follow_job(session, id, [&](const v1::JobSpec& running) {
+    if (std::exchange(destination.engine, running.engine()) != running.engine()) delivery.reset();
     return delivery ? std::move(delivery) : open_delivery(job.settings, destination);
   });
 }

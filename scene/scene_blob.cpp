@@ -148,6 +148,15 @@ TerrainObject load_terrain(const v1::SceneTerrain& stored, size_t materials) {
   return terrain;
 }
 
+// Protobuf passes over a field that it does not know, and the scene would be rendered wrongly without it.
+void refuse_unknown_fields(v1::StoredScene& stored) {
+  const size_t bytes = stored.ByteSizeLong();
+  stored.DiscardUnknownFields();
+  if (stored.ByteSizeLong() != bytes) {
+    throw InputError("the scene uses a feature of a newer Kiln; upgrade the coordinator and its workers");
+  }
+}
+
 }  // namespace
 
 std::string encode_scene(const Scene& scene) {
@@ -172,6 +181,7 @@ Scene decode_scene(std::string_view blob) {
   v1::StoredScene stored;
   expect(blob.size() <= INT_MAX && stored.ParseFromArray(blob.data(), static_cast<int>(blob.size())) &&
          stored.version() == kSceneVersion);
+  refuse_unknown_fields(stored);
   Scene scene{.instances = load_instances(stored),
               .camera = load_camera(stored.camera()),
               .environment = load_environment(stored.environment())};

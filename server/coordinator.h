@@ -19,7 +19,7 @@ class WorkerList;
 
 struct CoordinatorOptions {
   Planner planner;
-  std::string engine;
+  EngineVersion engine;
   int64_t store_cap = INT64_MAX;
   Log log;
 };
@@ -48,7 +48,7 @@ class Coordinator {
   // Resumes the table's unfinished jobs before it returns.
   Coordinator(JobTable& table, ResultStore& store, CoordinatorOptions options);
 
-  const std::string& engine() const { return options_.engine; }
+  const std::string& engine() const { return options_.engine.whole; }
   const Log& log() const { return options_.log; }
 
   v1::SubmitReply submit(const v1::JobSpec& spec);

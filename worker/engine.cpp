@@ -5,9 +5,13 @@
 
 namespace kiln {
 
-std::string Engine::version() {
+EngineVersion Engine::version() {
   constexpr size_t kDigits = 16;
-  return Hash::of(fmt::format("{} {}", engine_source_hash(), Renderer::tracer_version())).hex().substr(0, kDigits);
+  const std::string tracer = Renderer::tracer_version();
+  return {.whole = Hash::of(kEngineSourceHash + tracer).hex().substr(0, kDigits),
+          .families = {{std::string(kRenderKernelPrefix), kRenderSourceHash + tracer},
+                       {std::string(kPostKernelPrefix), kPostSourceHash},
+                       {std::string(kTerrainKernelPrefix), kTerrainSourceHash}}};
 }
 
 WorkerOptions Engine::worker_options(int threads) {
@@ -15,7 +19,7 @@ WorkerOptions Engine::worker_options(int threads) {
   options.run_kernel = [this](const std::string& kernel, const KernelCall& call) { return run(kernel, call); };
   options.rest = [this] { renderer_.release_scenes(); };
   v1::WorkerProfile& profile = *options.hello.mutable_profile();
-  profile.set_engine(version());
+  profile.set_engine(version().whole);
   profile.set_cpu_class(Renderer::cpu_class());
   profile.set_threads(threads);
   for (const std::string& kernel : Renderer::absent_kernels()) profile.add_absent_kernels(kernel);

@@ -9,6 +9,7 @@
 namespace kiln {
 
 v1::JobUpdate JobRegistry::update(const v1::WatchRequest& request, WatchCursor& cursor) {
+  if (request.with_tiles() && request.protocol() != 0) ProtocolRange().admit(request.protocol());
   const JobId id = request.job();
   v1::JobUpdate update;
   *update.mutable_status() = status(id);
@@ -66,7 +67,7 @@ void JobRegistry::introduce(JobId id, v1::JobUpdate& update) {
 
 // A job that has ended keeps what it has until it is marked as fetched.
 void JobRegistry::acknowledge(JobId id, const v1::Acknowledgement& news) {
-  if (!scheduler_.jobs().contains(id) || news.engine() != engine_) return;
+  if (!scheduler_.jobs().contains(id) || news.engine() != engine_.whole) return;
   scheduler_.acknowledge(id, news.fetcher(), as_span(news.finished()), news.awaited());
   record_deliveries(id);
 }

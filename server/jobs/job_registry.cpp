@@ -67,8 +67,8 @@ void require_kernels(const Plan& plan, const std::vector<const v1::WorkerProfile
   }
 }
 
-JobRegistry::JobRegistry(JobTable& table, ResultStore& store, Scheduler& scheduler, Planner planner, std::string engine,
-                         Log log)
+JobRegistry::JobRegistry(JobTable& table, ResultStore& store, Scheduler& scheduler, Planner planner,
+                         EngineVersion engine, Log log)
     : table_(table),
       scheduler_(scheduler),
       planner_(std::move(planner)),
@@ -84,12 +84,17 @@ JobRegistry::JobRegistry(JobTable& table, ResultStore& store, Scheduler& schedul
 
 JobRegistry::Planned JobRegistry::plan(const v1::JobSpec& spec) const {
   check_spec(spec);
-  if (spec.engine() != engine_) {
-    throw Error("the coordinator has engine version {}, but this client has {}; use the same Kiln on both", engine_,
-                printable_line(spec.engine().substr(0, limits::kNameBytes)));
-  }
+  const bool is_same_engine = spec.engine() == engine_.whole;
+  // A program that gives no protocol is known by its engine alone.
+  if (spec.protocol() != 0 || !is_same_engine) ProtocolRange().admit(spec.protocol());
   const Value settings = Value::parse(spec.settings());
-  return {make_graph(spec, settings), settings["kind"].is_text() ? printable_line(settings["kind"].text()) : ""};
+  try {
+    return {make_graph(spec, settings), settings["kind"].is_text() ? printable_line(settings["kind"].text()) : ""};
+  } catch (const InputError& error) {
+    if (is_same_engine) throw;
+    // The client has checked the job, so the likely cause is something that only its build knows.
+    throw InputError("the farm has another build of Kiln, and may need upgrading for this job: {}", error.what());
+  }
 }
 
 JobId JobRegistry::add(const v1::JobSpec& spec, Planned planned) {
@@ -108,7 +113,7 @@ JobId JobRegistry::add(const v1::JobSpec& spec, Planned planned) {
   status.set_kind(planned.kind);
   status.set_priority(spec.priority());
   status.set_submitted(std::time(nullptr));
-  status.set_engine(engine_);
+  status.set_engine(engine_.whole);
   status.set_id(table_.add(spec, status));
   statuses_[status.id()] = status;
   log_.info("job submitted", {{"job", status.id()}, {"name", status.name()}, {"tasks", planned.graph.size()}});
@@ -250,6 +255,10 @@ std::vector<Hash> JobRegistry::blobs_of_failed_jobs() {
 }
 
 TaskGraph JobRegistry::make_graph(const v1::JobSpec& spec, const Value& settings) const {
+  // The store may have been a newer coordinator's.
+  if (spec.protocol() > kProtocol) {
+    throw Error("it was submitted with protocol {}; upgrade the coordinator and its workers", spec.protocol());
+  }
   return {planner_(settings, spec.tile()), engine_};
 }
 
@@ -289,10 +298,10 @@ void JobRegistry::restart(JobId id) {
   log_.info("job started again", {{"job", id}});
 }
 
-// Another engine makes every tile afresh, and may number the stages differently.
+// Another engine may give other tiles, and may number the stages differently.
 void JobRegistry::take_over(v1::JobStatus& status) const {
-  if (status.engine() != engine_) status.clear_delivered();
-  status.set_engine(engine_);
+  if (status.engine() != engine_.whole) status.clear_delivered();
+  status.set_engine(engine_.whole);
 }
 
 void JobRegistry::start(const v1::JobStatus& status, TaskGraph graph, bool exact) {

@@ -27,7 +27,8 @@ struct WatchCursor {
 class JobRegistry {
  public:
   // Resumes the table's unfinished jobs.
-  JobRegistry(JobTable& table, ResultStore& store, Scheduler& scheduler, Planner planner, std::string engine, Log log);
+  JobRegistry(JobTable& table, ResultStore& store, Scheduler& scheduler, Planner planner, EngineVersion engine,
+              Log log);
 
   struct Planned {
     TaskGraph graph;
@@ -74,7 +75,7 @@ class JobRegistry {
   JobTable& table_;
   Scheduler& scheduler_;
   Planner planner_;
-  std::string engine_;
+  EngineVersion engine_;
   Log log_;
   JobPins pins_;
   std::map<JobId, v1::JobStatus> statuses_;

@@ -12,8 +12,8 @@
 namespace kiln {
 namespace {
 
-Hash stage_digest(const Plan& plan, const Stage& stage, std::string_view engine) {
-  std::string text = fmt::format("{:?} {:?} {}x{} {}", engine, std::string_view(stage.kernel), stage.tiling.grid.width,
+Hash stage_digest(const Plan& plan, const Stage& stage, std::string_view version) {
+  std::string text = fmt::format("{:?} {:?} {}x{} {}", version, std::string_view(stage.kernel), stage.tiling.grid.width,
                                  stage.tiling.grid.height, stage.parameters.dump());
   for (const auto& [source, reach] : stage.inputs) {
     const Size grid = plan.stages[source].tiling.grid;
@@ -25,12 +25,12 @@ Hash stage_digest(const Plan& plan, const Stage& stage, std::string_view engine)
 
 }  // namespace
 
-TaskGraph::TaskGraph(Plan plan, std::string_view engine) : plan_(std::move(plan)), first_tasks_{0} {
+TaskGraph::TaskGraph(Plan plan, const EngineVersion& engine) : plan_(std::move(plan)), first_tasks_{0} {
   check_plan_limits(plan_);
   std::unordered_set<Hash> blobs;
   for (const Stage& stage : plan_.stages) {
     const int tasks = stage.given_tiles.empty() ? stage.tiling.count() : 0;
-    stages_.push_back({.digest = stage_digest(plan_, stage, engine), .unfinished = tasks});
+    stages_.push_back({.digest = stage_digest(plan_, stage, engine.of_kernel(stage.kernel)), .unfinished = tasks});
     first_tasks_.push_back(first_tasks_.back() + tasks);
     blobs.insert(stage.assets.begin(), stage.assets.end());
     blobs.insert(stage.given_tiles.begin(), stage.given_tiles.end());

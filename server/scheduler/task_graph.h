@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "core/stage.h"
+#include "wire/versions.h"
 
 namespace kiln {
 
@@ -21,7 +22,7 @@ class TaskGraph {
   };
 
   // Throws InputError if the plan is past a limit.
-  TaskGraph(Plan plan, std::string_view engine);
+  TaskGraph(Plan plan, const EngineVersion& engine);
 
   const Plan& plan() const { return plan_; }
   int size() const { return first_tasks_.back(); }

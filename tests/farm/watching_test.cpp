@@ -99,8 +99,11 @@ TEST_F(Watching, AClientNeverJoinsTheTilesOfTwoEngines) {
   const Session talk{connection};
   const JobSession session{talk, blobs, home};
   Image picture;
-  Collector collector(session, request.job(),
-                      [&](const v1::JobSpec&) { return std::make_unique<ImageDelivery>(picture); });
+  std::vector<std::string> engines;
+  Collector collector(session, request.job(), [&](const v1::JobSpec& spec) {
+    engines.push_back(spec.engine());
+    return std::make_unique<ImageDelivery>(picture);
+  });
   const auto take_and_restart = [&](const v1::JobUpdate& update) {
     collector.take(update);
     if (update.has_spec()) cluster_.start_server({"TOY_ENGINE=next"});
@@ -111,6 +114,7 @@ TEST_F(Watching, AClientNeverJoinsTheTilesOfTwoEngines) {
   cluster_.add_worker({"--threads", "1"}, {"TOY_ENGINE=next"});
   *request.mutable_so_far() = collector.so_far();
   connection.watch(request, [&](const v1::JobUpdate& update) { collector.take(update); }, {});
+  EXPECT_EQ(engines, (std::vector<std::string>{"toy", "next"}));
   ASSERT_EQ(picture.rect().width, 64);
   for (int tile = 0; tile < 16; ++tile) EXPECT_EQ(picture.at(0, tile % 4 * 16, tile / 4 * 16), -1) << tile;
 }

@@ -24,7 +24,8 @@ kiln::Image run_kernel(const std::string& kernel, const kiln::KernelCall& call) 
 }  // namespace
 
 // TOY_ENGINE sets another engine version, whose tiles begin with -1. TOY_CLASS sets the CPU class. TOY_LACKS names a
-// kernel that the worker is without, and with TOY_BROKEN every kernel fails.
+// kernel that the worker is without, and with TOY_BROKEN every kernel fails. TOY_FILL makes the first stage's kernel a
+// family of that version.
 int main(int count, char** words) {
   const std::string engine = kiln::environment_variable("TOY_ENGINE").value_or("toy");
   const auto worker_options = [&](int threads) {
@@ -41,5 +42,7 @@ int main(int count, char** words) {
     if (const auto kernel = kiln::environment_variable("TOY_LACKS")) profile.add_absent_kernels(*kernel);
     return options;
   };
-  return kiln::run_program(count, words, {engine, kiln::plan_toy_job, worker_options});
+  kiln::EngineVersion version{engine};
+  if (const auto fill = kiln::environment_variable("TOY_FILL")) version.families["toy.fill"] = *fill;
+  return kiln::run_program(count, words, {version, kiln::plan_toy_job, worker_options});
 }

@@ -181,7 +181,7 @@ class ScriptedFarm {
   LocalCache cache_{folder_.path(), INT32_MAX, LocalCache::Hold::kNothing};
   CacheStore store_{cache_};
   JobTable jobs_{""};
-  Coordinator coordinator_{jobs_, store_, {.planner = plan_small_job, .engine = "e"}};
+  Coordinator coordinator_{jobs_, store_, {.planner = plan_small_job, .engine = {"e"}}};
   DashboardApi dashboard_{coordinator_};
   RpcServer server_{coordinator_};
   std::unique_ptr<Stub> stub_ = v1::Farm::NewStub(server_.channel());

@@ -19,7 +19,7 @@ class Scheduling : public testing::Test {
                       .parameters = id,
                       .assets = {Hash::of(std::to_string(scene.value_or(id)))},
                       .tiling = {{tasks, 1}, {1, 1}}};
-    scheduler_.add_job(id, TaskGraph({{stage}}, ""), std::move(terms));
+    scheduler_.add_job(id, TaskGraph({{stage}}, {}), std::move(terms));
   }
 
   static v1::WorkerProfile profile(WorkerId id, int threads = 1, int slots = 1) {

@@ -76,7 +76,7 @@ class FullStore : public Scheduling {
       const int stage = plan.add({.kernel = "trace", .parameters = 1000 * id + frame, .tiling = {{tiles, 1}, {1, 1}}});
       plan.outputs.push_back({std::to_string(frame), stage});
     }
-    scheduler_.add_job(id, TaskGraph(plan, ""), {});
+    scheduler_.add_job(id, TaskGraph(plan, {}), {});
   }
   void work_until_idle() {
     pass();
@@ -162,7 +162,7 @@ TEST_F(Scheduling, TheQueuesDepthCountsOnlyWhatANewWorkerCouldTake) {
   const Tiling wide{{500, 1}, {1, 1}};
   const Stage solve{.kernel = "solve", .tiling = {{1, 1}, {1, 1}}};
   scheduler_.add_job(
-      2, TaskGraph({{solve, {.kernel = "spread", .tiling = wide, .inputs = {{0, Reach::everything()}}}}}, ""), {});
+      2, TaskGraph({{solve, {.kernel = "spread", .tiling = wide, .inputs = {{0, Reach::everything()}}}}}, {}), {});
   pass();
   EXPECT_EQ(scheduler_.queue_depth(), 4001);
 

@@ -54,7 +54,7 @@ class Simulation {
   explicit Simulation(int seed) : random_(seed), workers_(1 + below(4)) {
     for (JobId id = 1 + below(3); id > 0; --id) {
       TaskGraph& undisturbed =
-          jobs_.emplace(id, SimulatedJob{TaskGraph(plan_frames(id), "simulated")}).first->second.undisturbed;
+          jobs_.emplace(id, SimulatedJob{TaskGraph(plan_frames(id), {"simulated"})}).first->second.undisturbed;
       for (int task = 0; task < undisturbed.size(); ++task)
         undisturbed.finish(task, result_of(undisturbed.name(task, "")));
     }

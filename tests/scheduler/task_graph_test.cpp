@@ -18,7 +18,7 @@ Plan two_stages(Tiling source, Tiling reader, Reach reach) {
 
 // Finishes every task, giving each the same result, and returns the last one's name.
 Hash last_name(const Plan& plan, const char* engine = "one", const char* result = "tile", const char* cpu_class = "") {
-  TaskGraph graph(plan, engine);
+  TaskGraph graph(plan, {engine});
   for (int task = 0; task < graph.size() - 1; ++task) graph.finish(task, Hash::of(result));
   return graph.name(graph.size() - 1, cpu_class);
 }
@@ -31,7 +31,7 @@ TEST(TaskGraph, ATaskIsReadyExactlyWhenTheTilesThatItReadsAreDone) {
     const Tiling reader{{ceil_divide(source.grid.width, shrink), ceil_divide(source.grid.height, shrink)},
                         {pick(2, 9), pick(2, 9)}};
     const Reach reach{.halo_x = pick(0, 9), .halo_y = pick(0, 9), .multiply = shrink, .whole = pick(0, 5) == 0};
-    TaskGraph graph(two_stages(source, reader, reach), "");
+    TaskGraph graph(two_stages(source, reader, reach), {});
 
     std::vector<int> unfinished;
     for (int task = 0; task < source.count(); ++task) {
@@ -52,6 +52,17 @@ TEST(TaskGraph, ATaskIsReadyExactlyWhenTheTilesThatItReadsAreDone) {
       }
     }
   }));
+}
+
+TEST(TaskGraph, ANameHasTheVersionOfItsOwnFamilyOfKernelsAlone) {
+  const auto name = [](const char* kernel, const EngineVersion& engine) {
+    return TaskGraph({{{.kernel = kernel, .tiling = {{1, 1}, {1, 1}}}}}, engine).name(0, "");
+  };
+  const EngineVersion before{"one", {{"render.", "a"}, {"terrain.", "b"}}};
+  const EngineVersion after{"two", {{"render.", "a"}, {"terrain.", "c"}}};
+  EXPECT_EQ(name("render.trace", before), name("render.trace", after));
+  EXPECT_NE(name("terrain.erode", before), name("terrain.erode", after));
+  EXPECT_NE(name("other.kernel", before), name("other.kernel", after));
 }
 
 TEST(TaskGraph, ANameChangesWithAllThatCanChangeTheResult) {
@@ -81,7 +92,7 @@ TEST(TaskGraph, GivenTilesAreInputsAndNotTasks) {
   const Tiling tiling{{32, 16}, {16, 16}};
   Plan plan = two_stages(tiling, tiling, {});
   plan.stages[0].given_tiles = {Hash::of("left"), Hash::of("right")};
-  TaskGraph graph(plan, "");
+  TaskGraph graph(plan, {});
   EXPECT_EQ(graph.size(), 2);
   EXPECT_EQ(graph.first_ready(), 0);
   EXPECT_EQ(graph.inputs(1), std::vector{std::string(Hash::of("right").bytes())});
@@ -92,7 +103,7 @@ TEST(Demand, AStageIsNeededUntilItsReadersAreDoneAndAnOutputUntilItsClaimsEnd) {
   const Tiling one{{1, 1}, {1, 1}};
   Plan plan = two_stages(one, one, {});
   plan.outputs = {{"out", 1}};
-  TaskGraph graph(plan, "");
+  TaskGraph graph(plan, {});
   Demand demand(graph);
   for (const int task : {0, 1}) {
     graph.finish(task, Hash::of(std::to_string(task)));
@@ -109,9 +120,9 @@ TEST(Demand, AStageIsNeededUntilItsReadersAreDoneAndAnOutputUntilItsClaimsEnd) {
 
 TEST(TaskGraph, APlanPastALimitIsRefused) {
   const Tiling fine{{1000, 1000}, {1, 1}};
-  EXPECT_THROW(TaskGraph(two_stages(fine, fine, Reach::everything()), ""), InputError);
-  EXPECT_THROW(TaskGraph(two_stages(fine, fine, Reach::halo(100)), ""), InputError);
-  EXPECT_THROW(TaskGraph(plan_toy_job(Value::object({{"width", 1 << 20}, {"height", 1 << 20}}), 1), ""), InputError);
+  EXPECT_THROW(TaskGraph(two_stages(fine, fine, Reach::everything()), {}), InputError);
+  EXPECT_THROW(TaskGraph(two_stages(fine, fine, Reach::halo(100)), {}), InputError);
+  EXPECT_THROW(TaskGraph(plan_toy_job(Value::object({{"width", 1 << 20}, {"height", 1 << 20}}), 1), {}), InputError);
 }
 
 }  // namespace
