@@ -12,6 +12,7 @@
 
 #include "image_io/gdal_library.h"
 #include "import/files.h"
+#include "scene/stored.h"
 #include "scene/terrain/terrain_bake.h"
 #include "shaders/terrain/support/shared_kernels.h"
 #include "shaders/terrain/support/voids.h"
@@ -182,7 +183,7 @@ Value import_elevation(std::span<HeightReader> files, const ImportGrid& grid, Bl
   layers.reserve(files.size());
   for (HeightReader& file : files) layers.emplace_back(file, grid);
   const Tiling tiling{grid.size, {kImportTileSide, kImportTileSide}};
-  std::vector<Value> tiles(tiling.count());
+  std::vector<Hash> tiles(tiling.count());
   std::vector<glm::vec2> ranges(tiling.count());
 
   // Bands are taken in the file's order, since some formats cannot seek.
@@ -209,7 +210,7 @@ Value import_elevation(std::span<HeightReader> files, const ImportGrid& grid, Bl
       std::copy_n(&cells[static_cast<size_t>(y) * grid.size.width + rect.x], rect.width,
                   tile.cell(0, rect.x, rect.y + y));
     ranges[index] = KILN_WIDE(active_isa(), range_of)(tile, rect, 0, 0);
-    tiles[index] = blobs.put(tile.encode()).hex();
+    tiles[index] = blobs.put(tile.encode());
   };
 
   std::vector<float> current;
@@ -226,10 +227,9 @@ Value import_elevation(std::span<HeightReader> files, const ImportGrid& grid, Bl
   if (range.at(1, 0, 0) == kVoidHeight)
     throw InputError("{}: every cell is transparent, or marked as having no data", files.front().name());
   const bool voids = range.at(0, 0, 0) == kVoidHeight;
-  return Value::object({{"size", pair_of(grid.size)},
-                        {"voids", voids},
-                        {"tiles", Value::list(tiles)},
-                        {"range", voids ? Value() : blobs.put(range.encode()).hex()}});
+  ImportedGrid imported{.size = grid.size, .has_voids = voids, .tiles = std::move(tiles)};
+  if (!voids) imported.range = blobs.put(range.encode());
+  return to_stored(imported);
 }
 
 }  // namespace kiln

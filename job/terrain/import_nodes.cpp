@@ -6,6 +6,8 @@
 
 #include "import/elevation/elevation_import.h"
 #include "import/files.h"
+#include "scene/stored.h"
+#include "scene/terrain/terrain_bake.h"
 #include "shaders/terrain/support/map_grid.h"
 
 namespace kiln {
@@ -154,10 +156,8 @@ Value ImportNodes::with_map(Value job) const {
                        is_near(precise_pair(job["extent"]) / *frame->extent, {1, 1}, kLargestError);
   if (!is_true) return job;
   const Georeference::Transform transform = frame->place.transform();
-  return job.with("georeference",
-                  Value::object({{"wkt", frame->place.system},
-                                 {"transform", Value::list(std::vector<Value>(transform.begin(), transform.end()))},
-                                 {"size", pair_of(frame->size)}}));
+  return job.with("georeference", to_stored(StoredGeoreference{
+                                      frame->place.system, {transform.begin(), transform.end()}, frame->size}));
 }
 
 Value ImportNodes::read(Size size, BlobSink& blobs) {

@@ -2,6 +2,7 @@
 
 #include "core/error.h"
 #include "job/terrain/import_nodes.h"
+#include "scene/stored.h"
 #include "scene/terrain/engine_sizes.h"
 #include "scene/terrain/terrain_bake.h"
 
@@ -16,30 +17,32 @@ Value with_usual_map(Value job) {
 }
 
 // Gives a preset a size of its own where its engine cannot take the job's.
-Value fitted_preset(Value output, const MapGrid& grid, bool is_preview, const std::function<void(std::string)>& warn) {
-  const std::string preset = output["preset"].text();
+TerrainOutput fitted_preset(TerrainOutput output, const MapGrid& grid, bool is_preview,
+                            const std::function<void(std::string)>& warn) {
+  const std::string preset = *output.preset;
   const GameEngine engine = engine_named(preset);
-  if (!output.has("size")) {
+  if (!output.size) {
     std::optional<Size> size = engine == GameEngine::kGodot ? size_for_godot_spacing(grid) : std::nullopt;
     if (size) {
       warn(fmt::format("Terrain3D cannot take cells of {:.4g} m, so the preset's files are {} x {}", grid.spacing().x,
                        size->width, size->height));
     } else if (size = is_preview ? substitute_size(engine, grid, output) : std::nullopt; size) {
-      output = output.with("tile", {}).with("shared_edges", {});
+      output.tile.reset();
+      output.shared_edges.reset();
       warn(fmt::format("the {} preset cannot take a size of {} x {}, so its files are {} x {}", preset, grid.size.width,
                        grid.size.height, size->width, size->height));
     }
-    if (size) output = output.with("size", pair_of(*size));
+    output.size = size;
   }
-  check_importer_limits(engine, output.has("size") ? grid.resized(size_of_pair(output["size"])) : grid, output, warn);
+  check_importer_limits(engine, output.size ? grid.resized(*output.size) : grid, output, warn);
   return output;
 }
 
 Value with_presets_fitted(const Value& job, const CheckContext& context, const TerrainImportOptions& options) {
   const MapGrid grid = MapGrid::of(job, size_of_pair(job["size"]));
-  std::vector<Value> outputs = job["outputs"].items();
+  auto outputs = from_stored<std::vector<TerrainOutput>>(job["outputs"]);
   for (size_t index = 0; index < outputs.size(); ++index) {
-    if (!outputs[index].has("preset")) continue;
+    if (!outputs[index].preset) continue;
     const std::string place = place_of("outputs", index);
     try {
       outputs[index] = fitted_preset(outputs[index], grid, options.is_preview, [&](const std::string& warning) {
@@ -49,7 +52,7 @@ Value with_presets_fitted(const Value& job, const CheckContext& context, const T
       refuse(context, place_of(place, "preset"), error.what());
     }
   }
-  return job.with("outputs", Value::list(outputs));
+  return job.with("outputs", to_stored(outputs));
 }
 
 }  // namespace

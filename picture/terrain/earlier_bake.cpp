@@ -56,7 +56,7 @@ class Replacement {
   Replacement(const TerrainBake& bake, std::span<const std::string> names, std::string job)
       : job_(std::move(job)), files_(names.begin(), names.end()) {
     for (const Product& product : bake.products) {
-      outputs_.insert(output_name(bake, product));
+      outputs_.insert(product.output_name);
       untiled_names_.insert(product.stem + product.extension);
     }
   }
@@ -91,15 +91,6 @@ Checksums checksums_of(const fs::path& folder, std::span<const std::string> name
   for (const std::string& name : names) checksums[name];
   tbb::parallel_for_each(checksums, [&](auto& file) { file.second = checksum_of(folder / file.first); });
   return checksums;
-}
-
-std::string output_name(const TerrainBake& bake, const Product& product) {
-  const std::vector<Value> outputs = bake.settings["outputs"].items();
-  size_t index = 0;
-  while (index < outputs.size() && place_of("outputs", index) != product.place) ++index;
-  const Value& output = outputs.at(index);
-  if (output.has("file")) return fs::path(output["file"].text()).lexically_normal();
-  return fs::path(output[output.has("folder") ? "folder" : "preset"].text() + "/").lexically_normal();
 }
 
 EarlierBakes::EarlierBakes(fs::path folder) : folder_(std::move(folder)) {

@@ -16,9 +16,6 @@ using Checksums = std::map<std::string, std::string>;
 
 Checksums checksums_of(const std::filesystem::path& folder, std::span<const std::string> names);
 
-// The file, or the preset's folder, that the job gives for the output that a product is part of.
-std::string output_name(const TerrainBake& bake, const Product& product);
-
 // Tells the files that bakes left in a folder from everything else there, by its manifest.
 class EarlierBakes {
  public:

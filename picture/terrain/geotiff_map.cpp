@@ -22,12 +22,9 @@ std::array<double, 6> transform_of(const TerrainBake& bake, const Rect& rect) {
   glm::dvec2 across(grid.spacing().x, 0);
   glm::dvec2 down(0, -grid.spacing().y);
   glm::dvec2 first_sample(grid.origin.x, -grid.origin.y);
-  if (const Value imported = bake.settings["georeference"]; !imported.is_null()) {
-    const std::vector<Value> terms = imported["transform"].items();
-    const auto vector = [&](int term) {
-      return glm::dvec2(terms.at(term).precise_number(), terms.at(term + 3).precise_number());
-    };
-    const glm::dvec2 cells = precise_pair(imported["size"]) - 1.0;
+  if (const auto& imported = bake.georeference) {
+    const auto vector = [&](int term) { return glm::dvec2(imported->transform[term], imported->transform[term + 3]); };
+    const glm::dvec2 cells = glm::dvec2(imported->size.width, imported->size.height) - 1.0;
     first_sample = vector(0) + (vector(1) + vector(2)) / 2.0;
     across = vector(1) * (cells.x / (grid.size.width - 1));
     down = vector(2) * (cells.y / (grid.size.height - 1));
@@ -78,10 +75,9 @@ void write_geotiff_map(const MapFile& file, const TerrainBake& bake) {
                                             const_cast<char**>(options.data())));
   check(file, dataset != nullptr);
 
-  const Value system = bake.settings["georeference"]["wkt"];
+  const char* system = bake.georeference ? bake.georeference->wkt.c_str() : kLocalSystem;
   check(file, KILN_GDAL(GDALSetGeoTransform)(dataset.get(), transform_of(bake, file.rect).data()) == CE_None);
-  check(file, KILN_GDAL(GDALSetProjection)(dataset.get(), system.is_null() ? kLocalSystem : system.text().c_str()) ==
-                  CE_None);
+  check(file, KILN_GDAL(GDALSetProjection)(dataset.get(), system) == CE_None);
 
   for (const auto& [key, value] : file.metadata) {
     const char* tag = key == "Software" ? "TIFFTAG_SOFTWARE" : key.c_str();

@@ -95,13 +95,13 @@ std::string manifest_text(const TerrainBake& bake, const NodeRanges& ranges, con
   const MapGrid& grid = bake.grid;
   Json manifest{{"version", kManifestVersion}, {"size", {grid.size.width, grid.size.height}},
                 {"extent", pair(grid.extent)}, {"spacing", pair(grid.spacing())},
-                {"origin", pair(grid.origin)}, {"seed", bake.settings["seed"].integer()}};
+                {"origin", pair(grid.origin)}, {"seed", bake.seed}};
   for (const auto& [key, value] : metadata) manifest[lower_case(key)] = value;
   if (bake.height) manifest["height_range"] = pair(ranges.at(*bake.height));
   Json& outputs = manifest["outputs"] = Json::array();
   for (const Product& product : bake.products) {
     Json entry = describe(product, grid.resized(product.tiling.grid), ranges);
-    entry["output"] = output_name(bake, product);
+    entry["output"] = product.output_name;
     for (const std::string& file : product.files()) entry["checksums"].push_back(checksums[file]);
     outputs.push_back(std::move(entry));
   }

@@ -126,11 +126,8 @@ class GraphPlanner::PassPlanner : public NodePlanner {
     return stages_.add(program.finish({program.apply_written("constant", constant, {}, 1)}, label_));
   }
 
-  int imported() override {
-    if (!import().is_object()) throw InputError("the file of {} has not been imported", label_);
-    return stages_.add_import(import(), label_);
-  }
-  bool import_has_voids() const override { return import()["voids"].boolean(); }
+  int imported() override { return stages_.add_import(import(), label_); }
+  bool import_has_voids() const override { return import().has_voids; }
 
   int add(const NodePass& pass) override {
     const int stage = stages_.add({.kernel = fmt::format("{}{}", kTerrainKernelPrefix, node_.type->declaration.name),
@@ -158,7 +155,11 @@ class GraphPlanner::PassPlanner : public NodePlanner {
   Size size_of(int stage) const override { return stages_.size_of(stage); }
 
  private:
-  Value import() const { return planner_.bake_.settings["imports"][node_.name]; }
+  const ImportedGrid& import() const {
+    const auto found = planner_.bake_.imports.find(node_.name);
+    if (found == planner_.bake_.imports.end()) throw InputError("the file of {} has not been imported", label_);
+    return found->second;
+  }
 
   GraphPlanner& planner_;
   StageList& stages_;
@@ -206,8 +207,8 @@ std::string GraphPlanner::label(NodePort port) const {
 // The name is left out, so that renaming a node changes nothing.
 int64_t GraphPlanner::seed_of(const GraphNode& node) const {
   if (!node.parameters.has("seed")) return 0;
-  const Hash hash = Hash::of(fmt::format("{} {} {}", bake_.settings["seed"].integer(),
-                                         node.parameters["seed"].integer(), node.type->declaration.name));
+  const Hash hash =
+      Hash::of(fmt::format("{} {} {}", bake_.seed, node.parameters["seed"].integer(), node.type->declaration.name));
   uint32_t seed = 0;
   std::memcpy(&seed, hash.digest.data(), sizeof seed);
   return seed;

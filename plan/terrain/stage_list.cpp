@@ -56,16 +56,15 @@ Size StageList::choose_tile(const Stage& stage) const {
   return tile;
 }
 
-int StageList::add_import(const Value& grid, const std::string& label) {
-  const glm::dvec2 sides = precise_pair(grid["size"]);
-  if (std::min(sides.x, sides.y) < 2 || std::max(sides.x, sides.y) > kMaxTerrainSide) {
+int StageList::add_import(const ImportedGrid& grid, const std::string& label) {
+  const auto [shortest, longest] = std::minmax(grid.size.width, grid.size.height);
+  if (shortest < 2 || longest > kMaxTerrainSide) {
     throw InputError("{} has an impossible size", label);
   }
-  Stage stage{.label = label, .tiling = {size_of_pair(grid["size"]), {kImportTileSide, kImportTileSide}}};
-  for (const Value& tile : grid["tiles"].items()) stage.given_tiles.push_back(Hash::from_hex(tile.text()));
+  Stage stage{.label = label, .tiling = {grid.size, {kImportTileSide, kImportTileSide}}, .given_tiles = grid.tiles};
   if (std::ssize(stage.given_tiles) != stage.tiling.count()) throw InputError("{} lacks some of its tiles", label);
   const int heights = add(std::move(stage));
-  if (grid.has("range")) imported_ranges_[heights] = Hash::from_hex(grid["range"].text());
+  if (grid.range) imported_ranges_[heights] = *grid.range;
   return heights;
 }
 

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "plan/plan.h"
+#include "scene/terrain/terrain_bake.h"
 #include "shaders/terrain/support/pass.h"
 
 namespace kiln {
@@ -23,8 +24,7 @@ class StageList {
 
   // Chooses the tiles, unless the stage has them. Throws InputError past the limit on stages.
   int add(Stage stage);
-  // `grid` is an entry of a terrain's "imports".
-  int add_import(const Value& grid, const std::string& label);
+  int add_import(const ImportedGrid& grid, const std::string& label);
   // The stage holds nothing but the field.
   StoredField resample(StoredField field, Size size, const std::string& label);
   // The same, but it makes no closed depression that the heights did not have.

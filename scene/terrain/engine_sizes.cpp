@@ -46,24 +46,24 @@ bool is_tile(const EngineRules& rules, Size tile) {
                    size.width, size.height, fmt::join(rules.sides, ", "));
 }
 
-bool shares_edges(GameEngine engine, const Value& output) {
-  return output.has("shared_edges") ? output["shared_edges"].boolean() : engine != GameEngine::kGodot;
+bool shares_edges(GameEngine engine, const TerrainOutput& output) {
+  return output.shared_edges.value_or(engine != GameEngine::kGodot);
 }
 
-void check_tile(GameEngine engine, const Value& output) {
+void check_tile(GameEngine engine, const TerrainOutput& output) {
   if (engine != GameEngine::kUnreal && shares_edges(engine, output) != (engine == GameEngine::kUnity)) {
     throw InputError("this engine's tiles {} share their edges", engine == GameEngine::kUnity ? "always" : "never");
   }
-  if (output.has("tile") && !is_tile(rules_of(engine), size_of_pair(output["tile"]))) {
-    refuse_size(rules_of(engine), size_of_pair(output["tile"]));
+  if (output.tile && !is_tile(rules_of(engine), *output.tile)) {
+    refuse_size(rules_of(engine), *output.tile);
   }
 }
 
 // A map that is too large for one tile, or is not square, is cut into square ones.
-ExportTiling tile_evenly(GameEngine engine, Size grid, const Value& output) {
+ExportTiling tile_evenly(GameEngine engine, Size grid, const TerrainOutput& output) {
   const EngineRules rules = rules_of(engine);
   const int side = std::min({grid.width, grid.height, rules.sides.back()});
-  const Size tile = output.has("tile") ? size_of_pair(output["tile"]) : Size{side, side};
+  const Size tile = output.tile.value_or(Size{side, side});
   if (!is_tile(rules, tile)) refuse_size(rules, grid);
   const bool shared_edges = shares_edges(engine, output);
   const int shared = shared_edges ? 1 : 0;
@@ -77,9 +77,9 @@ ExportTiling tile_evenly(GameEngine engine, Size grid, const Value& output) {
 
 // World Partition lays tiles side by side, and would repeat the edges that World Composition needs them to share. One
 // file suits both, so there are tiles only on request or of necessity.
-ExportTiling tile_for_unreal(Size grid, const Value& output) {
+ExportTiling tile_for_unreal(Size grid, const TerrainOutput& output) {
   ExportTiling tiling = tile_evenly(GameEngine::kUnreal, grid, output);
-  if (!output.has("tile") && !output.has("shared_edges") && std::max(grid.width, grid.height) <= kUnrealLargestImage) {
+  if (!output.tile && !output.shared_edges.has_value() && std::max(grid.width, grid.height) <= kUnrealLargestImage) {
     tiling.tile = grid;
   }
   return tiling;
@@ -91,14 +91,14 @@ Size with_square_cells(const MapGrid& grid) {
 }
 
 // Terrain3D slices and pads an image of any size into regions, which do not overlap.
-ExportTiling tile_for_godot(const MapGrid& grid, const Value& output) {
+ExportTiling tile_for_godot(const MapGrid& grid, const TerrainOutput& output) {
   const glm::dvec2 spacing = grid.spacing();
   // No size does better than the nearest whole row.
   if (std::abs(spacing.x / spacing.y - 1) > 1e-3 && grid.size != with_square_cells(grid)) {
     throw InputError("Terrain3D needs square cells, but these are {:.6g} x {:.6g} m; a size of [{}, {}] would do",
                      spacing.x, spacing.y, grid.size.width, with_square_cells(grid).height);
   }
-  if (output.has("tile")) return {grid.size, size_of_pair(output["tile"])};
+  if (output.tile) return {grid.size, *output.tile};
   const bool fits = std::max(grid.size.width, grid.size.height) <= kGodotLargestImage;
   return {grid.size, fits ? grid.size : Size{kGodotLargestImage, kGodotLargestImage}};
 }
@@ -125,13 +125,13 @@ GameEngine engine_named(std::string_view preset) {
   return preset == "unity" ? GameEngine::kUnity : GameEngine::kGodot;
 }
 
-ExportTiling tiling_for_engine(GameEngine engine, const MapGrid& grid, const Value& output) {
+ExportTiling tiling_for_engine(GameEngine engine, const MapGrid& grid, const TerrainOutput& output) {
   check_tile(engine, output);
   if (engine == GameEngine::kUnreal) return tile_for_unreal(grid.size, output);
   return engine == GameEngine::kUnity ? tile_evenly(engine, grid.size, output) : tile_for_godot(grid, output);
 }
 
-std::optional<Size> substitute_size(GameEngine engine, const MapGrid& grid, const Value& output) {
+std::optional<Size> substitute_size(GameEngine engine, const MapGrid& grid, const TerrainOutput& output) {
   check_tile(engine, output);
   try {
     tiling_for_engine(engine, grid, output);
@@ -149,7 +149,7 @@ std::optional<Size> size_for_godot_spacing(const MapGrid& grid) {
   return with_square_cells(grid.resized({static_cast<int>(std::clamp<double>(cells + 1, 2, kMaxTerrainSide)), 2}));
 }
 
-void check_importer_limits(GameEngine engine, const MapGrid& grid, const Value& output,
+void check_importer_limits(GameEngine engine, const MapGrid& grid, const TerrainOutput& output,
                            const std::function<void(std::string warning)>& warn) {
   if (engine == GameEngine::kUnity && std::max(grid.extent.x, grid.extent.y) > kUnityLargestExtent) {
     warn(fmt::format("Unity's Terrain Tools makes a terrain of at most {} m a side, so this one will be shrunk",
@@ -165,7 +165,7 @@ void check_importer_limits(GameEngine engine, const MapGrid& grid, const Value& 
   if (!godot_reaches(layout.corner.x, grid.size.width, tiling.tile.width, layout.region_size) ||
       !godot_reaches(layout.corner.y, grid.size.height, tiling.tile.height, layout.region_size)) {
     throw InputError("Terrain3D's importer cannot place {} x {} samples{}; it takes {} a side at most", grid.size.width,
-                     grid.size.height, output.has("tile") ? " in such small tiles" : "", 2 * kGodotLargestImage);
+                     grid.size.height, output.tile ? " in such small tiles" : "", 2 * kGodotLargestImage);
   }
 }
 

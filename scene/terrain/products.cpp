@@ -7,6 +7,7 @@
 #include "core/error.h"
 #include "core/lower_case.h"
 #include "core/suggest.h"
+#include "scene/stored.h"
 #include "scene/terrain/engine_sizes.h"
 
 namespace kiln {
@@ -39,12 +40,19 @@ std::optional<TerrainFormat> format_of(std::string_view extension) {
 // Turns one entry of "outputs" into products.
 class OutputReader {
  public:
-  OutputReader(Value output, std::string place, const NodeGraph& graph, const MapGrid& grid,
+  OutputReader(Value written, std::string place, const NodeGraph& graph, const MapGrid& grid,
                const CheckContext& context)
-      : output_(std::move(output)), graph_(graph), grid_(grid), context_(context), base_{.place = std::move(place)} {}
+      : written_(std::move(written)),
+        output_(from_stored<TerrainOutput>(written_)),
+        layers_(output_.layers.value_or(std::vector<std::string>())),
+        graph_(graph),
+        grid_(grid),
+        context_(context),
+        base_{.place = std::move(place)} {}
 
   std::vector<Product> read() {
-    if (output_.has("preset")) {
+    if (layers_.size() > kMaxLayers) fail("layers", fmt::format("there are more than {} layers", kMaxLayers));
+    if (output_.preset) {
       read_preset();
     } else {
       read_file();
@@ -54,11 +62,11 @@ class OutputReader {
 
  private:
   [[noreturn]] void fail(std::string_view key, std::string_view cause) const {
-    refuse(context_, output_.has(key) ? place_of(base_.place, key) : base_.place, cause);
+    refuse(context_, written_.has(key) ? place_of(base_.place, key) : base_.place, cause);
   }
 
   void allow_only(std::initializer_list<std::string_view> keys, std::string_view kind) const {
-    for (const auto& [key, value] : output_.entries()) {
+    for (const auto& [key, value] : written_.entries()) {
       if (std::ranges::count(keys, key) == 0) fail(key, fmt::format("\"{}\" does not apply to {}", key, kind));
     }
   }
@@ -78,47 +86,48 @@ class OutputReader {
     return product;
   }
 
-  void connect(Product& product, std::string_view key, const Value& reference, bool needs_number) const {
-    if (reference.is_null()) fail(key, fmt::format("\"{}\" is missing", key));
+  void connect(Product& product, std::string_view key, const std::optional<std::string>& reference,
+               bool needs_number) const {
+    if (!reference) fail(key, fmt::format("\"{}\" is missing", key));
     const std::string place = place_of(base_.place, key);
-    product.sources.push_back(needs_number ? graph_.find_number(reference.text(), context_, place)
-                                           : graph_.find(reference.text(), context_, place));
-    product.source_names.push_back(reference.text());
+    product.sources.push_back(needs_number ? graph_.find_number(*reference, context_, place)
+                                           : graph_.find(*reference, context_, place));
+    product.source_names.push_back(*reference);
   }
 
   Product& add_numbers(std::string stem, std::string_view extension) {
     Product& product = add(std::move(stem), extension, ProductContent::kNumbers);
-    connect(product, "node", output_["node"], true);
+    connect(product, "node", output_.node, true);
     if (product.format == TerrainFormat::kPng || product.format == TerrainFormat::kRaw) product.bits = 16;
-    if (output_.has("bits")) {
-      product.bits = static_cast<int>(output_["bits"].integer());
+    if (output_.bits) {
+      product.bits = *output_.bits;
       if (product.format != TerrainFormat::kPng && product.format != TerrainFormat::kGeoTiff) {
         fail("bits", "\"bits\" applies only to .png and .tif files");
       }
     }
-    if (output_.has("range")) {
+    if (!output_.range.empty()) {
       if (!product.is_quantized()) {
         fail("range", "\"range\" applies only to 8- and 16-bit files");
       }
-      product.range = precise_pair(output_["range"]);
+      product.range = glm::dvec2(output_.range.at(0), output_.range.at(1));
       if (product.range->x >= product.range->y) fail("range", "the first number must be the lower");
     }
     return product;
   }
 
   void add_color(const std::string& stem) {
-    if (output_.has("color")) connect(add(stem, ".png", ProductContent::kColors), "color", output_["color"], false);
+    if (output_.color) connect(add(stem, ".png", ProductContent::kColors), "color", output_.color, false);
   }
 
   void add_weights(std::string stem, int first_layer, int channels) {
     Product& product = add(std::move(stem), ".png", ProductContent::kWeights);
     product.first_layer = first_layer;
     product.layer_channels = channels;
-    for (const Value& layer : output_["layers"].items()) connect(product, "layers", layer, true);
+    for (const std::string& layer : layers_) connect(product, "layers", layer, true);
   }
 
   void add_splat_maps(const std::string& stem) {
-    const auto layers = static_cast<int>(output_["layers"].items().size());
+    const auto layers = static_cast<int>(layers_.size());
     for (int first = 0; first < layers; first += kSplatChannels) {
       add_weights(layers > kSplatChannels ? fmt::format("{}_{}", stem, first / kSplatChannels) : stem, first,
                   kSplatChannels);
@@ -127,24 +136,25 @@ class OutputReader {
 
   void read_preset() {
     allow_only({"preset", "node", "folder", "size", "layers", "color", "range", "tile", "shared_edges"}, "a preset");
-    const std::string name = output_["preset"].text();
+    const std::string& name = *output_.preset;
     base_.engine = engine_named(name);
-    const Size size = output_.has("size") ? size_of_pair(output_["size"]) : grid_.size;
+    const Size size = output_.size.value_or(grid_.size);
     base_.resized = size != grid_.size;
     try {
       base_.tiling = tiling_for_engine(base_.engine, grid_.resized(size), output_);
     } catch (const InputError& error) {
       fail("preset", error.what());
     }
-    const std::string folder = checked_path("folder", (output_.has("folder") ? output_["folder"].text() : name) + "/");
+    const std::string folder = checked_path("folder", output_.folder.value_or(name) + "/");
+    base_.output_name = folder;
     constexpr std::array<std::string_view, 4> kHeightExtensions{"", ".png", ".raw", ".exr"};
     add_numbers(folder + "height", kHeightExtensions.at(static_cast<size_t>(base_.engine)));
-    connect(add(folder + "normal", ".png", ProductContent::kNormalsOfHeights), "node", output_["node"], true);
+    connect(add(folder + "normal", ".png", ProductContent::kNormalsOfHeights), "node", output_.node, true);
     add_color(folder + "color");
     if (base_.engine == GameEngine::kGodot) {
-      if (output_["layers"].items().empty()) return;
+      if (layers_.empty()) return;
       Product& control = add(folder + "control", ".exr", ProductContent::kControl);
-      for (const Value& layer : output_["layers"].items()) connect(control, "layers", layer, true);
+      for (const std::string& layer : layers_) connect(control, "layers", layer, true);
       control.layer_channels = static_cast<int>(control.sources.size());
       return;
     }
@@ -153,27 +163,28 @@ class OutputReader {
       return;
     }
     int index = 0;
-    for (const Value& layer : output_["layers"].items()) {
-      add_weights(checked_path("layers", folder + "weight_" + layer.text()), index++, 1);
+    for (const std::string& layer : layers_) {
+      add_weights(checked_path("layers", fmt::format("{}weight_{}", folder, layer)), index++, 1);
     }
   }
 
   void read_file() {
-    if (!output_.has("file")) fail("file", R"(an output needs a "file" or a "preset")");
-    const std::string file = checked_path("file", output_["file"].text());
+    if (!output_.file) fail("file", R"(an output needs a "file" or a "preset")");
+    const std::string file = checked_path("file", *output_.file);
+    base_.output_name = file;
     const std::string extension = std::filesystem::path(file).extension().string();
     const std::string stem = file.substr(0, file.size() - extension.size());
     const std::optional<TerrainFormat> known = format_of(extension);
     if (!known) fail("file", "the name must end in .png, .r16, .raw, .exr, .tif, .glb or .obj");
 
-    const Size tile = output_.has("tile") ? size_of_pair(output_["tile"]) : grid_.size;
-    base_.tiling = {grid_.size, tile, output_.has("shared_edges") && output_["shared_edges"].boolean()};
+    const Size tile = output_.tile.value_or(grid_.size);
+    base_.tiling = {grid_.size, tile, output_.shared_edges.value_or(false)};
     if (*known == TerrainFormat::kGlb || *known == TerrainFormat::kObj) {
       read_mesh(stem, extension);
-    } else if (output_.has("layers")) {
+    } else if (output_.layers) {
       allow_only({"file", "layers", "tile", "shared_edges"}, "a splat map");
       if (*known != TerrainFormat::kPng) fail("file", "a splat map must be a .png");
-      if (output_["layers"].items().empty()) fail("layers", "the list is empty");
+      if (layers_.empty()) fail("layers", "the list is empty");
       add_splat_maps(stem);
     } else {
       read_map(stem, extension, *known);
@@ -182,7 +193,7 @@ class OutputReader {
 
   void read_map(const std::string& stem, const std::string& extension, TerrainFormat format) {
     Product probe;
-    connect(probe, "node", output_["node"], format == TerrainFormat::kRaw || format == TerrainFormat::kGeoTiff);
+    connect(probe, "node", output_.node, format == TerrainFormat::kRaw || format == TerrainFormat::kGeoTiff);
     const Signal signal = graph_[probe.sources[0]].signal;
     if (signal == Signal::kNumber) {
       allow_only({"file", "node", "bits", "range", "tile", "shared_edges"}, "a map of heights or other numbers");
@@ -191,7 +202,7 @@ class OutputReader {
     }
     allow_only({"file", "node", "tile", "shared_edges"}, "a colour or normal map");
     connect(add(stem, extension, signal == Signal::kColor ? ProductContent::kColors : ProductContent::kNormals), "node",
-            output_["node"], false);
+            output_.node, false);
   }
 
   void read_mesh(const std::string& stem, const std::string& extension) {
@@ -203,11 +214,13 @@ class OutputReader {
     }
     add_color(stem + "_color");
     Product& mesh = add_numbers(stem, extension);
-    if (output_.has("color")) mesh.texture_stem = stem + "_color";
-    if (output_.has("lods")) mesh.levels_of_detail = static_cast<int>(output_["lods"].integer());
+    if (output_.color) mesh.texture_stem = stem + "_color";
+    mesh.levels_of_detail = output_.lods.value_or(1);
   }
 
-  Value output_;
+  Value written_;
+  TerrainOutput output_;
+  std::vector<std::string> layers_;
   const NodeGraph& graph_;
   const MapGrid& grid_;
   const CheckContext& context_;
@@ -294,9 +307,6 @@ std::vector<Product> list_products(const Value& outputs, const NodeGraph& graph,
   for (const Value& output : outputs.items()) {
     const std::string place = place_of("outputs", index++);
     if (index > kMaxOutputs) refuse(context, place, fmt::format("there are more than {} outputs", kMaxOutputs));
-    if (output["layers"].items().size() > kMaxLayers) {
-      refuse(context, place_of(place, "layers"), fmt::format("there are more than {} layers", kMaxLayers));
-    }
     std::ranges::move(OutputReader(output, place, graph, grid, context).read(), std::back_inserter(products));
   }
   expect_distinct_files(products, context);

@@ -20,6 +20,32 @@ enum class ProductContent : uint8_t {
   kControl,           // Terrain3D's control map, of the two heaviest sources
 };
 
+// One entry of a checked job's "outputs".
+struct TerrainOutput {
+  std::optional<std::string> node, file, preset, folder, color;
+  std::optional<Size> size, tile;
+  std::optional<std::vector<std::string>> layers;
+  std::optional<int> bits, lods;
+  // Empty, or the values of black and white.
+  std::vector<double> range;
+  std::optional<bool> shared_edges;
+
+  static void fields(auto& self, auto& io) {
+    io.optional("node", self.node);
+    io.optional("file", self.file);
+    io.optional("preset", self.preset);
+    io.optional("folder", self.folder);
+    io.optional("color", self.color);
+    io.optional("size", self.size);
+    io.optional("tile", self.tile);
+    io.optional("layers", self.layers);
+    io.optional("bits", self.bits);
+    io.optional("lods", self.lods);
+    io.optional("range", self.range);
+    io.optional("shared_edges", self.shared_edges);
+  }
+};
+
 // The files of a product cut the grid into these pieces.
 struct ExportTiling {
   Size grid;
@@ -38,8 +64,9 @@ struct ExportTiling {
 
 // One map or mesh of a bake, in one file or one for each tile.
 struct Product {
-  // Of the output that asked for it.
+  // Of the output that asked for it: its place in the job, and its file or its preset's folder.
   std::string place;
+  std::string output_name;
   // Relative to the bake's folder.
   std::string stem;
   std::string extension;

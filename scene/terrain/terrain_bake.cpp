@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/error.h"
+#include "scene/stored.h"
 
 namespace kiln {
 namespace {
@@ -41,6 +42,11 @@ TerrainBake::TerrainBake(const Value& job_settings, const CheckContext& context)
       grid(MapGrid::of(settings, size_of_pair(settings["size"]))),
       graph(settings["nodes"], context),
       products(list_products(settings["outputs"], graph, grid, context)) {
+  FieldReader reader(settings);
+  reader.required("seed", seed);
+  reader.optional("georeference", georeference);
+  if (georeference && georeference->transform.size() != 6) throw InputError("georeference: a transform has six terms");
+  for (const auto& [node, stored] : settings["imports"].entries()) imports[node] = from_stored<ImportedGrid>(stored);
   height = settings.has("height") ? graph.find_number(settings["height"].text(), context, "height")
                                   : guess_height(products, graph);
   color = settings.has("color") ? graph.find(settings["color"].text(), context, "color") : guess_color(products);

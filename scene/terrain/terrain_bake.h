@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 
 #include "core/output_id.h"
@@ -10,12 +11,40 @@ namespace kiln {
 // A terrain's settings are its job, with what it imports.
 const Declaration& terrain_job_declaration();
 
+// The heights that an import node's files gave.
+struct ImportedGrid {
+  Size size;
+  bool has_voids = false;
+  // A tile with the lowest and the highest, unless there are voids.
+  std::optional<Hash> range;
+  std::vector<Hash> tiles;
+
+  static void fields(auto& self, auto& io) {
+    io.required("size", self.size);
+    io.required("voids", self.has_voids);
+    io.optional("range", self.range);
+    io.required("tiles", self.tiles);
+  }
+};
+
+// Where on Earth the imported files lie.
+struct StoredGeoreference {
+  std::string wkt;
+  // GDAL's six terms, for a grid of this size.
+  std::vector<double> transform;
+  Size size;
+
+  static void fields(auto& self, auto& io) {
+    io.required("wkt", self.wkt);
+    io.required("transform", self.transform);
+    io.required("size", self.size);
+  }
+};
+
 // A terrain's settings, checked as a whole. The planner and the delivery both work from this.
 //
-// Settings are the checked job, in which "size" and "extent" are always present, and two more keys:
-//   "imports"       for each import node, its grid's "size", whether it has "voids", its "tiles", and the
-//                   tile that holds its "range"
-//   "georeference"  if an imported file had one: its "wkt", and the "transform" (as GDAL's) of a grid of "size"
+// Settings are the checked job, in which "size" and "extent" are always present, with its "imports" and its
+// "georeference".
 struct TerrainBake {
   // Throws InputError.
   explicit TerrainBake(const Value& job_settings, const CheckContext& context = {});
@@ -27,6 +56,10 @@ struct TerrainBake {
   MapGrid grid;
   NodeGraph graph;
   std::vector<Product> products;
+  int64_t seed = 0;
+  // By the names of their nodes.
+  std::map<std::string, ImportedGrid> imports;
+  std::optional<StoredGeoreference> georeference;
   // What the preview and a render show.
   std::optional<NodePort> height;
   std::optional<NodePort> color;

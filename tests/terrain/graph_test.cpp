@@ -100,6 +100,9 @@ TEST_F(TerrainGraph, ThePlannerDoesNotTrustItsSettings) {
   EXPECT_THROW(
       plan_terrain(settings.with("nodes", Value::parse(R"({"out": {"type": "import", "file": "a.tif"}})")), {}),
       InputError);
+  for (const char* place : {R"({"wkt": "", "size": [2, 2]})", R"({"wkt": "", "size": [2, 2], "transform": [0, 1]})"})
+    EXPECT_THROW(plan_terrain(settings.with("georeference", Value::parse(place)), {}), InputError) << place;
+  EXPECT_THROW(plan_terrain(settings.with("imports", Value::parse(R"({"out": {"size": [2, 2]}})")), {}), InputError);
 }
 
 TEST_F(TerrainGraph, ASurfaceHoldsTheHeightAndTheColour) {
