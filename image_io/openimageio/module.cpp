@@ -58,7 +58,8 @@ SampleLayout layout_of(std::string_view format, const OIIO::ImageSpec& spec) {
   layout.has_alpha = layout.channels > layout.colors && !says_not_alpha;
   layout.is_premultiplied =
       format == "iff" || (format == "tiff" && !has_inks(spec) && spec.get_int_attribute("oiio:UnassociatedAlpha") == 0);
-  layout.is_cineon_log = spec.get_string_attribute("oiio:ColorSpace") == "KodakLog";
+  layout.is_cineon_log = spec.get_string_attribute("oiio:ColorSpace") == "KodakLog" ||
+                         spec.get_string_attribute("dpx:Transfer") == "Printing density";
   layout.is_cube_map = spec.get_string_attribute("textureformat") == "CubeFace Environment";
   layout.orientation = spec.get_int_attribute("Orientation", 1);
   return layout;
@@ -115,7 +116,8 @@ void append_samples(OIIO::ImageInput& input, const SampleLayout& layout, std::st
 
 void kiln_read_samples(const char* format, const char* path, const std::function<void(Size)>& check_size,
                        std::string& result) {
-  // Pictures are read side by side already.
+  // Pictures are read side by side already. The attribute alone would first start a thread for each core.
+  setenv("OPENIMAGEIO_THREADS", "1", 1);  // NOLINT(concurrency-mt-unsafe): this process has no other thread.
   OIIO::attribute("threads", 1);
   OIIO::attribute("try_all_readers", 0);
   // BC5 is for normal maps, and leaves their blue to be worked out.

@@ -208,6 +208,20 @@ TEST(PngColor, PutsCicpFirstAndKeepsItsHighlights) {
   expect_color(flat_png({255, 255, 255}, png_chunk("cICP", "\x09\x10\0\1"s)), {glm::vec3(10000 / 203.0F), 1}, 0.01F);
 }
 
+TEST(DpxColor, IsLogIfItsTransferIsPrintingDensityOrLogarithmic) {
+  // One pixel of ten-bit RGB: Cineon's white, its 18% grey and its black.
+  const auto dpx = [](uint32_t transfer) {
+    std::string header = "SDPX" + big_endian_words({2048}) + "V2.0" + big_endian_words({0, 2052, 1, 1664, 384});
+    header.resize(768);
+    header += big_endian_words({1, 1, 1, 0, 0, 0, 0, 0, 0x3200'000a | transfer << 16, 0x1'0000, 2048});
+    header.resize(2048);
+    return header + big_endian_words({685U << 22 | 468U << 12 | 95U << 2});
+  };
+  EXPECT_TRUE(is_near(stored_texel(decode_environment(dpx(1))), {1, 0.18F, 0, 1}));
+  EXPECT_TRUE(is_near(stored_texel(decode_environment(dpx(3))), {1, 0.18F, 0, 1}));
+  EXPECT_TRUE(is_near(stored_texel(decode_environment(dpx(0))), {0.406F, 0.177F, 0.009F, 1}));
+}
+
 TEST(DataMap, KeepsItsNumbersWhateverItsFileSays) {
   const std::string png = flat_png({51, 102, 153}, png_profile_chunk(p3_profile()));
   const std::string exr = flat_exr({{"R", 0.25}, {"G", -2}, {"B", 3}, {"A", 0.5}}, state_ap1);

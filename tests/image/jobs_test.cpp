@@ -154,6 +154,16 @@ colorspaces:
   EXPECT_THAT(refused.errors, AllOf(HasSubstr("house_wide"), HasSubstr("tonemap.source")));
 }
 
+// A stack for each core would not fit in the reader's memory limit.
+TEST_F(PictureJob, ReadsATiffHoweverManyCoresOpenImageIoCounts) {
+  folder_.write("picture.tif", Tiff{.samples = "abc"}.file());
+  folder_.write("job.json", R"({"kind": "post", "image": "picture.tif"})");
+  Command command = cluster_.command("home", {"check", "job.json"});
+  command.words.insert(command.words.begin(), {"/usr/bin/env", "OPENIMAGEIO_THREADS=512"});
+  const Outcome outcome = Process(command).wait();
+  EXPECT_EQ(outcome.status, 0) << outcome.errors;
+}
+
 TEST_F(PictureJob, LoadsImageLibrariesOnlyForFilesThatNeedThem) {
   const auto loaded_for = [&](const std::string& file) {
     folder_.write("picture", file);
