@@ -1,2 +1,2 @@
 add_executable(bench_farm farm_benchmark.cpp overhead_benchmark.cpp worker_swarm.cpp)
-target_link_libraries(bench_farm PRIVATE benchmark::benchmark_main kiln_farm_support kiln_worker)
+target_link_libraries(bench_farm PRIVATE benchmark::benchmark_main kiln_farm_support kiln_job kiln_worker)
