@@ -4,7 +4,6 @@
 #include "render/denoise/denoiser.h"
 #include "render/guiding/pilot_pass.h"
 #include "render/integrator/path_tracer.h"
-#include "render/integrator/surface_passes.h"
 #include "render/recent.h"
 #include "scene/kernel_parameters.h"
 #include "scene/scene_blob.h"

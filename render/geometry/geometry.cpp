@@ -12,7 +12,6 @@
 #include <numeric>
 
 #include "core/error.h"
-#include "render/geometry/solids.h"
 
 namespace kiln {
 namespace {

@@ -90,4 +90,10 @@ Geometry lay_out_geometry(std::span<const Mesh> meshes, std::span<const Instance
 // Around the parts that have a flag.
 Bounds bounds_of_parts(const Geometry& geometry, Part::Flag flag);
 
+// Gives the parts that are solid glass their flags kOpen and kHoldsMedium.
+//
+// It also shrinks the closed ones by a few steps of rounding. Where two solids touch, a ray that left one would
+// otherwise start beyond the other's face, and never know that it had crossed it.
+void prepare_solids(Geometry& geometry);
+
 }  // namespace kiln

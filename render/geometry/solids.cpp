@@ -1,11 +1,11 @@
-#include "render/geometry/solids.h"
-
 #include <algorithm>
 #include <glm/geometric.hpp>
 #include <glm/mat3x3.hpp>
 #include <glm/matrix.hpp>
 #include <map>
 #include <numeric>
+
+#include "render/geometry/geometry.h"
 
 namespace kiln {
 namespace {

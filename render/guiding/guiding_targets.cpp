@@ -1,9 +1,9 @@
-#include "render/guiding/guiding_targets.h"
-
 #include <algorithm>
 #include <cmath>
 #include <glm/geometric.hpp>
 #include <utility>
+
+#include "render/guiding/learning.h"
 
 namespace kiln {
 namespace {

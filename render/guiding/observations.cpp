@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <glm/geometric.hpp>
 
-#include "render/integrator/pixel_squares.h"
+#include "core/render_block.h"
 
 namespace kiln {
 namespace {

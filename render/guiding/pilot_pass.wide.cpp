@@ -3,9 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "render/guiding/guiding_targets.h"
-#include "render/guiding/splitting.h"
-#include "render/guiding/visibility.h"
+#include "render/guiding/learning.h"
 #include "render/integrator/path_tracer.h"
 #include "render/integrator/wave.h"
 

@@ -1,7 +1,7 @@
-#include "render/guiding/splitting.h"
-
 #include <algorithm>
 #include <cmath>
+
+#include "render/guiding/learning.h"
 
 namespace kiln {
 namespace {

@@ -9,10 +9,10 @@
 #include "core/error.h"
 #include "render/integrator/camera_rays.h"
 #include "render/integrator/direction_sorter.h"
+#include "render/integrator/film.h"
 #include "render/integrator/flush_denormals.h"
 #include "render/integrator/hit_shader.h"
-#include "render/integrator/shadow_rays.h"
-#include "render/integrator/stopping.h"
+#include "render/integrator/wave.h"
 
 namespace kiln::KILN_ISA {
 namespace {

@@ -1,6 +1,5 @@
-#include "render/integrator/shadow_rays.h"
-
 #include "render/glass/glass_shadow.h"
+#include "render/integrator/wave.h"
 
 namespace kiln::KILN_ISA {
 namespace {

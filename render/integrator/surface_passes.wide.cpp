@@ -1,9 +1,8 @@
-#include "render/integrator/surface_passes.h"
-
 #include <tbb/parallel_for.h>
 
 #include "core/tiling.h"
 #include "render/integrator/camera_rays.h"
+#include "render/integrator/path_tracer.h"
 
 namespace kiln::KILN_ISA {
 

@@ -192,4 +192,7 @@ struct Wave {
   }
 };
 
+// Casts a wave's queued shadow rays, adds the light of those that get through to its film, and empties the queue.
+void cast_shadow_rays(Wave& wave);
+
 }  // namespace kiln::KILN_ISA
