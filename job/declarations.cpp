@@ -2,10 +2,6 @@
 
 #include <array>
 
-#include "job/staging/camera.h"
-#include "job/staging/environment.h"
-#include "job/staging/lights.h"
-#include "job/staging/objects.h"
 #include "scene/frames.h"
 #include "scene/options.h"
 #include "scene/terrain/terrain_bake.h"
@@ -14,59 +10,62 @@
 namespace kiln {
 namespace {
 
-constexpr auto kStaging = std::to_array<Parameter>({
-    {.name = "scene", .type = Type::kFile, .help = "A model, with its own camera and lights"},
-    kUp,
-    kSubscene,
-    kVariant,
-    kAnimation,
-    {.name = "objects",
-     .type = Type::kVariant,
-     .count = Count::kList,
-     .choices = "shape",
-     .family = object_family,
-     .help = "Shapes, further models and terrains"},
-    {.name = "materials",
-     .type = Type::kVariant,
-     .count = Count::kNamed,
-     .family = material_family,
-     .help =
-         R"(Materials by name, or "*" for all. One with a type replaces a model's, and one without changes only its keys)"},
-    {.name = "lights",
-     .type = Type::kVariant,
-     .count = Count::kList,
-     .family = light_family,
-     .help = "Lights, besides those of models"},
-    {.name = "light_scale",
-     .fallback = R"("auto")",
-     .range = {0, 1e12},
-     .choices = "auto",
-     .help = R"(Multiplies the lights of models. "auto" dims them if they would burn the picture out)"},
-    {.name = "camera",
-     .type = Type::kObject,
-     .object = &kCameraDeclaration,
-     .help = "By default the model's first camera, or else a view that fits the scene"},
-    {.name = "environment",
-     .type = Type::kObject,
-     .object = &kEnvironmentDeclaration,
-     .help = "The light from all around. By default none, or a studio if the scene has no other light"},
-    {.name = "floor",
-     .type = Type::kChoice,
-     .choices = "true false shadow",
-     .help =
-         R"(An endless floor, or with "shadow" only the shadows on one. By default, a lone model in the studio has a floor)"},
-    {.name = "frames",
-     .type = Type::kText,
-     .choices = kOrNumber,
-     .help = R"(The frames of an animation to render, as "1-100", "1-100x5", "3,7-9" or "all")"},
-    {.name = "turntable",
-     .type = Type::kInteger,
-     .range = {1, kMaxFrames},
-     .unit = "frames",
-     .help = "Turns the scene once around, under fixed lights"},
-});
+constexpr auto kStagingKeys = keys_of<CheckedRenderJob>(
+    key<&CheckedRenderJob::scene>(
+        {.name = "scene", .type = Type::kFile, .help = "A model, with its own camera and lights"}),
+    kUp, kSubscene, kVariant, kAnimation,
+    key<&CheckedRenderJob::objects>({.name = "objects",
+                                     .type = Type::kVariant,
+                                     .count = Count::kList,
+                                     .choices = "shape",
+                                     .family = object_family,
+                                     .help = "Shapes, further models and terrains"}),
+    key<&CheckedRenderJob::materials>(
+        {.name = "materials",
+         .type = Type::kVariant,
+         .count = Count::kNamed,
+         .family = material_family,
+         .help =
+             R"(Materials by name, or "*" for all. One with a type replaces a model's, and one without changes only its keys)"}),
+    key<&CheckedRenderJob::lights>({.name = "lights",
+                                    .type = Type::kVariant,
+                                    .count = Count::kList,
+                                    .family = light_family,
+                                    .help = "Lights, besides those of models"}),
+    key<&CheckedRenderJob::light_scale>(
+        {.name = "light_scale",
+         .fallback = R"("auto")",
+         .range = {0, 1e12},
+         .choices = "auto",
+         .help = R"(Multiplies the lights of models. "auto" dims them if they would burn the picture out)"}),
+    key<&CheckedRenderJob::camera>({.name = "camera",
+                                    .type = Type::kObject,
+                                    .object = &kCameraDeclaration,
+                                    .help = "By default the model's first camera, or else a view that fits the scene"}),
+    key<&CheckedRenderJob::environment>(
+        {.name = "environment",
+         .type = Type::kObject,
+         .object = &kEnvironmentDeclaration,
+         .help = "The light from all around. By default none, or a studio if the scene has no other light"}),
+    key<&CheckedRenderJob::floor>(
+        {.name = "floor",
+         .type = Type::kChoice,
+         .choices = "true false shadow",
+         .help =
+             R"(An endless floor, or with "shadow" only the shadows on one. By default, a lone model in the studio has a floor)"}),
+    key<&CheckedRenderJob::frames>(
+        {.name = "frames",
+         .type = Type::kText,
+         .choices = kOrNumber,
+         .help = R"(The frames of an animation to render, as "1-100", "1-100x5", "3,7-9" or "all")"}),
+    key<&CheckedRenderJob::turntable>({.name = "turntable",
+                                       .type = Type::kInteger,
+                                       .range = {1, kMaxFrames},
+                                       .unit = "frames",
+                                       .help = "Turns the scene once around, under fixed lights"}));
+constexpr Section kStaging("", "", kStagingKeys);
 
-constexpr auto kRenderJobParameters = options::join(options::kRenderOptions, kStaging);
+constexpr auto kRenderJobParameters = options::join(options::kRenderOptions, kStagingKeys.parameters);
 constexpr auto kPostJobParameters = options::join(
     options::kPostOptions,
     std::array{Parameter{.name = "image", .type = Type::kFile, .required = true, .help = "The picture to work on"}});
@@ -80,5 +79,13 @@ const Declaration& render_job_declaration() { return kRenderJob; }
 const Declaration& post_job_declaration() { return kPostJob; }
 
 std::vector<const Declaration*> job_family() { return {&kRenderJob, &kPostJob, &terrain_job_declaration()}; }
+
+CheckedRenderJob CheckedRenderJob::read(const Value& checked, const Value& written) {
+  CheckedRenderJob job = kStaging.read(checked);
+  job.options = RenderOptions::of_job(checked);
+  job.written_materials = written["materials"];
+  job.has_chosen_size = written.has("size");
+  return job;
+}
 
 }  // namespace kiln

@@ -8,7 +8,7 @@
 #include "job/declarations.h"
 #include "job/job_file.h"
 #include "job/staging/material_changes.h"
-#include "job/staging/stage_job.h"
+#include "job/staging/staging.h"
 #include "scene/settings.h"
 #include "shaders/families.h"
 
@@ -57,10 +57,12 @@ Value import_render_job(const JobFile& file, ImportLog& log, BlobSink& blobs) {
     const Value path = file.context().import_file(parameter, written);
     return parameter.type == Type::kImage ? Value(pictures.add_file(path.text())) : path;
   };
-  const Value job = check_job(render_job_declaration(), without_material_edits(file.written()), context);
-  if (file.written().has("size")) check_crop(RenderOptions::of_job(job), context);
+  const Value checked = check_job(render_job_declaration(), without_material_edits(file.written()), context);
+  CheckedRenderJob job = CheckedRenderJob::read(checked, file.written());
+  job.is_bare_model = file.is_bare_model();
+  if (job.has_chosen_size) check_crop(job.options, context);
 
-  const RenderSettings settings = stage_job({job, file.written(), context, log, pictures, blobs, file.is_bare_model()});
+  const RenderSettings settings = stage_job({job, context, log, pictures, blobs});
   check_crop(settings, context);
   return stored_settings(settings);
 }

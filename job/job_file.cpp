@@ -8,7 +8,6 @@
 #include "core/suggest.h"
 #include "import/files.h"
 #include "import/model/import_model.h"
-#include "job/overrides.h"
 #include "job/terrain/terrain_job.h"
 
 namespace kiln {

@@ -12,6 +12,15 @@
 
 namespace kiln {
 
+struct Overridden {
+  Value job;
+  std::string place;  // of the value that was set
+};
+
+// Applies one `key.path=value`. A step is a key, a "key in quotes" or a list index, as in lights[0].intensity or
+// lights.0.intensity. The value is JSON, or 1920x1080 for a size, or else text. Throws InputError.
+Overridden apply_override(const Value& job, std::string_view assignment);
+
 // A job as the user wrote it, in a file and on the command line. A bare model is the job that has it as its scene.
 class JobFile {
  public:

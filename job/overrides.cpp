@@ -1,5 +1,3 @@
-#include "job/overrides.h"
-
 #include <charconv>
 #include <nlohmann/json.hpp>
 #include <optional>
@@ -8,6 +6,7 @@
 #include "core/check.h"
 #include "core/error.h"
 #include "core/suggest.h"
+#include "job/job_file.h"
 
 namespace kiln {
 namespace {

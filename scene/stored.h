@@ -80,13 +80,20 @@ inline constexpr bool kIsInstanceOf = false;
 template <class... Arguments, template <class...> class Template>
 inline constexpr bool kIsInstanceOf<Template<Arguments...>, Template> = true;
 
-// Each is a list of integers.
+// Each is a list of numbers.
 template <class T>
-concept Coordinates = std::same_as<T, Size> || std::same_as<T, Rect> || std::same_as<T, glm::ivec2>;
+concept Coordinates = std::same_as<T, Size> || std::same_as<T, Rect> || requires { T::length(); };
 
 inline std::array<int*, 2> components_of(Size& size) { return {&size.width, &size.height}; }
 inline std::array<int*, 4> components_of(Rect& rect) { return {&rect.x, &rect.y, &rect.width, &rect.height}; }
-inline std::array<int*, 2> components_of(glm::ivec2& point) { return {&point.x, &point.y}; }
+template <class Number>
+std::array<Number*, 2> components_of(glm::vec<2, Number>& vector) {
+  return {&vector.x, &vector.y};
+}
+template <class Number>
+std::array<Number*, 3> components_of(glm::vec<3, Number>& vector) {
+  return {&vector.x, &vector.y, &vector.z};
+}
 
 template <class T>
 T scalar_from_stored(const Value& stored) {
@@ -95,8 +102,8 @@ T scalar_from_stored(const Value& stored) {
   } else if constexpr (std::integral<T>) {
     if (!std::in_range<T>(stored.integer())) throw InputError("{} is too large", stored.integer());
     return static_cast<T>(stored.integer());
-  } else if constexpr (std::same_as<T, double>) {
-    return stored.precise_number();
+  } else if constexpr (std::floating_point<T>) {
+    return static_cast<T>(stored.precise_number());
   } else {
     const auto names = stored_names(T());
     const auto found = std::ranges::find(names, stored.text());
@@ -124,7 +131,7 @@ T from_stored(const Value& stored) {
   } else if constexpr (Coordinates<T>) {
     T value{};
     const auto components = components_of(value);
-    const auto numbers = from_stored<std::vector<int>>(stored);
+    const auto numbers = from_stored<std::vector<std::remove_reference_t<decltype(*components[0])>>>(stored);
     if (numbers.size() != components.size()) throw InputError("expected a list of {} numbers", components.size());
     for (size_t i = 0; i < numbers.size(); ++i) *components[i] = numbers[i];
     return value;
@@ -157,7 +164,7 @@ Value to_stored(const T& value) {
   } else if constexpr (Coordinates<T>) {
     T copy = value;
     std::vector<Value> numbers;
-    for (const int* component : components_of(copy)) numbers.emplace_back(*component);
+    for (const auto* component : components_of(copy)) numbers.emplace_back(*component);
     return Value::list(numbers);
   } else if constexpr (requires { value.to_stored(); }) {
     return value.to_stored();

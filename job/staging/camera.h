@@ -1,7 +1,6 @@
 #pragma once
 
 #include <functional>
-#include <map>
 #include <optional>
 #include <string>
 
@@ -12,6 +11,38 @@
 namespace kiln {
 
 extern const Declaration kCameraDeclaration;
+
+// The keys of a camera that keyframes can change.
+struct CameraPose {
+  std::optional<glm::dvec3> position;
+  std::optional<glm::dvec3> look_at;
+  std::optional<double> fov;
+  std::optional<double> focus_distance;
+};
+
+struct CameraKeyframe : CameraPose {
+  static CameraKeyframe from_stored(const Value& checked);
+
+  int frame = 0;
+};
+
+enum class CameraMotion : uint8_t { kSmooth, kLinear, kStep };
+constexpr auto stored_names(CameraMotion) { return std::to_array<std::string_view>({"smooth", "linear", "step"}); }
+
+struct JobCamera : CameraPose {
+  static JobCamera from_stored(const Value& checked);
+
+  glm::dvec3 up{0};
+  std::optional<std::string> name;
+  std::optional<double> azimuth;
+  std::optional<double> elevation;
+  float zoom = 0;
+  std::optional<bool> orthographic;
+  std::optional<float> height;
+  float aperture = 0;
+  std::vector<CameraKeyframe> keyframes;
+  CameraMotion interpolation = CameraMotion::kSmooth;
+};
 
 // The camera of each frame: the job's own, or else a model's, or else one that frames the subject.
 class CameraRig {
@@ -25,18 +56,22 @@ class CameraRig {
   bool is_framed() const { return framed_.has_value(); }
   bool is_placed_by_job() const { return !framed_ && !model_camera_; }
   // The frame of the last key, or 1.
-  int last_frame() const;
+  int last_frame() const { return camera_.keyframes.empty() ? 1 : camera_.keyframes.back().frame; }
 
  private:
   void read_keyframes();
   void choose_source(const Snapshot& first, const std::function<const Subject&()>& subject);
-  Value setting_at(const std::string& name, int frame) const;
-  PlacedCamera placed_by_job(int frame) const;
-  Camera lens_at(int frame, Camera lens) const;
+  CameraPose pose_at(int frame) const;
+  PlacedCamera placed_by_job(const CameraPose& pose) const;
+  Camera lens_at(const CameraPose& pose, Camera lens) const;
 
   const Staging& staging_;
-  Value camera_;
-  std::map<std::string, Curve> curves_;
+  JobCamera camera_;
+  // Each is absent if no keyframe sets it.
+  std::optional<Curve> position_;
+  std::optional<Curve> look_at_;
+  std::optional<Curve> fov_;
+  std::optional<Curve> focus_distance_;
   std::optional<size_t> model_camera_;
   std::optional<PlacedCamera> framed_;
   // What it looks at and focuses on, unless told otherwise.

@@ -5,8 +5,6 @@
 #include <glm/mat3x3.hpp>
 #include <glm/trigonometric.hpp>
 
-#include "core/value.h"
-
 namespace kiln {
 
 // An azimuth is measured from +Z towards +X, which is counter-clockwise about +Y. Both angles are in degrees.
@@ -27,12 +25,6 @@ inline glm::dmat3 facing(const glm::dvec3& forward, const glm::dvec3& up = {0, 1
   }
   right = glm::normalize(right);
   return {right, glm::cross(back, right), back};
-}
-
-// Value::vec3() is single precision, which is too coarse for a place far from the origin.
-inline glm::dvec3 precise_vector(const Value& value) {
-  const std::vector<Value> items = value.items();
-  return {items[0].precise_number(), items[1].precise_number(), items[2].precise_number()};
 }
 
 }  // namespace kiln

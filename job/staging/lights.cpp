@@ -6,7 +6,9 @@
 #include <numbers>
 
 #include "core/error.h"
+#include "job/declarations.h"
 #include "job/staging/direction.h"
+#include "job/staging/section.h"
 #include "job/staging/subject.h"
 
 namespace kiln {
@@ -25,99 +27,82 @@ constexpr size_t kMaxMeasuredTriangles = 16'000'000;
 constexpr Range kCoordinate{-1e12, 1e12};
 constexpr Range kLength{1e-9, 1e9};
 
-constexpr Parameter intensity(std::string_view fallback, std::string_view help) {
-  return {.name = "intensity", .fallback = fallback, .range = {0, 1e15}, .help = help};
+constexpr auto intensity(std::string_view fallback, std::string_view help) {
+  return key<&JobLight::intensity>({.name = "intensity", .fallback = fallback, .range = {0, 1e15}, .help = help});
 }
 
-constexpr Parameter kColor{
-    .name = "color", .type = Type::kColor, .fallback = "1", .range = {0, 1e9}, .help = "Multiplies the intensity"};
-constexpr Parameter kPosition{.name = "position",
-                              .type = Type::kVector3,
-                              .required = true,
-                              .range = kCoordinate,
-                              .unit = "m",
-                              .help = "Where it is"};
-constexpr Parameter kDirection{
-    .name = "direction", .type = Type::kVector3, .fallback = "[0, -1, 0]", .help = "The way its light travels"};
-constexpr Parameter kLookAt{.name = "look_at",
-                            .type = Type::kVector3,
-                            .range = kCoordinate,
-                            .unit = "m",
-                            .help = "Instead of a direction: a point to shine at"};
-constexpr Parameter kPointIntensity = intensity("10", "The irradiance at one metre");
-constexpr Parameter kRadiance = intensity("10", "The radiance of its front, so a larger light gives more");
+constexpr auto kColor = key<&JobLight::color>(
+    {.name = "color", .type = Type::kColor, .fallback = "1", .range = {0, 1e9}, .help = "Multiplies the intensity"});
+constexpr auto kPosition = key<&JobLight::position>({.name = "position",
+                                                     .type = Type::kVector3,
+                                                     .required = true,
+                                                     .range = kCoordinate,
+                                                     .unit = "m",
+                                                     .help = "Where it is"});
+constexpr auto kDirection = key<&JobLight::direction>(
+    {.name = "direction", .type = Type::kVector3, .fallback = "[0, -1, 0]", .help = "The way its light travels"});
+constexpr auto kLookAt = key<&JobLight::look_at>({.name = "look_at",
+                                                  .type = Type::kVector3,
+                                                  .range = kCoordinate,
+                                                  .unit = "m",
+                                                  .help = "Instead of a direction: a point to shine at"});
+constexpr auto kPointIntensity = intensity("10", "The irradiance at one metre");
+constexpr auto kRadiance = intensity("10", "The radiance of its front, so a larger light gives more");
 
-constexpr auto kSunParameters = std::to_array<Parameter>({
-    kDirection,
-    kColor,
-    intensity("3", "The irradiance. Under 3.14, a white surface that faces it is white"),
-    {.name = "angle",
-     .fallback = "0.53",
-     .range = {0, 90},
-     .unit = "degrees",
-     .help = "The width of its disc. A wider one casts softer shadows"},
-});
-constexpr auto kPointParameters = std::to_array<Parameter>({kPosition, kColor, kPointIntensity});
-constexpr auto kSpotParameters = std::to_array<Parameter>({
-    kPosition,
-    kDirection,
-    kLookAt,
-    kColor,
-    kPointIntensity,
-    {.name = "angle", .fallback = "45", .range = {0.01, 180}, .unit = "degrees", .help = "The width of its cone"},
-    {.name = "softness", .fallback = "0.2", .range = {0, 1}, .help = "The share of the cone over which it fades out"},
-});
-constexpr auto kRectangleParameters = std::to_array<Parameter>({
-    kPosition,
-    kDirection,
-    kLookAt,
-    kColor,
-    kRadiance,
-    {.name = "size",
-     .type = Type::kVector2,
-     .fallback = "1",
-     .range = kLength,
-     .unit = "m",
-     .help = "Its width, which lies level, and its height"},
-});
-constexpr auto kDiscParameters = std::to_array<Parameter>({
-    kPosition,
-    kDirection,
-    kLookAt,
-    kColor,
-    kRadiance,
-    {.name = "radius", .fallback = "0.5", .range = kLength, .unit = "m", .help = "From its centre to its edge"},
-});
+constexpr auto kSunKeys = keys_of<JobLight>(
+    kDirection, kColor, intensity("3", "The irradiance. Under 3.14, a white surface that faces it is white"),
+    key<&JobLight::angle>({.name = "angle",
+                           .fallback = "0.53",
+                           .range = {0, 90},
+                           .unit = "degrees",
+                           .help = "The width of its disc. A wider one casts softer shadows"}));
+constexpr auto kPointKeys = keys_of<JobLight>(kPosition, kColor, kPointIntensity);
+constexpr auto kSpotKeys = keys_of<JobLight>(
+    kPosition, kDirection, kLookAt, kColor, kPointIntensity,
+    key<&JobLight::angle>(
+        {.name = "angle", .fallback = "45", .range = {0.01, 180}, .unit = "degrees", .help = "The width of its cone"}),
+    key<&JobLight::softness>({.name = "softness",
+                              .fallback = "0.2",
+                              .range = {0, 1},
+                              .help = "The share of the cone over which it fades out"}));
+constexpr auto kRectangleKeys =
+    keys_of<JobLight>(kPosition, kDirection, kLookAt, kColor, kRadiance,
+                      key<&JobLight::size>({.name = "size",
+                                            .type = Type::kVector2,
+                                            .fallback = "1",
+                                            .range = kLength,
+                                            .unit = "m",
+                                            .help = "Its width, which lies level, and its height"}));
+constexpr auto kDiscKeys = keys_of<JobLight>(
+    kPosition, kDirection, kLookAt, kColor, kRadiance,
+    key<&JobLight::radius>(
+        {.name = "radius", .fallback = "0.5", .range = kLength, .unit = "m", .help = "From its centre to its edge"}));
 
 // In the order of LightType.
-constexpr auto kLights = std::to_array<Declaration>({
-    {"sun", "Light from far away", kSunParameters},
-    {"point", "Light from one point, in all directions", kPointParameters},
-    {"spot", "Light from one point, in a cone", kSpotParameters},
-    {"rectangle", "A soft light with four corners, which the camera does not see", kRectangleParameters},
-    {"disc", "A round soft light, which the camera does not see", kDiscParameters},
+constexpr auto kLights = std::to_array<Section<JobLight>>({
+    {"sun", "Light from far away", kSunKeys},
+    {"point", "Light from one point, in all directions", kPointKeys},
+    {"spot", "Light from one point, in a cone", kSpotKeys},
+    {"rectangle", "A soft light with four corners, which the camera does not see", kRectangleKeys},
+    {"disc", "A round soft light, which the camera does not see", kDiscKeys},
 });
 
-PlacedLight place_light(const Value& given, const CheckContext& context, const std::string& place) {
-  const auto type =
-      static_cast<LightType>(std::ranges::find(kLights, given["type"].text(), &Declaration::name) - kLights.begin());
-  PlacedLight placed{.light = {.type = type, .emission = given["color"].vec3() * given["intensity"].number()}};
-  if (given.has("position")) placed.position = precise_vector(given["position"]);
+PlacedLight place_light(const JobLight& given, const CheckContext& context, const std::string& place) {
+  const LightType type = given.type;
+  PlacedLight placed{.light = {.type = type, .emission = given.color * given.intensity}, .position = given.position};
   if (type == LightType::kPoint) return placed;
 
-  const bool aimed = given.has("look_at");
-  const glm::dvec3 direction =
-      aimed ? precise_vector(given["look_at"]) - placed.position : precise_vector(given["direction"]);
+  const glm::dvec3 direction = given.look_at ? *given.look_at - given.position : given.direction;
   if (!std::isnormal(glm::dot(direction, direction))) {
-    refuse(context, place_of(place, aimed ? "look_at" : "direction"), "it gives the light no direction");
+    refuse(context, place_of(place, given.look_at ? "look_at" : "direction"), "it gives the light no direction");
   }
   const glm::mat3 frame = facing(direction);
   Light& light = placed.light;
   light.direction = -frame[2];
-  if (given.has("angle")) light.angle = glm::radians(given["angle"].number()) / 2;
-  if (given.has("softness")) light.inner_angle = light.angle * (1 - given["softness"].number());
+  light.angle = glm::radians(given.angle) / 2;
+  if (type == LightType::kSpot) light.inner_angle = light.angle * (1 - given.softness);
   if (type == LightType::kRectangle || type == LightType::kDisc) {
-    const glm::vec2 half_size = type == LightType::kDisc ? given["radius"].vec2() : given["size"].vec2() / 2.0F;
+    const glm::vec2 half_size = type == LightType::kDisc ? glm::vec2(given.radius) : given.size / 2.0F;
     light.half_width = frame[0] * half_size.x;
     light.half_height = frame[1] * half_size.y;
   }
@@ -157,15 +142,19 @@ double area_of(const PlacedPart& placed, size_t step) {
 
 }  // namespace
 
-std::vector<const Declaration*> light_family() {
-  std::vector<const Declaration*> family(kLights.size());
-  std::ranges::transform(kLights, family.begin(), [](const Declaration& light) { return &light; });
-  return family;
+std::vector<const Declaration*> light_family() { return family_of(kLights); }
+
+JobLight JobLight::from_stored(const Value& checked) {
+  const size_t type = index_of_type(kLights, checked["type"]);
+  JobLight light = kLights.at(type).read(checked);
+  light.type = static_cast<LightType>(type);
+  return light;
 }
 
 std::vector<PlacedLight> place_lights(const Staging& staging) {
   std::vector<PlacedLight> lights;
-  for (const Value& light : staging.job["lights"].items()) {
+  lights.reserve(staging.job.lights.size());
+  for (const JobLight& light : staging.job.lights) {
     lights.push_back(place_light(light, staging.context, place_of("lights", lights.size())));
   }
   return lights;
@@ -191,13 +180,13 @@ std::shared_ptr<const Snapshot> brightest_moment(std::span<const SceneObject> ob
 }
 
 double model_light_scale(const Staging& staging, const Snapshot& snapshot) {
-  if (staging.job["light_scale"].is_number()) return staging.job["light_scale"].precise_number();
+  if (staging.job.light_scale.chosen) return *staging.job.light_scale.chosen;
   const double irradiance = typical_irradiance(snapshot);
   if (irradiance < kBurntOut) return 1;
   // Undoing Blender's conversion gives the picture that its user saw, where that is a plausible one.
   const double in_watts = irradiance / kLumensPerWatt;
   const double scale = in_watts > kWellLit / 8 && in_watts < kBurntOut ? 1 / kLumensPerWatt : kWellLit / irradiance;
-  staging.log.warn(staging.job.has("scene") ? staging.job["scene"].text() : "objects",
+  staging.log.warn(staging.job.scene.value_or("objects"),
                    fmt::format(R"(its lights would burn the picture out, so "light_scale" is taken as {:.3g})", scale));
   return scale;
 }

@@ -10,6 +10,22 @@ namespace kiln {
 
 std::vector<const Declaration*> light_family();
 
+// Each type of light declares only some of these.
+struct JobLight {
+  static JobLight from_stored(const Value& checked);
+
+  LightType type = LightType::kPoint;
+  glm::vec3 color{0};
+  float intensity = 0;
+  glm::dvec3 position{0};
+  glm::dvec3 direction{0};
+  std::optional<glm::dvec3> look_at;
+  float angle = 0;
+  float softness = 0;
+  glm::vec2 size{0};
+  float radius = 0;
+};
+
 // The job's own lights.
 std::vector<PlacedLight> place_lights(const Staging& staging);
 

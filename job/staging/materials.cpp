@@ -7,6 +7,7 @@
 #include "core/error.h"
 #include "core/suggest.h"
 #include "import/files.h"
+#include "job/declarations.h"
 #include "job/staging/material_changes.h"
 #include "shaders/families.h"
 
@@ -33,17 +34,17 @@ bool overrides(const Value& written, const Channel& channel) {
 
 }  // namespace
 
-std::vector<uint32_t> MaterialTable::add_for_model(const SceneObject& scene_object, const Value& object,
-                                                   const std::string& place) {
+std::vector<uint32_t> MaterialTable::add_for_model(const SceneObject& scene_object,
+                                                   const std::optional<std::string>& chosen, const std::string& place) {
   const Model& model = *scene_object.model;
   std::vector<std::vector<const Channel*>> channels(model.materials.size());
   for (const Channel* channel : scene_object.channels) {
     if (channel->property == Property::kMaterial) channels[channel->node].push_back(channel);
   }
-  const Value written = staging_.written["materials"];
+  const Value& written = staging_.job.written_materials;
   std::vector<uint32_t> indices;
   for (const ModelMaterial& own : model.materials) {
-    const std::vector<std::string> changes = changes_to(own.name, object, place);
+    const std::vector<std::string> changes = changes_to(own.name, chosen, place);
     if (!own.missing_library.empty() && (changes.empty() || is_edit(written[changes[0]]))) {
       throw InputError(
           "{}: a file that it needs is missing: {}; put it beside the model, or add "
@@ -62,8 +63,9 @@ std::vector<uint32_t> MaterialTable::add_for_model(const SceneObject& scene_obje
   return indices;
 }
 
-uint32_t MaterialTable::add_for_shape(const Value& fallback, const Value& object, const std::string& place) {
-  return add(changed(check_variant(material_family, fallback), changes_to({}, object, place), /*inherits=*/false));
+uint32_t MaterialTable::add_for_shape(const Value& fallback, const std::optional<std::string>& chosen,
+                                      const std::string& place) {
+  return add(changed(check_variant(material_family, fallback), changes_to({}, chosen, place), /*inherits=*/false));
 }
 
 uint32_t MaterialTable::add(const Value& material, const std::string& name, std::vector<const Channel*> channels) {
@@ -76,21 +78,20 @@ uint32_t MaterialTable::add(const Value& material, const std::string& name, std:
 }
 
 // The names of the job's materials that apply, from the least particular to the most. Only the first can have a type.
-std::vector<std::string> MaterialTable::changes_to(const std::string& name, const Value& object,
+std::vector<std::string> MaterialTable::changes_to(const std::string& name, const std::optional<std::string>& chosen,
                                                    const std::string& place) {
-  const Value written = staging_.written["materials"];
+  const Value& written = staging_.job.written_materials;
   std::vector<std::string> names{kEveryMaterial};
   if (!name.empty()) names.push_back(*names_in_use_.insert(name).first);
-  if (object.has("material")) {
-    const std::string chosen = object["material"].text();
-    if (!written.has(chosen)) {
+  if (chosen) {
+    if (!written.has(*chosen)) {
       const std::vector<Value::Entry> entries = written.entries();
       std::vector<std::string_view> choices(entries.size());
       std::ranges::transform(entries, choices.begin(), &Value::Entry::first);
       refuse(staging_.context, place_of(place, "material"),
-             fmt::format(R"("materials" has no {}{})", in_quotes(chosen), suggest(chosen, choices)));
+             fmt::format(R"("materials" has no {}{})", in_quotes(*chosen), suggest(*chosen, choices)));
     }
-    names.push_back(*names_in_use_.insert(chosen).first);
+    names.push_back(*names_in_use_.insert(*chosen).first);
   }
   std::vector<std::string> changes;
   for (const std::string& candidate : names) {
@@ -103,9 +104,9 @@ std::vector<std::string> MaterialTable::changes_to(const std::string& name, cons
 
 Value MaterialTable::changed(Value material, const std::vector<std::string>& changes, bool inherits) const {
   for (const std::string& name : changes) {
-    Value written = staging_.written["materials"][name];
+    Value written = staging_.job.written_materials[name];
     if (!is_edit(written)) {
-      const Value replacement = staging_.job["materials"][name];
+      const Value replacement = staging_.job.materials[name];
       material = inherits ? inheriting(replacement, written, material) : replacement;
       continue;
     }
@@ -123,7 +124,7 @@ Value MaterialTable::changed(Value material, const std::vector<std::string>& cha
 }
 
 void MaterialTable::expect_all_used() const {
-  for (const auto& [name, material] : staging_.written["materials"].entries()) {
+  for (const auto& [name, material] : staging_.job.written_materials.entries()) {
     if (material.is_null() || name == kEveryMaterial || names_in_use_.contains(name)) continue;
     const std::vector<std::string_view> names(names_in_use_.begin(), names_in_use_.end());
     refuse(staging_.context, place_of("materials", name),

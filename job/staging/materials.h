@@ -16,10 +16,11 @@ class MaterialTable {
  public:
   explicit MaterialTable(const Staging& staging) : staging_(staging) {}
 
-  // `object` is the job's entry, whose "material" comes before any other, and `place` is its place. The first returns
-  // an index for each of the model's materials.
-  std::vector<uint32_t> add_for_model(const SceneObject& scene_object, const Value& object, const std::string& place);
-  uint32_t add_for_shape(const Value& fallback, const Value& object, const std::string& place);
+  // `chosen` is an object's "material", which comes before any other, and `place` is the object's place. The first
+  // returns an index for each of the model's materials.
+  std::vector<uint32_t> add_for_model(const SceneObject& scene_object, const std::optional<std::string>& chosen,
+                                      const std::string& place);
+  uint32_t add_for_shape(const Value& fallback, const std::optional<std::string>& chosen, const std::string& place);
   uint32_t add(const Value& material, const std::string& name = {}, std::vector<const Channel*> channels = {});
 
   // Throws InputError if the job has a material that nothing uses.
@@ -45,7 +46,8 @@ class MaterialTable {
     std::vector<const Channel*> channels;
   };
 
-  std::vector<std::string> changes_to(const std::string& name, const Value& object, const std::string& place);
+  std::vector<std::string> changes_to(const std::string& name, const std::optional<std::string>& chosen,
+                                      const std::string& place);
   Value changed(Value material, const std::vector<std::string>& changes, bool inherits) const;
 
   const Staging& staging_;

@@ -10,8 +10,8 @@
 #include "import/choose.h"
 #include "import/model/import_model.h"
 #include "import/model/tangents.h"
+#include "job/declarations.h"
 #include "job/job_file.h"
-#include "job/staging/direction.h"
 #include "job/staging/shapes.h"
 
 namespace kiln {
@@ -22,61 +22,62 @@ constexpr Range kLength{1e-9, 1e9};
 constexpr double kUsualRelief = 0.1;
 
 template <class... Own>
-constexpr auto object_parameters(const Own&... own) {
-  return std::to_array<Parameter>({
+constexpr auto object_keys(const Own&... own) {
+  return keys_of<JobObject>(
       own...,
-      {.name = "position",
-       .type = Type::kVector3,
-       .fallback = "0",
-       .range = {-1e12, 1e12},
-       .unit = "m",
-       .help = "Where its origin is. A shape's origin is its centre"},
-      {.name = "rotation",
-       .type = Type::kVector3,
-       .fallback = "0",
-       .unit = "degrees",
-       .help = "About X, then Y, then Z"},
-      {.name = "scale",
-       .type = Type::kVector3,
-       .fallback = "1",
-       .range = {-1e9, 1e9},
-       .help = "Along its own axes. A negative one mirrors it"},
-      {.name = "material", .type = Type::kText, .help = R"(A name from the job's "materials")"},
-  });
+      key<&JobObject::position>({.name = "position",
+                                 .type = Type::kVector3,
+                                 .fallback = "0",
+                                 .range = {-1e12, 1e12},
+                                 .unit = "m",
+                                 .help = "Where its origin is. A shape's origin is its centre"}),
+      key<&JobObject::rotation>({.name = "rotation",
+                                 .type = Type::kVector3,
+                                 .fallback = "0",
+                                 .unit = "degrees",
+                                 .help = "About X, then Y, then Z"}),
+      key<&JobObject::scale>({.name = "scale",
+                              .type = Type::kVector3,
+                              .fallback = "1",
+                              .range = {-1e9, 1e9},
+                              .help = "Along its own axes. A negative one mirrors it"}),
+      key<&JobObject::material>(
+          {.name = "material", .type = Type::kText, .help = R"(A name from the job's "materials")"}));
 }
 
-constexpr auto kSphereParameters = object_parameters(Parameter{
-    .name = "radius", .fallback = "1", .range = kLength, .unit = "m", .help = "From its centre to its surface"});
-constexpr auto kPlaneParameters = object_parameters(Parameter{
-    .name = "size", .type = Type::kVector2, .fallback = "100", .range = kLength, .unit = "m", .help = "Along X and Z"});
-constexpr auto kBoxParameters = object_parameters(Parameter{.name = "size",
-                                                            .type = Type::kVector3,
-                                                            .fallback = "1",
-                                                            .range = kLength,
-                                                            .unit = "m",
-                                                            .help = "Along X, Y and Z"});
-constexpr auto kModelParameters =
-    object_parameters(Parameter{.name = "model", .type = Type::kFile, .required = true, .help = "The model's file"},
-                      kUp, kSubscene, kVariant, kAnimation);
-constexpr auto kTerrainParameters = object_parameters(
-    Parameter{.name = "terrain", .type = Type::kFile, .required = true, .help = "The file of a terrain job"});
+constexpr auto kSphereKeys = object_keys(key<&JobObject::radius>(
+    {.name = "radius", .fallback = "1", .range = kLength, .unit = "m", .help = "From its centre to its surface"}));
+constexpr auto kPlaneKeys = object_keys(key<&JobObject::plane_size>({.name = "size",
+                                                                     .type = Type::kVector2,
+                                                                     .fallback = "100",
+                                                                     .range = kLength,
+                                                                     .unit = "m",
+                                                                     .help = "Along X and Z"}));
+constexpr auto kBoxKeys = object_keys(key<&JobObject::box_size>({.name = "size",
+                                                                 .type = Type::kVector3,
+                                                                 .fallback = "1",
+                                                                 .range = kLength,
+                                                                 .unit = "m",
+                                                                 .help = "Along X, Y and Z"}));
+constexpr auto kModelKeys = object_keys(
+    key<&JobObject::file>({.name = "model", .type = Type::kFile, .required = true, .help = "The model's file"}), kUp,
+    kSubscene, kVariant, kAnimation);
+constexpr auto kTerrainKeys = object_keys(key<&JobObject::file>(
+    {.name = "terrain", .type = Type::kFile, .required = true, .help = "The file of a terrain job"}));
 
-constexpr Declaration kSphere{"sphere", "A ball", kSphereParameters};
-constexpr Declaration kPlane{"plane", "A rectangle that faces +Y. Framing leaves it out, if there is anything else",
-                             kPlaneParameters};
-constexpr Declaration kBox{"box", "A block", kBoxParameters};
-constexpr Declaration kModel{"model", "A model from a file, with its lights", kModelParameters};
-constexpr Declaration kTerrain{"terrain", "The ground of a terrain job, centred on its position", kTerrainParameters};
+// In the order of ObjectShape.
+constexpr auto kObjects = std::to_array<Section<JobObject>>({
+    {"sphere", "A ball", kSphereKeys},
+    {"plane", "A rectangle that faces +Y. Framing leaves it out, if there is anything else", kPlaneKeys},
+    {"box", "A block", kBoxKeys},
+    {"model", "A model from a file, with its lights", kModelKeys},
+    {"terrain", "The ground of a terrain job, centred on its position", kTerrainKeys},
+});
 
-glm::dmat4 transform_of(const Value& object) {
-  return NodePose{.translation = precise_vector(object["position"]),
-                  .rotation = glm::dquat(glm::radians(precise_vector(object["rotation"]))),
-                  .scale = precise_vector(object["scale"])}
+glm::dmat4 transform_of(const JobObject& object) {
+  return NodePose{
+      .translation = object.position, .rotation = glm::dquat(glm::radians(object.rotation)), .scale = object.scale}
       .matrix();
-}
-
-std::optional<std::string> optional_text(const Value& value) {
-  return value.is_null() ? std::nullopt : std::optional(value.text());
 }
 
 // A file may hold takes that exclude each other, such as a walk and a run, or one animation for each object.
@@ -99,12 +100,12 @@ std::vector<const Channel*> compatible_channels(std::span<const Animation> anima
   return channels;
 }
 
-std::vector<const Channel*> channels_of(const Model& model, const Value& wanted) {
-  if (wanted.is_null()) return compatible_channels(model.animations);
+std::vector<const Channel*> channels_of(const Model& model, const std::optional<std::string>& wanted) {
+  if (!wanted) return compatible_channels(model.animations);
   std::vector<std::string_view> names(model.animations.size());
   std::ranges::transform(model.animations, names.begin(), &Animation::name);
   return compatible_channels(
-      std::span(model.animations).subspan(choose_in_model(model.file, "animation", wanted.text(), names), 1));
+      std::span(model.animations).subspan(choose_in_model(model.file, "animation", *wanted, names), 1));
 }
 
 class ObjectImporter {
@@ -112,9 +113,9 @@ class ObjectImporter {
   ObjectImporter(const Staging& staging, MaterialTable& materials) : staging_(staging), materials_(materials) {}
 
   ImportedObjects import() && {
-    if (staging_.job.has("scene")) add_model(staging_.job["scene"].text(), staging_.job, "", glm::dmat4(1));
-    const std::vector<Value> objects = staging_.job["objects"].items();
-    for (size_t i = 0; i < objects.size(); ++i) add_object(objects[i], place_of("objects", i));
+    const CheckedRenderJob& job = staging_.job;
+    if (job.scene) add_model(*job.scene, job, glm::dmat4(1), std::nullopt, "");
+    for (size_t i = 0; i < job.objects.size(); ++i) add_object(job.objects[i], place_of("objects", i));
     expect_few_enough_instances();
     materials_.expect_all_used();
     materials_.expect_pictures_present();
@@ -123,49 +124,53 @@ class ObjectImporter {
   }
 
  private:
-  void add_object(const Value& object, const std::string& place) {
-    const std::string shape = object["shape"].text();
-    if (shape == kModel.name) {
-      add_model(object["model"].text(), object, place, transform_of(object));
-    } else if (shape == kTerrain.name) {
-      add_terrain(object, place);
-    } else if (shape == kSphere.name) {
-      add_shape(unit_sphere, glm::dvec3(object["radius"].precise_number()), object, place);
-    } else if (shape == kPlane.name) {
-      add_shape(unit_plane, {object["size"].vec2().x, 1, object["size"].vec2().y}, object, place);
-    } else {
-      add_shape(unit_box, precise_vector(object["size"]), object, place);
+  void add_object(const JobObject& object, const std::string& place) {
+    switch (object.shape) {
+      case ObjectShape::kSphere:
+        add_shape(unit_sphere, glm::dvec3(object.radius), object, place);
+        break;
+      case ObjectShape::kPlane:
+        add_shape(unit_plane, {object.plane_size.x, 1, object.plane_size.y}, object, place);
+        break;
+      case ObjectShape::kBox:
+        add_shape(unit_box, object.box_size, object, place);
+        break;
+      case ObjectShape::kModel:
+        add_model(object.file, object, transform_of(object), object.material, place);
+        break;
+      case ObjectShape::kTerrain:
+        add_terrain(object, place);
     }
   }
 
-  void add_model(const std::string& file, const Value& object, const std::string& place, const glm::dmat4& transform) {
-    std::shared_ptr<Model>& model = models_[Value::list({file, object["variant"], object["subscene"]}).dump()];
+  void add_model(const std::string& file, const ModelChoices& choices, const glm::dmat4& transform,
+                 const std::optional<std::string>& material, const std::string& place) {
+    std::shared_ptr<Model>& model = models_[{file, choices.variant, choices.subscene}];
     if (!model) {
-      model =
-          std::make_shared<Model>(import_model({file, optional_text(object["variant"]),
-                                                optional_text(object["subscene"]), staging_.log, staging_.pictures}));
+      model = std::make_shared<Model>(
+          import_model({file, choices.variant, choices.subscene, staging_.log, staging_.pictures}));
     }
-    const glm::dmat4 upright = object["up"] == "z" ? glm::dmat3(1, 0, 0, 0, 0, -1, 0, 1, 0) : glm::dmat3(1);
+    const glm::dmat4 upright = choices.up == UpAxis::kZ ? glm::dmat3(1, 0, 0, 0, 0, -1, 0, 1, 0) : glm::dmat3(1);
     SceneObject scene_object{
-        .model = model, .transform = transform * upright, .channels = channels_of(*model, object["animation"])};
-    scene_object.materials = materials_.add_for_model(scene_object, object, place);
+        .model = model, .transform = transform * upright, .channels = channels_of(*model, choices.animation)};
+    scene_object.materials = materials_.add_for_model(scene_object, material, place);
     imported_.objects.push_back(std::move(scene_object));
   }
 
-  void add_shape(MeshPart (*make)(), const glm::dvec3& size, const Value& object, const std::string& place) {
-    std::shared_ptr<Model>& model = models_[object["shape"].text()];
+  void add_shape(MeshPart (*make)(), const glm::dvec3& size, const JobObject& object, const std::string& place) {
+    std::shared_ptr<Model>& model = shapes_[object.shape];
     if (!model) model = std::make_shared<Model>(rigid_model({make()}, {}));
     const Value grey = Value::object({{"type", "pbr"}, {"color", 0.6}});
     imported_.objects.push_back({.model = model,
                                  .transform = glm::scale(transform_of(object), size),
-                                 .materials = {materials_.add_for_shape(grey, object, place)},
+                                 .materials = {materials_.add_for_shape(grey, object.material, place)},
                                  .is_scenery = make == unit_plane});
   }
 
-  void add_terrain(const Value& object, const std::string& place) {
+  void add_terrain(const JobObject& object, const std::string& place) {
     if (glm::determinant(transform_of(object)) == 0)
       refuse(staging_.context, place_of(place, "scale"), "a terrain's cannot be zero");
-    const JobFile file(object["terrain"].text(), {}, staging_.log);
+    const JobFile file(object.file, {}, staging_.log);
     if (file.kind() != "terrain") {
       refuse(staging_.context, place_of(place, "terrain"), R"(expected a job of "kind": "terrain")");
     }
@@ -176,7 +181,7 @@ class ObjectImporter {
     const Value matt = Value::object({{"type", "pbr"}, {"roughness", 1}});
     imported_.objects.push_back({.model = std::move(stand_in),
                                  .transform = transform_of(object),
-                                 .materials = {materials_.add_for_shape(matt, object, place)},
+                                 .materials = {materials_.add_for_shape(matt, object.material, place)},
                                  .terrain_extent = extent});
   }
 
@@ -211,13 +216,23 @@ class ObjectImporter {
 
   const Staging& staging_;
   MaterialTable& materials_;
-  std::map<std::string, std::shared_ptr<Model>> models_;
+  // By file, variant and subscene.
+  std::map<std::tuple<std::string, std::optional<std::string>, std::optional<std::string>>, std::shared_ptr<Model>>
+      models_;
+  std::map<ObjectShape, std::shared_ptr<Model>> shapes_;
   ImportedObjects imported_;
 };
 
 }  // namespace
 
-std::vector<const Declaration*> object_family() { return {&kSphere, &kPlane, &kBox, &kModel, &kTerrain}; }
+std::vector<const Declaration*> object_family() { return family_of(kObjects); }
+
+JobObject JobObject::from_stored(const Value& checked) {
+  const size_t shape = index_of_type(kObjects, checked["shape"]);
+  JobObject object = kObjects.at(shape).read(checked);
+  object.shape = static_cast<ObjectShape>(shape);
+  return object;
+}
 
 ImportedObjects import_objects(const Staging& staging, MaterialTable& materials) {
   return ObjectImporter(staging, materials).import();

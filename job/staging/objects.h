@@ -5,31 +5,63 @@
 #include "core/check.h"
 #include "job/staging/materials.h"
 #include "job/staging/scene_objects.h"
+#include "job/staging/section.h"
 
 namespace kiln {
 
-// A job has these for its "scene", and so has each "model" object.
-inline constexpr Parameter kSubscene{.name = "subscene",
-                                     .type = Type::kText,
-                                     .choices = kOrNumber,
-                                     .help = "The name or number of one of a glTF file's scenes"};
-inline constexpr Parameter kVariant{.name = "variant",
-                                    .type = Type::kText,
-                                    .choices = kOrNumber,
-                                    .help = "The name or number of one of a glTF file's material variants"};
-inline constexpr Parameter kAnimation{
-    .name = "animation",
-    .type = Type::kText,
-    .choices = kOrNumber,
-    .help = "The name or number of the model's animation. By default the first, with all that move other things"};
+enum class UpAxis : uint8_t { kY, kZ };
+constexpr auto stored_names(UpAxis) { return std::to_array<std::string_view>({"y", "z"}); }
 
-inline constexpr Parameter kUp{.name = "up",
-                               .type = Type::kChoice,
-                               .fallback = R"("y")",
-                               .choices = "y z",
-                               .help = "The model's upward axis. Files from CAD and 3D printing often have z"};
+// A job has these for its "scene", and so has each "model" object.
+struct ModelChoices {
+  UpAxis up = UpAxis::kY;
+  std::optional<std::string> subscene;
+  std::optional<std::string> variant;
+  std::optional<std::string> animation;
+};
+
+inline constexpr auto kSubscene =
+    key<&ModelChoices::subscene>({.name = "subscene",
+                                  .type = Type::kText,
+                                  .choices = kOrNumber,
+                                  .help = "The name or number of one of a glTF file's scenes"});
+inline constexpr auto kVariant =
+    key<&ModelChoices::variant>({.name = "variant",
+                                 .type = Type::kText,
+                                 .choices = kOrNumber,
+                                 .help = "The name or number of one of a glTF file's material variants"});
+inline constexpr auto kAnimation = key<&ModelChoices::animation>(
+    {.name = "animation",
+     .type = Type::kText,
+     .choices = kOrNumber,
+     .help = "The name or number of the model's animation. By default the first, with all that move other things"});
+
+inline constexpr auto kUp =
+    key<&ModelChoices::up>({.name = "up",
+                            .type = Type::kChoice,
+                            .fallback = R"("y")",
+                            .choices = "y z",
+                            .help = "The model's upward axis. Files from CAD and 3D printing often have z"});
 
 std::vector<const Declaration*> object_family();
+
+enum class ObjectShape : uint8_t { kSphere, kPlane, kBox, kModel, kTerrain };
+
+// Each shape declares only some of these.
+struct JobObject : ModelChoices {
+  static JobObject from_stored(const Value& checked);
+
+  ObjectShape shape = ObjectShape::kModel;
+  glm::dvec3 position{0};
+  glm::dvec3 rotation{0};
+  glm::dvec3 scale{1};
+  std::optional<std::string> material;
+  double radius = 0;
+  glm::vec2 plane_size{0};
+  glm::dvec3 box_size{0};
+  // Of a model or a terrain job.
+  std::string file;
+};
 
 struct ImportedObjects {
   std::vector<SceneObject> objects;

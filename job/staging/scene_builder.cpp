@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <glm/ext/matrix_transform.hpp>
 
+#include "job/declarations.h"
 #include "job/staging/direction.h"
 #include "job/staging/lights.h"
 #include "job/staging/outline_shells.h"
@@ -21,15 +22,13 @@ constexpr double kFloorGap = 0.001;
 constexpr int kInteriorMoments = 24;
 
 // A turntable loops, so there a model holds its first pose unless the job names an animation.
-bool plays_animation(const Value& job) {
-  const auto names_one = [](const Value& object) { return object.has("animation"); };
-  if (!job.has("turntable")) return job.has("frames");
-  return names_one(job) || std::ranges::any_of(job["objects"].items(), names_one);
+bool plays_animation(const CheckedRenderJob& job) {
+  const auto names_one = [](const ModelChoices& model) { return model.animation.has_value(); };
+  if (!job.turntable) return job.frames.has_value();
+  return names_one(job) || std::ranges::any_of(job.objects, names_one);
 }
 
 }  // namespace
-
-bool is_animated(const Value& job) { return job.has("frames") || job.has("turntable"); }
 
 SceneBuilder::SceneBuilder(const Staging& staging, std::span<const SceneObject> objects, MaterialTable& materials)
     : staging_(staging),
@@ -42,61 +41,61 @@ SceneBuilder::SceneBuilder(const Staging& staging, std::span<const SceneObject> 
       model_light_scale_(static_cast<float>(model_light_scale(staging, *brightest_))),
       studio_strength_(studio_strength(materials)),
       outline_shells_(find_outline_shells(*first_, materials.materials())) {
-  if (staging.job.has("turntable")) subject();
+  if (staging.job.turntable) subject();
   if (wants_floor()) lay_floor(materials);
   if (const Bounds bounds = rough_bounds(*first_); bounds.is_remote()) origin_ = bounds.centre();
   light_interior(materials);
 }
 
 const Subject& SceneBuilder::subject() {
-  if (!subject_) subject_.emplace(objects_, *first_, duration_, staging_.job.has("turntable"));
+  if (!subject_) subject_.emplace(objects_, *first_, duration_, staging_.job.turntable.has_value());
   return *subject_;
 }
 
 float SceneBuilder::studio_strength(const MaterialTable& materials) const {
-  const Value& job = staging_.job;
-  if (job.has("environment")) return has_own_light(job["environment"]) ? 0 : 1;
+  const CheckedRenderJob& job = staging_.job;
+  if (job.environment) return job.environment->has_own_light() ? 0 : 1;
   const auto glows = [](const Value::Entry& entry) { return emits(entry.second); };
-  if (!lights_.empty() || std::ranges::any_of(job["materials"].entries(), glows)) return 0;
+  if (!lights_.empty() || std::ranges::any_of(job.materials.entries(), glows)) return 0;
   const bool has_lights = !brightest_->lights.empty() && model_light_scale_ > 0;
   if (!has_lights && !is_lit_by_its_surfaces(*first_, materials.materials())) return 1;
-  return staging_.is_bare_model && (has_lights || camera_.is_framed()) ? kFillStrength : 0;
+  return job.is_bare_model && (has_lights || camera_.is_framed()) ? kFillStrength : 0;
 }
 
 bool SceneBuilder::wants_floor() const {
-  const Value& job = staging_.job;
-  if (job.has("floor")) return job["floor"] != false;
-  return studio_strength_ > 0 && job.has("scene") && job["objects"].items().empty() && !camera_.is_placed_by_job() &&
-         !job["transparent"].boolean() && !job["environment"].has("backdrop") &&
+  const CheckedRenderJob& job = staging_.job;
+  if (job.floor) return job.floor->is_laid;
+  return studio_strength_ > 0 && job.scene && job.objects.empty() && !camera_.is_placed_by_job() &&
+         !job.options.transparent && (!job.environment || !job.environment->backdrop) &&
          camera_.at(1, *first_).position.y > rough_bounds(*first_).low.y;
 }
 
 void SceneBuilder::lay_floor(MaterialTable& materials) {
   const Bounds& bounds = subject().bounds();
   const glm::dvec3 centre(bounds.centre().x, bounds.low.y - kFloorGap * bounds.radius(), bounds.centre().z);
+  const bool only_shadow = staging_.job.floor && staging_.job.floor->only_shadow;
   floor_part_ = studio_floor();
-  floor_ = {
-      .part = &floor_part_,
-      .transform = glm::dmat4x3(NodePose{.translation = centre, .scale = glm::dvec3(bounds.radius())}.matrix()),
-      .material = materials.add(staging_.job["floor"] == "shadow" ? check_variant(material_family, "shadow_catcher")
-                                                                  : studio_floor_material())};
+  floor_ = {.part = &floor_part_,
+            .transform = glm::dmat4x3(NodePose{.translation = centre, .scale = glm::dvec3(bounds.radius())}.matrix()),
+            .material = materials.add(only_shadow ? check_variant(material_family, "shadow_catcher")
+                                                  : studio_floor_material())};
 }
 
 void SceneBuilder::light_interior(const MaterialTable& materials) {
   const bool has_lights = !lights_.empty() || (!brightest_->lights.empty() && model_light_scale_ > 0);
   if (studio_strength_ < 1 || has_lights) return;
-  const glm::dvec2 picture = size().vec2();
-  InteriorLighting lighting(materials.materials(), &floor_part_, picture.x / picture.y,
-                            static_cast<int>(staging_.job["max_bounces"].integer()));
-  const int last = camera_.is_framed() && !staging_.job.has("turntable") ? 1 : last_frame();
+  const Size picture = size();
+  InteriorLighting lighting(materials.materials(), &floor_part_, static_cast<double>(picture.width) / picture.height,
+                            staging_.job.options.max_bounces);
+  const int last = camera_.is_framed() && !staging_.job.turntable ? 1 : last_frame();
   const int moments = std::min(last, kInteriorMoments);
   for (int i = 0; i < moments; ++i) {
     const PosedScene posed = pose(1 + i * (last - 1) / std::max(moments - 1, 1));
     lighting.light(posed.parts, posed.camera);
   }
   interior_lights_ = lighting.lights();
-  const Value strength = staging_.job["environment"]["strength"];
-  for (InteriorLight& light : interior_lights_) light.radiance *= strength.is_null() ? 1 : strength.number();
+  const float strength = staging_.job.environment ? staging_.job.environment->strength : 1;
+  for (InteriorLight& light : interior_lights_) light.radiance *= strength;
 }
 
 Surroundings SceneBuilder::surroundings() const {
@@ -105,11 +104,11 @@ Surroundings SceneBuilder::surroundings() const {
     const glm::dmat3 view = camera_.at(1, *first_).orientation;
     return studio_environment(staging_, azimuth_of(view[2] - view[1] * view[2].y), studio_strength_);
   }
-  return staging_.job.has("environment") ? import_environment(staging_) : Surroundings();
+  return staging_.job.environment ? import_environment(*staging_.job.environment, staging_) : Surroundings();
 }
 
 PosedScene SceneBuilder::pose(int frame) const {
-  const double seconds = seconds_at(frame, staging_.job["fps"].precise_number());
+  const double seconds = seconds_at(frame, staging_.job.options.fps);
   const auto snapshot =
       duration_ > 0 && seconds > 0 ? std::make_shared<const Snapshot>(snapshot_of(objects_, seconds)) : first_;
   PosedScene posed{snapshot->parts,
@@ -122,14 +121,14 @@ PosedScene SceneBuilder::pose(int frame) const {
   for (PlacedPart& placed : posed.parts) placed.camera_only = outline_shells_.contains(placed.source);
   for (PlacedLight& placed : posed.lights) placed.light.emission *= model_light_scale_;
   posed.lights.insert(posed.lights.end(), lights_.begin(), lights_.end());
-  if (staging_.job.has("turntable")) turn(frame, posed);
+  if (staging_.job.turntable) turn(frame, posed);
   if (floor_) posed.parts.push_back(*floor_);
   for (const InteriorLight& light : interior_lights_) posed.lights.push_back(light.among(posed.parts));
   return posed;
 }
 
 void SceneBuilder::turn(int frame, PosedScene& posed) const {
-  const int64_t period = staging_.job["turntable"].integer();
+  const int64_t period = *staging_.job.turntable;
   const double turns = static_cast<double>((frame - 1 + period) % period) / static_cast<double>(period);
   const glm::dvec3 centre = subject_->bounds().centre();
   const glm::dmat4 rotation =
@@ -138,19 +137,20 @@ void SceneBuilder::turn(int frame, PosedScene& posed) const {
   for (PlacedTerrain& placed : posed.terrains) placed.transform = rotation * placed.transform;
 }
 
-Value SceneBuilder::size() const {
+Size SceneBuilder::size() const {
   const std::optional<double> aspect = camera_.at(1, *first_).aspect;
-  if (staging_.written.has("size") || !aspect) return staging_.job["size"];
-  const glm::dvec2 most = staging_.job["size"].vec2();
+  const Size usual = staging_.job.options.size;
+  if (staging_.job.has_chosen_size || !aspect) return usual;
+  const glm::dvec2 most(usual.width, usual.height);
   // Video needs even sides.
   const glm::ivec2 half =
       glm::round(glm::clamp(glm::dvec2(most.y * *aspect, most.x / *aspect), glm::dvec2(2), most) / 2.0);
-  return Value::list({2 * half.x, 2 * half.y});
+  return {2 * half.x, 2 * half.y};
 }
 
 int SceneBuilder::last_frame() const {
-  if (staging_.job.has("turntable")) return static_cast<int>(staging_.job["turntable"].integer());
-  const double frames = std::min<double>(std::round(duration_ * staging_.job["fps"].precise_number()), kLastFrame);
+  if (staging_.job.turntable) return *staging_.job.turntable;
+  const double frames = std::min<double>(std::round(duration_ * staging_.job.options.fps), kLastFrame);
   return std::max(1 + static_cast<int>(frames), camera_.last_frame());
 }
 

@@ -27,9 +27,6 @@ struct PosedScene {
   double seconds = 0;
 };
 
-// Whether a job asks for frames, and not for a still.
-bool is_animated(const Value& job);
-
 // Decides what a job leaves open: the camera, the light and the floor. Nothing that it decides depends on which frames
 // are asked for.
 class SceneBuilder {
@@ -42,7 +39,7 @@ class SceneBuilder {
   Surroundings surroundings() const;
 
   // The job's "size". Without one, the largest picture of the camera's shape that fits in the default.
-  Value size() const;
+  Size size() const;
   // The last frame in which anything new happens.
   int last_frame() const;
   // The parts that any number of frames may share.

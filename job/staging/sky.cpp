@@ -1,11 +1,11 @@
 #include "job/staging/sky.h"
 
-#include <array>
 #include <numbers>
 
 #include "job/staging/atmosphere.h"
 #include "job/staging/direction.h"
 #include "job/staging/panorama.h"
+#include "job/staging/section.h"
 
 namespace kiln {
 namespace {
@@ -20,37 +20,42 @@ constexpr double kSkyLift = 1.7;
 // The sine of the angle below the horizon over which the ground comes out of the haze.
 constexpr double kHazeDepth = 0.06;
 
-constexpr auto kSkyParameters = std::to_array<Parameter>({
-    {.name = "elevation",
-     .fallback = "35",
-     .range = {-5, 90},
-     .unit = "degrees",
-     .help = "The sun's height. 0 is sunset and 90 is overhead"},
-    {.name = "azimuth", .fallback = "-40", .unit = "degrees", .help = "Where the sun stands. 0 is +Z and 90 is +X"},
-    {.name = "haze",
-     .fallback = "1",
-     .range = {0, 20},
-     .help = "Dust and damp in the air. 0 is a mountain's sky, and 5 a city's"},
-    {.name = "sun_angle",
-     .fallback = "0.53",
-     .range = {0, 90},
-     .unit = "degrees",
-     .help = "The width of the sun's disc. A wider one casts softer shadows"},
-    {.name = "ground",
-     .type = Type::kColor,
-     .fallback = "[0.2, 0.18, 0.15]",
-     .range = {0, 1},
-     .help = "The colour of the land below the horizon"},
-});
+constexpr auto kSkyKeys =
+    keys_of<JobSky>(key<&JobSky::elevation>({.name = "elevation",
+                                             .fallback = "35",
+                                             .range = {-5, 90},
+                                             .unit = "degrees",
+                                             .help = "The sun's height. 0 is sunset and 90 is overhead"}),
+                    key<&JobSky::azimuth>({.name = "azimuth",
+                                           .fallback = "-40",
+                                           .unit = "degrees",
+                                           .help = "Where the sun stands. 0 is +Z and 90 is +X"}),
+                    key<&JobSky::haze>({.name = "haze",
+                                        .fallback = "1",
+                                        .range = {0, 20},
+                                        .help = "Dust and damp in the air. 0 is a mountain's sky, and 5 a city's"}),
+                    key<&JobSky::sun_angle>({.name = "sun_angle",
+                                             .fallback = "0.53",
+                                             .range = {0, 90},
+                                             .unit = "degrees",
+                                             .help = "The width of the sun's disc. A wider one casts softer shadows"}),
+                    key<&JobSky::ground>({.name = "ground",
+                                          .type = Type::kColor,
+                                          .fallback = "[0.2, 0.18, 0.15]",
+                                          .range = {0, 1},
+                                          .help = "The colour of the land below the horizon"}));
+constexpr Section kSky("sky", "A clear sky and its sun, from dusk to noon", kSkyKeys);
 
 }  // namespace
 
-constexpr Declaration kSkyDeclaration{"sky", "A clear sky and its sun, from dusk to noon", kSkyParameters};
+constexpr Declaration kSkyDeclaration = kSky.declaration;
 
-Sky bake_sky(const Value& sky) {
-  const glm::dvec3 to_sun = direction_towards(kPanoramaAzimuth, sky["elevation"].precise_number());
-  const glm::dvec3 albedo = sky["ground"].vec3();
-  const Atmosphere air(to_sun, sky["haze"].precise_number(), albedo);
+JobSky JobSky::from_stored(const Value& checked) { return kSky.read(checked); }
+
+Sky bake_sky(const JobSky& sky) {
+  const glm::dvec3 to_sun = direction_towards(kPanoramaAzimuth, sky.elevation);
+  const glm::dvec3 albedo = sky.ground;
+  const Atmosphere air(to_sun, sky.haze, albedo);
   const auto above = [&](const glm::dvec3& direction) { return kSkyLift * air.radiance(direction); };
   const glm::dvec3 skylight = irradiance_from_above(above);
   const double height = std::max(to_sun.y, 0.0);

@@ -9,6 +9,16 @@ namespace kiln {
 
 extern const Declaration kSkyDeclaration;
 
+struct JobSky {
+  static JobSky from_stored(const Value& checked);
+
+  double elevation = 0;
+  double azimuth = 0;
+  double haze = 0;
+  float sun_angle = 0;
+  glm::vec3 ground{0};
+};
+
 struct Sky {
   // A Bitmap of the sky and the ground, with the sun's place above its middle.
   std::string map;
@@ -16,7 +26,7 @@ struct Sky {
   glm::vec3 irradiance{0};
 };
 
-// Takes a checked sky. Its brightness suits an exposure of zero at any time of day.
-Sky bake_sky(const Value& sky);
+// Its brightness suits an exposure of zero at any time of day.
+Sky bake_sky(const JobSky& sky);
 
 }  // namespace kiln

@@ -4,21 +4,22 @@
 #include "core/check.h"
 #include "import/import_log.h"
 #include "import/pictures.h"
+#include "scene/settings.h"
 
 namespace kiln {
 
+struct CheckedRenderJob;  // in job/declarations.h
+
 // A render job on its way to becoming scenes.
 struct Staging {
-  // Checked, with paths for its files and tickets for its pictures.
-  Value job;
-  // As the user wrote it, which tells a default from a choice.
-  Value written;
+  const CheckedRenderJob& job;
   const CheckContext& context;
   ImportLog& log;
   Pictures& pictures;
   BlobSink& blobs;
-  // There is no job file, so nobody has arranged the picture.
-  bool is_bare_model = false;
 };
+
+// Imports a render job's files and stores a scene for each of its frames. Throws InputError.
+RenderSettings stage_job(const Staging& staging);
 
 }  // namespace kiln

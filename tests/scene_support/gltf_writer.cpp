@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "job/overrides.h"
+#include "job/job_file.h"
 
 namespace kiln {
 

@@ -1,4 +1,4 @@
-#include "job/staging/stage_job.h"
+#include "job/staging/staging.h"
 
 #include <tbb/parallel_for.h>
 #include <tbb/parallel_for_each.h>
@@ -7,13 +7,12 @@
 #include <unordered_map>
 
 #include "core/error.h"
-#include "job/staging/objects.h"
+#include "job/declarations.h"
 #include "job/staging/scene_builder.h"
 #include "job/staging/transparency.h"
 #include "scene/finite.h"
 #include "scene/frames.h"
 #include "scene/scene_blob.h"
-#include "scene/stored.h"
 
 namespace kiln {
 namespace {
@@ -21,9 +20,7 @@ namespace {
 using MeshNames = std::unordered_map<const MeshPart*, Hash>;
 
 std::vector<int> frames_of(const Staging& staging, int last_frame) {
-  const Value& job = staging.job;
-  std::string text = job.has("turntable") ? "all" : "1";
-  if (job.has("frames")) text = job["frames"].text();
+  const std::string text = staging.job.frames.value_or(staging.job.turntable ? "all" : "1");
   try {
     return parse_frames(text == "all" ? fmt::format("1-{}", last_frame) : text);
   } catch (const InputError& error) {
@@ -31,9 +28,9 @@ std::vector<int> frames_of(const Staging& staging, int last_frame) {
   }
 }
 
-int within_loop(const Value& job, int frame) {
-  if (!job.has("turntable")) return frame;
-  const auto period = static_cast<int>(job["turntable"].integer());
+int within_loop(const CheckedRenderJob& job, int frame) {
+  if (!job.turntable) return frame;
+  const int period = *job.turntable;
   return 1 + ((frame - 1) % period + period) % period;
 }
 
@@ -106,14 +103,14 @@ std::vector<std::string> material_types_of(const std::vector<Value>& materials) 
 }  // namespace
 
 RenderSettings stage_job(const Staging& staging) {
-  RenderSettings settings{RenderOptions::of_job(staging.job)};
-  settings.animated = is_animated(staging.job);
+  RenderSettings settings{staging.job.options};
+  settings.animated = staging.job.is_animated();
   MaterialTable table(staging);
   const ImportedObjects imported = import_objects(staging, table);
   const SceneBuilder builder(staging, imported.objects, table);
   const std::vector<int> selected = frames_of(staging, builder.last_frame());
   const std::vector<int> metered = settings.animated && settings.tone_map.adapts
-                                       ? meter_frames_for(selected, staging.job.has("turntable"))
+                                       ? meter_frames_for(selected, staging.job.turntable.has_value())
                                        : std::vector<int>();
   std::vector<int> numbers = selected;
   numbers.insert(numbers.end(), metered.begin(), metered.end());
@@ -148,7 +145,7 @@ RenderSettings stage_job(const Staging& staging) {
   settings.assets.assign(assets.begin(), assets.end());
   settings.environment_map = map;
   settings.material_types = material_types_of(materials);
-  settings.size = from_stored<Size>(builder.size());
+  settings.size = builder.size();
   settings.terrains = imported.terrains;
   return settings;
 }
