@@ -39,13 +39,12 @@ bool is_in_use(const fs::path& path, const Destination& destination) {
 }
 
 // The name that a manifest's entry would have with one tile and one level of detail.
-std::string untiled_name(const Value& entry) {
-  const std::vector<Value> files = entry["files"].items();
-  if (files.empty()) return {};
-  const fs::path file = files.front().text();
+std::string untiled_name(const ManifestOutput& entry) {
+  if (entry.files.empty()) return {};
+  const fs::path file = entry.files.front();
   std::string stem = fs::path(file).replace_extension();
-  const int suffixes = (entry.has("tiles") ? 2 : 0) +
-                       (entry["content"] == "mesh" && files.size() > 1 && stem.ends_with("_lod0") ? 1 : 0);
+  const int suffixes =
+      (entry.is_tiled ? 2 : 0) + (entry.is_mesh && entry.files.size() > 1 && stem.ends_with("_lod0") ? 1 : 0);
   for (int count = 0; count < suffixes; ++count) stem = stem.substr(0, stem.rfind('_'));
   return stem + file.extension().string();
 }
@@ -64,17 +63,17 @@ class Replacement {
   bool writes(const std::string& name) const { return files_.contains(name); }
 
   // A job that is run with all its outputs renamed is making a series, such as neighbouring maps.
-  bool replaces_bake(const Value& manifest) const {
-    const auto is_written_again = [&](const Value& entry) {
-      return entry["output"].is_text() && outputs_.contains(entry["output"].text());
+  bool replaces_bake(const ManifestBake& manifest) const {
+    const auto is_written_again = [&](const ManifestOutput& entry) {
+      return entry.name && outputs_.contains(*entry.name);
     };
-    return manifest["job"] == job_ && std::ranges::any_of(manifest["outputs"].items(), is_written_again);
+    return manifest.job == job_ && std::ranges::any_of(manifest.outputs, is_written_again);
   }
 
   // Part of a set of tiles is of no use. Version 0.2 recorded neither the job nor the output.
-  bool replaces_entry(const Value& entry) const {
-    return std::ranges::any_of(entry["files"].items(), [&](const Value& file) { return writes(file.text()); }) ||
-           (!entry.has("output") && untiled_names_.contains(untiled_name(entry)));
+  bool replaces_entry(const ManifestOutput& entry) const {
+    return std::ranges::any_of(entry.files, [&](const std::string& file) { return writes(file); }) ||
+           (!entry.name && untiled_names_.contains(untiled_name(entry)));
   }
 
  private:
@@ -107,29 +106,18 @@ void EarlierBakes::read_manifest() {
   constexpr uintmax_t kLargestManifest = 64 << 20;
   const fs::path path = folder_ / kManifestFile;
   if (!is_file(path) || fs::file_size(path) > kLargestManifest) return;
-  const Value last = Value::parse(read_file(path));
-  for (const char* key : {"version", "size", "extent", "spacing", "origin", "seed", "outputs"}) {
-    if (!last.has(key)) return;
-  }
-  manifests_ = last["other_bakes"].items();
-  manifests_.push_back(last.with("other_bakes", {}).with("preview_checksum", {}));
-  const auto add = [&, written = fs::last_write_time(path)](const std::string& name, const Value& checksum) {
+  const Manifest last = parse_manifest(read_file(path));
+  manifests_ = last.bakes;
+  const auto add = [&, written = fs::last_write_time(path)](const std::string& name, const std::string& checksum) {
     if (!stays_in_folder(name) || !is_file(folder_ / name)) return;
-    if (!checksum.is_null()) {
-      files_[name] = checksum.text();
-    } else if (fs::last_write_time(folder_ / name) <= written) {
-      files_[name].clear();
-    }
+    if (!checksum.empty() || fs::last_write_time(folder_ / name) <= written) files_[name] = checksum;
   };
-  for (const Value& manifest : manifests_) {
-    for (const Value& entry : manifest["outputs"].items()) {
-      const std::vector<Value> names = entry["files"].items();
-      std::vector<Value> checksums = entry["checksums"].items();
-      checksums.resize(names.size());
-      for (size_t index = 0; index < names.size(); ++index) add(names[index].text(), checksums[index]);
+  for (const ManifestBake& manifest : manifests_) {
+    for (const ManifestOutput& entry : manifest.outputs) {
+      for (size_t index = 0; index < entry.files.size(); ++index) add(entry.files[index], entry.checksums[index]);
     }
   }
-  add(std::string(kPreviewFile), last["preview_checksum"]);
+  add(std::string(kPreviewFile), last.preview_checksum);
   add(std::string(kManifestFile), {});
 }
 
@@ -165,33 +153,31 @@ std::vector<std::string> EarlierBakes::check_can_replace(std::span<const std::st
   return unlisted;
 }
 
-Value EarlierBakes::with_files(const Value& entry, const std::vector<std::string>& names) const {
-  std::vector<Value> checksums;
-  checksums.reserve(names.size());
+ManifestOutput EarlierBakes::with_files(ManifestOutput entry, const std::vector<std::string>& names) const {
+  entry.files = names;
+  entry.checksums.clear();
   for (const std::string& name : names)
-    checksums.emplace_back(files_.at(name).empty() ? checksum_of(folder_ / name) : files_.at(name));
-  return entry.with("files", Value::list(std::vector<Value>(names.begin(), names.end())))
-      .with("checksums", Value::list(checksums));
+    entry.checksums.push_back(files_.at(name).empty() ? checksum_of(folder_ / name) : files_.at(name));
+  return entry;
 }
 
 EarlierBakes::Leftovers EarlierBakes::leftovers(const TerrainBake& bake, std::span<const std::string> names,
                                                 const Destination& destination) const {
   const Replacement replacement(bake, names, destination.job_file);
   Leftovers left;
-  for (const Value& manifest : manifests_) {
+  for (const ManifestBake& manifest : manifests_) {
     const bool is_replaced = replacement.replaces_bake(manifest);
-    std::vector<Value> entries;
-    for (const Value& entry : manifest["outputs"].items()) {
+    std::vector<ManifestOutput> entries;
+    for (const ManifestOutput& entry : manifest.outputs) {
       const bool is_stale = is_replaced || replacement.replaces_entry(entry);
       std::vector<std::string> staying;
-      for (const Value& file : entry["files"].items()) {
-        const std::string& name = file.text();
+      for (const std::string& name : entry.files) {
         if (replacement.writes(name) || !files_.contains(name)) continue;
         (is_stale && !is_in_use(folder_ / name, destination) ? left.stale : staying).push_back(name);
       }
       if (!staying.empty()) entries.push_back(with_files(entry, staying));
     }
-    if (!entries.empty()) left.manifests.push_back(manifest.with("outputs", Value::list(entries)));
+    if (!entries.empty()) left.manifests.push_back({manifest.job, entries, manifest.whole});
   }
   left.stale = unchanged(left.stale);
   return left;

@@ -1,18 +1,14 @@
 #pragma once
 
 #include <filesystem>
-#include <map>
 #include <span>
 #include <string>
 #include <vector>
 
 #include "picture/destination.h"
-#include "scene/terrain/terrain_bake.h"
+#include "picture/terrain/manifest.h"
 
 namespace kiln {
-
-// By each file's name in the bake's folder.
-using Checksums = std::map<std::string, std::string>;
 
 Checksums checksums_of(const std::filesystem::path& folder, std::span<const std::string> names);
 
@@ -23,7 +19,7 @@ class EarlierBakes {
   struct Leftovers {
     std::vector<std::string> stale;
     // Their manifests, cut down to the files that stay.
-    std::vector<Value> manifests;
+    std::vector<ManifestBake> manifests;
   };
 
   explicit EarlierBakes(std::filesystem::path folder);
@@ -38,11 +34,11 @@ class EarlierBakes {
 
  private:
   void read_manifest();
-  Value with_files(const Value& entry, const std::vector<std::string>& names) const;
+  ManifestOutput with_files(ManifestOutput entry, const std::vector<std::string>& names) const;
   std::vector<std::string> unchanged(const std::vector<std::string>& names) const;
 
   std::filesystem::path folder_;
-  std::vector<Value> manifests_;
+  std::vector<ManifestBake> manifests_;
   // A checksum is empty if the manifest is from before they were recorded.
   Checksums files_;
 };

@@ -5,7 +5,7 @@
 #include "core/atomic_file.h"
 #include "core/error.h"
 #include "image_io/gdal_library.h"
-#include "picture/terrain/map_files.h"
+#include "picture/terrain/product_files.h"
 #include "picture/terrain/quantize.h"
 
 namespace kiln {

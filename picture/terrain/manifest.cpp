@@ -3,12 +3,24 @@
 #include <nlohmann/json.hpp>
 
 #include "core/lower_case.h"
+#include "scene/stored.h"
 #include "scene/terrain/engine_sizes.h"
 
 namespace kiln {
 namespace {
 
 using Json = nlohmann::ordered_json;
+
+// The keys that later bakes read back.
+constexpr const char* kContentKey = "content";
+constexpr const char* kFilesKey = "files";
+constexpr const char* kTilesKey = "tiles";
+constexpr const char* kOutputKey = "output";
+constexpr const char* kChecksumsKey = "checksums";
+constexpr const char* kOutputsKey = "outputs";
+constexpr const char* kPreviewChecksumKey = "preview_checksum";
+constexpr const char* kOtherBakesKey = "other_bakes";
+constexpr const char* kMeshContent = "mesh";
 
 constexpr int kManifestVersion = 1;
 constexpr double kCentimetres = 100;
@@ -53,11 +65,11 @@ Json godot_settings(const MapGrid& grid, const ExportTiling& tiling) {
 
 const char* content_name(const Product& product) {
   constexpr std::array kNames{"numbers", "colors", "normals", "normals", "weights", "control"};
-  return product.is_mesh() ? "mesh" : kNames.at(static_cast<size_t>(product.content));
+  return product.is_mesh() ? kMeshContent : kNames.at(static_cast<size_t>(product.content));
 }
 
 Json describe(const Product& product, const MapGrid& grid, const NodeRanges& ranges) {
-  Json entry{{"content", content_name(product)}, {"files", product.files()}};
+  Json entry{{kContentKey, content_name(product)}, {kFilesKey, product.files()}};
   if (product.layer_channels > 0) {
     const auto layers = std::span(product.source_names).subspan(product.first_layer);
     entry["layers"] = layers.first(std::min<size_t>(product.layer_channels, layers.size()));
@@ -66,7 +78,7 @@ Json describe(const Product& product, const MapGrid& grid, const NodeRanges& ran
   }
   if (product.resized) entry["size"] = {grid.size.width, grid.size.height};
   if (const ExportTiling& tiling = product.tiling; tiling.count() > 1) {
-    entry["tiles"] = {tiling.columns(), tiling.rows()};
+    entry[kTilesKey] = {tiling.columns(), tiling.rows()};
     entry["tile_size"] = {tiling.tile.width, tiling.tile.height};
     entry["shared_edges"] = tiling.shared_edges;
   }
@@ -81,6 +93,44 @@ Json describe(const Product& product, const MapGrid& grid, const NodeRanges& ran
 
 }  // namespace
 
+ManifestOutput ManifestOutput::from_stored(const Value& stored) {
+  ManifestOutput output{
+      .is_mesh = stored[kContentKey] == kMeshContent, .is_tiled = stored.has(kTilesKey), .whole = stored};
+  FieldReader reader(stored);
+  reader.optional(kOutputKey, output.name);
+  reader.optional(kFilesKey, output.files);
+  reader.optional(kChecksumsKey, output.checksums);
+  output.checksums.resize(output.files.size());
+  return output;
+}
+
+Value ManifestOutput::to_stored() const {
+  return whole.with(kFilesKey, kiln::to_stored(files)).with(kChecksumsKey, kiln::to_stored(checksums));
+}
+
+ManifestBake ManifestBake::from_stored(const Value& stored) {
+  ManifestBake bake{.whole = stored.with(kOtherBakesKey, {}).with(kPreviewChecksumKey, {})};
+  FieldReader reader(stored);
+  // It comes from job_metadata().
+  reader.optional("job", bake.job);
+  reader.required(kOutputsKey, bake.outputs);
+  return bake;
+}
+
+Value ManifestBake::to_stored() const { return whole.with(kOutputsKey, kiln::to_stored(outputs)); }
+
+Manifest parse_manifest(std::string_view text) {
+  const Value stored = Value::parse(text);
+  FieldReader reader(stored);
+  for (Value unread; const char* key : {"version", "size", "extent", "spacing", "origin", "seed"})
+    reader.required(key, unread);
+  Manifest manifest;
+  reader.optional(kOtherBakesKey, manifest.bakes);
+  reader.optional(kPreviewChecksumKey, manifest.preview_checksum);
+  manifest.bakes.push_back(ManifestBake::from_stored(stored));
+  return manifest;
+}
+
 std::optional<glm::dvec2> encoded_range(const Product& product, const NodeRanges& ranges) {
   if (!product.is_quantized()) return {};
   if (product.range) return product.range;
@@ -91,22 +141,22 @@ std::optional<glm::dvec2> encoded_range(const Product& product, const NodeRanges
 }
 
 std::string manifest_text(const TerrainBake& bake, const NodeRanges& ranges, const Metadata& metadata,
-                          Checksums checksums, const std::vector<Value>& other_bakes) {
+                          Checksums checksums, const std::vector<ManifestBake>& other_bakes) {
   const MapGrid& grid = bake.grid;
   Json manifest{{"version", kManifestVersion}, {"size", {grid.size.width, grid.size.height}},
                 {"extent", pair(grid.extent)}, {"spacing", pair(grid.spacing())},
                 {"origin", pair(grid.origin)}, {"seed", bake.seed}};
   for (const auto& [key, value] : metadata) manifest[lower_case(key)] = value;
   if (bake.height) manifest["height_range"] = pair(ranges.at(*bake.height));
-  Json& outputs = manifest["outputs"] = Json::array();
+  Json& outputs = manifest[kOutputsKey] = Json::array();
   for (const Product& product : bake.products) {
     Json entry = describe(product, grid.resized(product.tiling.grid), ranges);
-    entry["output"] = product.output_name;
-    for (const std::string& file : product.files()) entry["checksums"].push_back(checksums[file]);
+    entry[kOutputKey] = product.output_name;
+    for (const std::string& file : product.files()) entry[kChecksumsKey].push_back(checksums[file]);
     outputs.push_back(std::move(entry));
   }
-  manifest["preview_checksum"] = checksums[std::string(kPreviewFile)];
-  for (const Value& other : other_bakes) manifest["other_bakes"].emplace_back(other.json());
+  manifest[kPreviewChecksumKey] = checksums[std::string(kPreviewFile)];
+  for (const ManifestBake& other : other_bakes) manifest[kOtherBakesKey].emplace_back(other.to_stored().json());
   return manifest.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
 }
 

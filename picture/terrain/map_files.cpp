@@ -1,11 +1,10 @@
-#include "picture/terrain/map_files.h"
-
 #include <tbb/parallel_for.h>
 
 #include "core/atomic_file.h"
 #include "picture/bands.h"
 #include "picture/formats/exr_writer.h"
 #include "picture/formats/png_writer.h"
+#include "picture/terrain/product_files.h"
 #include "picture/terrain/quantize.h"
 
 namespace kiln {

@@ -1,5 +1,3 @@
-#include "picture/terrain/mesh_files.h"
-
 #include <fmt/compile.h>
 #include <tbb/parallel_pipeline.h>
 
@@ -7,6 +5,7 @@
 
 #include "core/atomic_file.h"
 #include "core/read_file.h"
+#include "picture/terrain/product_files.h"
 #include "picture/terrain/tile_mesh.h"
 
 namespace kiln {

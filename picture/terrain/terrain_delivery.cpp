@@ -11,9 +11,8 @@
 #include "core/output_id.h"
 #include "picture/bands.h"
 #include "picture/output_paths.h"
-#include "picture/terrain/manifest.h"
-#include "picture/terrain/map_files.h"
-#include "picture/terrain/mesh_files.h"
+#include "picture/terrain/earlier_bake.h"
+#include "picture/terrain/product_files.h"
 #include "picture/terrain/staged_folder.h"
 
 namespace kiln {
@@ -115,7 +114,7 @@ class TerrainDelivery : public Delivery {
     }
   }
 
-  void write_files(const fs::path& folder, const std::vector<Value>& other_bakes) const try {
+  void write_files(const fs::path& folder, const std::vector<ManifestBake>& other_bakes) const try {
     write_maps(folder);
     for (const Product& product : bake_.products) {
       if (product.is_mesh()) write_meshes(product, folder);

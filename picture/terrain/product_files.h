@@ -25,4 +25,8 @@ void write_raw_map(const MapFile& file);
 void write_exr_map(const MapFile& file);
 void write_geotiff_map(const MapFile& file, const TerrainBake& bake);
 
+// Writes every level of detail of one tile. The product's colour map, if it has one, must be written already.
+void write_mesh_tile(const Product& product, int tile, const Raster& heights, const MapGrid& grid,
+                     const std::filesystem::path& folder);
+
 }  // namespace kiln
