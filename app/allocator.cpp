@@ -1,5 +1,3 @@
-#include "app/allocator.h"
-
 #include <malloc.h>
 
 #include <cstdint>
@@ -7,6 +5,8 @@
 #include <cstring>
 #include <memory>
 #include <new>
+
+#include "app/memory.h"
 
 namespace kiln {
 

@@ -1,5 +1,3 @@
-#include "app/memory_guard.h"
-
 #include <malloc.h>
 
 #include <algorithm>
@@ -7,6 +5,7 @@
 #include <map>
 #include <string>
 
+#include "app/memory.h"
 #include "core/waiting.h"
 
 namespace kiln {

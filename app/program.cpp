@@ -1,11 +1,10 @@
 #include "app/program.h"
 
-#include "app/allocator.h"
 #include "app/command_line.h"
 #include "app/crash_restart.h"
 #include "app/dashboard_command.h"
 #include "app/embedded_farm.h"
-#include "app/memory_guard.h"
+#include "app/memory.h"
 #include "app/signals.h"
 #include "client/commands.h"
 #include "core/farm_errors.h"

@@ -6,7 +6,6 @@
 
 #include "core/error.h"
 #include "core/reserve_bytes.h"
-#include "core/tile_format.h"
 
 namespace kiln {
 namespace {

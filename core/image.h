@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <string>
 #include <string_view>
@@ -8,6 +9,9 @@
 #include "core/rect.h"
 
 namespace kiln {
+
+// The first bytes of an encoded Image, which give its version.
+inline constexpr std::array<char, 4> kTileFormat{'K', 'T', 'L', '1'};
 
 // The stored form of an Image, read in place.
 struct EncodedImage {

@@ -5,7 +5,7 @@
 #include <glm/matrix.hpp>
 #include <string>
 
-#include "core/lower_case.h"
+#include "core/text.h"
 
 namespace kiln {
 namespace {

@@ -8,6 +8,9 @@
 
 namespace kiln {
 
+// In linear light: the reflectance of a photographer's grey card.
+inline constexpr float kMiddleGrey = 0.18F;
+
 // The CIE xy chromaticities that define a linear RGB colour space.
 struct Primaries {
   glm::dvec2 red, green, blue, white;

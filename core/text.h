@@ -6,6 +6,15 @@
 
 namespace kiln {
 
+// Changes only ASCII letters, whatever the locale.
+inline std::string lower_case(std::string_view text) {
+  std::string lowered(text);
+  for (char& letter : lowered) {
+    if (letter >= 'A' && letter <= 'Z') letter += 'a' - 'A';
+  }
+  return lowered;
+}
+
 // Valid UTF-8 that is safe on a terminal: control codes and stray bytes are escaped. Line breaks stay.
 std::string printable(std::string_view text);
 // The same, with line breaks escaped too.

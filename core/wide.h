@@ -11,6 +11,8 @@
 #include <concepts>
 #include <cstdint>
 
+#include "core/rect.h"
+
 #define KILN_INLINE [[gnu::always_inline]] inline
 
 namespace kiln::KILN_ISA {
@@ -132,6 +134,14 @@ KILN_INLINE Int to_int(Float x) { return hn::ConvertTo(Int::Tag(), x.raw); }
 template <class Scalar>
 KILN_INLINE Wide<Scalar> gather(const Scalar* table, Int index) {
   return hn::GatherIndex(typename Wide<Scalar>::Tag(), table, index.raw);
+}
+
+// Calls visit(x, y) for each vector of a rectangle. The last of a row may reach into an Image's spare cells.
+template <class Visit>
+[[gnu::flatten]] void for_each_vector(Rect rect, Visit visit) {
+  for (int y = rect.y; y < rect.bottom(); ++y) {
+    for (int x = rect.x; x < rect.right(); x += kLanes) visit(x, y);
+  }
 }
 
 }  // namespace kiln::KILN_ISA

@@ -1,11 +1,13 @@
 #pragma once
 
+#include <hwy/contrib/math/math-inl.h>
+
 #include <limits>
 #include <numbers>
 
 #include "core/wide.h"
+
 // Highway's maths needs highway.h before it.
-#include <hwy/contrib/math/math-inl.h>
 
 namespace kiln::KILN_ISA {
 
@@ -57,5 +59,14 @@ KILN_INLINE Uint mix_bits(Uint x) {
 
 // The top 24 bits, as a number in [0, 1).
 KILN_INLINE Float to_unit(Uint bits) { return to_float(as<Int>(bits >> 8)) * 0x1p-24F; }
+
+// The transfer functions of IEC 61966-2-1.
+inline Float encode_srgb(Float linear) {
+  return select(linear <= 0.0031308F, linear * 12.92F, fma(pow(linear, 1 / 2.4F), 1.055F, -0.055F));
+}
+
+inline Float decode_srgb(Float encoded) {
+  return select(encoded <= 0.04045F, encoded / 12.92F, pow((encoded + 0.055F) / 1.055F, 2.4F));
+}
 
 }  // namespace kiln::KILN_ISA

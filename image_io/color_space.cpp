@@ -8,8 +8,6 @@
 #include <glm/geometric.hpp>
 #include <vector>
 
-#include "image_io/icc.h"
-
 namespace kiln {
 namespace {
 

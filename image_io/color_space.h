@@ -42,4 +42,12 @@ struct ColorTransform {
 
 ColorTransform make_color_transform(const ColorSpace& space, bool of_floats, const Warn& warn);
 
+// ICC profiles, through Little CMS, which is loaded for the first picture that has one.
+
+// Nothing if the profile is damaged, or is not for RGB or grey.
+std::optional<ColorTransform> icc_transform(std::string_view profile);
+
+// Turns a Bitmap blob of integer CMYK, in which 0 is full ink, into opaque sRGB. The profile may be empty.
+void convert_inks(std::string& bitmap, std::string_view profile, const Warn& warn);
+
 }  // namespace kiln

@@ -1,5 +1,3 @@
-#include "image_io/exif.h"
-
 #include <libexif/exif-data.h>
 
 #include <array>
@@ -7,6 +5,8 @@
 #include <memory>
 #include <new>
 #include <string>
+
+#include "image_io/decoders.h"
 
 namespace kiln {
 

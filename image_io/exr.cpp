@@ -10,11 +10,11 @@
 #include <vector>
 
 #include "core/bitmap.h"
-#include "core/lower_case.h"
 #include "core/suggest.h"
+#include "core/text.h"
 #include "image_io/decoders.h"
 #include "image_io/exr_file.h"
-#include "image_io/float_texels.h"
+#include "image_io/linear_texels.h"
 
 namespace kiln {
 namespace {

@@ -1,9 +1,8 @@
-#include "image_io/float_texels.h"
-
 #include <algorithm>
 
-#include "core/wide_srgb.h"
+#include "core/wide_math.h"
 #include "image_io/decoders.h"
+#include "image_io/linear_texels.h"
 
 namespace kiln::KILN_ISA {
 namespace {

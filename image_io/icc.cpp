@@ -1,5 +1,3 @@
-#include "image_io/icc.h"
-
 #include <lcms2.h>
 #include <tbb/parallel_for.h>
 
@@ -9,6 +7,7 @@
 #include <vector>
 
 #include "core/bitmap.h"
+#include "image_io/color_space.h"
 #include "image_io/shared_library.h"
 
 namespace kiln {

@@ -7,8 +7,8 @@
 
 #include "core/bitmap.h"
 #include "core/error.h"
+#include "image_io/color_space.h"
 #include "image_io/decoders.h"
-#include "image_io/icc.h"
 
 namespace kiln {
 namespace {

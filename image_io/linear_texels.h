@@ -1,11 +1,13 @@
 #pragma once
 
 #include <array>
+#include <cstdint>
 #include <glm/vec4.hpp>
 #include <span>
 #include <vector>
 
 #include "core/bitmap.h"
+#include "core/isa.h"
 #include "image_io/decoders.h"
 
 namespace kiln {
@@ -38,5 +40,11 @@ class LinearTexels {
   // What each code of red, green and blue adds to the result. Empty where the transform is called for each texel.
   std::array<std::vector<glm::vec3>, 3> tables_;
 };
+
+// Joins rows of red, green, blue and alpha into texels that are finite, with alpha from 0 to 1.
+KILN_DECLARE_WIDE(void join_float_texels(const std::array<const float*, 4>& rows, int count, float* texels))
+
+// Turns linear RGBA texels into 16-bit sRGB, clamped to its gamut.
+KILN_DECLARE_WIDE(void encode_srgb_texels(const float* texels, int count, uint16_t* codes))
 
 }  // namespace kiln

@@ -1,3 +1,5 @@
+#include "image_io/png.h"
+
 #include <spng.h>
 
 #include <array>
@@ -7,8 +9,6 @@
 #include "core/bitmap.h"
 #include "core/error.h"
 #include "image_io/decoders.h"
-#include "image_io/png_chunks.h"
-#include "image_io/png_rows.h"
 
 namespace kiln {
 namespace {

@@ -1,5 +1,3 @@
-#include "image_io/png_chunks.h"
-
 #include <isa-l/crc.h>
 
 #include <fstream>
@@ -7,6 +5,7 @@
 
 #include "core/error.h"
 #include "image_io/decoders.h"
+#include "image_io/png.h"
 
 namespace kiln {
 namespace {

@@ -1,9 +1,8 @@
-#include "image_io/png_filters.h"
-
 #include <cstring>
 
 #include "core/error.h"
 #include "core/wide.h"
+#include "image_io/png.h"
 
 namespace kiln::KILN_ISA {
 namespace {

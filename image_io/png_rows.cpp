@@ -1,11 +1,9 @@
-#include "image_io/png_rows.h"
-
 #include <limits>
 #include <vector>
 
 #include "core/error.h"
 #include "image_io/inflater.h"
-#include "image_io/png_filters.h"
+#include "image_io/png.h"
 
 namespace kiln {
 namespace {

@@ -9,7 +9,6 @@
 #include "core/bitmap.h"
 #include "core/error.h"
 #include "core/tiling.h"
-#include "image_io/float_texels.h"
 #include "image_io/linear_texels.h"
 #include "shaders/effect.h"
 

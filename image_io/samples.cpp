@@ -9,8 +9,8 @@
 #include <vector>
 
 #include "core/bitmap.h"
-#include "image_io/float_texels.h"
-#include "image_io/icc.h"
+#include "image_io/color_space.h"
+#include "image_io/linear_texels.h"
 
 namespace kiln {
 namespace {

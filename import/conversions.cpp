@@ -1,5 +1,3 @@
-#include "import/conversions.h"
-
 #include <glm/common.hpp>
 #include <glm/ext/vector_uint4_sized.hpp>
 #include <glm/geometric.hpp>
@@ -7,6 +5,7 @@
 #include <glm/vec4.hpp>
 
 #include "core/bitmap.h"
+#include "import/pictures.h"
 
 namespace kiln {
 namespace {

@@ -9,7 +9,6 @@
 #include <vector>
 
 #include "core/reserve_bytes.h"
-#include "import/udim.h"
 
 namespace kiln {
 namespace {

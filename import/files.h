@@ -1,12 +1,14 @@
 #pragma once
 
 #include <filesystem>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 
-#include "core/lower_case.h"
 #include "core/read_file.h"
+#include "core/text.h"
 
 namespace kiln {
 
@@ -27,5 +29,11 @@ bool is_utf16(std::string_view content);
 
 // Returns text as UTF-8 without a byte-order mark. Content that has no such mark is left as it is.
 std::string as_utf8(std::string content);
+
+// A square of uv space, counted from 0: across, and then up. UDIM 1001 is (0, 0), and 1012 is (1, 1).
+using UvSquare = std::pair<int, int>;
+
+// The files that a name such as "skin.<UDIM>.png" stands for. Empty if the name has no such token, or no file fits.
+std::map<UvSquare, std::filesystem::path> find_udim_tiles(const std::filesystem::path& pattern);
 
 }  // namespace kiln

@@ -11,8 +11,8 @@
 
 #include "core/blob.h"
 #include "core/value.h"
+#include "import/files.h"
 #include "import/import_log.h"
-#include "import/udim.h"
 
 namespace kiln {
 
@@ -71,5 +71,16 @@ class Pictures {
   // For each file that stands in for a missing one: the models that named that, each with its warning.
   std::map<std::filesystem::path, std::set<std::pair<std::filesystem::path, std::string>>> stand_ins_;
 };
+
+// Each takes a Bitmap blob from a model, and returns one in the form that Kiln's materials read.
+
+// Every channel becomes one less the scaled alpha.
+std::string glossiness_to_roughness(std::string bitmap, float factor);
+
+// An opacity map is either a picture with alpha or a grey one. The result has it in alpha.
+std::string opacity_to_alpha(std::string bitmap);
+
+// Older formats call both heights and normals a bump map. A grey picture becomes a normal map, and any other is one.
+std::string bump_to_normals(std::string bitmap);
 
 }  // namespace kiln

@@ -1,5 +1,3 @@
-#include "import/udim.h"
-
 #include <algorithm>
 #include <array>
 #include <charconv>

@@ -6,7 +6,7 @@
 #include <glm/exponential.hpp>
 #include <numbers>
 
-#include "core/middle_grey.h"
+#include "core/primaries.h"
 
 namespace kiln {
 namespace {

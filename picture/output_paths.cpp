@@ -7,7 +7,7 @@
 
 #include "core/atomic_file.h"
 #include "core/error.h"
-#include "core/lower_case.h"
+#include "core/text.h"
 
 namespace kiln {
 namespace {

@@ -1,9 +1,6 @@
 #include "plan/plan.h"
 
 #include "core/error.h"
-#include "plan/post_plan.h"
-#include "plan/render_plan.h"
-#include "plan/terrain/terrain_plan.h"
 #include "scene/settings.h"
 
 namespace kiln {

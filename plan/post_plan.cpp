@@ -1,8 +1,7 @@
-#include "plan/post_plan.h"
-
 #include "core/check.h"
 #include "core/error.h"
 #include "core/output_id.h"
+#include "plan/plan.h"
 #include "scene/settings.h"
 #include "shaders/effect.h"
 #include "shaders/families.h"

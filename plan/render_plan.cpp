@@ -1,13 +1,11 @@
-#include "plan/render_plan.h"
-
 #include <algorithm>
 #include <cmath>
 
 #include "core/output_id.h"
 #include "core/render_block.h"
-#include "plan/post_plan.h"
-#include "plan/terrain/terrain_plan.h"
+#include "plan/plan.h"
 #include "scene/kernel_parameters.h"
+#include "scene/settings.h"
 #include "shaders/effect.h"
 
 namespace kiln {

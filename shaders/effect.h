@@ -18,7 +18,7 @@ inline constexpr int kObjectChannel = 4;
 // Adds the stages of one effect to a plan.
 class EffectPlanner {
  public:
-  // `tile`, `add_surfaces` and `frame` are as in plan/plan.h and plan/post_plan.h.
+  // `tile`, `add_surfaces` and `frame` are as in plan/plan.h.
   EffectPlanner(Plan& plan, std::string_view effect, int tile, std::function<int(int factor)> add_surfaces,
                 const Rect& frame);
 

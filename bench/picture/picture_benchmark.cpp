@@ -14,7 +14,7 @@
 #include "picture/bands.h"
 #include "picture/delivery.h"
 #include "picture/develop.h"
-#include "plan/post_plan.h"
+#include "plan/plan.h"
 #include "scene/settings.h"
 #include "shaders/effect.h"
 #include "shaders/families.h"

@@ -5,7 +5,7 @@
 #include <libnoise/noise.h>
 
 #include "job/terrain/terrain_job.h"
-#include "plan/terrain/terrain_plan.h"
+#include "plan/plan.h"
 #include "shaders/kernels.h"
 #include "tests/support/run_plan.h"
 

@@ -4,8 +4,8 @@
 #include <array>
 
 #include "core/check.h"
-#include "core/lower_case.h"
 #include "core/suggest.h"
+#include "core/text.h"
 #include "import/elevation/ascii_grid.h"
 #include "scene/terrain/terrain_bake.h"
 

@@ -7,7 +7,7 @@
 #include <glm/vec4.hpp>
 #include <utility>
 
-#include "image_io/png_chunks.h"
+#include "image_io/png.h"
 #include "import/elevation/channel_file.h"
 #include "import/elevation/vrt_file.h"
 

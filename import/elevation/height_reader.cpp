@@ -5,7 +5,6 @@
 #include <limits>
 
 #include "core/suggest.h"
-#include "import/elevation/stored_heights.h"
 #include "import/files.h"
 #include "shaders/terrain/support/voids.h"
 

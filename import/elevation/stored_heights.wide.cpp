@@ -1,8 +1,7 @@
-#include "import/elevation/stored_heights.h"
-
 #include <algorithm>
 
 #include "core/wide_math.h"
+#include "import/elevation/height_reader.h"
 #include "shaders/terrain/support/voids.h"
 
 namespace kiln::KILN_ISA {

@@ -1,8 +1,8 @@
-#include "import/fbx/blender_actions.h"
-
 #include <algorithm>
 #include <glm/geometric.hpp>
 #include <limits>
+
+#include "import/fbx/take.h"
 
 namespace kiln::fbx {
 namespace {

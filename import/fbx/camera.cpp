@@ -1,5 +1,3 @@
-#include "import/fbx/camera.h"
-
 #include <cmath>
 
 #include "core/suggest.h"

@@ -8,7 +8,7 @@
 
 #include "core/error.h"
 #include "core/suggest.h"
-#include "import/model/polygon.h"
+#include "import/model/mesh_builder.h"
 
 namespace kiln::fbx {
 namespace {

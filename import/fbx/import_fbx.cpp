@@ -1,16 +1,13 @@
-#include "import/fbx/import_fbx.h"
-
 #include <tbb/parallel_for_each.h>
 
 #include <algorithm>
 
-#include "import/fbx/blender_actions.h"
-#include "import/fbx/camera.h"
 #include "import/fbx/deformers.h"
 #include "import/fbx/material.h"
 #include "import/fbx/node.h"
-#include "import/fbx/omissions.h"
+#include "import/fbx/take.h"
 #include "import/files.h"
+#include "import/model/import_model.h"
 
 namespace kiln::fbx {
 namespace {

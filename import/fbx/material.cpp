@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/lower_case.h"
-#include "import/conversions.h"
+#include "core/text.h"
 #include "import/model/classic_material.h"
+#include "import/pictures.h"
 
 namespace kiln::fbx {
 namespace {

@@ -3,6 +3,7 @@
 #include <optional>
 #include <vector>
 
+#include "import/fbx/document.h"
 #include "import/fbx/take.h"
 
 namespace kiln::fbx {
@@ -46,5 +47,8 @@ ScaleInheritance scale_inheritance(const Object& node);
 
 // From the file's own axes and unit to Kiln's.
 glm::dmat4 root_transform(const Document& document);
+
+// A node for the camera, to go inside the one that `node` makes. Nothing, with a warning, if it cannot be used.
+std::optional<Node> read_camera(const Document& document, const Object& node, const Object& camera);
 
 }  // namespace kiln::fbx

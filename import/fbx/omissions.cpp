@@ -1,9 +1,8 @@
-#include "import/fbx/omissions.h"
-
 #include <algorithm>
 
 #include "core/suggest.h"
 #include "import/fbx/node.h"
+#include "import/fbx/take.h"
 
 namespace kiln::fbx {
 namespace {

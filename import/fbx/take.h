@@ -3,6 +3,8 @@
 #include <array>
 #include <map>
 #include <memory>
+#include <span>
+#include <string>
 #include <vector>
 
 #include "import/fbx/animation_curve.h"
@@ -58,5 +60,15 @@ struct Take {
 
 // Those that have any keys. Throws InputError.
 std::vector<Take> read_takes(const Document& document);
+
+// By default Blender saves a take named "object|action" for every action that could move an object, and does not say
+// which one did. Returns the index of the likeliest take for each object, or nothing if no two objects share an action.
+std::vector<size_t> assigned_actions(const Document& document, std::span<const Take> takes);
+
+// Names what would change the picture, and is not read.
+void warn_of_omissions(const Document& document, std::span<const Take> takes);
+
+// The end of a message about a file that gave no triangles. It may be empty.
+std::string why_nothing_shows(const Document& document);
 
 }  // namespace kiln::fbx

@@ -1,11 +1,10 @@
-#include "import/fbx/texture.h"
-
 #include <absl/strings/escaping.h>
 
 #include <algorithm>
 #include <utility>
 
 #include "core/suggest.h"
+#include "import/fbx/material.h"
 #include "import/files.h"
 #include "import/model/classic_material.h"
 

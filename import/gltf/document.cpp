@@ -8,8 +8,8 @@
 #include <cstring>
 
 #include "core/error.h"
-#include "core/lower_case.h"
 #include "core/suggest.h"
+#include "core/text.h"
 #include "import/files.h"
 #include "import/gltf/compression.h"
 

@@ -1,5 +1,3 @@
-#include "import/gltf/import_gltf.h"
-
 #include <tbb/parallel_for.h>
 
 #include <algorithm>
@@ -12,7 +10,7 @@
 #include "import/gltf/animation.h"
 #include "import/gltf/material.h"
 #include "import/gltf/node.h"
-#include "import/gltf/primitive.h"
+#include "import/model/import_model.h"
 
 namespace kiln::gltf {
 namespace {

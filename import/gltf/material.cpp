@@ -6,8 +6,8 @@
 #include "core/check.h"
 #include "core/error.h"
 #include "core/suggest.h"
-#include "import/conversions.h"
 #include "import/gltf/pointer.h"
+#include "import/pictures.h"
 #include "shaders/families.h"
 
 namespace kiln::gltf {

@@ -1,10 +1,9 @@
-#include "import/gltf/primitive.h"
-
 #include <algorithm>
 #include <numeric>
 
 #include "core/error.h"
 #include "import/gltf/compression.h"
+#include "import/gltf/node.h"
 
 namespace kiln::gltf {
 namespace {

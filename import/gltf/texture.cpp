@@ -1,7 +1,6 @@
-#include "import/gltf/texture.h"
-
 #include "core/error.h"
 #include "import/files.h"
+#include "import/gltf/material.h"
 
 namespace kiln::gltf {
 namespace {

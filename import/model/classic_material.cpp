@@ -5,8 +5,8 @@
 #include "core/check.h"
 #include "core/error.h"
 #include "core/suggest.h"
-#include "import/conversions.h"
 #include "import/files.h"
+#include "import/pictures.h"
 #include "shaders/families.h"
 
 namespace kiln {

@@ -1,9 +1,9 @@
-#include "import/model/creases.h"
-
 #include <meshoptimizer.h>
 
 #include <numeric>
 #include <span>
+
+#include "import/model/repair.h"
 
 namespace kiln {
 namespace {

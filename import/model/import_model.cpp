@@ -9,10 +9,7 @@
 
 #include "core/error.h"
 #include "import/choose.h"
-#include "import/fbx/import_fbx.h"
 #include "import/files.h"
-#include "import/gltf/import_gltf.h"
-#include "import/model/formats.h"
 #include "import/model/repair.h"
 
 namespace kiln {

@@ -31,4 +31,11 @@ std::string model_extensions();
 // Reads a model in any format, and repairs its parts. Throws InputError.
 Model import_model(const ModelSource& source);
 
+// One for each format, in the folder of that name.
+Model import_fbx(const ModelSource& source);
+Model import_gltf(const ModelSource& source);
+Model import_obj(const ModelSource& source);
+Model import_ply(const ModelSource& source);
+Model import_stl(const ModelSource& source);
+
 }  // namespace kiln

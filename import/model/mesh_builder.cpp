@@ -4,7 +4,6 @@
 #include <glm/gtc/color_space.hpp>
 
 #include "core/check.h"
-#include "import/model/polygon.h"
 #include "scene/finite.h"
 #include "shaders/families.h"
 

@@ -1,5 +1,3 @@
-#include "import/model/polygon.h"
-
 #include <algorithm>
 #include <array>
 #include <cmath>
@@ -9,6 +7,7 @@
 #include <queue>
 
 #include "core/error.h"
+#include "import/model/mesh_builder.h"
 
 namespace kiln {
 namespace {

@@ -7,7 +7,6 @@
 
 #include "import/model/dual_quaternion.h"
 #include "import/model/repair.h"
-#include "import/model/tangents.h"
 
 namespace kiln {
 namespace {

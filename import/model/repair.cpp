@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "import/model/tangents.h"
 #include "scene/finite.h"
 
 namespace kiln {

@@ -12,4 +12,15 @@ size_t repair(MeshPart& part);
 // The mean of the triangles' normals around each vertex, weighted by area.
 std::vector<glm::vec3> smooth_normals(const Mesh& mesh);
 
+// Gives a part that has no normals smooth ones, except across edges that bend by more than 35 degrees. So a scan looks
+// round, and a machined part keeps its corners.
+void add_creased_normals(MeshPart& part);
+
+// Gives a part the tangents that normal maps are baked against, by the method of MikkTSpace (Mikkelsen, "Simulation
+// of Wrinkled Surfaces Revisited", 2008). A vertex where mirrored halves of a texture meet is split in two. A part
+// without normals, or without the set of uvs, is left as it is.
+void add_tangents(MeshPart& part, int uv_set);
+
+void drop_tangents(MeshPart& part);
+
 }  // namespace kiln

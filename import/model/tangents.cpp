@@ -1,9 +1,9 @@
-#include "import/model/tangents.h"
-
 #include <meshoptimizer.h>
 
 #include <algorithm>
 #include <array>
+
+#include "import/model/repair.h"
 
 namespace kiln {
 namespace {

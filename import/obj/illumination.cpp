@@ -1,8 +1,8 @@
-#include "import/obj/illumination.h"
-
 #include <algorithm>
 #include <glm/common.hpp>
 #include <glm/gtx/component_wise.hpp>
+
+#include "import/obj/mtl.h"
 
 namespace kiln {
 namespace {

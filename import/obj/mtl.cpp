@@ -10,7 +10,6 @@
 #include "core/suggest.h"
 #include "import/files.h"
 #include "import/model/line_reader.h"
-#include "import/obj/illumination.h"
 #include "scene/finite.h"
 
 namespace kiln {

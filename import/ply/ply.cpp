@@ -4,9 +4,9 @@
 #include "core/error.h"
 #include "import/files.h"
 #include "import/model/classic_material.h"
-#include "import/model/creases.h"
-#include "import/model/formats.h"
+#include "import/model/import_model.h"
 #include "import/model/mesh_builder.h"
+#include "import/model/repair.h"
 #include "import/ply/ply_file.h"
 
 namespace kiln {

@@ -4,7 +4,7 @@
 #include "core/error.h"
 #include "core/suggest.h"
 #include "import/files.h"
-#include "import/model/formats.h"
+#include "import/model/import_model.h"
 #include "import/model/line_reader.h"
 #include "import/model/mesh_builder.h"
 

@@ -9,7 +9,7 @@
 #include "core/error.h"
 #include "import/choose.h"
 #include "import/model/import_model.h"
-#include "import/model/tangents.h"
+#include "import/model/repair.h"
 #include "job/declarations.h"
 #include "job/job_file.h"
 #include "job/staging/shapes.h"

@@ -2,7 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "core/lower_case.h"
+#include "core/text.h"
 #include "scene/stored.h"
 #include "scene/terrain/engine_sizes.h"
 

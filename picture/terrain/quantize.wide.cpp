@@ -1,6 +1,6 @@
 #include "picture/terrain/quantize.h"
 
-#include "core/wide_srgb.h"
+#include "core/wide_math.h"
 
 namespace kiln::KILN_ISA {
 namespace {

@@ -1,9 +1,8 @@
-#include "plan/terrain/terrain_plan.h"
-
 #include <algorithm>
 
 #include "core/error.h"
 #include "core/output_id.h"
+#include "plan/plan.h"
 #include "plan/terrain/graph_planner.h"
 
 namespace kiln {

@@ -5,8 +5,8 @@
 #include <set>
 
 #include "core/error.h"
-#include "core/lower_case.h"
 #include "core/suggest.h"
+#include "core/text.h"
 #include "scene/stored.h"
 #include "scene/terrain/engine_sizes.h"
 

@@ -1,4 +1,4 @@
-#include "core/middle_grey.h"
+#include "core/primaries.h"
 #include "shaders/effect.h"
 #include "shaders/post/support/pixels.h"
 

@@ -1,4 +1,4 @@
-#include "core/wide_srgb.h"
+#include "core/wide_math.h"
 #include "shaders/effect.h"
 #include "shaders/post/support/pixels.h"
 

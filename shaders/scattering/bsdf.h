@@ -1,9 +1,21 @@
 #pragma once
 
+#include "core/wide_vector.h"
 #include "shaders/scattering/lobes.h"
 #include "shaders/scattering/microfacets.h"
 
 namespace kiln::KILN_ISA {
+
+// The cloth lobe of Conty and Kulla 2017, as KHR_materials_sheen gives it, for white light. Vectors are in the
+// surface's frame.
+
+// The BRDF times the light's cosine.
+Float sheen_reflection(Float roughness, const Vec3& view, const Vec3& light);
+// Its integral over all lights.
+Float sheen_albedo(Float roughness, Float view_cosine);
+
+// The reflectance of a base, whose own is `base_f0` head-on, under a film of the given thickness in nanometres.
+Color thin_film_reflectance(const Color& base_f0, Float film_ior, Float thickness, Float cosine);
 
 // The metallic-roughness model of glTF 2.0's appendix B, with its extensions, seen from one direction. Directions
 // are in world space and point away from the surface.

@@ -1,8 +1,5 @@
 #include "shaders/scattering/bsdf.h"
 
-#include "shaders/scattering/sheen.h"
-#include "shaders/scattering/thin_film.h"
-
 namespace kiln::KILN_ISA {
 namespace {
 

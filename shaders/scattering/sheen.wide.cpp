@@ -1,8 +1,7 @@
-#include "shaders/scattering/sheen.h"
-
 #include <cmath>
 
 #include "core/wide_sampling.h"
+#include "shaders/scattering/bsdf.h"
 #include "shaders/support/texels.h"
 
 namespace kiln::KILN_ISA {

@@ -1,6 +1,5 @@
-#include "shaders/scattering/thin_film.h"
-
 #include "core/wide_sampling.h"
+#include "shaders/scattering/bsdf.h"
 #include "shaders/scattering/microfacets.h"
 
 namespace kiln::KILN_ISA {

@@ -1,5 +1,5 @@
 #include "shaders/terrain/support/angles.h"
-#include "shaders/terrain/support/neighbours.h"
+#include "shaders/terrain/support/map_grid.h"
 #include "shaders/terrain/support/resampler.h"
 #include "shaders/terrain/support/stencil.h"
 #include "shaders/terrain_node.h"

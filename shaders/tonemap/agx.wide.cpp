@@ -1,6 +1,6 @@
 #include <cmath>
 
-#include "core/middle_grey.h"
+#include "core/primaries.h"
 #include "shaders/tonemap/support/curve.h"
 
 namespace kiln::KILN_ISA {

@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "core/wide_srgb.h"
+#include "core/wide_math.h"
 #include "core/wide_vector.h"
 
 namespace kiln::KILN_ISA {

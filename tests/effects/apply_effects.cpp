@@ -1,6 +1,6 @@
 #include "tests/effects/apply_effects.h"
 
-#include "plan/post_plan.h"
+#include "plan/plan.h"
 #include "shaders/effect.h"
 #include "shaders/kernels.h"
 #include "tests/support/run_plan.h"

@@ -8,7 +8,7 @@
 
 #include "core/error.h"
 #include "image_io/read_image.h"
-#include "plan/post_plan.h"
+#include "plan/plan.h"
 #include "shaders/families.h"
 #include "shaders/kernels.h"
 #include "tests/effects/apply_effects.h"

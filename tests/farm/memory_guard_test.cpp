@@ -1,6 +1,6 @@
-#include "app/memory_guard.h"
-
 #include <gtest/gtest.h>
+
+#include "app/memory.h"
 
 namespace kiln {
 namespace {

@@ -3,8 +3,6 @@
 #include <algorithm>
 
 #include "render/integrator/sampler.h"
-#include "shaders/scattering/sheen.h"
-#include "shaders/scattering/thin_film.h"
 #include "tests/render/chi_square.h"
 #include "tests/render/reference_brdf.h"
 

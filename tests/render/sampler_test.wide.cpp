@@ -5,7 +5,7 @@
 #include <cmath>
 #include <set>
 
-#include "core/wide_srgb.h"
+#include "core/wide_math.h"
 #include "shaders/support/texels.h"
 
 namespace kiln::KILN_ISA {

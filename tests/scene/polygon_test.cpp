@@ -1,5 +1,3 @@
-#include "import/model/polygon.h"
-
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 #include <rapidcheck/gtest.h>
@@ -8,6 +6,7 @@
 #include <numeric>
 
 #include "core/error.h"
+#include "import/model/mesh_builder.h"
 
 namespace kiln {
 namespace {

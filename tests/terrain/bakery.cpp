@@ -7,7 +7,7 @@
 #include "core/error.h"
 #include "job/terrain/terrain_job.h"
 #include "picture/terrain/terrain_delivery.h"
-#include "plan/terrain/terrain_plan.h"
+#include "plan/plan.h"
 #include "scene/terrain/terrain_bake.h"
 
 namespace kiln {

@@ -4,7 +4,7 @@
 #include <algorithm>
 
 #include "core/error.h"
-#include "plan/terrain/terrain_plan.h"
+#include "plan/plan.h"
 #include "shaders/kernels.h"
 #include "tests/terrain/bakery.h"
 

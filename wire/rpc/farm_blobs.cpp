@@ -4,7 +4,7 @@
 
 #include "core/at_exit.h"
 #include "core/farm_errors.h"
-#include "core/tile_format.h"
+#include "core/image.h"
 
 namespace kiln {
 

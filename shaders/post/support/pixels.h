@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/image.h"
-#include "core/wide_cells.h"
+#include "core/wide.h"
 #include "core/wide_vector.h"
 
 namespace kiln::KILN_ISA {

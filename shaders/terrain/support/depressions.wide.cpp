@@ -3,7 +3,6 @@
 #include <bit>
 
 #include "shaders/terrain/support/map_grid.h"
-#include "shaders/terrain/support/neighbours.h"
 #include "shaders/terrain/support/spill_tree.h"
 #include "shaders/terrain/support/stencil.h"
 

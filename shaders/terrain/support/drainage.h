@@ -4,7 +4,6 @@
 #include <vector>
 
 #include "shaders/terrain/support/map_grid.h"
-#include "shaders/terrain/support/neighbours.h"
 
 namespace kiln {
 

@@ -1,10 +1,10 @@
-#include "shaders/terrain/support/fans.h"
-
 #include <algorithm>
 #include <cmath>
 #include <queue>
 #include <ranges>
 #include <utility>
+
+#include "shaders/terrain/support/landscape.h"
 
 namespace kiln {
 namespace {

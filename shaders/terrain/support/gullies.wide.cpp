@@ -1,6 +1,6 @@
 #include "shaders/terrain/support/gullies.h"
 
-#include "shaders/terrain/support/neighbours.h"
+#include "shaders/terrain/support/map_grid.h"
 #include "shaders/terrain/support/stencil.h"
 
 namespace kiln::KILN_ISA {

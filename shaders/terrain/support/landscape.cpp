@@ -4,8 +4,6 @@
 #include <cmath>
 #include <ranges>
 
-#include "shaders/terrain/support/fans.h"
-
 namespace kiln {
 namespace {
 

@@ -6,7 +6,7 @@
 #include <cmath>
 
 #include "core/image.h"
-#include "core/wide_cells.h"
+#include "core/wide.h"
 #include "core/wide_math.h"
 
 namespace kiln::KILN_ISA {

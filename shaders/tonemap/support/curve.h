@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "core/wide_srgb.h"
+#include "core/wide_math.h"
 #include "shaders/post/support/pixels.h"
 #include "shaders/tone_map.h"
 

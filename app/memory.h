@@ -30,4 +30,8 @@ struct MemoryLimits {
 // just before.
 std::jthread guard_memory(MemoryLimits limits, int threads, std::function<void()> on_exhausted);
 
+// Tiles come and go by the thousand. Left to itself, glibc gives their memory back and faults it in again each time.
+// Call it while there is one thread. Linking it also replaces the over-aligned forms of new and delete.
+void keep_freed_memory();
+
 }  // namespace kiln
