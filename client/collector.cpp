@@ -81,12 +81,13 @@ void Collector::open(const v1::JobUpdate& update) {
   delivery_.reset();
   delivery_ = open_(spec);
   stages_.clear();
-  stages_by_name_.clear();
+  stages_by_output_.clear();
   for (const v1::Output& output : update.outputs()) {
     Assembly& stage = stages_[output.stage()];
     stage.raster = {from_message(output.tiling()), {}, this};
-    stage.unfinished.insert(output.name());
-    stages_by_name_[output.name()] = output.stage();
+    const OutputId id = OutputId::parse(output.name());
+    stage.unfinished.insert(id);
+    stages_by_output_[id] = output.stage();
   }
   if (session_.connection.in_process()) {
     begun_mark_ = session_.home.cache / "begun" / Hash::of(spec.engine() + spec.settings()).hex();
@@ -122,7 +123,7 @@ void Collector::download(const std::vector<Hash>& blobs) {
 
 void Collector::deliver(Assembly& stage) {
   try {
-    for (const std::string& output : stage.unfinished) delivery_->receive(output, stage.raster);
+    for (const OutputId& output : stage.unfinished) delivery_->receive(output, stage.raster);
   } catch (const MissingBlob&) {
     wary_ = true;
     throw;
@@ -134,8 +135,8 @@ void Collector::deliver(Assembly& stage) {
 }
 
 void Collector::note_finished() {
-  for (const std::string& output : delivery_->take_finished()) {
-    const int index = stages_by_name_.at(output);
+  for (const OutputId& output : delivery_->take_finished()) {
+    const int index = stages_by_output_.at(output);
     Assembly& stage = stages_.at(index);
     stage.unfinished.erase(output);
     if (!stage.unfinished.empty()) continue;

@@ -34,7 +34,7 @@ class Collector : private BlobSource {
     // Whether the delivery has been given these tiles.
     bool received = false;
     // The stage's outputs that the delivery may still read.
-    std::set<std::string> unfinished;
+    std::set<OutputId> unfinished;
   };
 
   Blob get(const Hash& name) override;
@@ -53,7 +53,7 @@ class Collector : private BlobSource {
   OpenDelivery open_;
   std::string layout_;
   std::map<int, Assembly> stages_;
-  std::map<std::string, int> stages_by_name_;
+  std::map<OutputId, int> stages_by_output_;
   std::unique_ptr<Delivery> delivery_;
   v1::Acknowledgement unsent_;
   bool has_news_ = false;

@@ -34,12 +34,14 @@ std::string OutputId::name() const {
       return "preview";
     case OutputKind::kRange:
       return fmt::format("range {}.{}", node, result);
+    case OutputKind::kMap:
+      return map;
   }
   throw Error("an output has no kind");
 }
 
 // It tries each kind with the name's numbers, so that name() alone knows the forms.
-std::optional<OutputId> OutputId::parse(std::string_view name) {
+OutputId OutputId::parse(std::string_view name) {
   using enum OutputKind;
   std::string_view rest = name;
   const auto first = take_number<int64_t>(rest);
@@ -48,7 +50,7 @@ std::optional<OutputId> OutputId::parse(std::string_view name) {
            {kPicture, first}, {kGuides, first}, {kSurfaces, first}, {kMeter, first}, {kPreview}, range}) {
     if (id.name() == name) return id;
   }
-  return std::nullopt;
+  return {.kind = kMap, .map = std::string(name)};
 }
 
 }  // namespace kiln

@@ -1,7 +1,7 @@
 #pragma once
 
+#include <compare>
 #include <cstdint>
-#include <optional>
 #include <string>
 #include <string_view>
 
@@ -15,21 +15,24 @@ enum class OutputKind : uint8_t {
   kMeter,     // "meter.12": a small frame, on which an animation's exposure is measured
   kPreview,   // "preview": a small picture of a terrain
   kRange,     // "range 3.0": one cell, which holds the lowest and the highest value of a terrain node's result
+  kMap,       // "field 3.0", or any other name: the values of a terrain's files
 };
 
 // Says what one of a plan's outputs holds. Its name travels to clients and is kept in stores, so it cannot change.
 struct OutputId {
-  // Empty for any other name, such as that of a terrain's map, which only Product::key() knows.
-  static std::optional<OutputId> parse(std::string_view name);
+  // For names that come from the wire or a store.
+  static OutputId parse(std::string_view name);
   std::string name() const;
 
-  bool operator==(const OutputId&) const = default;
+  auto operator<=>(const OutputId&) const = default;
 
   OutputKind kind = OutputKind::kPicture;
   int64_t frame = 0;
   // Of a range.
   int node = 0;
   int result = 0;
+  // Of a map: its whole name, which is only ever compared.
+  std::string map;
 };
 
 }  // namespace kiln

@@ -7,6 +7,7 @@
 
 #include "core/blob.h"
 #include "core/image.h"
+#include "core/output_id.h"
 #include "core/tiling.h"
 #include "core/value.h"
 
@@ -53,7 +54,7 @@ struct Stage {
 
 // A stage whose tiles go to the client.
 struct PlanOutput {
-  std::string name;
+  OutputId id;
   int stage = 0;
 };
 

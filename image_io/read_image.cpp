@@ -105,15 +105,6 @@ bool is_opaque(const Image& tile) {
   return true;
 }
 
-Value with_windows(const Value& image, const DecodedImage& picture) {
-  if (!picture.windows) return image;
-  const auto& [data, display] = *picture.windows;
-  const bool has_gaps = data.intersection(display) != display && picture.alpha != Alpha::kNone;
-  return image.with("origin", Value::list({data.x, data.y}))
-      .with("display", Value::list({display.x, display.y, display.width, display.height}))
-      .with("transparent", has_gaps || image["transparent"].boolean());
-}
-
 }  // namespace
 
 std::string make_texture(DecodedImage picture, TextureRole role, const Warn& warn) {
@@ -156,7 +147,7 @@ std::string decode_environment(std::string_view file_bytes, const Warn& warn) {
   });
 }
 
-Value import_picture(std::string_view file_bytes, BlobSink& blobs, const Value& effects, const Warn& warn) {
+ImportedPicture import_picture(std::string_view file_bytes, BlobSink& blobs, const Value& effects, const Warn& warn) {
   DecodedImage picture = decode_file(file_bytes, warn);
   const auto spreads = [](const Value& effect) { return effect_named(effect["type"].text()).spreads; };
   if (picture.windows && std::ranges::any_of(effects.items(), spreads)) {
@@ -169,19 +160,23 @@ Value import_picture(std::string_view file_bytes, BlobSink& blobs, const Value& 
   const Size stored = source.size();
   const Tiling tiling{picture.orientation.transposed ? Size{stored.height, stored.width} : stored,
                       {kPictureTile, kPictureTile}};
-  std::vector<Value> names(tiling.count());
+  std::vector<Hash> names(tiling.count());
   std::atomic<bool> transparent = false;
   tbb::parallel_for(0, tiling.count(), [&](int index) {
     const Image tile = upright_tile(source, picture.orientation, tiling.rect(index));
     if (!is_opaque(tile)) transparent = true;
-    names[index] = blobs.put(tile.encode()).hex();
+    names[index] = blobs.put(tile.encode());
   });
-  return with_windows(Value::object({{"size", Value::list({tiling.grid.width, tiling.grid.height})},
-                                     {"tile", kPictureTile},
-                                     {"tiles", Value::list(names)},
-                                     {"transparent", transparent.load()}}),
-                      picture)
-      .with("pixel_aspect", picture.pixel_aspect != 1 ? Value(picture.pixel_aspect) : Value());
+  ImportedPicture imported{
+      .size = tiling.grid, .tile = kPictureTile, .transparent = transparent, .tiles = std::move(names)};
+  if (picture.pixel_aspect != 1) imported.pixel_aspect = picture.pixel_aspect;
+  if (picture.windows) {
+    const auto& [data, display] = *picture.windows;
+    imported.origin = {data.x, data.y};
+    imported.display = display;
+    if (data.intersection(display) != display && picture.alpha != Alpha::kNone) imported.transparent = true;
+  }
+  return imported;
 }
 
 }  // namespace kiln

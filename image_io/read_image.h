@@ -7,6 +7,7 @@
 #include "core/blob.h"
 #include "core/value.h"
 #include "image_io/decoders.h"
+#include "scene/settings.h"
 
 namespace kiln {
 
@@ -32,10 +33,9 @@ std::string decode_image(std::string_view file_bytes);
 // Returns a Bitmap blob of opaque linear floats.
 std::string decode_environment(std::string_view file_bytes, const Warn& warn = ignore_warning);
 
-// Stores the picture as tiles of premultiplied linear RGBA, and turns a photograph upright. Returns the "image" setting
-// of a post job, as picture_setting.h declares it. If one of the job's checked `effects` spreads light, an EXR file's
-// data window grows to fill its display window.
-Value import_picture(std::string_view file_bytes, BlobSink& blobs, const Value& effects = {},
-                     const Warn& warn = ignore_warning);
+// Stores the picture as tiles of premultiplied linear RGBA, and turns a photograph upright. If one of a post job's
+// checked `effects` spreads light, an EXR file's data window grows to fill its display window.
+ImportedPicture import_picture(std::string_view file_bytes, BlobSink& blobs, const Value& effects = {},
+                               const Warn& warn = ignore_warning);
 
 }  // namespace kiln

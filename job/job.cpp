@@ -33,11 +33,16 @@ Value check_job(const Declaration& declaration, Value written, const CheckContex
 }
 
 Value import_post_job(const JobFile& file, ImportLog& log, BlobSink& blobs) {
-  const Value job = check_job(post_job_declaration(), file.written(), file.context());
-  const std::string path = job["image"].text();
+  PostSettings settings;
+  std::string path;
+  FieldReader job(check_job(post_job_declaration(), file.written(), file.context()));
+  job.required("post", settings.effects);
+  job.required("tonemap", settings.tone_map);
+  job.required("image", path);
   const std::string picture = read_file(path);
   const Warn warn = [&](std::string_view warning) { log.warn(path, warning); };
-  return job.with("image", reading(shown(path), [&] { return import_picture(picture, blobs, job["post"], warn); }));
+  settings.image = reading(shown(path), [&] { return import_picture(picture, blobs, settings.effects, warn); });
+  return to_stored(settings);
 }
 
 // A material without a type is checked later, against the type of each material that it changes.

@@ -17,7 +17,6 @@
 #include "picture/metering.h"
 #include "picture/output_paths.h"
 #include "picture/passes.h"
-#include "picture/terrain/terrain_delivery.h"
 
 namespace kiln {
 namespace {
@@ -123,30 +122,28 @@ class PictureDelivery : public Delivery {
   void resume() override {
     if (!can_resume_ || !videos_.empty() || frames_.size() == 1) return;
     std::erase_if(unwritten_, [&](int64_t number) { return adopt_stills(number); });
-    for (const int64_t meter : metering_.narrow_to(unwritten_))
-      finished_.push_back(OutputId{OutputKind::kMeter, meter}.name());
+    for (const int64_t meter : metering_.narrow_to(unwritten_)) finished_.push_back({OutputKind::kMeter, meter});
   }
 
-  void receive(const std::string& output, const Raster& raster) override {
-    const std::optional<OutputId> id = OutputId::parse(output);
-    if (id && id->kind == OutputKind::kMeter && metering_.expects(id->frame)) {
-      if (!metering_.has(id->frame)) {
-        metering_.receive(id->frame, raster);
+  void receive(const OutputId& output, const Raster& raster) override {
+    if (output.kind == OutputKind::kMeter && metering_.expects(output.frame)) {
+      if (!metering_.has(output.frame)) {
+        metering_.receive(output.frame, raster);
         finished_.push_back(output);
       }
-    } else if (!id || !passes_.reads(id->kind) || !std::ranges::binary_search(frames_, id->frame) ||
+    } else if (!passes_.reads(output.kind) || !std::ranges::binary_search(frames_, output.frame) ||
                raster.size() != layout_.windows.data.size()) {
       throw Error("the farm sent an output that is not the job's");
-    } else if (unwritten_.contains(id->frame)) {
-      arriving_[id->frame][id->kind] = raster;
-    } else if (early_.contains(id->frame)) {
-      early_[id->frame][id->kind] = raster;
+    } else if (unwritten_.contains(output.frame)) {
+      arriving_[output.frame][output.kind] = raster;
+    } else if (early_.contains(output.frame)) {
+      early_[output.frame][output.kind] = raster;
     }
     std::erase_if(arriving_, [&](const auto& frame) { return write_if_ready(frame.first, frame.second); });
     add_to_videos();
   }
 
-  std::vector<std::string> take_finished() override { return std::exchange(finished_, {}); }
+  std::vector<OutputId> take_finished() override { return std::exchange(finished_, {}); }
 
   std::vector<fs::path> finish() override {
     if (!unwritten_.empty()) throw Error("the farm did not send all of frame {}", *unwritten_.begin());
@@ -199,7 +196,7 @@ class PictureDelivery : public Delivery {
   }
 
   void finish_frame(int64_t number) {
-    for (const OutputKind kind : passes_.outputs()) finished_.push_back(OutputId{kind, number}.name());
+    for (const OutputKind kind : passes_.outputs()) finished_.push_back({kind, number});
   }
 
   OpenFile open_exr(const fs::path& path, const FrameParts& parts) const {
@@ -280,7 +277,7 @@ class PictureDelivery : public Delivery {
   // Frames that came before their turn in the videos.
   std::map<int64_t, FrameParts> early_;
   size_t frames_in_videos_ = 0;
-  std::vector<std::string> finished_;
+  std::vector<OutputId> finished_;
   std::vector<fs::path> written_;
   std::set<fs::path> kept_;
 };

@@ -2,9 +2,9 @@
 
 #include <filesystem>
 #include <memory>
-#include <string>
 #include <vector>
 
+#include "core/output_id.h"
 #include "core/raster.h"
 #include "core/value.h"
 #include "picture/destination.h"
@@ -27,9 +27,9 @@ class Delivery {
   //
   // If this throws because a raster cannot be read, give it the unfinished outputs again. A repeat replaces the earlier
   // raster, or is ignored if that output is finished.
-  virtual void receive(const std::string& output, const Raster& raster) = 0;
+  virtual void receive(const OutputId& output, const Raster& raster) = 0;
   // The outputs, not named before, that will not be read again: they are safely on the disk, or with the video encoder.
-  virtual std::vector<std::string> take_finished() { return {}; }
+  virtual std::vector<OutputId> take_finished() { return {}; }
   // Returns every file written.
   virtual std::vector<std::filesystem::path> finish() = 0;
   // The files that were not written, because they hold newer work.
@@ -38,5 +38,7 @@ class Delivery {
 
 // Throws InputError at once if the destination cannot be written or does not suit the job.
 std::unique_ptr<Delivery> open_delivery(const Value& settings, const Destination& destination);
+// What that gives for a terrain job.
+std::unique_ptr<Delivery> open_terrain_delivery(const Value& settings, const Destination& destination);
 
 }  // namespace kiln

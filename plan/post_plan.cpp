@@ -45,7 +45,7 @@ Plan plan_post(const PostSettings& settings, const PlanOptions& options) {
   Plan plan;
   const int imported = plan.add(imported_picture(settings.image));
   const int picture = plan_effects(plan, imported, settings.effects, {}, options, frame_of(settings.image));
-  plan.outputs.push_back({OutputId{OutputKind::kPicture, PostSettings::kFrame}.name(), picture});
+  plan.outputs.push_back({{OutputKind::kPicture, PostSettings::kFrame}, picture});
   return plan;
 }
 

@@ -70,7 +70,7 @@ class RenderPlanner {
 
  private:
   void deliver(OutputKind kind, const StagedFrame& frame, int stage) {
-    plan_.outputs.push_back({OutputId{kind, frame.number}.name(), stage});
+    plan_.outputs.push_back({{kind, frame.number}, stage});
   }
 
   void add_frame(const StagedFrame& frame) {

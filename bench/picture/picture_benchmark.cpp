@@ -122,7 +122,7 @@ void write_file(const Raster& frame, const std::filesystem::path& path) {
   const Value image =
       Value::parse(R"({"tile": 1, "tiles": []})").with("size", Value::list({frame.size().width, frame.size().height}));
   const Value settings = check_settings(Value::object({{"kind", "post"}, {"image", image}}));
-  open_delivery(settings, {.paths = {path}})->receive("1", frame);
+  open_delivery(settings, {.paths = {path}})->receive({OutputKind::kPicture, 1}, frame);
 }
 
 void time_writing(benchmark::State& state, const Raster& frame, const Value& name) {

@@ -1,5 +1,3 @@
-#include "picture/terrain/terrain_delivery.h"
-
 #include <tbb/parallel_for.h>
 #include <tbb/parallel_for_each.h>
 
@@ -8,8 +6,8 @@
 
 #include "core/atomic_file.h"
 #include "core/error.h"
-#include "core/output_id.h"
 #include "picture/bands.h"
+#include "picture/delivery.h"
 #include "picture/output_paths.h"
 #include "picture/terrain/earlier_bake.h"
 #include "picture/terrain/product_files.h"
@@ -47,7 +45,7 @@ class TerrainDelivery : public Delivery {
     check_files(EarlierBakes(folder_));
   }
 
-  void receive(const std::string& output, const Raster& raster) override { rasters_[output] = raster; }
+  void receive(const OutputId& output, const Raster& raster) override { rasters_[output] = raster; }
 
   std::vector<fs::path> finish() override {
     read_ranges();
@@ -130,15 +128,15 @@ class TerrainDelivery : public Delivery {
     throw Error("{}", (folder_ / message.substr(folder.string().size() + 1)).string());
   }
 
-  const Raster& raster(const std::string& output) const {
+  const Raster& raster(const OutputId& output) const {
     const auto found = rasters_.find(output);
-    if (found == rasters_.end()) throw Error("the bake's result \"{}\" has not arrived", output);
+    if (found == rasters_.end()) throw Error("the bake's result \"{}\" has not arrived", output.name());
     return found->second;
   }
 
   void read_ranges() {
     for (const NodePort port : bake_.measured_nodes()) {
-      const Image cell = raster(range_output(port).name()).read({0, 0, 1, 1});
+      const Image cell = raster(range_output(port)).read({0, 0, 1, 1});
       ranges_[port] = {cell.at(0, 0, 0), cell.at(1, 0, 0)};
     }
   }
@@ -161,7 +159,7 @@ class TerrainDelivery : public Delivery {
 
   void write_maps(const fs::path& folder) const {
     const Product picture{.content = ProductContent::kColors};
-    const Raster& preview = raster(OutputId{OutputKind::kPreview}.name());
+    const Raster& preview = raster({OutputKind::kPreview});
     std::vector<MapFile> batch{{picture, preview, Rect::of(preview.size()), folder / kPreviewFile, metadata_}};
     int64_t samples = 0;
     const auto write_batch = [&] {
@@ -178,7 +176,7 @@ class TerrainDelivery : public Delivery {
         const int64_t band = int64_t{std::max(rect.width, kBandRows)} * kBandRows * channels;
         if (samples + band > kSamplesInFlight) write_batch();
         samples += band;
-        batch.push_back({product, raster(product.key()), rect, folder / product.file(tile), metadata_,
+        batch.push_back({product, raster(product.output_id()), rect, folder / product.file(tile), metadata_,
                          encoded_range(product, ranges_).value_or(glm::dvec2())});
       }
     }
@@ -190,8 +188,9 @@ class TerrainDelivery : public Delivery {
     const auto at_once =
         static_cast<int>(std::clamp<int64_t>(kSamplesInFlight / product.tiling.rect(0).size().area(), 1, count));
     for (int first = 0; first < count; first += at_once) {
-      tbb::parallel_for(first, std::min(first + at_once, count),
-                        [&](int tile) { write_mesh_tile(product, tile, raster(product.key()), bake_.grid, folder); });
+      tbb::parallel_for(first, std::min(first + at_once, count), [&](int tile) {
+        write_mesh_tile(product, tile, raster(product.output_id()), bake_.grid, folder);
+      });
     }
   }
 
@@ -202,7 +201,7 @@ class TerrainDelivery : public Delivery {
   // The preview's and the manifest's are the last.
   std::vector<std::string> names_;
   std::vector<fs::path> kept_;
-  std::map<std::string, Raster> rasters_;
+  std::map<OutputId, Raster> rasters_;
   NodeRanges ranges_;
 };
 

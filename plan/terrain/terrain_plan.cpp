@@ -29,11 +29,11 @@ class BakePlanner {
 
   Plan finish() && {
     for (const Product& product : bake_.products) {
-      deliver(product.key(),
+      deliver(product.output_id(),
               product.content == ProductContent::kNormalsOfHeights ? normal_map(product) : sources_of(product));
     }
     for (const NodePort port : bake_.measured_nodes()) deliver_range(port);
-    deliver(OutputId{OutputKind::kPreview}.name(), preview());
+    deliver({OutputKind::kPreview}, preview());
     return std::move(plan_);
   }
 
@@ -46,12 +46,12 @@ class BakePlanner {
     return wanted;
   }
 
-  void deliver(const std::string& name, int stage) {
-    if (std::ranges::count(plan_.outputs, name, &PlanOutput::name) == 0) plan_.outputs.push_back({name, stage});
+  void deliver(const OutputId& id, int stage) {
+    if (std::ranges::count(plan_.outputs, id, &PlanOutput::id) == 0) plan_.outputs.push_back({id, stage});
   }
 
   void deliver_range(NodePort port) {
-    deliver(range_output(port).name(),
+    deliver(range_output(port),
             stages_.range({planner_.stack({port}, bake_.grid.size)}, "range of " + planner_.label(port)));
   }
 

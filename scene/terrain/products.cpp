@@ -291,13 +291,13 @@ std::vector<std::string> Product::files() const {
   return names;
 }
 
-std::string Product::key() const {
+OutputId Product::output_id() const {
   std::string name = "field";
   if (content == ProductContent::kNormalsOfHeights)
     name = engine == GameEngine::kUnreal ? "normals down" : "normals up";
   for (const NodePort source : sources) name += fmt::format(" {}.{}", source.node, source.result);
   if (resized) name += fmt::format(" at {} x {}", tiling.grid.width, tiling.grid.height);
-  return name;
+  return {.kind = OutputKind::kMap, .map = name};
 }
 
 std::vector<Product> list_products(const Value& outputs, const NodeGraph& graph, const MapGrid& grid,

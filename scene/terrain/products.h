@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "core/output_id.h"
 #include "scene/terrain/node_graph.h"
 
 namespace kiln {
@@ -97,8 +98,8 @@ struct Product {
   // Of an OBJ file with a colour map.
   std::string material_file(int tile) const { return stem + tile_suffix(tile) + ".mtl"; }
   std::vector<std::string> files() const;
-  // Names the plan's output that holds the sources. Products with equal keys share it.
-  std::string key() const;
+  // The plan's output that holds the sources. Products with equal ids share it.
+  OutputId output_id() const;
 };
 
 // Whether a path is relative, climbs out of no folder, and has no control code or backslash.

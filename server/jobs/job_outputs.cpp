@@ -39,9 +39,9 @@ v1::TileList list_tiles(const ScheduledJob& job, int& position, int most) {
 
 google::protobuf::RepeatedPtrField<v1::Output> describe_outputs(const Plan& plan) {
   google::protobuf::RepeatedPtrField<v1::Output> outputs;
-  for (const auto& [name, stage] : plan.outputs) {
+  for (const auto& [id, stage] : plan.outputs) {
     v1::Output& output = *outputs.Add();
-    output.set_name(name);
+    output.set_name(id.name());
     output.set_stage(stage);
     *output.mutable_tiling() = to_message(plan.stages[stage].tiling);
   }

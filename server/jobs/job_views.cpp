@@ -9,14 +9,12 @@
 namespace kiln {
 namespace {
 
-void add_output(v1::JobOutline& outline, std::string_view name, int stage) {
-  const std::optional<OutputId> id = OutputId::parse(name);
-  if (!id) return;
-  if (id->kind == OutputKind::kMeter) {
-    (*outline.mutable_meters())[id->frame] = stage;
-  } else if (id->kind == OutputKind::kPicture || id->kind == OutputKind::kPreview) {
+void add_output(v1::JobOutline& outline, const OutputId& id, int stage) {
+  if (id.kind == OutputKind::kMeter) {
+    (*outline.mutable_meters())[id.frame] = stage;
+  } else if (id.kind == OutputKind::kPicture || id.kind == OutputKind::kPreview) {
     v1::View& view = *outline.add_views();
-    view.set_frame(id->frame);
+    view.set_frame(id.frame);
     view.set_final_stage(stage);
     view.set_draft_stage(stage);
   }
@@ -33,10 +31,8 @@ int traced_stage(const Plan& plan, int picture) {
 
 // The first range that a bake measures is the ground's, and its reductions lead back to the heights.
 std::optional<int> height_stage(const Plan& plan) {
-  const auto range = std::ranges::find_if(plan.outputs, [](const PlanOutput& output) {
-    const std::optional<OutputId> id = OutputId::parse(output.name);
-    return id && id->kind == OutputKind::kRange;
-  });
+  const auto range =
+      std::ranges::find_if(plan.outputs, [](const PlanOutput& output) { return output.id.kind == OutputKind::kRange; });
   if (range == plan.outputs.end()) return std::nullopt;
   const auto kernel_of = [&](int stage) -> const std::string& { return plan.stages[stage].kernel; };
   int stage = range->stage;
@@ -82,7 +78,7 @@ void describe_failure(const TaskGraph& graph, int task, v1::FailedTile& failed) 
 v1::JobOutline make_outline(const ScheduledJob& job) {
   const Plan& plan = job.graph.plan();
   v1::JobOutline outline;
-  for (const auto& [name, stage] : plan.outputs) add_output(outline, name, stage);
+  for (const auto& [id, stage] : plan.outputs) add_output(outline, id, stage);
   const std::optional<int> heights = height_stage(plan);
   for (v1::View& view : *outline.mutable_views()) describe_view(job, heights, view);
 
@@ -140,7 +136,7 @@ v1::JobOutline make_outline(const v1::JobOutcome& outcome) {
   std::map<int, int> tiles;
   std::map<int, int> finished;
   for (const v1::Output& output : outcome.outputs()) {
-    add_output(outline, output.name(), output.stage());
+    add_output(outline, OutputId::parse(output.name()), output.stage());
     tiles[output.stage()] = from_message(output.tiling()).count();
   }
   for (const int stage : outcome.tiles().stages()) ++finished[stage];

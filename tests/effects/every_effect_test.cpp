@@ -9,6 +9,7 @@
 #include "core/error.h"
 #include "image_io/read_image.h"
 #include "plan/plan.h"
+#include "scene/stored.h"
 #include "shaders/families.h"
 #include "shaders/kernels.h"
 #include "tests/effects/apply_effects.h"
@@ -122,10 +123,10 @@ TEST(Effects, ThatAreNotAValidListAreRefused) {
 TEST(PostJob, AppliesItsEffectsToTheImportedImage) {
   MemoryBlobs blobs;
   const Value settings = Value::parse(R"({"kind": "post", "post": [{"type": "grade", "exposure": 1}]})")
-                             .with("image", import_picture("P5 2 1 255 \xff\x80", blobs));
+                             .with("image", to_stored(import_picture("P5 2 1 255 \xff\x80", blobs)));
   const Plan plan = make_plan(settings, {});
   ASSERT_EQ(plan.outputs.size(), 1);
-  EXPECT_EQ(plan.outputs[0].name, "1");
+  EXPECT_EQ(plan.outputs[0].id.name(), "1");
   const Image result = run_plan(plan, blobs, run_post_kernel).at(plan.outputs[0].stage).read({0, 0, 2, 1});
   EXPECT_NEAR(result.at(0, 0, 0), 2, 1e-5);
   EXPECT_NEAR(result.at(1, 1, 0), 2 * 0.2158605, 1e-5);

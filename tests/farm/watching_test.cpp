@@ -76,7 +76,7 @@ TEST_F(Watching, TransfersPastTheLimitWaitAndKeepNoCommandWaiting) {
 class ImageDelivery : public Delivery {
  public:
   explicit ImageDelivery(Image& image) : image_(image) {}
-  void receive(const std::string& /*output*/, const Raster& raster) override {
+  void receive(const OutputId& /*output*/, const Raster& raster) override {
     image_ = raster.read(Rect::of(raster.size()));
   }
   std::vector<std::filesystem::path> finish() override { return {}; }

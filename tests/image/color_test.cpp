@@ -32,8 +32,8 @@ glm::vec4 as_texture(const std::string& file, TextureRole role) {
 
 glm::vec4 as_post_image(const std::string& file) {
   MemoryBlobs blobs;
-  const Value image = import_picture(file, blobs);
-  return pixel_at(Image::decode(*blobs.get(Hash::from_hex(image["tiles"].items()[0].text()))), 0, 0);
+  const ImportedPicture image = import_picture(file, blobs);
+  return pixel_at(Image::decode(*blobs.get(image.tiles.at(0))), 0, 0);
 }
 
 // As an environment, a post job's image and a colour texture.

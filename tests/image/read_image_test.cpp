@@ -246,8 +246,8 @@ TEST(ImportPicture, TurnsAPhotographUpright) {
     // Editors put other segments first: JFIF, and XMP under the same marker as Exif.
     const std::string others = code % 2 == 0 ? "\xff\xe0\0\x04..\xff\xe1\0\x0ahttp://n"s : "";
     MemoryBlobs blobs;
-    const Value image = import_picture(gradient_files()["jpeg"].insert(2, others + segment), blobs);
-    const Image tile = Image::decode(*blobs.get(Hash::from_hex(image["tiles"].items()[0].text())));
+    const ImportedPicture image = import_picture(gradient_files()["jpeg"].insert(2, others + segment), blobs);
+    const Image tile = Image::decode(*blobs.get(image.tiles.at(0)));
     ASSERT_EQ(tile.rect().width, code <= 4 ? kWidth : kHeight);
     const auto [x, y] = corners[code - 1];
     EXPECT_GT(tile.at(0, x, y), 0.1) << int{code};
@@ -257,8 +257,8 @@ TEST(ImportPicture, TurnsAPhotographUpright) {
 
 TEST(ImportPicture, SaysWhetherAnyPixelIsTransparent) {
   MemoryBlobs blobs;
-  EXPECT_FALSE(import_picture(gradient_hdr(), blobs)["transparent"].boolean());
-  EXPECT_TRUE(import_picture(flat_exr({{"Y", 3}, {"A", 0.5}}), blobs)["transparent"].boolean());
+  EXPECT_FALSE(import_picture(gradient_hdr(), blobs).transparent);
+  EXPECT_TRUE(import_picture(flat_exr({{"Y", 3}, {"A", 0.5}}), blobs).transparent);
 }
 
 }  // namespace

@@ -24,7 +24,7 @@ std::string deliver(const Image& frame, std::string_view file_name, std::string_
   const ScratchFolder folder;
   MemoryBlobs blobs;
   const auto delivery = open_delivery(render_settings(frame.rect().size(), more), {.paths = {folder / file_name}});
-  delivery->receive("1", store_tiles(frame, tile, blobs));
+  delivery->receive({OutputKind::kPicture, 1}, store_tiles(frame, tile, blobs));
   delivery->finish();
   return folder.read(file_name);
 }

@@ -22,11 +22,8 @@ constexpr std::string_view kThreeFrames = R"({"frames": [{"number": 7}, {"number
 // Runs the whole delivery of a post job that has no effects.
 std::string reencode(const std::string& file, std::string_view name, std::string_view more) {
   MemoryBlobs blobs;
-  const Value image = import_picture(file, blobs);
-  const glm::ivec2 size(image["size"].vec2());
-  const auto tile = static_cast<int>(image["tile"].integer());
-  Raster raster{{{size.x, size.y}, {tile, tile}}, {}, &blobs};
-  for (const Value& tile_name : image["tiles"].items()) raster.tiles.push_back(Hash::from_hex(tile_name.text()));
+  const ImportedPicture image = import_picture(file, blobs);
+  const Raster raster{{image.size, {image.tile, image.tile}}, image.tiles, &blobs};
   return deliver(raster.read(Rect::of(raster.size())), name, more);
 }
 
@@ -83,11 +80,11 @@ TEST(Delivery, WritesEachFrameAsItArrives) {
   const Raster frame = store_tiles(paint({8, 8}, glm::vec4(1)), 8, blobs);
   const auto delivery =
       open_delivery(render_settings({8, 8}, kThreeFrames), {{folder / "take #1 ####.png", folder / "##.exr"}});
-  delivery->receive("8", frame);
+  delivery->receive({OutputKind::kPicture, 8}, frame);
   EXPECT_TRUE(fs::exists(folder / "take #1 0008.png"));
-  delivery->receive("12345", frame);
+  delivery->receive({OutputKind::kPicture, 12345}, frame);
   EXPECT_THROW(delivery->finish(), Error);
-  delivery->receive("7", frame);
+  delivery->receive({OutputKind::kPicture, 7}, frame);
   EXPECT_THAT(delivery->finish(),
               testing::IsSupersetOf({folder / "08.exr", folder / "take #1 12345.png", folder / "12345.exr"}));
 }
@@ -97,7 +94,7 @@ TEST(Delivery, MakesFoldersOnlyWhenItHasAFileForThem) {
   MemoryBlobs blobs;
   const auto delivery = open_delivery(render_settings({8, 8}), {{folder / "a/b/shot_####.exr", folder / "c/shot.mp4"}});
   EXPECT_TRUE(fs::is_empty(folder.path()));
-  delivery->receive("1", store_tiles(paint({8, 8}, glm::vec4(1)), 8, blobs));
+  delivery->receive({OutputKind::kPicture, 1}, store_tiles(paint({8, 8}, glm::vec4(1)), 8, blobs));
   delivery->finish();
   EXPECT_TRUE(fs::is_regular_file(folder / "a/b/shot_0001.exr"));
   EXPECT_TRUE(fs::is_regular_file(folder / "c/shot.mp4"));
@@ -110,8 +107,11 @@ TEST(Delivery, NamesEachOutputOnceWhenItIsNoLongerNeeded) {
   const Value settings = render_settings({8, 8}, kThreeFrames).with("passes", Value::list({"albedo"}));
   const auto delivery = open_delivery(settings, {{folder / "##.exr", folder / "a.mp4"}});
   const auto finished_by = [&](const std::string& output) {
-    delivery->receive(output, output.ends_with("guides") ? store_tiles(Image({0, 0, 8, 8}, 10), 8, blobs) : frame);
-    return delivery->take_finished();
+    delivery->receive(OutputId::parse(output),
+                      output.ends_with("guides") ? store_tiles(Image({0, 0, 8, 8}, 10), 8, blobs) : frame);
+    std::vector<std::string> names;
+    std::ranges::transform(delivery->take_finished(), std::back_inserter(names), &OutputId::name);
+    return names;
   };
   EXPECT_THAT(finished_by("8"), ElementsAre());
   EXPECT_THAT(finished_by("8.guides"), ElementsAre());
@@ -131,15 +131,15 @@ TEST(Delivery, ResumesPastOnlyTheFramesThatTheSameSettingsLeftAndNobodyChanged) 
     return delivery;
   };
   const auto interrupted = resumed(settings);
-  interrupted->receive("7", frame);
-  interrupted->receive("8", frame);
+  interrupted->receive({OutputKind::kPicture, 7}, frame);
+  interrupted->receive({OutputKind::kPicture, 8}, frame);
   fs::rename(folder / "08.png", folder / "12345.png");
 
   EXPECT_THAT(resumed(settings.with("seed", 2))->take_finished(), ElementsAre());
   const auto delivery = resumed(settings);
-  EXPECT_THAT(delivery->take_finished(), ElementsAre("7"));
-  delivery->receive("8", frame);
-  delivery->receive("12345", frame);
+  EXPECT_THAT(delivery->take_finished(), ElementsAre(OutputId{OutputKind::kPicture, 7}));
+  delivery->receive({OutputKind::kPicture, 8}, frame);
+  delivery->receive({OutputKind::kPicture, 12345}, frame);
   EXPECT_THAT(delivery->finish(), ElementsAre(folder / "07.png", folder / "08.png", folder / "12345.png"));
   EXPECT_EQ(resumed(settings)->finish().size(), 3);
 }
@@ -153,9 +153,9 @@ TEST(Delivery, GoesOnAfterALostTileAndWritesTheSameBytes) {
     Raster damaged = whole;
     damaged.tiles.back() = Hash();
     const auto delivery = open_delivery(render_settings({16, 600}), {{folder / name}});
-    EXPECT_THROW(delivery->receive("1", damaged), Error);
+    EXPECT_THROW(delivery->receive({OutputKind::kPicture, 1}, damaged), Error);
     EXPECT_THAT(delivery->take_finished(), ElementsAre());
-    delivery->receive("1", whole);
+    delivery->receive({OutputKind::kPicture, 1}, whole);
     EXPECT_THAT(delivery->finish(), ElementsAre(folder / name));
     EXPECT_TRUE(folder.read(name) == deliver(picture, name)) << name;
   }
@@ -165,7 +165,8 @@ TEST(Delivery, WritesACropAtItsOwnSize) {
   const ScratchFolder folder;
   MemoryBlobs blobs;
   const Value settings = render_settings({80, 60}, R"({"crop": {"position": [9, 9], "size": [5, 3]}})");
-  open_delivery(settings, {{folder / "a.png"}})->receive("1", store_tiles(paint({5, 3}, glm::vec4(1)), 8, blobs));
+  open_delivery(settings, {{folder / "a.png"}})
+      ->receive({OutputKind::kPicture, 1}, store_tiles(paint({5, 3}, glm::vec4(1)), 8, blobs));
   EXPECT_EQ(Decoded(folder.read("a.png")).size(), (Size{5, 3}));
 }
 
@@ -174,7 +175,7 @@ TEST(Delivery, NamesThePictureAfterTheJob) {
   MemoryBlobs blobs;
   const auto written = [&](std::string_view more, const std::string& output) {
     const auto delivery = open_delivery(render_settings({8, 8}, more), {.job_name = folder / "car.v2"});
-    delivery->receive(output, store_tiles(paint({8, 8}, glm::vec4(1)), 8, blobs));
+    delivery->receive(OutputId::parse(output), store_tiles(paint({8, 8}, glm::vec4(1)), 8, blobs));
     return delivery->finish();
   };
   EXPECT_THAT(written("{}", "1"), ElementsAre(folder / "car.v2.png"));
@@ -207,9 +208,9 @@ TEST(Delivery, PutsAVideosFramesInOrder) {
   const ScratchFolder folder;
   MemoryBlobs blobs;
   const auto delivery = open_delivery(render_settings({33, 17}, kThreeFrames), {{folder / "-a: clip.mp4"}});
-  delivery->receive("12345", store_tiles(paint({33, 17}, {0, 0, 1, 1}), 16, blobs));
-  delivery->receive("7", store_tiles(paint({33, 17}, {1, 0, 0, 1}), 16, blobs));
-  delivery->receive("8", store_tiles(paint({33, 17}, {0.18F, 0.5F, 0.18F, 1}), 16, blobs));
+  delivery->receive({OutputKind::kPicture, 12345}, store_tiles(paint({33, 17}, {0, 0, 1, 1}), 16, blobs));
+  delivery->receive({OutputKind::kPicture, 7}, store_tiles(paint({33, 17}, {1, 0, 0, 1}), 16, blobs));
+  delivery->receive({OutputKind::kPicture, 8}, store_tiles(paint({33, 17}, {0.18F, 0.5F, 0.18F, 1}), 16, blobs));
   EXPECT_THAT(delivery->finish(), ElementsAre(folder / "-a: clip.mp4"));
 
   const std::string command =

@@ -35,7 +35,7 @@ TEST(Windows, AnExrOfACropHasItsPlaceInTheFrameAndItsNegativeValues) {
   const Image crop = paint({5, 40}, [](int x, int y) { return glm::vec4(x - 10 * y, 0, 0, 1); });
   MemoryBlobs blobs;
   open_delivery(render_settings({80, 60}, R"({"crop": {"position": [9, 7], "size": [5, 40]}})"), {{folder / "a.exr"}})
-      ->receive("1", store_tiles(crop, 16, blobs));
+      ->receive({OutputKind::kPicture, 1}, store_tiles(crop, 16, blobs));
   Imf::InputFile file((folder / "a.exr").c_str());
   EXPECT_EQ(to_rect(file.header().displayWindow()), (Rect{0, 0, 80, 60}));
   EXPECT_EQ(to_rect(file.header().dataWindow()), (Rect{9, 7, 5, 40}));
@@ -60,7 +60,8 @@ RC_GTEST_PROP(Windows, APostJobsExrKeepsBothAndItsPngShowsTheDisplayWindow, ()) 
   MemoryBlobs blobs;
   open_delivery(check_settings(post.with("image", image)), {{folder / "a.exr", folder / "a.png"}})
       ->receive(
-          "1", store_tiles(paint(data.size(), [&](int x, int y) { return glm::vec4(red(x, y), 0, 0, 1); }), 64, blobs));
+          {OutputKind::kPicture, 1},
+          store_tiles(paint(data.size(), [&](int x, int y) { return glm::vec4(red(x, y), 0, 0, 1); }), 64, blobs));
 
   Imf::InputFile file((folder / "a.exr").c_str());
   RC_ASSERT(to_rect(file.header().dataWindow()) == data);
@@ -85,7 +86,7 @@ TEST(Passes, EveryChannelEndsInALetterThatBlenderKnows) {
   const auto delivery = open_delivery(
       render_settings({4, 4}, R"({"passes": ["object_id", "normal", "albedo", "depth"]})"), {{folder / "a.exr"}});
   for (const auto& [output, channels] : {std::pair("1", 4), {"1.guides", 10}, {"1.surfaces", 5}})
-    delivery->receive(output, store_tiles(Image({0, 0, 4, 4}, channels), 4, blobs));
+    delivery->receive(OutputId::parse(output), store_tiles(Image({0, 0, 4, 4}, channels), 4, blobs));
   const Imf::InputFile file((folder / "a.exr").c_str());
   const Imf::ChannelList& channels = file.header().channels();
   int count = 0;
@@ -100,7 +101,7 @@ TEST(Metadata, EveryFormatRecordsTheJobItsSamplesAndTheVersion) {
   const auto delivery = open_delivery(
       render_settings({8, 8}, R"({"samples": 640})"),
       {.paths = {folder / "a.exr", folder / "a.png", folder / "a.jpg", folder / "a.mp4"}, .job_file = "café 车.json"});
-  delivery->receive("1", store_tiles(paint({8, 8}, glm::vec4(1)), 8, blobs));
+  delivery->receive({OutputKind::kPicture, 1}, store_tiles(paint({8, 8}, glm::vec4(1)), 8, blobs));
   delivery->finish();
 
   const Imf::InputFile file((folder / "a.exr").c_str());

@@ -167,11 +167,11 @@ std::vector<double> adapted_levels(std::string_view look, int first, int last) {
   MemoryBlobs blobs;
   const auto delivery = open_delivery(render_settings({4, 4}, more.dump()), {{folder / "##.png"}});
   for (const Value& frame : frames)
-    delivery->receive(frame["number"].dump(), store_tiles(paint({4, 4}, grey(1)), 4, blobs));
+    delivery->receive({OutputKind::kPicture, frame["number"].integer()}, store_tiles(paint({4, 4}, grey(1)), 4, blobs));
   for (const Value& meter : meters) {
     const double light = meter["number"].integer() < 42 ? 2 : 32;
     const Image half_lit = paint({8, 4}, [&](int x, int) { return grey(x < 4 ? 0 : light); });
-    delivery->receive("meter." + meter["number"].dump(), store_tiles(half_lit, 4, blobs));
+    delivery->receive({OutputKind::kMeter, meter["number"].integer()}, store_tiles(half_lit, 4, blobs));
   }
   delivery->finish();
   std::vector<double> levels;

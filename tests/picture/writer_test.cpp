@@ -114,10 +114,10 @@ TEST(Passes, BecomeLayersOfTheExrOnceAllAreIn) {
   const ScratchFolder folder;
   const auto delivery = open_delivery(
       render_settings(size, R"({"passes": ["object_id", "normal", "albedo", "depth"]})"), {{folder / "a.exr"}});
-  delivery->receive("1.surfaces", numbered(5, 200));
-  delivery->receive("1", numbered(4, 0));
+  delivery->receive({OutputKind::kSurfaces, 1}, numbered(5, 200));
+  delivery->receive({OutputKind::kPicture, 1}, numbered(4, 0));
   EXPECT_FALSE(std::filesystem::exists(folder / "a.exr"));
-  delivery->receive("1.guides", numbered(10, 100));
+  delivery->receive({OutputKind::kGuides, 1}, numbered(10, 100));
 
   const Image read = read_exr(folder / "a.exr", size,
                               {"R", "A", "albedo.R", "albedo.B", "normal.X", "normal.Z", "depth.Z", "object_id.X"});

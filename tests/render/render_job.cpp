@@ -34,7 +34,7 @@ std::map<std::string, Image> RenderJob::render_outputs(const Value& job, int til
     return kernel.starts_with(kPostKernelPrefix) ? run_post_kernel(kernel, call) : run_terrain_kernel(kernel, call);
   });
   std::map<std::string, Image> outputs;
-  for (const auto& [name, stage] : plan.outputs) outputs[name] = stages[stage].read(Rect::of(stages[stage].size()));
+  for (const auto& [id, stage] : plan.outputs) outputs[id.name()] = stages[stage].read(Rect::of(stages[stage].size()));
   return outputs;
 }
 

@@ -106,7 +106,11 @@ TEST(OutputId, HasTheNamesThatStoresHold) {
     EXPECT_EQ(OutputId::parse(name), id) << name;
   }
   for (const char* name : {"", "-", "012", "12.", "meter.", "12.guide", "range 3", "field 3.0", "99999999999999999999"})
-    EXPECT_EQ(OutputId::parse(name), std::nullopt) << name;
+    EXPECT_EQ(OutputId::parse(name), (OutputId{.kind = kMap, .map = name})) << name;
+}
+
+RC_GTEST_PROP(OutputId, GivesBackWhateverNameItWasReadFrom, (const std::string& name)) {
+  RC_ASSERT(OutputId::parse(name).name() == name);
 }
 
 RC_GTEST_PROP(OutputId, OfAnyFrameIsReadBackFromItsName, (int64_t frame)) {

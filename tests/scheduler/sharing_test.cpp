@@ -74,7 +74,7 @@ class FullStore : public Scheduling {
     Plan plan;
     for (int frame = 0; frame < frames; ++frame) {
       const int stage = plan.add({.kernel = "trace", .parameters = 1000 * id + frame, .tiling = {{tiles, 1}, {1, 1}}});
-      plan.outputs.push_back({std::to_string(frame), stage});
+      plan.outputs.push_back({{OutputKind::kPicture, frame}, stage});
     }
     scheduler_.add_job(id, TaskGraph(plan, {}), {});
   }

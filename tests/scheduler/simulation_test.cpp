@@ -96,7 +96,7 @@ class Simulation {
         for (StageInput& input : stage.inputs) input.stage += first;
         plan.add(std::move(stage));
       }
-      plan.outputs.push_back({std::to_string(frame), static_cast<int>(plan.stages.size()) - 1});
+      plan.outputs.push_back({{OutputKind::kPicture, frame}, static_cast<int>(plan.stages.size()) - 1});
     }
     return plan;
   }

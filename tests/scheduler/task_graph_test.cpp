@@ -102,7 +102,7 @@ TEST(TaskGraph, GivenTilesAreInputsAndNotTasks) {
 TEST(Demand, AStageIsNeededUntilItsReadersAreDoneAndAnOutputUntilItsClaimsEnd) {
   const Tiling one{{1, 1}, {1, 1}};
   Plan plan = two_stages(one, one, {});
-  plan.outputs = {{"out", 1}};
+  plan.outputs = {{.stage = 1}};
   TaskGraph graph(plan, {});
   Demand demand(graph);
   for (const int task : {0, 1}) {

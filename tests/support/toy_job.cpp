@@ -66,7 +66,7 @@ Plan plan_toy_job(const Value& settings, int tile) {
                      .tiling = tiling,
                      .inputs = {{blur, {}}, {peak, Reach::everything()}}});
   }
-  plan.outputs = {{"toy", last}};
+  plan.outputs = {{OutputId::parse("toy"), last}};
   return plan;
 }
 

@@ -6,7 +6,7 @@
 
 #include "core/error.h"
 #include "job/terrain/terrain_job.h"
-#include "picture/terrain/terrain_delivery.h"
+#include "picture/delivery.h"
 #include "plan/plan.h"
 #include "scene/terrain/terrain_bake.h"
 
@@ -35,7 +35,8 @@ Image Bakery::field(const Value& job, const std::string& node, int tile) {
   const Value checked =
       settings(job.with("outputs", Value::list({Value::object({{"node", node}, {"file", "a.exr"}})})));
   Plan plan = plan_terrain(checked, {tile});
-  const int stage = std::ranges::find(plan.outputs, TerrainBake(checked).products[0].key(), &PlanOutput::name)->stage;
+  const int stage =
+      std::ranges::find(plan.outputs, TerrainBake(checked).products[0].output_id(), &PlanOutput::id)->stage;
   plan.stages.resize(stage + 1);
   const Raster raster = execute(plan).back();
   return raster.read(Rect::of(raster.size()));
@@ -49,7 +50,7 @@ Value Bakery::bake(const std::string& job, int tile, Destination destination) {
   if (destination.job_file.empty()) destination.job_file = "job.json";
   const std::unique_ptr<Delivery> delivery = open_terrain_delivery(checked, destination);
   const std::vector<Raster> rasters = execute(plan);
-  for (const PlanOutput& output : plan.outputs) delivery->receive(output.name, rasters[output.stage]);
+  for (const PlanOutput& output : plan.outputs) delivery->receive(output.id, rasters[output.stage]);
   for (const std::filesystem::path& file : delivery->finish()) {
     if (!std::filesystem::exists(file)) throw Error("{} was reported but not written", file.string());
   }

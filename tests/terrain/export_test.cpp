@@ -8,8 +8,8 @@
 
 #include "core/error.h"
 #include "job/terrain/terrain_job.h"
+#include "picture/delivery.h"
 #include "picture/terrain/manifest.h"
-#include "picture/terrain/terrain_delivery.h"
 #include "shaders/terrain/support/map_grid.h"
 #include "tests/terrain/bakery.h"
 
