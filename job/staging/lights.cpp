@@ -144,12 +144,7 @@ double area_of(const PlacedPart& placed, size_t step) {
 
 std::vector<const Declaration*> light_family() { return family_of(kLights); }
 
-JobLight JobLight::from_stored(const Value& checked) {
-  const size_t type = index_of_type(kLights, checked["type"]);
-  JobLight light = kLights.at(type).read(checked);
-  light.type = static_cast<LightType>(type);
-  return light;
-}
+JobLight JobLight::from_stored(const Value& checked) { return read_variant(kLights, checked, "type", &JobLight::type); }
 
 std::vector<PlacedLight> place_lights(const Staging& staging) {
   std::vector<PlacedLight> lights;

@@ -228,10 +228,7 @@ class ObjectImporter {
 std::vector<const Declaration*> object_family() { return family_of(kObjects); }
 
 JobObject JobObject::from_stored(const Value& checked) {
-  const size_t shape = index_of_type(kObjects, checked["shape"]);
-  JobObject object = kObjects.at(shape).read(checked);
-  object.shape = static_cast<ObjectShape>(shape);
-  return object;
+  return read_variant(kObjects, checked, "shape", &JobObject::shape);
 }
 
 ImportedObjects import_objects(const Staging& staging, MaterialTable& materials) {

@@ -77,11 +77,15 @@ std::vector<const Declaration*> family_of(const std::array<Section<Struct>, kCou
   return family;
 }
 
-// The index of the type that a checked section's tag names.
-template <class Struct, size_t kCount>
-size_t index_of_type(const std::array<Section<Struct>, kCount>& types, const Value& tag) {
-  const auto name_of = [](const Section<Struct>& type) { return type.declaration.name; };
-  return std::ranges::find(types, tag.text(), name_of) - types.begin();
+// Reads a checked section as the type that its key `tag` names. `types` are in the order of the member's enum.
+template <class Struct, size_t kCount, class Enum>
+Struct read_variant(const std::array<Section<Struct>, kCount>& types, const Value& checked, std::string_view tag,
+                    Enum Struct::* type) {
+  const auto name_of = [](const Section<Struct>& candidate) { return candidate.declaration.name; };
+  const size_t index = std::ranges::find(types, checked[tag].text(), name_of) - types.begin();
+  Struct section = types.at(index).read(checked);
+  section.*type = static_cast<Enum>(index);
+  return section;
 }
 
 }  // namespace kiln
