@@ -2,6 +2,7 @@
 
 #include "server/rpc/rpc_server.h"
 #include "server/store/cache_store.h"
+#include "storage/home.h"
 #include "worker/worker.h"
 
 namespace kiln {
@@ -9,12 +10,12 @@ namespace kiln {
 // A coordinator and one worker inside this process. They and the client all work straight from one cache.
 class EmbeddedFarm {
  public:
-  EmbeddedFarm(LocalCache& cache, int64_t memory_bytes, CoordinatorOptions coordinator, WorkerOptions worker)
-      : store_(cache),
+  EmbeddedFarm(LocalCache& cache, const Home& home, CoordinatorOptions coordinator, WorkerOptions worker)
+      : store_(cache, home.cache, coordinator.store_cap),
         coordinator_(jobs_, store_, for_worker(std::move(coordinator), worker.hello.profile())),
         server_(coordinator_),
         connection_(server_.channel()),
-        blobs_(connection_, cache, memory_bytes),
+        blobs_(connection_, cache, {.announce = [this](const Hash& name) { coordinator_.expect_blob(name); }}),
         worker_(connection_, blobs_, std::move(worker)),
         thread_([this](const std::stop_token& stop) { worker_.run(stop); }) {}
 

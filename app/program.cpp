@@ -9,10 +9,9 @@
 #include "client/commands.h"
 #include "core/farm_errors.h"
 #include "job/describe.h"
-#include "server/jobs/actions.h"
 #include "server/rpc/farm_server.h"
-#include "server/rpc/file_limit.h"
 #include "wire/machine.h"
+#include "wire/messages.h"
 #include "worker/worker_identity.h"
 
 namespace kiln {
@@ -104,8 +103,8 @@ class Program {
   void work(const StopSignals& signals) const {
     const Home home = Home::from_environment();
     Connection connection(join_file(home, "worker.json"));
-    LocalCache cache(home.cache, cache_cap(), LocalCache::Hold::kNothing);
-    FarmBlobs blobs(connection, cache, blob_memory());
+    LocalCache cache(home.cache, cache_cap(), LocalCache::Hold::kNothing, blob_memory());
+    FarmBlobs blobs(connection, cache, {.downloads = LocalCache::Save::kNow});
     WorkerOptions options = machinery_.worker_options(arguments_.threads);
     const MemoryLimits memory{allowance_.memory, size_cap("KILN_MEMORY_GB", kUnlimitedGigabytes)};
     options.hello.mutable_profile()->set_memory(std::min(memory.allowance, memory.cap));
@@ -149,7 +148,7 @@ class Program {
   void follow_on_farm(const Session& session, const Home& home) const {
     using Hold = LocalCache::Hold;
     LocalCache cache(home.cache, cache_cap(), runs_job() ? Hold::kEverythingUsed : Hold::kNothing, blob_memory());
-    FarmBlobs blobs(session.connection, cache, blob_memory());
+    FarmBlobs blobs(session.connection, cache, {});
     // Once the job is submitted, whatever is evicted can be downloaded.
     const JobSession job_session{session, blobs, home, [&] { cache.release_hold(); }};
     if (runs_job()) {
@@ -164,12 +163,12 @@ class Program {
   void run_embedded(const std::stop_token& stop) const {
     const Home home = Home::from_environment();
     // A render needs its memory for the scene.
-    const int64_t fleeting_bytes =
+    const int64_t memory_bytes =
         arguments_.command == "bake" ? std::min(kMostBakeMemory, allowance_.memory / 8) : blob_memory();
-    LocalCache cache(home.cache, cache_cap(), LocalCache::Hold::kEverythingUsed, fleeting_bytes);
+    LocalCache cache(home.cache, cache_cap(), LocalCache::Hold::kEverythingUsed, memory_bytes);
     WorkerOptions worker = machinery_.worker_options(arguments_.threads);
     worker.log = Log(Log::Level::kWarning);
-    EmbeddedFarm farm(cache, blob_memory(), {machinery_.planner, machinery_.engine, cache_cap()}, std::move(worker));
+    EmbeddedFarm farm(cache, home, {machinery_.planner, machinery_.engine, cache_cap()}, std::move(worker));
     const auto narrow_hold = [&] { cache.narrow_hold([&] { return farm.coordinator().needed_blobs(); }); };
     run_command({{farm.connection(), console_, stop}, farm.blobs(), home, narrow_hold}, run_request());
   }

@@ -22,7 +22,7 @@ class CacheSink : public BlobSink {
 
   Hash put(std::string content) override {
     if (session_.stop.stop_requested()) throw Interrupted();
-    const Hash name = session_.blobs.name_of(content);
+    const Hash name = Hash::of(content);
     session_.blobs.store(name, std::make_shared<const std::string>(std::move(content)));
     return name;
   }

@@ -17,8 +17,6 @@ constexpr auto kWriteRetry = 250ms;
 // When this process is stopped or starved, that time does not count as the workers' silence.
 constexpr FarmTime kLongestStep{1};
 constexpr int kLookupsPerStep = 512;
-// Workers that start on a scene together share one reading of each of its blobs.
-constexpr int64_t kMemoryBytes = int64_t{32} << 20;
 
 }  // namespace
 
@@ -26,7 +24,6 @@ Coordinator::Coordinator(JobTable& table, ResultStore& store, CoordinatorOptions
     : table_(table),
       store_(store),
       options_(std::move(options)),
-      memory_(kMemoryBytes),
       registry_(table, store, scheduler_, options_.planner, options_.engine, options_.log),
       roster_(table),
       sessions_(scheduler_, roster_, store, options_.log,
@@ -36,8 +33,8 @@ Coordinator::Coordinator(JobTable& table, ResultStore& store, CoordinatorOptions
                   figures_.task_seconds += seconds;
                 }),
       evictor_(
-          store, options_.store_cap, scheduler_.pins(), [this] { return registry_.blobs_of_failed_jobs(); },
-          options_.log) {
+          store, options_.store_cap, scheduler_.pins(),
+          [this](const Hash& blob) { return registry_.is_of_failed_job(blob); }, options_.log) {
   // Nothing may be evicted or leased before the jobs know what they have already finished.
   while (consult_store() > 0) {
   }
@@ -53,7 +50,7 @@ v1::SubmitReply Coordinator::submit(const v1::JobSpec& spec) {
 
   v1::SubmitReply reply;
   for (const Hash& blob : inputs) {
-    if (!store_.blob_size(blob)) reply.mutable_missing_blobs()->append(blob.bytes());
+    if (!store_.confirm_blob(blob)) reply.mutable_missing_blobs()->append(blob.bytes());
   }
   if (!reply.missing_blobs().empty()) return reply;
 
@@ -62,15 +59,23 @@ v1::SubmitReply Coordinator::submit(const v1::JobSpec& spec) {
   for (const Hash& blob : inputs) evictor_.unshield(blob);
   lock.unlock();
   wake();
+  table_.sync();
   return reply;
 }
 
 v1::JobStatus Coordinator::control(const v1::ControlRequest& request) {
-  const std::scoped_lock lock(mutex_);
+  std::unique_lock lock(mutex_);
   v1::JobStatus status = registry_.status(request.job());
   registry_.control(request);
   if (request.action() != v1::ControlRequest::ACTION_REMOVE) status = registry_.status(request.job());
   if (end_listener_ && !scheduler_.jobs().contains(request.job())) end_listener_(request.job());
+  lock.unlock();
+  try {
+    table_.sync();
+  } catch (const DiskFull&) {
+    // Fetching is what makes room, so it must go on.
+    if (request.action() != v1::ControlRequest::ACTION_ACKNOWLEDGE) throw;
+  }
   wake();
   return status;
 }
@@ -107,15 +112,18 @@ v1::WorkerPage Coordinator::workers(WorkerId after) {
 }
 
 v1::WorkerStatus Coordinator::drain(const v1::DrainRequest& request) {
-  const std::scoped_lock lock(mutex_);
+  std::unique_lock lock(mutex_);
   const std::string name = worker_status(scheduler_, request.worker()).profile().name();
   const ScheduledWorker& worker = scheduler_.workers().at(request.worker());
   if (worker.draining && !request.drained()) throw Error("{} was told to exit, and is finishing its tasks", name);
   roster_.set_drained(request.worker(), request.drained());
   scheduler_.set_drained(request.worker(), request.drained());
   log().info(request.drained() ? "worker drained" : "worker enabled", {{"worker", request.worker()}, {"name", name}});
+  v1::WorkerStatus status = worker_status(scheduler_, request.worker());
+  lock.unlock();
+  table_.sync();
   wake();
-  return worker_status(scheduler_, request.worker());
+  return status;
 }
 
 v1::JobList Coordinator::search_jobs(const ListQuery& query) {
@@ -166,30 +174,42 @@ std::vector<Hash> Coordinator::needed_blobs() {
   return evictor_.needed_blobs();
 }
 
-void Coordinator::put_blob(const Hash& name, std::string_view content) {
+void Coordinator::expect_blob(const Hash& name) {
+  const std::scoped_lock lock(mutex_);
+  evictor_.shield(name);
+}
+
+void Coordinator::put_blob(const Hash& name, BlobStream content) {
+  const int64_t bytes = content.left();
   std::unique_lock lock(mutex_);
-  evictor_.shield_upload(name, std::ssize(content));
+  evictor_.shield_upload(name, bytes);
   try {
-    evictor_.write(std::ssize(content), lock, [&] { store_.write_blob(name, content); });
+    evictor_.write(bytes, lock, [&] { store_.blobs().write(name, std::move(content).checked(name)); });
+  } catch (const DamagedBlob&) {
+    // It is the sender that failed, and the room that was set aside is free again.
+    evictor_.shield_upload(name, 0);
+    throw;
   } catch (const Error& error) {
-    evictor_.report_failure(error);
+    evictor_.report_failure(error, lock);
     throw;
   }
+  // A slow upload may have outlasted its shield.
+  evictor_.shield(name);
   scheduler_.regain_blob(name);
 }
 
-Blob Coordinator::get_blob(const Hash& name, JobId job) {
-  if (Blob blob = memory_.find_or_load(name, [&] { return store_.read_blob(name); })) return blob;
+bool Coordinator::get_blob(const Hash& name, JobId job, const std::function<void(BlobStream&)>& take) {
+  if (store_.blobs().read_checked(name, take)) return true;
   const std::scoped_lock lock(mutex_);
   // It may have been stored since, and whoever stored it has already told the scheduler.
-  if (store_.blob_size(name)) return nullptr;
+  if (store_.blobs().size(name)) return false;
   registry_.note_loss(job, name);
   // Whatever is not pinned may simply have been evicted.
-  if (!scheduler_.pins().contains(name)) return nullptr;
+  if (!scheduler_.pins().contains(name)) return false;
   options_.log.warn("a blob is missing or damaged, and will be replaced", {{"blob", name.hex()}});
   scheduler_.lose_blob(name);
   wake();
-  return nullptr;
+  return false;
 }
 
 void Coordinator::post(WorkerEvent event) {
@@ -224,20 +244,28 @@ void Coordinator::run(const std::stop_token& stop) {
     patience = kBusyTick;
     try {
       if (now >= next_write_) {
-        evictor_.tidy();
+        evictor_.tidy(lock);
         store_claimed(lock);
         if (schedule()) patience = {};
         if (scheduler_.jobs().empty()) patience = kIdleTick;
       }
     } catch (const std::exception& error) {
-      evictor_.report_failure(error);
+      // Orders must be written before the lock is released.
+      sessions_.write_orders();
+      evictor_.report_failure(error, lock);
       next_write_ = now + kWriteRetry;
     }
     sessions_.write_orders();
     auto mail = sessions_.take_mail();
     lock.unlock();
     for (auto& [link, orders] : mail) link->send(std::move(orders));
+    if (table_.needs_sync()) sync_table();
   }
+}
+
+void Coordinator::sync_table() try { table_.sync(); } catch (const Error& error) {
+  std::unique_lock lock(mutex_);
+  evictor_.report_failure(error, lock);
 }
 
 void Coordinator::store_claimed(std::unique_lock<std::mutex>& lock) {
@@ -269,7 +297,7 @@ bool Coordinator::schedule() {
 
 int Coordinator::consult_store() {
   return scheduler_.consult_store(kLookupsPerStep, {[this](const Hash& task) { return store_.find_result(task); },
-                                                    [this](const Hash& blob) { return store_.blob_size(blob); }});
+                                                    [this](const Hash& blob) { return store_.blobs().size(blob); }});
 }
 
 void Coordinator::add_trouble(v1::JobStatus& status) const {

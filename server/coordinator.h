@@ -7,7 +7,6 @@
 #include "server/jobs/job_registry.h"
 #include "server/store/evictor.h"
 #include "server/workers/worker_sessions.h"
-#include "storage/blob_memory.h"
 
 namespace kiln {
 
@@ -42,7 +41,7 @@ struct FarmFigures {
 };
 
 // All that the farm's RPCs do, with no gRPC in it. Safe from several threads. Its own thread takes the workers' news
-// in batches, so that one sync of the store covers many results.
+// in batches, so that one sync of the store covers many results. Syncs, deletions and transfers run outside its lock.
 class Coordinator {
  public:
   // Resumes the table's unfinished jobs before it returns.
@@ -64,6 +63,8 @@ class Coordinator {
   FarmFigures figures();
   // What must not be evicted.
   std::vector<Hash> needed_blobs();
+  // Counts as needed a result that a worker is about to put straight in the store.
+  void expect_blob(const Hash& name);
 
   // For the dashboard. None of these changes anything, even when a blob is lost.
   v1::JobList search_jobs(const ListQuery& query);
@@ -72,11 +73,13 @@ class Coordinator {
   v1::JobOutline outline(JobId job);
   v1::TileSheet sheet(JobId job, int stage);
   Value settings(JobId job) { return Value::parse(table_.spec(job).settings()); }
-  Blob find_blob(const Hash& name) { return store_.read_blob(name); }
+  Blob find_blob(const Hash& name) { return store_.blobs().read_whole(name); }
 
-  void put_blob(const Hash& name, std::string_view content);
-  // Null if the blob is lost; it is then made again or asked for. `job` is as in DownloadRequest.
-  Blob get_blob(const Hash& name, JobId job);
+  // Throws DamagedBlob, and stores nothing, unless the content matches its name.
+  void put_blob(const Hash& name, BlobStream content);
+  // Hands the blob to `take`, as BlobStore::read_checked() does. Returns false if it is lost; it is then made again or
+  // asked for. `job` is as in DownloadRequest.
+  bool get_blob(const Hash& name, JobId job, const std::function<void(BlobStream&)>& take);
 
   // Never blocks.
   void post(WorkerEvent event);
@@ -88,13 +91,13 @@ class Coordinator {
   // Returns whether there may be more to do at once.
   bool schedule();
   int consult_store();
+  void sync_table();
   void wake();
   void add_trouble(v1::JobStatus& status) const;
 
   JobTable& table_;
   ResultStore& store_;
   CoordinatorOptions options_;
-  BlobMemory memory_;
 
   std::mutex inbox_mutex_;
   std::condition_variable_any inbox_filled_;

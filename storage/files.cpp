@@ -8,7 +8,6 @@
 #include <cerrno>
 
 #include "core/farm_errors.h"
-#include "core/reserve_bytes.h"
 #include "core/text.h"
 
 namespace kiln {
@@ -38,13 +37,16 @@ File::~File() {
   if (descriptor_ >= 0) close(descriptor_);
 }
 
-std::string File::read_all() const {
+int64_t File::size() const {
   struct stat status{};
   if (fstat(descriptor_, &status) != 0) throw_file_error(path_, "read");
+  return status.st_size;
+}
+
+std::string File::read_all() const {
   // Pipes and the kernel's own files give no size.
   constexpr size_t kSpare = 256;
-  std::string content = reserve_bytes(status.st_size + kSpare);
-  content.resize(status.st_size + kSpare);
+  std::string content(size() + kSpare, '\0');
   for (size_t filled = 0;;) {
     if (filled == content.size()) content.resize(filled * 2);
     const ssize_t count = read(descriptor_, &content[filled], content.size() - filled);
@@ -54,6 +56,13 @@ std::string File::read_all() const {
       content.resize(filled);
       return content;
     }
+  }
+}
+
+size_t File::read_at(int64_t offset, std::span<char> into) const {
+  for (;;) {
+    if (const ssize_t count = pread(descriptor_, into.data(), into.size(), offset); count >= 0) return count;
+    if (errno != EINTR) throw_file_error(path_, "read");
   }
 }
 
@@ -74,6 +83,10 @@ void File::sync() const {
   if (fsync(descriptor_) != 0) throw_file_error(path_, "write");
 }
 
+void File::sync_data() const {
+  if (fdatasync(descriptor_) != 0) throw_file_error(path_, "write");
+}
+
 bool File::try_lock() const { return flock(descriptor_, LOCK_EX | LOCK_NB) == 0; }
 
 void throw_file_error(const std::filesystem::path& path, std::string_view action) {
@@ -89,14 +102,19 @@ std::optional<std::string> read_if_present(const std::filesystem::path& path) {
 }
 
 void write_private_file(const std::filesystem::path& path, std::string_view content, Durability durability) {
+  write_private_file(path, [&](const File& file) { file.write(content); }, durability);
+}
+
+void write_private_file(const std::filesystem::path& path, const std::function<void(const File&)>& fill,
+                        Durability durability) {
   const bool durable = durability == Durability::kSurvivesPowerLoss;
   const std::filesystem::path partial = path.parent_path() / fmt::format("{}{}", kPartialFilePrefix, random_hex(8));
   const File file(partial, O_WRONLY | O_CREAT | O_EXCL);
   try {
-    file.write(content);
+    fill(file);
     if (durable) file.sync();
     if (rename(partial.c_str(), path.c_str()) != 0) throw_file_error(path, "write");
-  } catch (const Error&) {
+  } catch (...) {
     unlink(partial.c_str());
     throw;
   }

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -18,11 +20,16 @@ class File {
   File(File&& other) noexcept : path_(std::move(other.path_)), descriptor_(std::exchange(other.descriptor_, -1)) {}
   ~File();
 
+  int64_t size() const;
   std::string read_all() const;
+  // Returns how many bytes it read, which is none at the file's end.
+  size_t read_at(int64_t offset, std::span<char> into) const;
   void write(std::string_view bytes) const;
   // Takes space on the disk for the file's first bytes.
   void allocate(size_t bytes) const;
   void sync() const;
+  // Quicker, since it leaves out the file's times.
+  void sync_data() const;
   // Takes the file's lock, if no one else has it, until this is closed.
   bool try_lock() const;
 
@@ -44,6 +51,8 @@ inline constexpr std::string_view kPartialFilePrefix = ".partial-";
 
 // The file is its owner's alone, and appears whole or not at all.
 void write_private_file(const std::filesystem::path& path, std::string_view content, Durability durability);
+void write_private_file(const std::filesystem::path& path, const std::function<void(const File&)>& fill,
+                        Durability durability);
 void create_private_folder(const std::filesystem::path& path, Durability durability);
 
 }  // namespace kiln

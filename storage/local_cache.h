@@ -1,75 +1,72 @@
 #pragma once
 
-#include <mutex>
-#include <unordered_set>
-#include <vector>
+#include <future>
 
-#include "core/waiting.h"
-#include "storage/blob_folder.h"
-#include "storage/fleeting_blobs.h"
+#include "storage/cache_folder.h"
+#include "storage/memory_store.h"
 
 namespace kiln {
 
-// This machine's blobs and task results, shared without locks by every Kiln that runs in one home. Nothing is synced,
-// since all of it can be made or fetched again and is checked when read.
-class LocalCache {
+// This machine's blobs: a folder, with the most recently used in memory. Clients, workers and the embedded farm all use
+// it. A blob that is not worth saving is written to the folder only if memory runs short while it is still needed.
+class LocalCache : public BlobStore {
  public:
-  // Whether what this process uses must stay until it ends, even past the size cap.
-  enum class Hold : bool { kNothing, kEverythingUsed };
+  using Hold = CacheFolder::Hold;
 
-  // Up to `fleeting_bytes` of what is given to keep_briefly() may stay in memory.
-  LocalCache(std::filesystem::path folder, int64_t cap, Hold hold, int64_t fleeting_bytes = 0);
-  ~LocalCache();
-  LocalCache(const LocalCache&) = delete;
-  LocalCache& operator=(const LocalCache&) = delete;
+  enum class Save : uint8_t {
+    kNow,
+    // It is quick to make or fetch again, so only the first kCheapBytes of such blobs are saved at once.
+    kCheap,
+    // No later command would look for it.
+    kIfMemoryIsShort,
+    // It is stored somewhere else.
+    kNever,
+  };
+  // Saving this much costs little, and lets a small job be answered wholly from the cache next time.
+  static constexpr int64_t kCheapBytes = int64_t{64} << 20;
 
-  // The quick_name() of a tile, which is the same for every process that uses this cache.
-  Hash name_quickly(std::string_view content);
+  LocalCache(const std::filesystem::path& folder, int64_t cap, Hold hold, int64_t memory_bytes = 0)
+      : folder_(folder, cap, hold), memory_bytes_(memory_bytes) {}
 
-  Blob read(const Hash& name);
-  std::optional<int64_t> size(const Hash& name) const;
-  void write(const Hash& name, std::string_view content);
-  // For a blob that is quick to make or fetch again. This process can read it, but the next may not find it.
-  void keep_briefly(const Hash& name, const Blob& blob, FleetingBlobs::Use use = FleetingBlobs::Use::kLaterRunsToo) {
-    fleeting_.offer(name, blob, use);
-  }
+  // These see the blobs that are saved or yet to be, and not those that memory may just let go.
+  std::optional<BlobStream> read(const Hash& name, ByteRange range) override;
+  void write(const Hash& name, BlobStream content) override { folder_.write(name, std::move(content)); }
+  std::optional<int64_t> size(const Hash& name) override;
+  void remove(const Hash& name) override;
+  std::vector<BlobInfo> list() override;
 
-  // From now on this process holds only the blobs that `list_needed` names, so a long job stays within the
-  // cap. Any thread that writes may call the function.
-  void narrow_hold(std::function<std::vector<Hash>()> list_needed);
-  // From now on it holds nothing.
-  void release_hold() const;
+  // Null if the blob is absent or damaged. Threads that ask for it together share one copy.
+  Blob find(const Hash& name);
+  bool contains(const Hash& name) { return find_in_memory(name) || folder_.size(name); }
+  // Throws DiskFull if something must be saved and cannot be.
+  void keep(const Hash& name, const Blob& blob, Save save);
+  void free_memory() { shrink_memory(0); }
 
-  // Holds a result that is about to be written, until it is recorded.
-  void await_record(const Hash& result);
-  std::optional<Hash> result_of(const Hash& task) const;
-  void record_result(const Hash& task, const Hash& result);
+  // As for CacheFolder. What is no longer needed also leaves memory, without being saved.
+  void narrow_hold(const CacheFolder::ListNeeded& list_needed);
+  void release_hold() { folder_.release_hold(); }
 
  private:
-  // When the oldest process that holds its blobs began.
-  BlobFolder::Time oldest_hold() const;
-  // Returns when the hold now begins.
-  BlobFolder::Time renew_hold();
-  // What this process wrote may go if it was last used before `own_hold`, even though another's hold is older.
-  void trim(int64_t bytes, BlobFolder::Time own_hold = BlobFolder::Time::min());
-  void trim_if_due();
+  Blob find_in_memory(const Hash& name);
+  bool is_unsaved(const Hash& name);
+  void remember(const Hash& name, const Blob& blob, bool unsaved);
+  void drop_unneeded(int64_t added_bytes);
+  void shrink_memory(int64_t bytes);
 
-  std::filesystem::path folder_;
-  int64_t cap_;
-  BlobFolder blobs_;
-  FleetingBlobs fleeting_;
-  std::once_flag key_read_;
-  Hash key_;
-  std::filesystem::path hold_path_;
-  std::optional<File> hold_;
-  std::mutex hold_mutex_;
-  std::function<std::vector<Hash>()> list_needed_;
-  std::atomic<bool> narrowed_ = false;
-  std::mutex names_mutex_;
-  std::unordered_map<Hash, Clock::time_point> unrecorded_;
-  // Written since the hold was narrowed, and so possible to make or fetch again.
-  std::unordered_set<Hash> own_;
-  std::atomic<int64_t> written_ = 0;
+  CacheFolder folder_;
+  MemoryStore memory_;
+  int64_t memory_bytes_;
+  std::atomic<int64_t> cheap_bytes_ = 0;
+
+  std::mutex mutex_;
+  // In memory, and nowhere else.
+  std::unordered_set<Hash> unsaved_;
+  // Blobs too large for `memory_` are still shared while anyone uses them.
+  std::unordered_map<Hash, Blob::weak_type> oversized_;
+  std::unordered_map<Hash, std::shared_future<Blob>> loading_;
+  CacheFolder::ListNeeded list_needed_;
+  int64_t added_since_drop_ = 0;
+  BlobInfo::Time last_drop_;
 };
 
 }  // namespace kiln

@@ -1,5 +1,6 @@
 #include "wire/machine.h"
 
+#include <sys/resource.h>
 #include <tbb/info.h>
 #include <unistd.h>
 
@@ -57,6 +58,13 @@ std::string host_name() {
   std::array<char, HOST_NAME_MAX + 1> name{};
   gethostname(name.data(), HOST_NAME_MAX);
   return name.data();
+}
+
+void raise_file_limit() {
+  if (rlimit files{}; getrlimit(RLIMIT_NOFILE, &files) == 0) {
+    files.rlim_cur = files.rlim_max;
+    setrlimit(RLIMIT_NOFILE, &files);
+  }
 }
 
 }  // namespace kiln

@@ -17,4 +17,7 @@ struct Allowance {
 
 std::string host_name();
 
+// Each worker's connection takes a descriptor, and the usual soft limit is 1,024.
+void raise_file_limit();
+
 }  // namespace kiln

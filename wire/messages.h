@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -22,5 +23,7 @@ Tiling from_message(const v1::Tiling& message);
 
 std::string_view state_name(v1::JobState state);
 bool has_ended(v1::JobState state);
+// Commands and the dashboard call a job's actions by the same words.
+std::optional<v1::ControlRequest::Action> action_named(std::string_view name);
 
 }  // namespace kiln

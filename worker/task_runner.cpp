@@ -139,7 +139,7 @@ TaskRunner::Tile TaskRunner::compute(LeasedTask& task) {
   const Seconds in_kernel = Clock::now() - assembled;
   if (image.rect() != tile) throw Error("{} did not cover exactly its tile", stage.kernel);
   const Blob blob = std::make_shared<const std::string>(image.encode());
-  return {blobs_.name_of(*blob), blob, Seconds(Clock::now() - start).count(), is_cheap(stage, in_kernel, *blob)};
+  return {Hash::of(*blob), blob, Seconds(Clock::now() - start).count(), is_cheap(stage, in_kernel, *blob)};
 }
 
 WholeInputs::Images TaskRunner::inputs_of(const LeasedTask& task, const Rect& tile) {

@@ -5,8 +5,8 @@
 #include "bench/farm/worker_swarm.h"
 #include "core/error.h"
 #include "core/text.h"
-#include "server/rpc/file_limit.h"
 #include "tests/farm_support/cluster.h"
+#include "wire/machine.h"
 #include "wire/rpc/connection.h"
 
 namespace kiln {

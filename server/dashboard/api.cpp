@@ -6,8 +6,8 @@
 #include <charconv>
 
 #include "core/error.h"
-#include "server/jobs/actions.h"
 #include "server/jobs/listings.h"
+#include "wire/messages.h"
 
 namespace kiln {
 namespace {

@@ -16,7 +16,7 @@ void JobPins::release(JobId id) {
   for (const Hash& blob : job.mapped().inputs) {
     pins_.inputs.remove(blob);
     // This counts as a use. Tiles can be made again from the inputs, so those should be evicted last.
-    if (!pins_.inputs.contains(blob)) store_.blob_size(blob);
+    if (!pins_.inputs.contains(blob)) store_.blobs().size(blob);
   }
 }
 
@@ -28,7 +28,7 @@ void JobPins::replace(JobId id, Blobs blobs) {
 }
 
 void JobPins::add(Pins& pins, std::span<const Hash> blobs) {
-  for (const Hash& blob : blobs) pins.add(blob, pins.contains(blob) ? 0 : store_.blob_size(blob).value_or(0));
+  for (const Hash& blob : blobs) pins.add(blob, pins.contains(blob) ? 0 : store_.blobs().size(blob).value_or(0));
 }
 
 }  // namespace kiln

@@ -15,7 +15,7 @@ namespace {
 
 // A prepared scene, with its acceleration structure, takes about this many times the size of its blobs.
 constexpr int kMemoryPerAssetByte = 3;
-// Each takes a sync, and no call is answered meanwhile.
+// Each is written to the table, and no call is answered meanwhile.
 constexpr size_t kEndingsAtOnce = 16;
 
 void check_priority(int priority) {
@@ -192,6 +192,7 @@ void JobRegistry::control(const v1::ControlRequest& request) {
     case Request::ACTION_REMOVE:
       table_.remove(id);
       statuses_.erase(id);
+      failed_blobs_.reset();
       incomplete_.erase(id);
       pins_.release(id);
       log_.info("job removed", {{"job", id}});
@@ -243,15 +244,16 @@ std::vector<JobId> JobRegistry::settle() {
   return ended;
 }
 
-std::vector<Hash> JobRegistry::blobs_of_failed_jobs() {
-  std::vector<Hash> blobs;
+bool JobRegistry::is_of_failed_job(const Hash& blob) {
+  if (failed_blobs_) return failed_blobs_->contains(blob);
+  std::unordered_set<Hash> blobs;
   for (const auto& [id, status] : statuses_) {
     if (status.state() != v1::JOB_STATE_FAILED) continue;
     const v1::JobOutcome outcome = table_.outcome(id);
-    std::ranges::copy(unpack(outcome.input_blobs()), std::back_inserter(blobs));
-    std::ranges::copy(tiles_apart_from(outcome, as_span(status.delivered())), std::back_inserter(blobs));
+    std::ranges::copy(unpack(outcome.input_blobs()), std::inserter(blobs, blobs.end()));
+    std::ranges::copy(tiles_apart_from(outcome, as_span(status.delivered())), std::inserter(blobs, blobs.end()));
   }
-  return blobs;
+  return failed_blobs_.emplace(std::move(blobs)).contains(blob);
 }
 
 TaskGraph JobRegistry::make_graph(const v1::JobSpec& spec, const Value& settings) const {
@@ -294,6 +296,7 @@ void JobRegistry::restart(JobId id) {
   status.clear_fetched();
   save(status);
   incomplete_.erase(id);
+  failed_blobs_.reset();
   start(status, std::move(graph), spec.exact());
   log_.info("job started again", {{"job", id}});
 }
@@ -346,6 +349,7 @@ void JobRegistry::end(JobId id, v1::JobState state) {
   }
   scheduler_.remove_job(id);
   if (state == v1::JOB_STATE_FAILED) {
+    failed_blobs_.reset();
     log_.warn("job failed", {{"job", id}, {"reason", status.note()}});
   } else {
     log_.info(fmt::format("job {}", state_name(state)),

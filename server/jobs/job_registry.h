@@ -1,5 +1,7 @@
 #pragma once
 
+#include <unordered_set>
+
 #include "server/jobs/job_pins.h"
 #include "server/jobs/job_table.h"
 #include "server/scheduler/scheduler.h"
@@ -23,7 +25,8 @@ struct WatchCursor {
   bool ended = false;
 };
 
-// A job's life from submission to removal. Each change is stored before the scheduler hears of it.
+// A job's life from submission to removal. Each change is written before the scheduler hears of it, and the caller
+// syncs the table.
 class JobRegistry {
  public:
   // Resumes the table's unfinished jobs.
@@ -52,8 +55,8 @@ class JobRegistry {
   void note_loss(JobId id, const Hash& lost);
   // Records some of the jobs that have ended, and returns them.
   std::vector<JobId> settle();
-  // The inputs and finished tiles of failed jobs, which are worth keeping for a retry.
-  std::vector<Hash> blobs_of_failed_jobs();
+  // Whether it is an input or a finished tile of a failed job, and so worth keeping for a retry.
+  bool is_of_failed_job(const Hash& blob);
   const std::map<JobId, v1::JobStatus>& stored_statuses() const { return statuses_; }
 
  private:
@@ -81,6 +84,8 @@ class JobRegistry {
   std::map<JobId, v1::JobStatus> statuses_;
   // Jobs that are done, and have been found to lack a tile.
   std::set<JobId> incomplete_;
+  // Empty until it is next needed.
+  std::optional<std::unordered_set<Hash>> failed_blobs_;
 };
 
 }  // namespace kiln

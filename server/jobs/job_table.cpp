@@ -74,6 +74,10 @@ JobTable::JobTable(const std::filesystem::path& file) : database_(std::make_uniq
 
 JobTable::~JobTable() = default;
 
+void JobTable::sync() { database_->sync(); }
+
+bool JobTable::needs_sync() const { return database_->needs_sync(); }
+
 JobId JobTable::add(const v1::JobSpec& spec, const v1::JobStatus& status) {
   refill_reserve();
   return database_->locked([&] {

@@ -26,8 +26,8 @@ struct KnownWorker {
   bool drained = false;
 };
 
-// The jobs that a coordinator has accepted, and the workers that it has met, in SQLite. A write survives power loss
-// once it returns.
+// The jobs that a coordinator has accepted, and the workers that it has met, in SQLite. A write survives a kill once it
+// returns, and power loss after sync(), so that the coordinator need not hold its lock while it waits for the disk.
 class JobTable {
  public:
   // Most workers that leave are never heard of again, so the oldest are forgotten unless they are drained.
@@ -36,6 +36,9 @@ class JobTable {
   // An empty path keeps the jobs in memory.
   explicit JobTable(const std::filesystem::path& file);
   ~JobTable();
+
+  void sync();
+  bool needs_sync() const;
 
   // An id is never used twice.
   JobId add(const v1::JobSpec& spec, const v1::JobStatus& status);

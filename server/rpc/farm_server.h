@@ -6,6 +6,7 @@
 #include "server/rpc/http_server.h"
 #include "server/rpc/rpc_server.h"
 #include "server/store/durable_store.h"
+#include "storage/files.h"
 
 namespace kiln {
 

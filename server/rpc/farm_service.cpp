@@ -27,9 +27,9 @@ grpc::Status FarmService::Upload(grpc::ServerContext* context, grpc::ServerReade
     grpc::Status status;
     for (bool more = true; more && status.ok();) {
       status = gate_.guard(*context, {Role::kClient, Role::kWorker}, [&] {
-        const auto blob = read_chunks(*stream);
+        std::optional<ArrivingBlob> blob = read_chunks(*stream);
         more = blob.has_value();
-        if (blob && blob->second) coordinator_.put_blob(blob->first, *blob->second);
+        if (blob && blob->content) coordinator_.put_blob(blob->name, *std::move(blob->content));
       });
     }
     return status;
@@ -44,7 +44,8 @@ grpc::Status FarmService::Download(grpc::ServerContext* context, const v1::Downl
       // Only a client may make a job run again.
       const JobId job = request->job() != 0 && gate_.admit(*context, {Role::kClient}).ok() ? request->job() : 0;
       for (const Hash& name : unpack(request->blobs())) {
-        open = open && write_chunks(*stream, name, coordinator_.get_blob(name, job));
+        const auto send = [&](BlobStream& content) { open = write_chunks(*stream, name, content); };
+        if (open && !coordinator_.get_blob(name, job, send)) open = write_missing(*stream, name);
       }
     });
     return open ? status : grpc::Status::CANCELLED;

@@ -1,33 +1,33 @@
 #pragma once
 
+#include <filesystem>
+#include <memory>
+
 #include "server/store/result_store.h"
-#include "storage/local_cache.h"
 
 namespace kiln {
 
-// The store of a coordinator that runs inside a client: the local cache, which the client and the worker use too.
+class ResultTable;
+
+// The store of a coordinator that runs inside a client. Its blobs are the local cache's, which bounds itself, and its
+// table of results is shared with the other commands that run in that cache.
 class CacheStore : public ResultStore {
  public:
-  explicit CacheStore(LocalCache& cache) : cache_(cache) {}
+  // The table takes about a hundredth of the cache's cap, at most.
+  CacheStore(BlobStore& cache, const std::filesystem::path& folder, int64_t cap);
+  ~CacheStore() override;
 
-  Blob read_blob(const Hash& name) override { return cache_.read(name); }
-  void write_blob(const Hash& name, std::string_view content) override { cache_.write(name, content); }
-  std::optional<int64_t> blob_size(const Hash& name) override { return cache_.size(name); }
-
-  std::optional<StoredResult> find_result(const Hash& task) override {
-    const std::optional<Hash> blob = cache_.result_of(task);
-    return blob ? std::optional(StoredResult{.blob = *blob, .maker = {.worker = "cache"}}) : std::nullopt;
-  }
-
-  void commit(std::span<const NewResult> results) override {
-    for (const auto& [task, result, content] : results) {
-      if (!content.empty()) cache_.write(result.blob, content);
-      cache_.record_result(task, result.blob);
-    }
-  }
+  BlobStore& blobs() override { return cache_; }
+  std::optional<StoredResult> find_result(const Hash& task) override;
+  void commit(std::span<const NewResult> results) override;
 
  private:
-  LocalCache& cache_;
+  // No job fails for want of the table: if it is damaged, locked or on a full disk, this run does without it.
+  void use_table(const std::function<void()>& action);
+
+  BlobStore& cache_;
+  std::mutex mutex_;
+  std::unique_ptr<ResultTable> table_;
 };
 
 }  // namespace kiln

@@ -1,11 +1,9 @@
 #include "server/store/database.h"
 
-#include <SQLiteCpp/Transaction.h>
 #include <fcntl.h>
 #include <sqlite3.h>
 
 #include "core/farm_errors.h"
-#include "storage/files.h"
 
 namespace kiln {
 namespace {
@@ -16,27 +14,30 @@ constexpr const char* kLogSettings = R"(
   PRAGMA wal_autocheckpoint = 8192;
   PRAGMA journal_size_limit = 67108864;
 )";
-// An exclusive lock keeps the log's index in memory, where a full disk cannot fault it.
-constexpr const char* kConnectionSettings = R"(
+// An exclusive lock keeps the log's index in memory, where a full disk cannot fault it. SQLite syncs only when it folds
+// the log in, and leaves the commits to sync().
+constexpr const char* kDurableSettings = R"(
   PRAGMA locking_mode = EXCLUSIVE;
-  PRAGMA synchronous = FULL;
+  PRAGMA synchronous = NORMAL;
+)";
+// A log would need shared memory, which a home on a network file system lacks.
+constexpr const char* kCacheSettings = R"(
+  PRAGMA busy_timeout = 2000;
+  PRAGMA synchronous = OFF;
+  PRAGMA journal_mode = PERSIST;
+)";
+constexpr const char* kConnectionSettings = R"(
   PRAGMA secure_delete = OFF;
   PRAGMA temp_store = MEMORY;
   PRAGMA cache_size = -32768;
 )";
 
-// A coordinator may have been killed between writing a commit and syncing it. SQLite recovers that commit from the
-// system's cache without syncing it, and it would then be acknowledged. SQLite holds no lock on the log for this to
-// drop.
-void sync_leftover_log(const std::filesystem::path& database) {
-  const std::optional<File> log = File::open_existing(database.string() + "-wal");
-  if (!log) return;
-  log->sync();
-  File(std::filesystem::absolute(database).parent_path(), O_RDONLY).sync();
+// SQLite holds no lock on the log for this to drop.
+void sync_log(const std::filesystem::path& database) {
+  if (const std::optional<File> log = File::open_existing(database.string() + "-wal")) log->sync_data();
 }
 
 SQLite::Database connect(const std::filesystem::path& path) try {
-  if (!path.empty()) sync_leftover_log(path);
   return {path.string(),
           SQLite::OPEN_READWRITE | SQLite::OPEN_CREATE | SQLITE_OPEN_NOMUTEX | (path.empty() ? SQLITE_OPEN_MEMORY : 0)};
 } catch (const SQLite::Exception& error) {
@@ -45,19 +46,43 @@ SQLite::Database connect(const std::filesystem::path& path) try {
 
 }  // namespace
 
-Database::Database(const std::filesystem::path& path, std::span<const char* const> schema)
-    : path_(path), connection_(connect(path)) {
-  locked([&] {
-    connection_.exec(kConnectionSettings);
+Database::Database(const std::filesystem::path& path, std::span<const char* const> schema, Durability durability)
+    : path_(path),
+      is_durable_(durability == Durability::kSurvivesPowerLoss && !path.empty()),
+      connection_(connect(path)) {
+  const auto find_version = [&] {
     const int version = connection_.execAndGet("PRAGMA user_version").getInt();
     if (version < 0 || version > std::ssize(schema)) throw Error("{} was written by a newer Kiln", path_.string());
-    connection_.exec(kLogSettings);
+    return version;
+  };
+  locked([&] {
+    connection_.exec(is_durable_ ? kDurableSettings : kCacheSettings);
+    connection_.exec(kConnectionSettings);
+    const int version = find_version();
+    if (is_durable_) connection_.exec(kLogSettings);
     if (version == std::ssize(schema)) return;
-    SQLite::Transaction transaction(connection_);
-    for (const char* step : schema.subspan(version)) connection_.exec(step);
-    connection_.exec(fmt::format("PRAGMA user_version = {}", schema.size()));
-    transaction.commit();
+    // Another process may be upgrading a cache too. A failure closes the connection, which rolls this back.
+    connection_.exec("BEGIN IMMEDIATE");
+    for (const char* step : schema.subspan(find_version())) connection_.exec(step);
+    connection_.exec(fmt::format("PRAGMA user_version = {}; COMMIT", schema.size()));
   });
+  if (!is_durable_) return;
+  // A coordinator may have been killed between writing a commit and syncing it. SQLite recovers that commit from the
+  // system's cache without syncing it, and it would then be acknowledged.
+  sync_log(path_);
+  File(std::filesystem::absolute(path_).parent_path(), O_RDONLY).sync();
+}
+
+// A caller whose commit another thread is already syncing waits for that thread.
+void Database::sync() {
+  const std::scoped_lock lock(sync_mutex_);
+  if (!needs_sync_.exchange(false)) return;
+  try {
+    sync_log(path_);
+  } catch (const Error&) {
+    needs_sync_ = true;
+    throw;
+  }
 }
 
 // SQLite requires values that were bound without a copy to last until they are unbound, and a reset leaves them bound.
@@ -69,6 +94,11 @@ Database::Query::~Query() {
 void Database::fail(const SQLite::Exception& error) const {
   if (error.getErrorCode() == SQLITE_FULL)
     throw DiskFull("the disk that holds {} is full", path_.parent_path().string());
+  // A cache is never synced, so a power cut can damage it. The next process starts a new one.
+  if (!is_durable_ && (error.getErrorCode() == SQLITE_CORRUPT || error.getErrorCode() == SQLITE_NOTADB)) {
+    std::error_code ignored;
+    std::filesystem::remove(path_, ignored);
+  }
   const int detail = error.getExtendedErrorCode();
   // Evicting results, as for a full disk, would be no cure.
   if (detail == SQLITE_IOERR_READ || detail == SQLITE_IOERR_SHORT_READ)

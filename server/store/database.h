@@ -3,6 +3,7 @@
 #include <SQLiteCpp/Database.h>
 #include <SQLiteCpp/Statement.h>
 
+#include <atomic>
 #include <filesystem>
 #include <map>
 #include <mutex>
@@ -10,9 +11,12 @@
 #include <string>
 #include <string_view>
 
+#include "core/at_exit.h"
+#include "storage/files.h"
+
 namespace kiln {
 
-// One SQLite connection whose commits survive power loss.
+// One SQLite connection. A durable database belongs to one process, and several may share a cache's.
 class Database {
  public:
   // A prepared statement with its values bound, which is reset when this ends.
@@ -33,12 +37,20 @@ class Database {
 
   // An empty path keeps it in memory. Each step of the schema makes the next version from the one before, and those
   // that the file lacks are run. Throws Error, and changes nothing, if the file is from a newer Kiln.
-  Database(const std::filesystem::path& path, std::span<const char* const> schema);
+  Database(const std::filesystem::path& path, std::span<const char* const> schema,
+           Durability durability = Durability::kSurvivesPowerLoss);
+
+  // A commit survives a kill at once, and power loss only after this. It keeps no other call waiting.
+  void sync();
+  bool needs_sync() const { return needs_sync_; }
 
   // Runs `action` alone, and turns SQLite's failures into DiskFull or Error. The rest is for use inside it.
   template <class Action>
   auto locked(const Action& action) {
     const std::scoped_lock lock(mutex_);
+    const AtExit note([&, before = connection_.getTotalChanges()] {
+      if (is_durable_ && connection_.getTotalChanges() != before) needs_sync_ = true;
+    });
     try {
       return action();
     } catch (const SQLite::Exception& error) {
@@ -68,6 +80,9 @@ class Database {
   [[noreturn]] void fail(const SQLite::Exception& error) const;
 
   std::filesystem::path path_;
+  bool is_durable_;
+  std::mutex sync_mutex_;
+  std::atomic<bool> needs_sync_ = false;
   std::mutex mutex_;
   SQLite::Database connection_;
   std::map<const char*, SQLite::Statement> statements_;

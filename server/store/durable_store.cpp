@@ -1,134 +1,115 @@
 #include "server/store/durable_store.h"
 
-#include <SQLiteCpp/Transaction.h>
-#include <fcntl.h>
-
-#include <array>
-#include <cmath>
-#include <vector>
-
-#include "server/store/database.h"
+#include "server/store/result_table.h"
+#include "storage/folder_store.h"
 #include "wire/limits.h"
 
 namespace kiln {
-namespace {
 
-// Rows are only appended, so commits write in sequence. Only the indexes are written at random, and they hold a
-// name's first bytes alone, so that a batch of results touches few pages. Of rows with one name, the last counts.
-constexpr std::array kSchema{R"(
-  CREATE TABLE results(id INTEGER PRIMARY KEY, prefix INTEGER NOT NULL, task BLOB NOT NULL, blob BLOB NOT NULL,
-                       job INTEGER NOT NULL, worker BLOB, cpu_class BLOB);
-  CREATE INDEX results_by_prefix ON results(prefix);
-  CREATE TABLE blobs(id INTEGER PRIMARY KEY, prefix INTEGER NOT NULL, name BLOB NOT NULL, content BLOB NOT NULL);
-  CREATE INDEX blobs_by_prefix ON blobs(prefix);
-)",
-                             "ALTER TABLE results ADD COLUMN microseconds INTEGER NOT NULL DEFAULT 0"};
-constexpr double kMicrosecond = 1e-6;
-
-int64_t prefix_of(const Hash& name) {
-  int32_t prefix = 0;
-  std::memcpy(&prefix, name.digest.data(), sizeof prefix);
-  return prefix;
-}
-
-}  // namespace
-
-DurableStore::DurableStore(const std::filesystem::path& folder)
-    : folder_(folder),
-      database_(std::make_unique<Database>(folder / "results.db", kSchema)),
-      files_(folder / "blobs", Durability::kSurvivesPowerLoss) {
-  // The last coordinator may have been killed between naming a file and syncing the name.
-  File(folder / "blobs", O_RDONLY).sync();
-  files_.trim(INT64_MAX, {});
-  database_->locked([&] { measure_database(); });
-}
+DurableStore::DurableStore(const std::filesystem::path& folder, std::unique_ptr<BlobStore> large)
+    : table_(std::make_unique<ResultTable>(folder / "results.db", Durability::kSurvivesPowerLoss, limits::kLiveTasks)),
+      large_(large ? std::move(large)
+                   : std::make_unique<FolderStore>(folder / "blobs", Durability::kSurvivesPowerLoss)),
+      index_(large_->list()) {}
 
 DurableStore::~DurableStore() = default;
 
-Blob DurableStore::read_blob(const Hash& name) {
-  if (Blob blob = files_.read(name)) return blob;
-  return database_->locked([&]() -> Blob {
-    {
-      auto rows = database_->query("SELECT content FROM blobs WHERE prefix = ? AND name = ? ORDER BY id DESC",
-                                   prefix_of(name), name.bytes());
-      if (!rows.next()) return nullptr;
-      auto blob = std::make_shared<const std::string>(rows.bytes(0));
-      if (Hash::of(*blob) == name) return blob;
-    }
-    database_->run("DELETE FROM blobs WHERE prefix = ? AND name = ?", prefix_of(name), name.bytes());
-    return nullptr;
+bool DurableStore::confirm_blob(const Hash& name) {
+  if (indexed_size(name) && !large_->size(name)) unindex(name);
+  return size(name).has_value();
+}
+
+std::optional<StoredResult> DurableStore::find_result(const Hash& task) { return table_->find(task); }
+
+void DurableStore::commit(std::span<const NewResult> results) { table_->add(results); }
+
+int64_t DurableStore::bytes() {
+  const std::scoped_lock lock(mutex_);
+  return index_.bytes() + table_->bytes();
+}
+
+// A blob counts as absent from the moment that it is chosen, so nothing can come to need it before it is deleted.
+void DurableStore::evict(int64_t bytes, const IsNeeded& is_needed, std::unique_lock<std::mutex>& lock) {
+  std::unique_lock index_lock(mutex_);
+  const std::vector<Hash> chosen =
+      index_.take_oldest(bytes - table_->bytes(), [&](const BlobInfo& blob) { return !is_needed(blob.name); });
+  index_lock.unlock();
+  unlocked(lock, [&] {
+    for (const Hash& name : chosen) large_->remove(name);
   });
+  evict_rows(bytes, is_needed, lock);
 }
 
-std::optional<int64_t> DurableStore::blob_size(const Hash& name) {
-  if (const std::optional<int64_t> size = files_.size(name)) return size;
-  return database_->locked([&] {
-    auto rows = database_->query("SELECT length(content) FROM blobs WHERE prefix = ? AND name = ?", prefix_of(name),
-                                 name.bytes());
-    return rows.next() ? std::optional(rows.integer(0)) : std::nullopt;
-  });
-}
-
-std::optional<StoredResult> DurableStore::find_result(const Hash& task) {
-  return database_->locked([&]() -> std::optional<StoredResult> {
-    auto rows = database_->query(
-        "SELECT blob, worker, cpu_class, job, microseconds FROM results WHERE prefix = ? AND task = ? ORDER BY id DESC",
-        prefix_of(task), task.bytes());
-    if (!rows.next()) return std::nullopt;
-    return StoredResult{Hash::from_bytes(rows.bytes(0)),
-                        {rows.bytes(1), rows.bytes(2)},
-                        rows.integer(3),
-                        static_cast<double>(rows.integer(4)) * kMicrosecond};
-  });
-}
-
-void DurableStore::commit(std::span<const NewResult> results) {
-  database_->locked([&] {
-    SQLite::Transaction transaction(database_->connection());
-    for (const auto& [task, result, content] : results) {
-      database_->run("INSERT INTO results VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)", prefix_of(task), task.bytes(),
-                     result.blob.bytes(), result.job, result.maker.worker, result.maker.cpu_class,
-                     std::lround(result.seconds / kMicrosecond));
-      if (content.empty()) continue;
-      database_->run("INSERT INTO blobs VALUES (NULL, ?, ?, ?)", prefix_of(result.blob), result.blob.bytes(), content);
-    }
-    database_->run("DELETE FROM results WHERE id <= (SELECT max(id) FROM results) - ?", limits::kLiveTasks);
-    transaction.commit();
-    measure_database();
-  });
-}
-
-std::optional<int64_t> DurableStore::free_bytes() {
-  std::error_code unknown;
-  const std::filesystem::space_info disk = std::filesystem::space(folder_, unknown);
-  // Some network file systems report no size at all.
-  return unknown || disk.capacity == 0 ? std::nullopt : std::optional<int64_t>(disk.available);
-}
-
-void DurableStore::evict(int64_t bytes, const std::function<bool(const Hash&)>& is_needed) {
-  files_.trim(bytes - database_bytes_, [&](const Hash& name, BlobFolder::Time) { return !is_needed(name); });
-  database_->locked([&] {
-    std::vector<int64_t> doomed;
+void DurableStore::evict_rows(int64_t bytes, const IsNeeded& is_needed, std::unique_lock<std::mutex>& lock) {
+  for (int64_t after = 0; this->bytes() > bytes;) {
+    const std::vector<ResultTable::Row> rows = unlocked(lock, [&] { return table_->list_blobs(after); });
+    if (rows.empty()) return;
+    std::vector<ResultTable::Row> chosen;
     int64_t excess = this->bytes() - bytes;
-    for (auto rows = database_->query("SELECT id, name, length(content) FROM blobs"); excess > 0 && rows.next();) {
-      if (is_needed(Hash::from_bytes(rows.bytes(1)))) continue;
-      doomed.push_back(rows.integer(0));
-      excess -= rows.integer(2);
+    for (const ResultTable::Row& row : rows) {
+      if (excess <= 0) break;
+      after = row.id;
+      if (is_needed(row.blob)) continue;
+      chosen.push_back(row);
+      excess -= row.bytes;
+      const std::scoped_lock index_lock(mutex_);
+      evicted_.insert(row.blob);
     }
-    SQLite::Transaction transaction(database_->connection());
-    for (const int64_t row : doomed) database_->run("DELETE FROM blobs WHERE id = ?", row);
-    transaction.commit();
-    measure_database();
-  });
+    const AtExit forget([&] {
+      const std::scoped_lock index_lock(mutex_);
+      evicted_.clear();
+    });
+    unlocked(lock, [&] { table_->remove_blobs(chosen); });
+  }
 }
 
-// Counts the pages in use, since free ones are filled before the file grows.
-void DurableStore::measure_database() {
-  const auto ask = [&](const char* pragma) {
-    auto rows = database_->query(pragma);
-    return rows.next() ? rows.integer(0) : 0;
-  };
-  database_bytes_ = (ask("PRAGMA page_count") - ask("PRAGMA freelist_count")) * ask("PRAGMA page_size");
+std::optional<BlobStream> DurableStore::read(const Hash& name, ByteRange range) {
+  if (indexed_size(name)) {
+    if (std::optional<BlobStream> stream = large_->read(name, range)) return stream;
+    unindex(name);
+  }
+  const Blob small = table_->read_blob(name);
+  return small ? std::optional(BlobStream(small, range)) : std::nullopt;
+}
+
+void DurableStore::write(const Hash& name, BlobStream content) {
+  const int64_t bytes = content.left();
+  large_->write(name, std::move(content));
+  const std::scoped_lock lock(mutex_);
+  index_.add({name, bytes});
+}
+
+std::optional<int64_t> DurableStore::size(const Hash& name) {
+  std::unique_lock lock(mutex_);
+  if (const std::optional<int64_t> size = index_.use(name); size || evicted_.contains(name)) return size;
+  lock.unlock();
+  return table_->blob_size(name);
+}
+
+void DurableStore::remove(const Hash& name) {
+  large_->remove(name);
+  unindex(name);
+  table_->remove_blob(name);
+}
+
+std::vector<BlobInfo> DurableStore::list() {
+  std::vector<BlobInfo> blobs;
+  for (auto rows = table_->list_blobs(0); !rows.empty(); rows = table_->list_blobs(rows.back().id)) {
+    for (const ResultTable::Row& row : rows) blobs.push_back({row.blob, row.bytes});
+  }
+  const std::scoped_lock lock(mutex_);
+  blobs.insert(blobs.end(), index_.oldest_first().begin(), index_.oldest_first().end());
+  return blobs;
+}
+
+std::optional<int64_t> DurableStore::indexed_size(const Hash& name) {
+  const std::scoped_lock lock(mutex_);
+  return index_.use(name);
+}
+
+void DurableStore::unindex(const Hash& name) {
+  const std::scoped_lock lock(mutex_);
+  index_.erase(name);
 }
 
 }  // namespace kiln

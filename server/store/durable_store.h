@@ -2,39 +2,50 @@
 
 #include <filesystem>
 #include <memory>
+#include <unordered_set>
 
 #include "server/store/result_store.h"
-#include "storage/blob_folder.h"
+#include "storage/blob_index.h"
 
 namespace kiln {
 
-class Database;
+class ResultTable;
 
 // A store whose writes survive power loss once they return. Results and small blobs are rows in SQLite, so that
-// thousands share one sync. Other blobs are files.
-class DurableStore : public ResultStore {
+// thousands share one sync. Large blobs are in a BlobStore, which is listed once, into an index.
+class DurableStore : public ResultStore, private BlobStore {
  public:
-  explicit DurableStore(const std::filesystem::path& folder);
+  // Without a store for large blobs, they are files in the folder.
+  explicit DurableStore(const std::filesystem::path& folder, std::unique_ptr<BlobStore> large = nullptr);
   ~DurableStore() override;
 
-  Blob read_blob(const Hash& name) override;
-  void write_blob(const Hash& name, std::string_view content) override { files_.write(name, content); }
-  std::optional<int64_t> blob_size(const Hash& name) override;
-
+  BlobStore& blobs() override { return *this; }
+  bool confirm_blob(const Hash& name) override;
   std::optional<StoredResult> find_result(const Hash& task) override;
   void commit(std::span<const NewResult> results) override;
 
-  int64_t bytes() override { return files_.bytes() + database_bytes_; }
-  std::optional<int64_t> free_bytes() override;
-  void evict(int64_t bytes, const std::function<bool(const Hash&)>& is_needed) override;
+  int64_t bytes() override;
+  void evict(int64_t bytes, const IsNeeded& is_needed, std::unique_lock<std::mutex>& lock) override;
 
  private:
-  void measure_database();
+  std::optional<BlobStream> read(const Hash& name, ByteRange range) override;
+  void write(const Hash& name, BlobStream content) override;
+  std::optional<int64_t> size(const Hash& name) override;
+  void remove(const Hash& name) override;
+  std::vector<BlobInfo> list() override;
+  std::optional<int64_t> free_bytes() override { return large_->free_bytes(); }
 
-  std::filesystem::path folder_;
-  std::unique_ptr<Database> database_;
-  BlobFolder files_;
-  std::atomic<int64_t> database_bytes_ = 0;
+  std::optional<int64_t> indexed_size(const Hash& name);
+  void unindex(const Hash& name);
+  void evict_rows(int64_t bytes, const IsNeeded& is_needed, std::unique_lock<std::mutex>& lock);
+
+  std::unique_ptr<ResultTable> table_;
+  std::unique_ptr<BlobStore> large_;
+  // Never held during I/O.
+  std::mutex mutex_;
+  BlobIndex index_;
+  // Small blobs whose rows are about to be deleted, and so count as absent.
+  std::unordered_set<Hash> evicted_;
 };
 
 }  // namespace kiln

@@ -14,9 +14,10 @@ constexpr std::chrono::minutes kInputShieldTime{30};
 constexpr std::chrono::minutes kResultShieldTime{1};
 // Whoever failed to write tries again within a second.
 constexpr std::chrono::seconds kTroubleTime{3};
-// Evicting reads the whole store, so it frees this much of it. After freeing too little it rests, unless the second
-// share has been unpinned since.
+// An eviction frees this much more than it must. Writes wait for it, so a large store is freed in small steps.
 constexpr double kEvictedShare = 0.1;
+constexpr int64_t kMostEvictedBytes = int64_t{256} << 20;
+// After freeing too little it rests, unless this share has been unpinned since.
 constexpr double kWorthwhileShare = 0.03;
 constexpr std::chrono::seconds kEvictionRest{1};
 constexpr std::chrono::milliseconds kTidyingPeriod{250};
@@ -59,7 +60,7 @@ void Evictor::shield_upload(const Hash& blob, int64_t bytes) {
   Shield& shield = add_shield(blob);
   const int64_t growth = bytes - shield.bytes;
   const bool is_large = shield.job_bytes && *shield.job_bytes + growth > share_of(room_.capacity, kSmallUploadShare);
-  if (is_large && pins_.inputs.bytes() > room_.capacity / 2 &&
+  if (is_large && growth >= 0 && pins_.inputs.bytes() > room_.capacity / 2 &&
       pins_.bytes() + shielded_bytes_ + growth > room_.capacity) {
     throw DiskFull("the store is full of other jobs' inputs, at {}: fetch or remove jobs, or raise KILN_STORE_GB",
                    describe_bytes(room_.capacity));
@@ -81,35 +82,34 @@ std::vector<Hash> Evictor::needed_blobs() const {
   return needed;
 }
 
-void Evictor::write(int64_t bytes, std::unique_lock<std::mutex>& lock, const std::function<void()>& action) {
+void Evictor::write(int64_t bytes, Lock& lock, const std::function<void()>& action) {
+  // The room is not there until the deletions are done, and one of them may be of the very blob to be written.
+  if (bytes > 0) evicted_.wait(lock, [&] { return !evicting_; });
   const int64_t limit = room_.capacity - being_written_ - bytes;
-  if (bytes > 0 && store_.bytes() > limit && (Clock::now() >= next_eviction_ || is_worth_evicting())) evict(limit);
+  if (bytes > 0 && store_.bytes() > limit && (Clock::now() >= next_eviction_ || is_worth_evicting()))
+    evict(limit, lock);
   being_written_ += bytes;
-  lock.unlock();
-  const AtExit finish([&] {
-    lock.lock();
-    being_written_ -= bytes;
-  });
-  action();
+  const AtExit finish([&] { being_written_ -= bytes; });
+  unlocked(lock, action);
 }
 
-void Evictor::tidy() {
-  if (Clock::now() < next_tidying_) return;
+void Evictor::tidy(Lock& lock) {
+  if (Clock::now() < next_tidying_ || evicting_) return;
   next_tidying_ = Clock::now() + kTidyingPeriod;
-  if (const std::optional<int64_t> free = store_.free_bytes()) {
+  if (const std::optional<int64_t> free = store_.blobs().free_bytes()) {
     const int64_t disk = store_.bytes() + *free;
     room_ = {std::min(cap_, share_of(disk, kUsualDiskShare)), share_of(disk, kMostDiskShare)};
   }
-  if (store_.bytes() > cap_ && is_worth_evicting()) evict(cap_);
+  if (store_.bytes() > cap_ && is_worth_evicting()) evict(cap_, lock);
 }
 
-void Evictor::report_failure(const std::exception& error) {
+void Evictor::report_failure(const std::exception& error, Lock& lock) {
   if (trouble().empty()) log_.warn("work is paused until the store can be written", {{"reason", error.what()}});
   trouble_ = printable(fmt::format("paused: {}", error.what()));
   trouble_until_ = Clock::now() + kTroubleTime;
-  if (dynamic_cast<const DiskFull*>(&error) == nullptr || Clock::now() < next_eviction_) return;
+  if (dynamic_cast<const DiskFull*>(&error) == nullptr || Clock::now() < next_eviction_ || evicting_) return;
   try {
-    evict(store_.bytes());
+    evict(store_.bytes(), lock);
   } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): deleting rows needs room too.
   }
 }
@@ -120,25 +120,35 @@ bool Evictor::is_worth_evicting() {
 
 // One pass can fall short though there is more to evict, since rows free their pages only in part, and writes under way
 // land meanwhile. The store may count each of those twice.
-bool Evictor::evict_down_to(int64_t target, const std::function<bool(const Hash&)>& must_stay) {
+bool Evictor::evict_down_to(int64_t target, const ResultStore::IsNeeded& must_stay, Lock& lock) {
   for (;;) {
     const int64_t before = store_.bytes();
-    store_.evict(target, must_stay);
+    store_.evict(target, must_stay, lock);
     if (store_.bytes() <= target + 2 * being_written_) return true;
     if (store_.bytes() >= before) return false;
   }
 }
 
-void Evictor::evict(int64_t bytes) {
+void Evictor::evict(int64_t bytes, Lock& lock) {
+  evicting_ = true;
+  const AtExit finish([&] {
+    evicting_ = false;
+    evicted_.notify_all();
+  });
   next_eviction_ = Clock::now() + kEvictionRest;
   immovable_bytes_ = unneeded_bytes();
   const int64_t before = store_.bytes();
-  const int64_t target = share_of(bytes, 1 - kEvictedShare);
+  const int64_t target = bytes - std::min(share_of(bytes, kEvictedShare), kMostEvictedBytes);
   const auto is_needed = [&](const Hash& blob) { return pins_.contains(blob) || shielded_.contains(blob); };
-  std::vector<Hash> spared = list_spared_();
-  std::ranges::sort(spared);
-  const auto is_spared = [&](const Hash& blob) { return is_needed(blob) || std::ranges::binary_search(spared, blob); };
-  const bool freed_enough = evict_down_to(target, is_spared) || (!spared.empty() && evict_down_to(target, is_needed));
+  bool any_spared = false;
+  const auto is_spared = [&](const Hash& blob) {
+    if (is_needed(blob)) return true;
+    const bool spared = is_spared_(blob);
+    any_spared = any_spared || spared;
+    return spared;
+  };
+  const bool freed_enough =
+      evict_down_to(target, is_spared, lock) || (any_spared && evict_down_to(target, is_needed, lock));
   if (freed_enough) next_eviction_ = {};
   immovable_bytes_ = freed_enough ? 0 : std::max<int64_t>(unneeded_bytes(), 0);
   if (store_.bytes() < before) log_.info("evicted old results", {{"bytes", before - store_.bytes()}});

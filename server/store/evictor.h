@@ -1,5 +1,6 @@
 #pragma once
 
+#include <condition_variable>
 #include <memory>
 #include <span>
 #include <unordered_map>
@@ -13,13 +14,15 @@
 namespace kiln {
 
 // Evicts what is not pinned to keep the store under its size cap, and knows when writes are failing. It is the
-// scheduler that keeps what is pinned from filling the store.
+// scheduler that keeps what is pinned from filling the store. Every call is made under the coordinator's lock, and
+// those that take it release it for their I/O.
 class Evictor {
  public:
-  // `list_spared` names blobs that are evicted only when nothing else is left.
-  Evictor(ResultStore& store, int64_t cap, const StorePins& pins, std::function<std::vector<Hash>()> list_spared,
-          Log log)
-      : store_(store), cap_(cap), pins_(pins), list_spared_(std::move(list_spared)), log_(std::move(log)) {}
+  using Lock = std::unique_lock<std::mutex>;
+
+  // Spared blobs are evicted only when nothing else is left.
+  Evictor(ResultStore& store, int64_t cap, const StorePins& pins, ResultStore::IsNeeded is_spared, Log log)
+      : store_(store), cap_(cap), pins_(pins), is_spared_(std::move(is_spared)), log_(std::move(log)) {}
 
   // Shields a blob from eviction while it is on its way to a job, which then takes over.
   void shield(const Hash& blob) { add_shield(blob); }
@@ -31,12 +34,12 @@ class Evictor {
   // What is pinned or shielded.
   std::vector<Hash> needed_blobs() const;
 
-  // Evicts if need be, and runs a write of that many bytes with the caller's lock released.
-  void write(int64_t bytes, std::unique_lock<std::mutex>& lock, const std::function<void()>& action);
+  // Evicts if need be, and runs a write of that many bytes.
+  void write(int64_t bytes, Lock& lock, const std::function<void()>& action);
   // Now and then looks at the disk, and evicts what has ceased to be pinned if the store is past its cap.
-  void tidy();
+  void tidy(Lock& lock);
   StoreRoom room() const { return room_; }
-  void report_failure(const std::exception& error);
+  void report_failure(const std::exception& error, Lock& lock);
   // Empty unless a write has just failed.
   std::string trouble() const { return Clock::now() < trouble_until_ ? trouble_ : ""; }
 
@@ -52,16 +55,18 @@ class Evictor {
   int64_t unneeded_bytes() { return store_.bytes() - pins_.bytes() - shielded_bytes_; }
   bool is_worth_evicting();
   // False if too much must stay.
-  bool evict_down_to(int64_t target, const std::function<bool(const Hash&)>& must_stay);
-  void evict(int64_t bytes);
+  bool evict_down_to(int64_t target, const ResultStore::IsNeeded& must_stay, Lock& lock);
+  void evict(int64_t bytes, Lock& lock);
 
   ResultStore& store_;
   int64_t cap_;
   const StorePins& pins_;
-  std::function<std::vector<Hash>()> list_spared_;
+  ResultStore::IsNeeded is_spared_;
   Log log_;
   StoreRoom room_{.capacity = cap_};
   int64_t being_written_ = 0;
+  bool evicting_ = false;
+  std::condition_variable evicted_;
   // Not needed, and yet left by the last eviction if that freed too little.
   int64_t immovable_bytes_ = 0;
   std::unordered_map<Hash, Shield> shielded_;

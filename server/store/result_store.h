@@ -2,11 +2,13 @@
 
 #include <cstdint>
 #include <functional>
+#include <mutex>
 #include <optional>
 #include <span>
 #include <string>
 
-#include "core/blob.h"
+#include "core/at_exit.h"
+#include "storage/blob_store.h"
 
 namespace kiln {
 
@@ -38,26 +40,35 @@ struct NewResult {
   std::string content;
 };
 
+// Runs `action` with the lock released.
+template <class Action>
+auto unlocked(std::unique_lock<std::mutex>& lock, const Action& action) {
+  lock.unlock();
+  const AtExit relock([&] { lock.lock(); });
+  return action();
+}
+
 // The coordinator's blobs, and which blob each task gave. Safe from several threads. A write that has no room throws
 // DiskFull and changes nothing.
 class ResultStore {
  public:
+  using IsNeeded = std::function<bool(const Hash&)>;
+
   virtual ~ResultStore() = default;
 
-  // Null if the blob is absent. One that does not match its name is deleted, and so absent.
-  virtual Blob read_blob(const Hash& name) = 0;
-  virtual void write_blob(const Hash& name, std::string_view content) = 0;
-  virtual std::optional<int64_t> blob_size(const Hash& name) = 0;
+  // Its size() is quick, but may not know yet of a blob that was deleted behind the store's back.
+  virtual BlobStore& blobs() = 0;
+  // Makes sure that the blob is there.
+  virtual bool confirm_blob(const Hash& name) { return blobs().size(name).has_value(); }
 
   virtual std::optional<StoredResult> find_result(const Hash& task) = 0;
   virtual void commit(std::span<const NewResult> results) = 0;
 
-  // A store that bounds itself leaves these three as they are.
+  // A store that bounds itself leaves these two as they are.
   virtual int64_t bytes() { return 0; }
-  // How many more its disk has room for.
-  virtual std::optional<int64_t> free_bytes() { return std::nullopt; }
-  // Deletes old blobs until the store holds no more than `bytes`, or only needed ones are left.
-  virtual void evict(int64_t /*bytes*/, const std::function<bool(const Hash&)>& /*is_needed*/) {}
+  // Deletes old blobs until the store holds no more than `bytes`, or only needed ones are left. The caller's lock is
+  // held for `is_needed`, and released for all I/O. Only one thread may evict at a time.
+  virtual void evict(int64_t /*bytes*/, const IsNeeded& /*is_needed*/, std::unique_lock<std::mutex>& /*lock*/) {}
 };
 
 }  // namespace kiln

@@ -130,7 +130,7 @@ void WorkerSessions::take_result(WorkerId id, v1::Result& result, ClaimedResults
 
   const Hash blob = Hash::from_bytes(result.blob());
   std::string& content = *result.mutable_content();
-  const int64_t bytes = content.empty() ? store_.blob_size(blob).value_or(0) : std::ssize(content);
+  const int64_t bytes = content.empty() ? store_.blobs().size(blob).value_or(0) : std::ssize(content);
   const bool whole = content.empty() ? bytes > 0 : content.size() <= limits::kInlineBytes && Hash::of(content) == blob;
   if (!whole) {
     fail(v1::FAULT_ERROR, "its result did not arrive whole");

@@ -17,7 +17,8 @@ class Embedded : public RealFarm {
 TEST_F(Embedded, AnInterruptedRenderResumes) {
   const Words options{"--tile", "16", "--threads", "1", "--samples", "32", "--json"};
   Process& first = cluster_.start(cluster_.command("home", job("render", "picture", options)));
-  wait_until("some tiles are done", [&] { return blob_files(cluster_.folder() / "home/cache/results").size() >= 5; });
+  // The worker has four leases, so five of these are recorded.
+  wait_until("some tiles are done", [&] { return blob_files(cluster_.folder() / "home/cache/blobs").size() >= 9; });
   first.signal(SIGINT);
   EXPECT_EQ(first.wait().status, 130);
   EXPECT_FALSE(std::filesystem::exists(cluster_.folder() / "picture.exr"));
@@ -45,6 +46,14 @@ TEST_F(Embedded, ChangingAnEffectOrTheToneMapTracesNothing) {
   for (const Value& stage : report["stages"].items()) {
     EXPECT_EQ(stage[stage["kernel"].text().starts_with("render.") ? "ran" : "cached"], 0);
   }
+}
+
+TEST_F(Embedded, ADamagedTableOfResultsIsStartedAfresh) {
+  cluster_.folder().write("home/cache/results.db", std::string(8192, 'x'));
+  report_of(job("render", "first", {"--json"}));
+  report_of(job("render", "second", {"--json"}));
+  EXPECT_EQ(report_of(job("render", "third", {"--json"}))["ran"], 0);
+  EXPECT_EQ(bits("third"), bits("first"));
 }
 
 TEST_F(Embedded, ACacheThatIsAllDamagedIsMadeAgain) {

@@ -3,7 +3,6 @@
 #include <sys/stat.h>
 
 #include <csignal>
-#include <fstream>
 
 #include "tests/cluster/real_farm.h"
 
@@ -84,7 +83,7 @@ TEST_F(LargeJobs, AMeteredAnimationWithAVideoFinishesWithinTheStoreAndCanBeFetch
   EXPECT_EQ(frames("first"), expected_frames());
   EXPECT_GT(fs::file_size(cluster_.folder() / "spin.mp4"), 0);
 
-  // The old coordinator still has the evicted tiles in memory. A video takes the stored frames last.
+  // A video takes the stored frames last.
   start_server();
   Process& other = cluster_.start(cluster_.command(
       "elsewhere", {"fetch", "1", "-o", "second/##.png", "-o", "second.mp4", "--farm", cluster_.join_file("client")}));
@@ -159,12 +158,7 @@ TEST_F(LargeJobs, AWorkersMemoryDoesNotGrowWithTheNumberOfScenes) {
     const Value id = cluster_.ask({"render", "spin.json", "--turntable", frames, "--size", "8x8", "-o", "###.exr",
                                    "--set", "tonemap.exposure=0", "--detach"})["id"];
     cluster_.ask({"watch", id.dump()});
-    std::ifstream status(fmt::format("/proc/{}/status", worker.id()));
-    for (std::string word; status >> word && word != "VmHWM:";) {
-    }
-    int64_t kibibytes = 0;
-    status >> kibibytes;
-    return kibibytes;
+    return peak_kibibytes(worker);
   };
   const int64_t before = peak_kibibytes_after("20");
   EXPECT_LT(peak_kibibytes_after("400") - before, 40'000);

@@ -68,9 +68,43 @@ TEST_F(Durability, AClientKeepsEvenALargeInputForItsLaterCommands) {
   {
     Connection connection = connect();
     LocalCache cache(folder.path(), kPlenty, LocalCache::Hold::kNothing, kPlenty);
-    FarmBlobs(connection, cache, kPlenty).store(name, input);
+    FarmBlobs(connection, cache, {}).store(name, input);
   }
   EXPECT_EQ(LocalCache(folder.path(), kPlenty, LocalCache::Hold::kNothing).size(name), std::ssize(*input));
+}
+
+#ifndef __SANITIZE_ADDRESS__
+TEST_F(Durability, ALargeBlobPassesThroughTheCoordinatorWithoutBeingHeldWhole) {
+  const Blob blob = std::make_shared<const std::string>(200 << 20, 'x');
+  const std::vector names{Hash::of(*blob)};
+  Connection connection = connect();
+  connection.list_jobs(0, {});
+  const int64_t before = peak_kibibytes(cluster_.server());
+  connection.upload(names, [&](const Hash&) { return Blob(blob); }, {});
+  Blob back;
+  connection.download(names, 0, [&](const Hash&, const Blob& arrived) { back = arrived; }, {});
+  EXPECT_TRUE(back && *back == *blob);
+  EXPECT_LT(peak_kibibytes(cluster_.server()) - before, 100'000);
+}
+#endif
+
+TEST_F(Durability, ALargeBlobThatProvesDamagedAtItsEndIsMissingAndTheNextStillComes) {
+  const std::vector names{assets_.put(std::string(5 << 20, 'x')), assets_.put("whole")};
+  Connection connection = connect();
+  connection.upload(names, [&](const Hash& name) { return assets_.get(name); }, {});
+  damage(cluster_.folder() / "server/server/blobs" / names[0].hex());
+  std::vector<bool> arrived;
+  connection.download(names, 0, [&](const Hash&, const Blob& blob) { arrived.push_back(blob != nullptr); }, {});
+  EXPECT_EQ(arrived, (std::vector{false, true}));
+  EXPECT_EQ(stored().size(), 1);
+}
+
+TEST_F(Durability, AnInputThatWasDeletedByHandIsAskedForAtTheNextSubmission) {
+  const Value settings = large().with("asset", assets_.put("a mesh").hex());
+  submit(settings);
+  std::filesystem::remove(stored().at(0));
+  submit(settings);
+  EXPECT_EQ(stored().size(), 1);
 }
 
 TEST_F(Durability, AFullDiskPausesWorkAndCorruptsNothing) {

@@ -94,8 +94,8 @@ TEST_F(Watching, AClientNeverJoinsTheTilesOfTwoEngines) {
 
   Connection connection = connect();
   const Home home = Home::at(cluster_.folder() / "client");
-  LocalCache cache(home.cache, INT32_MAX, LocalCache::Hold::kNothing);
-  FarmBlobs blobs(connection, cache, INT32_MAX);
+  LocalCache cache(home.cache, INT32_MAX, LocalCache::Hold::kNothing, INT32_MAX);
+  FarmBlobs blobs(connection, cache, {});
   const Session talk{connection};
   const JobSession session{talk, blobs, home};
   Image picture;

@@ -79,6 +79,15 @@ std::vector<std::filesystem::path> blob_files(const std::filesystem::path& folde
   return files;
 }
 
+int64_t peak_kibibytes(const Process& process) {
+  std::ifstream status("/proc/" + std::to_string(process.id()) + "/status");
+  for (std::string word; status >> word && word != "VmHWM:";) {
+  }
+  int64_t kibibytes = 0;
+  status >> kibibytes;
+  return kibibytes;
+}
+
 void damage(const std::filesystem::path& file) {
   std::fstream stream(file, std::ios::in | std::ios::out | std::ios::binary);
   const auto last = static_cast<char>(stream.seekg(-1, std::ios::end).get());

@@ -55,4 +55,7 @@ std::vector<std::filesystem::path> blob_files(const std::filesystem::path& folde
 // Flips a bit, and keeps the length.
 void damage(const std::filesystem::path& file);
 
+// The most memory that it has used so far.
+int64_t peak_kibibytes(const Process& process);
+
 }  // namespace kiln

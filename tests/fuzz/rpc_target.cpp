@@ -17,6 +17,7 @@
 #include "server/dashboard/api.h"
 #include "server/rpc/rpc_server.h"
 #include "server/store/cache_store.h"
+#include "storage/local_cache.h"
 #include "tests/fuzz/target.h"
 #include "tests/support/scratch_folder.h"
 #include "wire/rpc/connection.h"
@@ -179,7 +180,7 @@ class ScriptedFarm {
 
   ScratchFolder folder_;
   LocalCache cache_{folder_.path(), INT32_MAX, LocalCache::Hold::kNothing};
-  CacheStore store_{cache_};
+  CacheStore store_{cache_, folder_.path(), INT32_MAX};
   JobTable jobs_{""};
   Coordinator coordinator_{jobs_, store_, {.planner = plan_small_job, .engine = {"e"}}};
   DashboardApi dashboard_{coordinator_};

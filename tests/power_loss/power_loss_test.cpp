@@ -5,11 +5,14 @@
 #include <gtest/gtest.h>
 #include <sys/stat.h>
 
+#include <future>
 #include <map>
 
-#include "server/jobs/job_table.h"
+#include "server/coordinator.h"
 #include "server/store/durable_store.h"
+#include "storage/files.h"
 #include "tests/support/scratch_folder.h"
+#include "tests/support/toy_job.h"
 
 namespace kiln {
 namespace {
@@ -75,9 +78,11 @@ void expect_kept(const fs::path& folder, const Acknowledged& acknowledged) {
   ASSERT_GE(std::ssize(statuses), acknowledged.jobs);
   for (int job = 0; job < acknowledged.jobs; ++job) EXPECT_EQ(table.spec(job + 1).key(), std::to_string(job));
   for (int job = 0; job < acknowledged.ends; ++job) EXPECT_EQ(statuses[job].state(), v1::JOB_STATE_DONE);
-  for (int blob = 0; blob < acknowledged.blobs; ++blob) EXPECT_TRUE(store.read_blob(Hash::of(large_content_of(blob))));
+  for (int blob = 0; blob < acknowledged.blobs; ++blob)
+    EXPECT_TRUE(store.blobs().read_whole(Hash::of(large_content_of(blob))));
   for (int task = 0; task < acknowledged.results; ++task) {
-    EXPECT_TRUE(store.read_blob(store.find_result(Hash::of(std::to_string(task))).value_or(StoredResult()).blob));
+    EXPECT_TRUE(
+        store.blobs().read_whole(store.find_result(Hash::of(std::to_string(task))).value_or(StoredResult()).blob));
   }
 }
 
@@ -97,18 +102,21 @@ TEST(PowerLoss, WhatWasAcknowledgedSurvivesACutAtAnyMoment) {
     JobTable table(home / "server/jobs.db");
     DurableStore store(home / "server");
     for (int number = 3 * run; number < 3 * run + 3; ++number) {
-      store.write_blob(Hash::of(large_content_of(number)), large_content_of(number));
+      const Blob large = std::make_shared<const std::string>(large_content_of(number));
+      store.blobs().write(Hash::of(*large), BlobStream(large));
       ++acknowledged.blobs;
       v1::JobSpec spec;
       spec.set_key(std::to_string(number));
       v1::JobStatus status;
       status.set_id(table.add(spec, status));
+      table.sync();
       ++acknowledged.jobs;
       const NewResult result{Hash::of(spec.key()), {.blob = Hash::of(content_of(number))}, content_of(number)};
       store.commit({&result, 1});
       ++acknowledged.results;
       status.set_state(v1::JOB_STATE_DONE);
       table.end(status, {});
+      table.sync();
       ++acknowledged.ends;
     }
   }
@@ -122,6 +130,53 @@ TEST(PowerLoss, WhatWasAcknowledgedSurvivesACutAtAnyMoment) {
     fs::create_directories(after / "server");
     expect_kept(after / "server", promised);
   }
+}
+
+TEST(PowerLoss, ACommandIsSyncedBeforeItIsAnsweredWhileOtherCallsGoOn) {
+  const ScratchFolder home;
+  std::mutex mutex;
+  Disk disk;
+  std::function<void()> meanwhile = [] {};
+  on_sync = [&](const fs::path& path) {
+    const std::scoped_lock lock(mutex);
+    meanwhile();
+    disk.sync(path);
+  };
+  const AtExit restore([] { on_sync = nullptr; });
+  JobTable table(home / "jobs.db");
+  DurableStore store(home.path());
+  Coordinator coordinator(table, store, {.planner = plan_toy_job, .engine = {"toy"}});
+  std::vector<std::future<v1::JobPage>> listings;
+  meanwhile = [&] {
+    listings.push_back(std::async(std::launch::async, [&] { return coordinator.jobs(0); }));
+    EXPECT_EQ(listings.back().wait_for(std::chrono::seconds(30)), std::future_status::ready);
+  };
+  const auto status_after_a_cut = [&] {
+    const ScratchFolder after;
+    std::unique_lock lock(mutex);
+    disk.recover(home.path(), after);
+    lock.unlock();
+    return JobTable(after / "jobs.db").statuses().at(0);
+  };
+
+  v1::JobSpec spec;
+  spec.set_key("key");
+  spec.set_engine("toy");
+  spec.set_settings("{}");
+  v1::ControlRequest request;
+  request.set_job(coordinator.submit(spec).job());
+  EXPECT_EQ(status_after_a_cut().id(), request.job());
+  request.set_action(v1::ControlRequest::ACTION_PAUSE);
+  coordinator.control(request);
+  EXPECT_EQ(status_after_a_cut().state(), v1::JOB_STATE_PAUSED);
+  request.set_action(v1::ControlRequest::ACTION_ACKNOWLEDGE);
+  request.mutable_acknowledgement()->set_engine("toy");
+  request.mutable_acknowledgement()->add_finished(plan_toy_job(Value::object(), 0).outputs.at(0).stage);
+  coordinator.control(request);
+  const v1::JobStatus acknowledged = status_after_a_cut();
+  EXPECT_TRUE(acknowledged.delivered_size() == 1 || acknowledged.fetched());
+  const std::scoped_lock lock(mutex);
+  meanwhile = [] {};
 }
 
 TEST(PowerLoss, AJobThatAKilledCoordinatorNeverSyncedIsKeptOnceTheNextHasFoundIt) {

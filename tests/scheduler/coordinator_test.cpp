@@ -59,7 +59,8 @@ void work(Coordinator& coordinator, WorkerId id, const std::stop_token& stop) {
       result.set_blob(std::string(Hash::of(content).bytes()));
       try {
         if (order.lease().tile() % 2 == 0) result.set_content(content);
-        if (order.lease().tile() % 2 == 1) coordinator.put_blob(Hash::of(content), content);
+        if (order.lease().tile() % 2 == 1)
+          coordinator.put_blob(Hash::of(content), BlobStream(std::make_shared<std::string>(content)));
       } catch (const DiskFull&) {
         result.set_fault(v1::FAULT_RETURNED);
       }
@@ -80,7 +81,8 @@ int run_job(Coordinator& coordinator, int seed) {
   int tiles = 0;
   for (v1::JobUpdate update; !update.has_report();) {
     update = coordinator.watch(request, cursor);
-    for (const Hash& blob : unpack(update.tiles().blobs())) tiles += coordinator.get_blob(blob, 0) ? 1 : 0;
+    for (const Hash& blob : unpack(update.tiles().blobs()))
+      tiles += coordinator.get_blob(blob, 0, &BlobStream::read_all) ? 1 : 0;
     coordinator.jobs(0);
     coordinator.workers(0);
     coordinator.figures();

@@ -4,9 +4,11 @@
 
 #include "core/farm_errors.h"
 #include "server/jobs/job_table.h"
+#include "server/store/cache_store.h"
 #include "server/store/durable_store.h"
 #include "server/store/evictor.h"
 #include "server/workers/worker_roster.h"
+#include "storage/memory_store.h"
 #include "tests/support/scratch_folder.h"
 
 namespace kiln {
@@ -14,6 +16,11 @@ namespace {
 
 NewResult small_result(const std::string& content) {
   return {Hash::of("task of " + content), {Hash::of(content), {"atlas:7", "avx2"}, 3}, content};
+}
+
+Hash put(ResultStore& store, const std::string& content) {
+  store.blobs().write(Hash::of(content), BlobStream(std::make_shared<std::string>(content)));
+  return Hash::of(content);
 }
 
 TEST(DurableStore, KeepsAResultWithItsWorkerAndCpuClass) {
@@ -25,8 +32,8 @@ TEST(DurableStore, KeepsAResultWithItsWorkerAndCpuClass) {
   const StoredResult stored = store.find_result(result.task).value_or(StoredResult());
   EXPECT_EQ(stored.maker, (Maker{"atlas:7", "avx2"}));
   EXPECT_EQ(stored.job, 3);
-  EXPECT_EQ(*store.read_blob(stored.blob), result.content);
-  EXPECT_EQ(store.blob_size(stored.blob), 3);
+  EXPECT_EQ(*store.blobs().read_whole(stored.blob), result.content);
+  EXPECT_EQ(store.blobs().size(stored.blob), 3);
   EXPECT_FALSE(store.find_result(Hash::of("another task")));
 }
 
@@ -40,7 +47,7 @@ TEST(DurableStore, NamesThatBeginAlikeStayApart) {
   ++task.digest.back();
   ++blob.digest.back();
   EXPECT_FALSE(store.find_result(task));
-  EXPECT_FALSE(store.blob_size(blob));
+  EXPECT_FALSE(store.blobs().size(blob));
 }
 
 TEST(DurableStore, ADamagedSmallBlobIsAbsentUntilStoredAgain) {
@@ -51,10 +58,10 @@ TEST(DurableStore, ADamagedSmallBlobIsAbsentUntilStoredAgain) {
   std::fstream(folder / "results.db").seekp(place).put('A');
 
   DurableStore store(folder.path());
-  EXPECT_EQ(store.read_blob(result.result.blob), nullptr);
-  EXPECT_FALSE(store.blob_size(result.result.blob));
+  EXPECT_EQ(store.blobs().read_whole(result.result.blob), nullptr);
+  EXPECT_FALSE(store.blobs().size(result.result.blob));
   store.commit({&result, 1});
-  EXPECT_EQ(*store.read_blob(result.result.blob), result.content);
+  EXPECT_EQ(*store.blobs().read_whole(result.result.blob), result.content);
 }
 
 TEST(DurableStore, EvictionTakesTheOldestBlobsThatAreNotNeeded) {
@@ -63,11 +70,79 @@ TEST(DurableStore, EvictionTakesTheOldestBlobsThatAreNotNeeded) {
   std::vector<NewResult> results;
   for (char letter = 'a'; letter <= 'z'; ++letter) results.push_back(small_result(std::string(20'000, letter)));
   store.commit(results);
-  store.evict(300'000, [&](const Hash& blob) { return blob == results[0].result.blob; });
+  std::mutex mutex;
+  std::unique_lock lock(mutex);
+  store.evict(300'000, [&](const Hash& blob) { return blob == results[0].result.blob; }, lock);
   EXPECT_LE(store.bytes(), 300'000);
-  EXPECT_TRUE(store.blob_size(results[0].result.blob));
-  EXPECT_FALSE(store.blob_size(results[1].result.blob));
-  EXPECT_TRUE(store.blob_size(results.back().result.blob));
+  EXPECT_TRUE(store.blobs().size(results[0].result.blob));
+  EXPECT_FALSE(store.blobs().size(results[1].result.blob));
+  EXPECT_TRUE(store.blobs().size(results.back().result.blob));
+}
+
+struct WatchedStore : MemoryStore {
+  std::vector<BlobInfo> list() override {
+    ++listings;
+    return MemoryStore::list();
+  }
+  void remove(const Hash& name) override {
+    before_removal(name);
+    MemoryStore::remove(name);
+  }
+
+  int listings = 0;
+  std::function<void(const Hash&)> before_removal;
+};
+
+TEST(Evictor, ListsAnyStoreOnceAndDeletesOutsideTheLockWhatAlreadyCountsAsAbsent) {
+  const ScratchFolder folder;
+  auto owned = std::make_unique<WatchedStore>();
+  WatchedStore& large = *owned;
+  DurableStore store(folder.path(), std::move(owned));
+  const StorePins pins;
+  Evictor evictor(store, 500'000, pins, [](const Hash&) { return false; }, {});
+  std::mutex mutex;
+  std::unique_lock lock(mutex);
+  int removals = 0;
+  large.before_removal = [&](const Hash& name) {
+    ++removals;
+    EXPECT_FALSE(lock.owns_lock());
+    EXPECT_FALSE(store.blobs().size(name));
+  };
+  for (char letter = 'a'; letter <= 'z'; ++letter) {
+    evictor.write(100'000, lock, [&] { put(store, std::string(100'000, letter)); });
+  }
+  EXPECT_EQ(large.listings, 1);
+  EXPECT_EQ(removals, 22);
+  EXPECT_EQ(store.blobs().list().size(), 4);
+}
+
+TEST(DurableStore, CountsTheBlobsThatItFindsAndClearsAwayUnfinishedUploads) {
+  const ScratchFolder folder;
+  const Hash name = [&] {
+    DurableStore first(folder.path());
+    return put(first, std::string(100'000, 'a'));
+  }();
+  const std::filesystem::path partial = folder.write("blobs/.partial-0123", "half");
+  const std::filesystem::path stray = folder.write("blobs/notes.txt", std::string(500'000, 'n'));
+  DurableStore store(folder.path());
+  EXPECT_EQ(store.blobs().size(name), 100'000);
+  EXPECT_NEAR(store.bytes(), 125'000, 25'000);
+  EXPECT_FALSE(exists(partial));
+  EXPECT_TRUE(exists(stray));
+}
+
+TEST(CacheStore, SharesResultsWithAnotherCommandAndForgetsTheOldest) {
+  const ScratchFolder folder;
+  MemoryStore blobs;
+  CacheStore first(blobs, folder.path(), 1000);
+  CacheStore second(blobs, folder.path(), 1000);
+  std::vector<NewResult> results(5000);
+  for (int number = 0; NewResult& result : results) result = small_result(std::to_string(number++));
+  first.commit(results);
+  const StoredResult found = second.find_result(results.back().task).value_or(StoredResult());
+  EXPECT_EQ(found.blob, results.back().result.blob);
+  EXPECT_EQ(found.job, 0);
+  EXPECT_FALSE(second.find_result(results.front().task));
 }
 
 TEST(Evictor, EvictsAFailedJobsBlobsLastAndPinnedOnesNever) {
@@ -78,12 +153,10 @@ TEST(Evictor, EvictsAFailedJobsBlobsLastAndPinnedOnesNever) {
   const auto has = [&](char letter) {
     return std::filesystem::exists(folder / ("blobs/" + Hash::of(content(letter)).hex()));
   };
-  Evictor evictor(store, 500'000, pins, [&] { return std::vector{Hash::of(content('a'))}; }, {});
+  Evictor evictor(store, 500'000, pins, [&](const Hash& blob) { return blob == Hash::of(content('a')); }, {});
   std::mutex mutex;
   std::unique_lock lock(mutex);
-  const auto write = [&](char letter) {
-    evictor.write(100'000, lock, [&] { store.write_blob(Hash::of(content(letter)), content(letter)); });
-  };
+  const auto write = [&](char letter) { evictor.write(100'000, lock, [&] { put(store, content(letter)); }); };
   for (char letter = 'a'; letter < 'k'; ++letter) write(letter);
   EXPECT_TRUE(has('a'));
   EXPECT_FALSE(has('b'));

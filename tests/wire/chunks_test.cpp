@@ -27,25 +27,41 @@ struct Pipe {
 };
 // NOLINTEND(readability-identifier-naming)
 
+Blob receive(Pipe& pipe) {
+  ArrivingBlob blob = read_chunks(pipe).value();
+  return std::move(blob.content).value().checked(blob.name).read_all();
+}
+
 TEST(Chunks, CarryABlobOfAnyLengthInMessagesThatGrpcTakes) {
   constexpr size_t kChunk = limits::kChunkBytes;
   for (const size_t length : {size_t{0}, size_t{1}, kChunk, 2 * kChunk - 1, 2 * kChunk, 5 * kChunk + 24}) {
     std::string content(length, ' ');
     for (size_t at = 0; at < length; at += 1000) content[at] = static_cast<char>(at % 251);
     Pipe pipe;
-    write_chunks(pipe, Hash::of(content), std::make_shared<std::string>(content));
-    const auto arrived = read_chunks(pipe);
-    EXPECT_TRUE(arrived && *arrived->second == content) << length;
+    BlobStream stream(std::make_shared<std::string>(content));
+    write_chunks(pipe, Hash::of(content), stream);
+    EXPECT_TRUE(*receive(pipe) == content) << length;
     EXPECT_TRUE(pipe.chunks.empty());
   }
 }
 
 TEST(Chunks, ThatAreNotAllThereDoNotPassForTheBlob) {
   const Blob blob = std::make_shared<std::string>(3 * limits::kChunkBytes, 'a');
+  for (const int lost : {0, 1, 2}) {
+    Pipe pipe;
+    BlobStream stream(blob);
+    write_chunks(pipe, Hash::of(*blob), stream);
+    pipe.chunks.erase(pipe.chunks.begin() + lost);
+    EXPECT_THROW(receive(pipe), Error);
+  }
+}
+
+TEST(Chunks, OfABlobPastTheLimitAreRefusedAtTheFirst) {
   Pipe pipe;
-  write_chunks(pipe, Hash::of(*blob), blob);
-  pipe.chunks.pop_front();
-  EXPECT_THROW(read_chunks(pipe), Error);
+  v1::BlobChunk& chunk = pipe.chunks.emplace_back();
+  chunk.mutable_begins()->assign(Hash().bytes());
+  chunk.set_size(limits::kBlobBytes + 1);
+  EXPECT_THROW(read_chunks(pipe), InputError);
 }
 
 }  // namespace

@@ -5,6 +5,7 @@
 #include <grpcpp/create_channel.h>
 #include <grpcpp/security/credentials.h>
 
+#include "core/farm_errors.h"
 #include "proto/farm_service.grpc.pb.h"
 #include "storage/home.h"
 #include "wire/messages.h"
@@ -17,6 +18,13 @@ constexpr int kPingEveryMilliseconds = 10'000;
 constexpr int kPingTimeoutMilliseconds = 20'000;
 constexpr int kConnectTimeoutMilliseconds = 5'000;
 constexpr std::chrono::seconds kBrowsePatience{10};
+
+// Null if the blob is missing, damaged or cut short. If the call failed, its status says so afterwards.
+Blob read_whole(ArrivingBlob& blob) try {
+  return blob.content ? std::move(*blob.content).checked(blob.name).read_all() : nullptr;
+} catch (const DamagedBlob&) {
+  return nullptr;
+}
 
 }  // namespace
 
@@ -196,7 +204,8 @@ void Connection::upload(std::span<const Hash> names, const std::function<Blob(co
   v1::UploadReply reply;
   const auto stream = call.stub().Upload(call.context(), &reply);
   for (const Hash& name : names) {
-    if (!write_chunks(*stream, name, read(name))) break;
+    BlobStream content(read(name));
+    if (!write_chunks(*stream, name, content)) break;
   }
   stream->WritesDone();
   call.check(stream->Finish());
@@ -209,7 +218,7 @@ void Connection::download(std::span<const Hash> names, int64_t job,
   request.set_job(job);
   Call call(*this, stop);
   const auto stream = call.stub().Download(call.context(), request);
-  while (const auto blob = read_chunks(*stream)) receive(blob->first, blob->second);
+  while (std::optional<ArrivingBlob> blob = read_chunks(*stream)) receive(blob->name, read_whole(*blob));
   call.check(stream->Finish());
 }
 

@@ -61,6 +61,7 @@ class Connection {
   void watch(const v1::WatchRequest& request, const std::function<void(const v1::JobUpdate&)>& receive,
              const std::stop_token& stop);
 
+  // `read` never returns null.
   void upload(std::span<const Hash> names, const std::function<Blob(const Hash&)>& read, const std::stop_token& stop);
   // Passes on each blob, checked against its name, or null for one that the coordinator lacks.
   void download(std::span<const Hash> names, int64_t job, const std::function<void(const Hash&, const Blob&)>& receive,

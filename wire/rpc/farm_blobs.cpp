@@ -4,18 +4,10 @@
 
 #include "core/at_exit.h"
 #include "core/farm_errors.h"
-#include "core/image.h"
 
 namespace kiln {
 
-Hash FarmBlobs::name_of(std::string_view content) {
-  const bool is_tile = content.starts_with(std::string_view(kTileFormat.data(), kTileFormat.size()));
-  return is_tile && shares_store() ? cache_.name_quickly(content) : Hash::of(content);
-}
-
-Blob FarmBlobs::find_here(const Hash& name) {
-  return memory_.find_or_load(name, [&] { return cache_.read(name); });
-}
+using Save = LocalCache::Save;
 
 Blob FarmBlobs::get(const Hash& name, int64_t job, const std::stop_token& stop) {
   Blob blob = find_here(name);
@@ -23,7 +15,7 @@ Blob FarmBlobs::get(const Hash& name, int64_t job, const std::stop_token& stop) 
 }
 
 void FarmBlobs::prefetch(std::span<const Hash> names, int64_t job, const std::stop_token& stop) {
-  const auto is_here = [&](const Hash& name) { return memory_.find(name) || cache_.size(name); };
+  const auto is_here = [&](const Hash& name) { return cache_.contains(name); };
   std::vector<Hash> absent(names.begin(), names.end());
   std::erase_if(absent, is_here);
   if (absent.empty()) return;
@@ -45,27 +37,18 @@ void FarmBlobs::prefetch(std::span<const Hash> names, int64_t job, const std::st
   if (!absent.empty()) download(absent, job, stop);
 }
 
+// A later command may have to send a farm a damaged input again. An embedded one imports its inputs afresh.
 void FarmBlobs::store(const Hash& name, const Blob& blob) {
-  memory_.keep(name, blob);
-  if (shares_store()) {
-    cache_.keep_briefly(name, blob, FleetingBlobs::Use::kThisRunOnly);
-  } else {
-    // A later command may have to send a damaged input again.
-    cache_.write(name, *blob);
-  }
+  cache_.keep(name, blob, shares_store() ? Save::kIfMemoryIsShort : Save::kNow);
 }
 
 void FarmBlobs::publish(const Hash& name, const Blob& blob, bool is_cheap, const std::stop_token& stop) {
-  memory_.keep(name, blob);
-  if (!shares_store()) {
-    connection_.upload({&name, 1}, [&](const Hash&) { return blob; }, stop);
-    return;
-  }
-  cache_.await_record(name);
-  if (is_cheap) {
-    cache_.keep_briefly(name, blob);
+  if (shares_store()) {
+    options_.announce(name);
+    cache_.keep(name, blob, is_cheap ? Save::kCheap : Save::kNow);
   } else {
-    cache_.write(name, *blob);
+    remember(name, blob);
+    connection_.upload({&name, 1}, [&](const Hash&) { return blob; }, stop);
   }
 }
 
@@ -78,10 +61,11 @@ Blob FarmBlobs::download(std::span<const Hash> names, int64_t job, const std::st
       missing = name;
       return;
     }
-    memory_.keep(name, blob);
     try {
-      cache_.keep_briefly(name, blob);
-    } catch (const DiskFull&) {  // NOLINT(bugprone-empty-catch): get() downloads it again if memory lets it go.
+      cache_.keep(name, blob, options_.downloads);
+    } catch (const DiskFull&) {
+      // get() downloads it again if memory lets it go.
+      remember(name, blob);
     }
   };
   connection_.download(names, job, receive, stop);
