@@ -162,9 +162,9 @@ class Program {
 
   void run_embedded(const std::stop_token& stop) const {
     const Home home = Home::from_environment();
-    // A render needs its memory for the scene.
+    // A render needs its memory for the scene, but has room for an effect's input and output at 4K.
     const int64_t memory_bytes =
-        arguments_.command == "bake" ? std::min(kMostBakeMemory, allowance_.memory / 8) : blob_memory();
+        arguments_.command == "bake" ? std::min(kMostBakeMemory, allowance_.memory / 8) : blob_memory() * 3 / 2;
     LocalCache cache(home.cache, cache_cap(), LocalCache::Hold::kEverythingUsed, memory_bytes);
     WorkerOptions worker = machinery_.worker_options(arguments_.threads);
     worker.log = Log(Log::Level::kWarning);

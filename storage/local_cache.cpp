@@ -57,7 +57,7 @@ Blob LocalCache::find(const Hash& name) {
 
 void LocalCache::keep(const Hash& name, const Blob& blob, Save save) {
   const int64_t bytes = std::ssize(*blob);
-  if (save == Save::kCheap && (cheap_bytes_ += bytes) <= kCheapBytes) save = Save::kNow;
+  if (save == Save::kCheap && cheap_bytes_.fetch_add(bytes) + bytes <= kCheapBytes) save = Save::kNow;
   if (save != Save::kNever && bytes > memory_bytes_) save = Save::kNow;
   if (save == Save::kNow) folder_.save(name, blob);
   drop_unneeded(bytes);
