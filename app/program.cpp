@@ -162,9 +162,9 @@ class Program {
 
   void run_embedded(const std::stop_token& stop) const {
     const Home home = Home::from_environment();
-    // A render needs its memory for the scene, but has room for an effect's input and output at 4K.
+    // A render needs its memory for the scene.
     const int64_t memory_bytes =
-        arguments_.command == "bake" ? std::min(kMostBakeMemory, allowance_.memory / 8) : blob_memory() * 3 / 2;
+        arguments_.command == "bake" ? std::min(kMostBakeMemory, allowance_.memory / 8) : blob_memory();
     LocalCache cache(home.cache, cache_cap(), LocalCache::Hold::kEverythingUsed, memory_bytes);
     WorkerOptions worker = machinery_.worker_options(arguments_.threads);
     worker.log = Log(Log::Level::kWarning);

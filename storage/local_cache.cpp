@@ -57,6 +57,8 @@ Blob LocalCache::find(const Hash& name) {
 
 void LocalCache::keep(const Hash& name, const Blob& blob, Save save) {
   const int64_t bytes = std::ssize(*blob);
+  // A job with large inputs is not a small one.
+  if (save == Save::kIfMemoryIsShort) cheap_bytes_ += bytes;
   if (save == Save::kCheap && cheap_bytes_.fetch_add(bytes) + bytes <= kCheapBytes) save = Save::kNow;
   if (save != Save::kNever && bytes > memory_bytes_) save = Save::kNow;
   if (save == Save::kNow) folder_.save(name, blob);
