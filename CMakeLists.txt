@@ -4,6 +4,7 @@ project(Kiln VERSION 0.2.0 LANGUAGES C CXX)
 
 include(cmake/compiler.cmake)
 include(cmake/wide.cmake)
+include(cmake/precompiled.cmake)
 include(cmake/targets.cmake)
 
 # Programs in the build folder find Kiln's loadable modules here.

@@ -1,2 +1,2 @@
 kiln_find_sources(.)
-kiln_library()
+kiln_library(GLUE)

@@ -13,7 +13,7 @@ constexpr std::chrono::seconds kPatience{8};
 }  // namespace
 
 void Session::patiently(const std::function<void()>& call) const {
-  std::optional<Clock::time_point> deadline;
+  Clock::time_point deadline = Clock::time_point::max();
   bool warned = false;
   for (Backoff backoff;;) {
     try {
@@ -21,10 +21,10 @@ void Session::patiently(const std::function<void()>& call) const {
       return;
     } catch (const DiskFull& error) {
       if (!std::exchange(warned, true)) Console::warn(fmt::format("paused: on the coordinator, {}", error.what()));
-      deadline.reset();
+      deadline = Clock::time_point::max();
     } catch (const Unavailable&) {
-      if (!deadline) deadline = Clock::now() + kPatience;
-      if (Clock::now() > *deadline) throw;
+      deadline = std::min(deadline, Clock::now() + kPatience);
+      if (Clock::now() > deadline) throw;
     }
     if (!backoff.wait(stop)) throw Interrupted();
   }

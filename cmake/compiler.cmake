@@ -11,6 +11,8 @@ include_directories(${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR}/generated)
 
 find_program(CCACHE ccache)
 if(CCACHE)
-  # base_dir lets checkouts in different folders share results.
-  set(CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} ${CCACHE})
+  # base_dir lets checkouts in different folders share results. The sloppiness is what ccache asks for with precompiled
+  # headers, and the inode cache spares it from hashing one again for each file.
+  set(CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} CCACHE_SLOPPINESS=pch_defines,time_macros
+      CCACHE_INODECACHE=1 ${CCACHE})
 endif()

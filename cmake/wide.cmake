@@ -1,16 +1,46 @@
 # A file named *.wide.cpp is compiled once for each instruction set, into namespace kiln::<set>.
 # core/isa.h picks among the copies at run time.
 
+include(CheckCXXSourceRuns)
+
+set(KILN_ISAS all CACHE STRING "Instruction sets to build: all, native, or a list with the narrowest first")
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
-  set(KILN_ISAS "sse4;avx2;avx512" CACHE STRING "Instruction sets to build, narrowest first")
+  set(all_isas sse4 avx2 avx512)
 else()
-  set(KILN_ISAS "neon" CACHE STRING "Instruction sets to build, narrowest first")
+  set(all_isas neon)
 endif()
 set(KILN_LEVEL_sse4 x86-64-v2)
 set(KILN_LEVEL_avx2 x86-64-v3)
 set(KILN_LEVEL_avx512 x86-64-v4)
 
-list(TRANSFORM KILN_ISAS REPLACE "(.+)" "X(\\1, __VA_ARGS__)" OUTPUT_VARIABLE entries)
+# Sets `result` to those of the given sets that this machine runs.
+function(kiln_host_isas result)
+  foreach(isa IN LISTS ARGN)
+    if(KILN_LEVEL_${isa})
+      check_cxx_source_runs("int main() { return !__builtin_cpu_supports(\"${KILN_LEVEL_${isa}}\"); }" HOST_HAS_${isa})
+    endif()
+    if(HOST_HAS_${isa} OR NOT KILN_LEVEL_${isa})
+      list(APPEND found ${isa})
+    endif()
+  endforeach()
+  set(${result} ${found} PARENT_SCOPE)
+endfunction()
+
+if(KILN_ISAS STREQUAL "all")
+  set(KILN_BUILT_ISAS ${all_isas})
+elseif(KILN_ISAS STREQUAL "native")
+  kiln_host_isas(runnable ${all_isas})
+  list(GET runnable -1 KILN_BUILT_ISAS)
+else()
+  set(KILN_BUILT_ISAS ${KILN_ISAS})
+endif()
+foreach(isa IN LISTS KILN_BUILT_ISAS)
+  if(NOT isa IN_LIST all_isas)
+    message(FATAL_ERROR "KILN_ISAS has \"${isa}\"; it takes all, native, or some of ${all_isas}")
+  endif()
+endforeach()
+
+list(TRANSFORM KILN_BUILT_ISAS REPLACE "(.+)" "X(\\1, __VA_ARGS__)" OUTPUT_VARIABLE entries)
 list(JOIN entries " " entries)
 file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/generated/core/isa_list.h
      CONTENT "#pragma once\n#define KILN_FOR_EACH_ISA(X, ...) ${entries}\n")

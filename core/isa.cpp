@@ -4,6 +4,7 @@
 #include <cstdlib>
 
 #include "core/error.h"
+#include "core/isa_list.h"
 
 namespace kiln {
 namespace {
@@ -25,9 +26,20 @@ bool cpu_has(Isa isa) {
 #endif
 }
 
+std::vector<Isa> built_isas() {
+#define KILN_LIST_ISA(isa, ...) Isa::isa,
+  return {KILN_FOR_EACH_ISA(KILN_LIST_ISA, )};
+#undef KILN_LIST_ISA
+}
+
 Isa choose_isa() {
   const std::vector<Isa> available = available_isas();
-  if (available.empty()) throw Error("this CPU has none of the instruction sets that Kiln was built for");
+  if (available.empty()) {
+    throw Error(
+        "this copy of Kiln was built for CPUs with {}, which this one lacks; build it on this machine, or use a "
+        "package from scripts/package, which has every instruction set",
+        isa_name(built_isas().front()));
+  }
   const char* wanted = std::getenv("KILN_ISA");  // NOLINT(concurrency-mt-unsafe): Kiln never sets variables.
   if (wanted == nullptr) return available.back();
   std::string names;
@@ -35,7 +47,7 @@ Isa choose_isa() {
     if (isa_name(isa) == wanted) return isa;
     names += fmt::format(" {}", isa_name(isa));
   }
-  throw InputError("KILN_ISA is \"{}\", but this machine has:{}", wanted, names);
+  throw InputError("KILN_ISA is \"{}\", but on this machine this build of Kiln has only:{}", wanted, names);
 }
 
 }  // namespace
@@ -46,9 +58,7 @@ std::string_view isa_name(Isa isa) {
 }
 
 std::vector<Isa> available_isas() {
-#define KILN_LIST_ISA(isa, ...) Isa::isa,
-  std::vector<Isa> isas{KILN_FOR_EACH_ISA(KILN_LIST_ISA, )};
-#undef KILN_LIST_ISA
+  std::vector<Isa> isas = built_isas();
   std::erase_if(isas, [](Isa isa) { return !cpu_has(isa); });
   return isas;
 }

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "core/bitmap.h"
+#include "core/isa_list.h"
 #include "core/suggest.h"
 #include "core/text.h"
 #include "image_io/decoders.h"

@@ -9,6 +9,7 @@
 #include <cstring>
 
 #include "core/error.h"
+#include "core/isa_list.h"
 #include "image_io/inflater.h"
 
 namespace kiln {

@@ -2,6 +2,7 @@
 #include <vector>
 
 #include "core/error.h"
+#include "core/isa_list.h"
 #include "image_io/inflater.h"
 #include "image_io/png.h"
 

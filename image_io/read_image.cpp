@@ -8,6 +8,7 @@
 
 #include "core/bitmap.h"
 #include "core/error.h"
+#include "core/isa_list.h"
 #include "core/tiling.h"
 #include "image_io/linear_texels.h"
 #include "shaders/effect.h"

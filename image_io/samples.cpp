@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "core/bitmap.h"
+#include "core/isa_list.h"
 #include "image_io/color_space.h"
 #include "image_io/linear_texels.h"
 

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "core/error.h"
+#include "core/isa_list.h"
 #include "picture/bands.h"
 #include "picture/develop.h"
 #include "picture/formats/exr_writer.h"

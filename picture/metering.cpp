@@ -6,6 +6,7 @@
 #include <glm/exponential.hpp>
 #include <numbers>
 
+#include "core/isa_list.h"
 #include "core/primaries.h"
 
 namespace kiln {

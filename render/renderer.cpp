@@ -1,5 +1,6 @@
 #include "render/renderer.h"
 
+#include "core/isa_list.h"
 #include "render/denoise/denoiser.h"
 #include "render/render_kernels.h"
 #include "scene/embree.h"

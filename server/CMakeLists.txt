@@ -10,6 +10,7 @@ pkg_check_modules(TURBOJPEG REQUIRED IMPORTED_TARGET GLOBAL libturbojpeg)
 file(GLOB plain_sources CONFIGURE_DEPENDS *.cpp jobs/*.cpp scheduler/*.cpp store/*.cpp workers/*.cpp)
 add_library(kiln_server_plain STATIC ${plain_sources})
 target_link_libraries(kiln_server_plain PUBLIC kiln_wire_plain PRIVATE SQLiteCpp)
+kiln_use_profile(kiln_server_plain plain)
 
 set(web ${PROJECT_SOURCE_DIR}/web/dashboard)
 set(web_source ${CMAKE_CURRENT_BINARY_DIR}/web_files.cpp)
@@ -20,5 +21,5 @@ add_custom_command(OUTPUT ${web_source} DEPENDS dashboard/embed_files.cmake ${we
 
 file(GLOB sources CONFIGURE_DEPENDS dashboard/*.cpp rpc/*.cpp)
 list(APPEND sources ${web_source})
-kiln_library(PUBLIC kiln_server_plain
+kiln_library(GLUE PUBLIC kiln_server_plain
              PRIVATE Boost::headers OpenSSL::Crypto OpenSSL::SSL PkgConfig::PROMETHEUS PkgConfig::TURBOJPEG)

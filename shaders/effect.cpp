@@ -5,6 +5,7 @@
 
 #include "core/error.h"
 #include "core/isa.h"
+#include "core/isa_list.h"
 #include "core/suggest.h"
 #include "shaders/families.h"
 #include "shaders/kernels.h"

@@ -1,4 +1,5 @@
 #include "core/isa.h"
+#include "core/isa_list.h"
 #include "shaders/families.h"
 
 namespace kiln {

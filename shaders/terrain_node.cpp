@@ -1,6 +1,7 @@
 #include "shaders/terrain_node.h"
 
 #include "core/error.h"
+#include "core/isa_list.h"
 #include "shaders/families.h"
 #include "shaders/kernels.h"
 #include "shaders/terrain/support/depressions.h"

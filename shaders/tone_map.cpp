@@ -2,6 +2,7 @@
 
 #include "core/error.h"
 #include "core/isa.h"
+#include "core/isa_list.h"
 #include "shaders/families.h"
 
 namespace kiln {

@@ -1,6 +1,5 @@
 find_package(GTest REQUIRED)
 find_package(rapidcheck REQUIRED)
-include(CheckCXXSourceRuns)
 include(GoogleTest)
 
 # Tests spend longer in the compiler than running.
@@ -10,14 +9,7 @@ kiln_find_sources(support)
 add_library(kiln_test_support STATIC ${sources})
 target_link_libraries(kiln_test_support PUBLIC kiln_core GTest::gmock GTest::gtest_main rapidcheck)
 
-foreach(isa IN LISTS KILN_ISAS)
-  if(KILN_LEVEL_${isa})
-    check_cxx_source_runs("int main() { return !__builtin_cpu_supports(\"${KILN_LEVEL_${isa}}\"); }" HOST_HAS_${isa})
-  endif()
-  if(HOST_HAS_${isa} OR NOT KILN_LEVEL_${isa})
-    list(APPEND host_isas ${isa})
-  endif()
-endforeach()
+kiln_host_isas(host_isas ${KILN_BUILT_ISAS})
 
 function(kiln_test_program target prefix sources libraries)
   add_executable(${target} ${sources})

@@ -4,6 +4,7 @@ find_package(spdlog REQUIRED GLOBAL)
 file(GLOB plain_sources CONFIGURE_DEPENDS *.cpp)
 add_library(kiln_wire_plain STATIC ${plain_sources})
 target_link_libraries(kiln_wire_plain PUBLIC ${folder_USES} PRIVATE OpenSSL::Crypto spdlog::spdlog)
+kiln_use_profile(kiln_wire_plain glue)
 
 kiln_find_sources(rpc)
-kiln_library(PUBLIC kiln_wire_plain kiln_proto_services)
+kiln_library(GLUE PUBLIC kiln_wire_plain kiln_proto_services)

@@ -10,6 +10,7 @@
 #include <random>
 
 #include "core/check.h"
+#include "core/isa_list.h"
 #include "image_io/read_image.h"
 #include "picture/bands.h"
 #include "picture/delivery.h"

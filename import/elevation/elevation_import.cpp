@@ -10,6 +10,7 @@
 #include <glm/geometric.hpp>
 #include <glm/matrix.hpp>
 
+#include "core/isa_list.h"
 #include "image_io/gdal_library.h"
 #include "import/files.h"
 #include "scene/stored.h"

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <limits>
 
+#include "core/isa_list.h"
 #include "core/suggest.h"
 #include "import/files.h"
 #include "shaders/terrain/support/voids.h"

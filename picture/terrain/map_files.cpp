@@ -1,6 +1,7 @@
 #include <tbb/parallel_for.h>
 
 #include "core/atomic_file.h"
+#include "core/isa_list.h"
 #include "picture/bands.h"
 #include "picture/formats/exr_writer.h"
 #include "picture/formats/png_writer.h"

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <bit>
 
+#include "core/isa_list.h"
+
 namespace kiln {
 namespace {
 

@@ -7,6 +7,7 @@
 #include <memory>
 
 #include "core/error.h"
+#include "core/isa_list.h"
 
 namespace kiln {
 namespace {

@@ -12,5 +12,5 @@ file(CONFIGURE OUTPUT all_headers.cpp CONTENT "${includes}\n")
 
 add_library(kiln_all_headers OBJECT ${CMAKE_CURRENT_BINARY_DIR}/all_headers.cpp)
 target_link_libraries(kiln_all_headers PRIVATE kiln_app kiln_farm_support kiln_gdal_headers OpenEXR::OpenEXR)
-list(GET KILN_ISAS 0 isa)
+list(GET KILN_BUILT_ISAS 0 isa)
 kiln_compile_for_isa(kiln_all_headers ${isa})
