@@ -69,6 +69,7 @@ class Checker {
         fail(fmt::format("\"{}\" is missing", parameter.name));
       }
     }
+    if (declaration.check != nullptr) declaration.check(Value(checked), context_, place_);
     return checked;
   }
 
@@ -161,6 +162,8 @@ class Checker {
         return variant(parameter, written);
       case Type::kColorMap:
       case Type::kNumberMap:
+      case Type::kVectorMap:
+      case Type::kShader:
         return map(parameter, written);
       case Type::kNode:
         return text(written, "the name of a node");
@@ -290,7 +293,8 @@ class Checker {
     if (written.is_string() && !is_hex_color(written)) {
       return variant(parameter, Json{{"type", "image"}, {"file", written}});
     }
-    return parameter.type == Type::kColorMap ? color(parameter.range, written) : number(parameter.range, written);
+    if (parameter.type == Type::kVectorMap) return vector(3, parameter.range, written, &Checker::number);
+    return parameter.type == Type::kNumberMap ? number(parameter.range, written) : color(parameter.range, written);
   }
 
   const CheckContext& context_;

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <limits>
 #include <span>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -11,7 +12,9 @@ namespace kiln {
 // Parameters are declared once, as constants beside the code that reads them. Checking, error messages,
 // `kiln describe`, the JSON Schema and the reference page all come from these declarations.
 
+struct CheckContext;
 struct Declaration;
+class Value;
 
 // What a user may write, and after the semicolon what the checked value is, where that differs.
 enum class Type : uint8_t {
@@ -31,6 +34,8 @@ enum class Type : uint8_t {
   kVariant,    // one member of `family`, chosen by its "type"
   kColorMap,   // a colour, the path of a picture, or a member of `family`; a colour or a member
   kNumberMap,  // the same with a number
+  kVectorMap,  // the same with a vector
+  kShader,     // a shader node of `family`; or anything that a kColorMap takes, which glows
   kNode,       // the name of a terrain node
   kNumberOrNode,
   kColorOrNode,
@@ -70,6 +75,8 @@ struct Declaration {
   std::string_view name;
   std::string_view help;
   std::span<const Parameter> parameters;
+  // Refuses what no one parameter can. It is given the checked object.
+  void (*check)(const Value& checked, const CheckContext& context, const std::string& place) = nullptr;
 };
 
 // The declarations of a registry's entries, each of which has a member named `declaration`.

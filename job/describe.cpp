@@ -49,6 +49,10 @@ std::string kind_of(const Parameter& parameter) {
       return "colour or texture";
     case Type::kNumberMap:
       return "number or texture";
+    case Type::kVectorMap:
+      return "vector or texture";
+    case Type::kShader:
+      return "shader";
     case Type::kNode:
       return "node name";
     case Type::kNumberOrNode:

@@ -156,6 +156,9 @@ class SchemaWriter {
         return object(*parameter.object);
       case Type::kVariant:
         return variant(parameter);
+      case Type::kVectorMap:
+        return any_of({vector(3, number(parameter.range)), text, variant(parameter)});
+      case Type::kShader:
       case Type::kColorMap:
         return any_of({color(parameter.range), text, variant(parameter)});
       case Type::kNumberMap:

@@ -4,16 +4,17 @@
 #include "render/integrator/pixel_filter.h"
 #include "render/lights/irradiance.h"
 #include "render/world.h"
+#include "scene/path_limits.h"
 
 namespace kiln::KILN_ISA {
 
 // All that the tiles of one frame share.
 struct RenderContext {
   std::shared_ptr<const World> world;
-  Camera camera;
-  Size size;
+  Viewer viewer;
   int samples = 1;
   int max_bounces = 0;
+  PathLimits limits;
   uint32_t seed = 0;
   FilterOffsets filter{};
   // The most that one path may add, once it has bounced.

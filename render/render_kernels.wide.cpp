@@ -84,8 +84,7 @@ class Kernels final : public RenderKernels {
     const std::shared_ptr<const View> view = view_for(given.view, call);
     auto context = std::make_shared<RenderContext>(RenderContext{
         .world = view->world,
-        .camera = view->camera,
-        .size = given.view.frame,
+        .viewer = {view->camera, given.view.frame},
         .samples = given.samples,
         .max_bounces = given.max_bounces,
         .seed = given.hashed_seed(),

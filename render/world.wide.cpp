@@ -27,18 +27,28 @@ Materials load_materials(const Scene& scene, BlobSource& blobs) {
   return materials;
 }
 
-uint32_t part_flags(const Instance& instance, const Material& material, const Mesh& mesh) {
+uint32_t instance_flags(const Instance& instance) {
+  return uint32_t{instance.hidden_from} << Part::kHiddenShift |
+         (instance.camera_only ? Part::kCameraOnly : Part::kNone) | (instance.holdout ? Part::kHoldout : Part::kNone) |
+         (instance.shadow_catcher ? Part::kShadowCatcher : Part::kNone);
+}
+
+uint32_t material_flags(const Material& material, const Mesh& mesh) {
   uint32_t flags = 0;
+  if (material.uses_graph()) flags |= Part::kUsesGraph;
+  if (material.has_closures()) flags |= Part::kHasClosures;
+  if (material.is_tinted()) flags |= Part::kTinted;
   if (material.uses_tangents()) flags |= Part::kUsesTangents;
   if (const std::optional<Glass> glass = material.glass()) {
-    flags |= Part::kGlass | (glass->solid ? Part::kSolid : 0) | (glass->frosted ? Part::kFrosted : 0);
+    flags |=
+        Part::kGlass | (glass->solid ? Part::kSolid : Part::kNone) | (glass->frosted ? Part::kFrosted : Part::kNone);
   }
   if (material.emits()) flags |= Part::kEmits;
   if (!material.double_sided() && (flags & Part::kSolid) == 0) flags |= Part::kSingleSided;
   if (!material.is_opaque(std::ranges::any_of(mesh.colors, [](const glm::vec4& color) { return color.w < 1; }))) {
     flags |= Part::kSeeThrough;
   }
-  if (instance.camera_only || !material.casts_shadows()) flags |= Part::kCameraOnly;
+  if (!material.casts_shadows()) flags |= Part::kCameraOnly;
   return flags;
 }
 
@@ -55,14 +65,16 @@ Geometry load_geometry(const Scene& scene, std::span<const Image> terrains, cons
   }
 
   // Working out the flags reads a mesh's colours, so it is done once for all its instances with one material.
-  std::map<std::tuple<uint32_t, uint32_t, bool>, uint32_t> known;
+  std::map<std::pair<uint32_t, uint32_t>, uint32_t> known;
   std::vector<uint32_t> flags;
   for (const Instance& instance : instances) {
-    const auto [entry, is_new] = known.try_emplace({instance.mesh, instance.material, instance.camera_only});
-    if (is_new) entry->second = part_flags(instance, *materials[instance.material], meshes[instance.mesh]);
-    flags.push_back(entry->second);
+    const auto [entry, is_new] = known.try_emplace({instance.mesh, instance.material});
+    if (is_new) entry->second = material_flags(*materials[instance.material], meshes[instance.mesh]);
+    flags.push_back(entry->second | instance_flags(instance));
   }
-  return lay_out_geometry(meshes, instances, flags);
+  Geometry geometry = lay_out_geometry(meshes, instances, flags);
+  for (const auto& [name, values] : scene.object_attributes) geometry.object_attributes[attribute_id(name)] = values;
+  return geometry;
 }
 
 EnvironmentMap load_environment(const Environment& environment, BlobSource& blobs) {

@@ -8,6 +8,7 @@
 #include <optional>
 #include <vector>
 
+#include "core/attribute.h"
 #include "core/hash.h"
 #include "core/value.h"
 
@@ -24,6 +25,7 @@ struct Mesh {
   std::vector<glm::vec2> uvs;       // the origin is the image's top left
   std::vector<glm::vec2> second_uvs;
   std::vector<glm::vec4> colors;  // linear RGBA
+  std::vector<Attribute> attributes;
 };
 
 struct Instance {
@@ -33,6 +35,13 @@ struct Instance {
   glm::mat4x3 transform{1};
   // Only camera rays meet it. This is for an outline drawn as an inside-out shell, which must not shade its model.
   bool camera_only = false;
+  // The RayKinds that pass through it, among kVisibilityKinds.
+  uint8_t hidden_from = 0;
+  // The camera sees a hole in the picture here, or just the shadows that fall here. Other rays see its material.
+  bool holdout = false;
+  bool shadow_catcher = false;
+  // Its place in the scene's object attributes, which the instances of one object share; or -1.
+  int32_t object = -1;
 };
 
 // Its mesh is built from the terrain at the same index in the job's "terrains": centred on the origin, with x east,
@@ -92,6 +101,8 @@ struct Environment {
 struct Scene {
   std::vector<Hash> meshes;
   std::vector<Instance> instances;
+  // Each has a value for every object that an instance names.
+  std::vector<Attribute> object_attributes;
   std::vector<TerrainObject> terrains;
   // Checked members of the material family. Their pictures are named by Bitmap blob.
   std::vector<Value> materials;

@@ -7,6 +7,7 @@
 
 #include "core/check.h"
 #include "core/error.h"
+#include "core/ray_kind.h"
 #include "proto/scene.pb.h"
 #include "scene/finite.h"
 #include "shaders/families.h"
@@ -18,6 +19,8 @@ using StoredFloats = google::protobuf::RepeatedField<float>;
 
 constexpr uint32_t kSceneVersion = 1;
 constexpr size_t kTransformFloats = 12;
+constexpr uint32_t kHoldoutFlag = 256;
+constexpr uint32_t kShadowCatcherFlag = 512;
 
 void expect(bool holds) {
   if (!holds) throw Error("a scene is damaged, or from a newer Kiln");
@@ -131,7 +134,47 @@ std::vector<Instance> load_instances(const v1::StoredScene& stored) {
     expect(index < instances.size());
     instances[index].camera_only = true;
   }
+  expect(stored.instance_flags().empty() || stored.instance_flags_size() == count);
+  for (int i = 0; const uint32_t flags : stored.instance_flags()) {
+    expect((flags & ~(kVisibilityKinds | kHoldoutFlag | kShadowCatcherFlag)) == 0);
+    Instance& instance = instances[i++];
+    instance.hidden_from = flags & kVisibilityKinds;
+    instance.holdout = (flags & kHoldoutFlag) != 0;
+    instance.shadow_catcher = (flags & kShadowCatcherFlag) != 0;
+  }
+  expect(stored.instance_objects().empty() || stored.instance_objects_size() == count);
+  for (int i = 0; const int32_t object : stored.instance_objects()) {
+    expect(object >= -1);
+    instances[i++].object = object;
+  }
   return instances;
+}
+
+void store_instances(std::span<const Instance> instances, v1::StoredScene& stored) {
+  const auto flags_of = [](const Instance& instance) {
+    return instance.hidden_from | (instance.holdout ? kHoldoutFlag : 0) |
+           (instance.shadow_catcher ? kShadowCatcherFlag : 0);
+  };
+  const bool has_flags = std::ranges::any_of(instances, [&](const Instance& one) { return flags_of(one) != 0; });
+  const bool has_objects = std::ranges::any_of(instances, [](const Instance& one) { return one.object >= 0; });
+  for (const Instance& instance : instances) {
+    if (instance.camera_only) stored.add_camera_only_instances(stored.instance_meshes_size());
+    stored.add_instance_meshes(instance.mesh);
+    stored.add_instance_materials(instance.material);
+    store(instance.transform, stored.mutable_instance_transforms());
+    if (has_flags) stored.add_instance_flags(flags_of(instance));
+    if (has_objects) stored.add_instance_objects(instance.object);
+  }
+}
+
+Attribute load_object_attribute(const v1::SceneAttribute& stored, std::span<const Instance> instances) {
+  Attribute attribute{stored.name(), std::vector<glm::vec4>(stored.values_size() / 4)};
+  expect(!attribute.values.empty() && stored.values_size() % 4 == 0);
+  std::ranges::copy(stored.values(), glm::value_ptr(attribute.values[0]));
+  expect(all_finite(attribute.values) && std::ranges::all_of(instances, [&](const Instance& instance) {
+           return instance.object < std::ssize(attribute.values);
+         }));
+  return attribute;
 }
 
 void store_terrain(const TerrainObject& terrain, v1::SceneTerrain& stored) {
@@ -163,11 +206,11 @@ std::string encode_scene(const Scene& scene) {
   v1::StoredScene stored;
   stored.set_version(kSceneVersion);
   for (const Hash& mesh : scene.meshes) stored.add_meshes(std::string(mesh.bytes()));
-  for (const Instance& instance : scene.instances) {
-    if (instance.camera_only) stored.add_camera_only_instances(stored.instance_meshes_size());
-    stored.add_instance_meshes(instance.mesh);
-    stored.add_instance_materials(instance.material);
-    store(instance.transform, stored.mutable_instance_transforms());
+  store_instances(scene.instances, stored);
+  for (const Attribute& attribute : scene.object_attributes) {
+    v1::SceneAttribute& column = *stored.add_object_attributes();
+    column.set_name(attribute.name);
+    store(attribute.values, column.mutable_values());
   }
   for (const TerrainObject& terrain : scene.terrains) store_terrain(terrain, *stored.add_terrains());
   for (const Value& material : scene.materials) stored.add_materials(material.dump());
@@ -186,6 +229,9 @@ Scene decode_scene(std::string_view blob) {
               .camera = load_camera(stored.camera()),
               .environment = load_environment(stored.environment())};
   for (const std::string& mesh : stored.meshes()) scene.meshes.push_back(Hash::from_bytes(mesh));
+  for (const v1::SceneAttribute& attribute : stored.object_attributes()) {
+    scene.object_attributes.push_back(load_object_attribute(attribute, scene.instances));
+  }
   for (const std::string& material : stored.materials()) {
     scene.materials.push_back(check_variant(material_family, Value::parse(material)));
   }

@@ -1,6 +1,7 @@
 kiln_find_sources(.)
 kiln_registry(materials MaterialType material shaders/material.h)
 kiln_registry(textures TextureType texture shaders/texture.h)
+kiln_registry(nodes ShaderNodeType shader_node shaders/graph/node.h)
 kiln_registry(post EffectType effect shaders/effect.h)
 kiln_registry(tonemap ToneMapType tone_map shaders/tone_map.h)
 kiln_registry(terrain NodeType node shaders/terrain_node.h)

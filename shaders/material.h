@@ -17,6 +17,12 @@ struct Glass {
   bool frosted = false;  // anywhere
 };
 
+// Of a surface that light can pass straight through.
+struct Transparency {
+  Color passes{0.0F};
+  Float solid = 1.0F;  // the weight of all else that the surface does
+};
+
 class Material {
  public:
   Material(const Value& parameters, const FindBitmap& find_bitmap);
@@ -36,8 +42,16 @@ class Material {
   bool double_sided() const { return double_sided_; }
 
   // The chance that a ray stops here.
-  Float opacity(const TexturePoint& point) const;
-  bool is_opaque(bool mesh_has_colors) const;
+  virtual Float opacity(const TexturePoint& point) const;
+  virtual bool is_opaque(bool mesh_has_colors) const;
+  // Rays stop at a tinted surface whatever its opacity, and then go on by its transparency.
+  virtual bool is_tinted() const { return false; }
+  virtual Transparency transparency(const TexturePoint& /*point*/) const { return {}; }
+
+  // Whether its points need their shading_point.
+  bool uses_graph() const { return uses_graph_; }
+  // Whether shade() scatters by closures, and not by lobes.
+  virtual bool has_closures() const { return false; }
 
   // If light passes through it, it does so by the lobes that set_lobes() gives.
   virtual std::optional<Glass> glass() const { return std::nullopt; }
@@ -50,6 +64,9 @@ class Material {
   }
 
  protected:
+  // For a graph, which has none of the common parameters.
+  Material();
+
   static Vec3 mapped_normal(const ColorMap& map, float scale, const Surface& surface);
 
  private:
@@ -58,11 +75,12 @@ class Material {
   ColorMap color_;
   NumberMap alpha_;
   AlphaMode alpha_mode_ = AlphaMode::kBlend;
-  float alpha_cutoff_;
+  float alpha_cutoff_ = 0;
   ColorMap normal_map_;
-  float normal_scale_;
-  bool double_sided_;
-  bool vertex_colors_;
+  float normal_scale_ = 1;
+  bool double_sided_ = true;
+  bool vertex_colors_ = false;
+  bool uses_graph_ = true;
 };
 
 // Each file in shaders/materials defines one, named <file>_material.

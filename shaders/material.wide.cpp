@@ -19,10 +19,13 @@ Material::Material(const Value& parameters, const FindBitmap& find_bitmap)
       normal_map_(parameters["normal_map"], find_bitmap, TextureUse::kData),
       normal_scale_(parameters["normal_scale"].number()),
       double_sided_(parameters["double_sided"].boolean()),
-      vertex_colors_(parameters["vertex_colors"].boolean()) {
+      vertex_colors_(parameters["vertex_colors"].boolean()),
+      uses_graph_(has_shader_node(parameters)) {
   if (parameters["alpha_mode"].text() == "opaque") alpha_mode_ = AlphaMode::kOpaque;
   if (parameters["alpha_mode"].text() == "mask") alpha_mode_ = AlphaMode::kMask;
 }
+
+Material::Material() : color_({}, {}), alpha_({}, {}), normal_map_({}, {}) {}
 
 Float Material::opacity(const TexturePoint& point) const {
   if (alpha_mode_ == AlphaMode::kOpaque) return 1.0F;

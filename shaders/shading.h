@@ -5,6 +5,8 @@
 
 namespace kiln::KILN_ISA {
 
+class Closures;
+
 // One light, as a stylised material sees it from a surface.
 struct KeyLight {
   Vec3 direction;
@@ -18,6 +20,7 @@ struct KeyLight {
 // What a material can ask of the renderer, and its answer, for one batch of surfaces.
 class Shading {
  public:
+  explicit Shading(Closures& own_closures) : closures(own_closures) {}
   virtual ~Shading() = default;
 
   // Light that leaves for the viewer, and ends the path there.
@@ -44,6 +47,9 @@ class Shading {
   Color shown;
   // Physically based scattering, which the renderer samples for all lanes at once.
   Lobes lobes;
+  // The same for a material that has_closures(), and the share of it that is a hole in the picture.
+  Closures& closures;
+  Float holdout;
   Mask mirrors;
   Vec3 mirror_direction;
   Color mirror_weight;

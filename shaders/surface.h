@@ -4,6 +4,8 @@
 
 namespace kiln::KILN_ISA {
 
+struct ShadingPoint;
+
 // All that a texture may depend on.
 struct TexturePoint {
   Vec3 position;
@@ -11,6 +13,8 @@ struct TexturePoint {
   Vec2 second_uv;
   Color vertex_color;
   Float vertex_alpha;
+  // The rest of what a shader graph may depend on. The renderer sets it for a material that uses_graph().
+  const ShadingPoint* shading_point = nullptr;
 };
 
 // Where a ray met a triangle, in world space. On a back face, the normals and tangents are all reversed.

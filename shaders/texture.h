@@ -38,6 +38,11 @@ std::unique_ptr<Texture> create_texture(const Value& parameters, TextureUse use,
   return std::make_unique<Kind>(parameters, use, find_bitmap);
 }
 
+// Whether a checked material has a shader node anywhere in it.
+bool has_shader_node(const Value& parameters);
+// The point's own, or what can be told of one without it.
+ShadingPoint shading_point_at(const TexturePoint& point);
+
 // A kColorMap or kNumberMap parameter: a constant or a texture. An absent one is zero.
 class Map {
  public:

@@ -32,7 +32,7 @@ double level_of(const Value& map, double texel) {
 
 }  // namespace
 
-MeteredMaterial::MeteredMaterial(const Value& material) : double_sided(material["double_sided"].boolean()) {
+MeteredMaterial::MeteredMaterial(const Value& material) : double_sided(material["double_sided"] != false) {
   const Value type = material["type"];
   const double color = material.has("color") ? level_of(material["color"], kUsualTexel) : kUsualTexel;
   needs_light = type != "unlit" && type != "normal" && type != "prefiltered";

@@ -108,7 +108,7 @@ std::set<const MeshPart*> find_outline_shells(const Snapshot& snapshot, std::spa
     const Value& material = materials[placed.material];
     // The inner wall of a glass hugs its drink.
     const bool is_clear = material.has("transmission") && material["transmission"] != 0;
-    if (material["double_sided"].boolean() || is_clear) continue;
+    if (material["double_sided"] != false || is_clear) continue;
     if (is_inside_out(*placed.part) && hugs_others(placed, snapshot, tests)) shells.insert(placed.source);
   }
   return shells;

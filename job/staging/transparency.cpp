@@ -31,12 +31,12 @@ Hash TransparencyCheck::put(std::string bitmap) {
 }
 
 bool TransparencyCheck::hides(const Value& material, const Mesh& mesh) const {
-  if (material["alpha_mode"] == "opaque") return false;
+  if (material["alpha_mode"] == "opaque" || !material.has("alpha")) return false;
   const Value alpha = material["alpha"];
   float most = alpha.is_number() ? alpha.number() : 1;
   if (alpha.has("factor")) most = alpha["factor"].vec3().x;
   if (alpha["channel"] == "alpha" && !alpha.has("tiles") && clear_.contains(alpha["file"].text())) most = 0;
-  if (material["vertex_colors"].boolean() && !mesh.colors.empty())
+  if (material["vertex_colors"] == true && !mesh.colors.empty())
     most *= std::ranges::max(mesh.colors, {}, [](const glm::vec4& color) { return color.a; }).a;
   return material["alpha_mode"] == "mask" ? most < material["alpha_cutoff"].number() : most == 0;
 }

@@ -52,7 +52,8 @@ class Builder {
     check(device_);
     // Otherwise about one ray in 100,000 slips between two triangles.
     RTCSceneFlags flags = RTC_SCENE_FLAG_ROBUST;
-    if ((geometry_.any_flags & Part::kSingleSided) != 0) flags = flags | embree::kQueryFilterFlag;
+    const auto has = [&](Part::Flag flag) { return (geometry_.any_flags & flag) != 0; };
+    if (has(Part::kSingleSided) || (has(Part::kGlass) && has(Part::kTinted))) flags = flags | embree::kQueryFilterFlag;
     if (geometry_.triangles.size() > kCompactFromTriangles) flags = flags | RTC_SCENE_FLAG_COMPACT;
     rtcSetSceneFlags(scene.get(), flags);
     if (geometry_.triangles.size() + geometry_.parts.size() < kSplitUpToTriangles) {

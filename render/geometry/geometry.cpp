@@ -119,6 +119,32 @@ void fill(const Placement& placement, Geometry& geometry) {
   }
 }
 
+void add_objects(std::span<const Mesh> meshes, std::span<const Instance> instances, Geometry& geometry) {
+  std::vector<int32_t> first_slots;
+  for (const Mesh& mesh : meshes) {
+    first_slots.push_back(static_cast<int32_t>(geometry.attribute_slots.size()));
+    for (const auto& [name, values] : mesh.attributes) {
+      std::vector<glm::vec4>& all = geometry.attribute_values;
+      if (all.size() + values.size() > kMaxTriangles) {
+        throw InputError("the scene's attributes have over {} values", kMaxTriangles);
+      }
+      geometry.attribute_slots.push_back({attribute_id(name), static_cast<int32_t>(all.size())});
+      all.insert(all.end(), values.begin(), values.end());
+    }
+  }
+  geometry.objects.reserve(instances.size());
+  for (const Instance& instance : instances) {
+    geometry.objects.push_back(
+        {.row_x = glm::row(instance.transform, 0),
+         .row_y = glm::row(instance.transform, 1),
+         .row_z = glm::row(instance.transform, 2),
+         .first_vertex = static_cast<int32_t>(geometry.ranges[geometry.objects.size()].first_vertex),
+         .first_attribute = first_slots[instance.mesh],
+         .attributes = static_cast<int32_t>(meshes[instance.mesh].attributes.size()),
+         .object = instance.object});
+  }
+}
+
 }  // namespace
 
 Geometry lay_out_geometry(std::span<const Mesh> meshes, std::span<const Instance> instances,
@@ -178,6 +204,7 @@ Geometry lay_out_geometry(std::span<const Mesh> meshes, std::span<const Instance
   geometry.triangles.resize(triangles);
   tbb::parallel_for(size_t{0}, placements.size(), [&](size_t i) { fill(placements[i], geometry); });
   prepare_solids(geometry);
+  if ((geometry.any_flags & Part::kUsesGraph) != 0) add_objects(meshes, instances, geometry);
   return geometry;
 }
 

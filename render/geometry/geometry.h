@@ -1,6 +1,7 @@
 #pragma once
 
 #include <glm/mat3x4.hpp>
+#include <map>
 #include <span>
 #include <vector>
 
@@ -32,7 +33,8 @@ struct Triangle {
 
 // One instance of a mesh.
 struct Part {
-  enum Flag : uint16_t {
+  enum Flag : uint32_t {
+    kNone = 0,
     kInstanced = 1,  // its vertices are shared, and still need `rows`
     kHasExtras = 2,
     kUsesTangents = 4,
@@ -45,10 +47,17 @@ struct Part {
     kFrosted = 512,       // glass that may be, somewhere
     kOpen = 1024,         // a solid whose mesh is not closed
     kHoldsMedium = 2048,  // a solid that paths can be known to be inside: a closed mesh, or a sheet that faces up
+    kUsesGraph = 1 << 12,
+    kHasClosures = 1 << 13,
+    kTinted = 1 << 14,
+    kHoldout = 1 << 15,
+    kShadowCatcher = 1 << 16,
+    kHidden = 63 << 24,  // the kinds of ray that it is hidden from
   };
+  static constexpr int kHiddenShift = 24;
   // Which parts some rays pass through.
-  static constexpr uint32_t kFiltered = kSeeThrough | kCameraOnly;
-  static constexpr uint32_t kFilteredInShadow = kFiltered | kGlass;
+  static constexpr uint32_t kFiltered = kSeeThrough | kCameraOnly | kHidden;
+  static constexpr uint32_t kFilteredInShadow = kFiltered | kGlass | kTinted;
 
   uint32_t first_triangle = 0;
   int32_t material = 0;
@@ -59,6 +68,23 @@ struct Part {
   glm::vec4 row_z{0, 0, 1, 0};
 
   glm::vec3 to_world(const glm::vec3& vertex) const { return glm::vec4(vertex, 1) * glm::mat3x4(row_x, row_y, row_z); }
+};
+
+// What shader graphs ask of a part.
+struct PartObject {
+  // The instance's transform, even where its vertices have been moved by it.
+  glm::vec4 row_x{1, 0, 0, 0};
+  glm::vec4 row_y{0, 1, 0, 0};
+  glm::vec4 row_z{0, 0, 1, 0};
+  int32_t first_vertex = 0;
+  int32_t first_attribute = 0, attributes = 0;  // its mesh's slots
+  int32_t object = -1;
+};
+
+struct AttributeSlot {
+  int32_t id = 0;
+  int32_t first_value = 0;
+  int32_t unused = 0, unused_too = 0;
 };
 
 // Where a part's mesh lies in the tables.
@@ -80,6 +106,12 @@ struct Geometry {
   std::vector<MeshRange> ranges;            // one for each part
   uint32_t any_flags = 0;                   // of all parts
   float farthest_origin = kFarthestOrigin;  // in the world
+
+  // These are filled only if some part uses a graph. The first value is zero, and stands in for those that are missing.
+  std::vector<PartObject> objects;  // one for each part
+  std::vector<AttributeSlot> attribute_slots{1};
+  std::vector<glm::vec4> attribute_values{glm::vec4(0)};
+  std::map<int32_t, std::vector<glm::vec4>> object_attributes;
 };
 
 // `flags` holds, for each instance, the flags that come from its material. Instances are copied out into world

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "render/geometry/accelerator.h"
-#include "render/geometry/surface_reader.h"
+#include "render/geometry/hit_point.h"
 #include "shaders/material.h"
 
 namespace kiln::KILN_ISA {
@@ -16,6 +16,17 @@ struct Ray {
 // It ends a ray that rounding has trapped between faces of glass. Even clear glass passes no light through so many.
 inline constexpr int kMostCrossings = 1023;
 
+// Where the search for a ray's next hit starts.
+KILN_INLINE Float just_past(Float distance) { return fma(distance, 1.0F + 0x1p-19F, 1e-30F); }
+
+// What few rays need.
+struct CastOptions {
+  Float start = 0.0F;  // nothing nearer is found
+  // The one RayKind of each scattered ray that decides what is hidden from it.
+  Int visibility = kDiffuseRay;
+  const Viewer* viewer = nullptr;
+};
+
 // Casts packets of rays, and lets them through where a surface is see-through. The geometry and the materials must
 // outlive it.
 class RayCaster {
@@ -26,8 +37,10 @@ class RayCaster {
     kCamera,  // they travel together, and pass through the backs of single-sided faces
     kScattered,
     kShadow,
-    kToGlass,  // along a shadow ray that was clear, which has already had its chance at what is see-through
-    kToFace,   // back to a face that has already stopped the ray
+    kToGlass,   // along a shadow ray that was clear, which has already had its chance at what is see-through
+    kToFace,    // back to a face that has already stopped the ray
+    kToTinted,  // along a shadow ray that was clear
+    kProbe,     // a shader's own, which meets all that casts shadows, however transparent
   };
 
   struct Result {
@@ -35,16 +48,21 @@ class RayCaster {
     Hit hit;
     Float distance;  // infinite where nothing is found
   };
-  Result intersect(const Ray& ray, Mask lanes, Kind kind, Float length = kInfinity) const;
+  Result intersect(const Ray& ray, Mask lanes, Kind kind, Float length = kInfinity,
+                   const CastOptions& options = {}) const;
 
   struct Shadow {
-    Mask clear;  // of all but glass
-    Mask meets_glass;
+    Mask clear;  // of all but glass and tinted surfaces
+    Mask meets_glass, meets_tinted;
   };
-  Shadow cast_shadow(const Ray& ray, Float length, Mask lanes) const;
+  Shadow cast_shadow(const Ray& ray, Float length, Mask lanes, const CastOptions& options = {}) const;
+  // For a kProbe.
+  Mask is_blocked(const Ray& ray, Float length, Mask lanes) const;
 
  private:
   struct Context;
+  Mask occluded(const Ray& ray, Float length, Mask lanes, Context& context) const;
+  Mask passes_cutouts(const Context& context, const Hit& hit, Int ids, Float chance, Mask lanes) const;
   static void filter(const RTCFilterFunctionNArguments* arguments);
 
   const Geometry& geometry_;

@@ -15,7 +15,7 @@ struct alignas(64) Rays {
   Packet::RayHit packet;
   std::array<int32_t, kLanes> valid;
 
-  KILN_INLINE Rays(const Ray& ray, Float length, Mask lanes, float farthest_origin) {
+  KILN_INLINE Rays(const Ray& ray, Float start, Float length, Mask lanes, float farthest_origin) {
     auto& to = packet.ray;
     ray.origin.x.store(to.org_x);
     ray.origin.y.store(to.org_y);
@@ -23,14 +23,14 @@ struct alignas(64) Rays {
     ray.direction.x.store(to.dir_x);
     ray.direction.y.store(to.dir_y);
     ray.direction.z.store(to.dir_z);
-    Float(0.0F).store(to.tnear);
+    start.store(to.tnear);
     Float(0.0F).store(to.time);
     length.store(to.tfar);
     Uint(~0U).store(to.mask);
     as<Uint>(Int::lane_index()).store(to.id);
     Uint(0U).store(to.flags);
     // It also leaves out what is not finite.
-    const Mask sound = (average(abs(ray.origin) + abs(ray.direction)) < farthest_origin / 3) & (length >= 0.0F);
+    const Mask sound = (average(abs(ray.origin) + abs(ray.direction)) < farthest_origin / 3) & (length >= start);
     select(lanes & sound, Int(-1), 0).store(valid.data());
   }
 };
@@ -82,16 +82,48 @@ Float chance_for(const Candidates& candidates, const Hit& hit) {
   return to_unit(state);
 }
 
+// The values of the lanes that rays were cast in.
+template <class Number>
+KILN_INLINE Number of_rays(Number values, Int ids) {
+  return gather(values.lanes().data(), ids & (kLanes - 1));
+}
+
+KILN_INLINE Vec3 of_rays(const Vec3& values, Int ids) {
+  return {of_rays(values.x, ids), of_rays(values.y, ids), of_rays(values.z, ids)};
+}
+
 }  // namespace
 
 struct RayCaster::Context : embree::Context {
   const RayCaster* caster;
   Kind kind;
-  std::array<int32_t, kLanes>* meets_glass = nullptr;
+  const Ray* ray;
+  const CastOptions* options;
+  std::array<int32_t, kLanes>* met = nullptr;  // the flags of the parts that shadow rays pass
 };
 
 RayCaster::RayCaster(const Geometry& geometry, const Materials& materials)
     : geometry_(geometry), materials_(materials), accelerator_(geometry, Isa::KILN_ISA, filter) {}
+
+KILN_INLINE Mask RayCaster::passes_cutouts(const Context& context, const Hit& hit, Int ids, Float chance,
+                                           Mask lanes) const {
+  const SurfaceReader reader(geometry_, hit);
+  Mask passes = Mask::every(false);
+  const auto test = [&](const TexturePoint& point) {
+    for_each_distinct(reader.material(), lanes,
+                      [&](int index, Mask own) { passes |= own & (chance >= materials_[index]->opacity(point)); });
+  };
+  Surface surface;
+  if (any(lanes & has_flag(reader.flags(), Part::kUsesGraph))) {
+    reader.read(surface, of_rays(context.ray->origin, ids), of_rays(context.ray->direction, ids));
+    const HitPoint point(geometry_, reader, surface, lanes, {}, {.viewer = context.options->viewer});
+    test(surface);
+  } else {
+    reader.read(static_cast<TexturePoint&>(surface));
+    test(surface);
+  }
+  return passes;
+}
 
 void RayCaster::filter(const RTCFilterFunctionNArguments* arguments) {
   const auto& context = *static_cast<const Context*>(arguments->context);
@@ -103,40 +135,44 @@ void RayCaster::filter(const RTCFilterFunctionNArguments* arguments) {
   Mask passes = context.kind == Kind::kCamera
                     ? has_flag(flags, Part::kSingleSided) & (dot(candidates.normal(), candidates.direction()) > 0.0F)
                     : has_flag(flags, Part::kCameraOnly);
-  const Mask glass = has_flag(flags, Part::kGlass);
+  if ((geometry.any_flags & Part::kHidden) != 0) {
+    Int visibility = context.kind == Kind::kCamera ? kCameraRay : kShadowRay;
+    if (context.kind == Kind::kScattered) visibility = of_rays(context.options->visibility, candidates.ids());
+    passes |= (flags >> Part::kHiddenShift & visibility) != 0;
+  }
   if (context.kind == Kind::kShadow) {
-    for_each_lane(candidates.ids(), candidates.lanes() & glass & !passes,
-                  [&](int lane) { (*context.meets_glass)[lane] = 1; });
-    passes |= glass;
-  } else if (context.kind == Kind::kToGlass) {
-    passes |= !glass;
+    for (const Part::Flag flag : {Part::kGlass, Part::kTinted}) {
+      const Mask meets = candidates.lanes() & has_flag(flags, flag) & !passes;
+      if (any(meets)) for_each_lane(candidates.ids(), meets, [&](int lane) { (*context.met)[lane] |= flag; });
+      passes |= meets;
+    }
+  } else if (context.kind == Kind::kToGlass || context.kind == Kind::kToTinted) {
+    passes |= !has_flag(flags, context.kind == Kind::kToGlass ? Part::kGlass : Part::kTinted);
   } else if (context.kind == Kind::kToFace) {
     return;
   }
   const Mask undecided = candidates.lanes() & has_flag(flags, Part::kSeeThrough) & !passes;
-  if (any(undecided)) {
-    const SurfaceReader reader(geometry, hit);
-    TexturePoint point;
-    reader.read(point);
-    const Float chance = chance_for(candidates, hit);
-    for_each_distinct(reader.material(), undecided, [&](int index, Mask lanes) {
-      passes |= lanes & (chance >= context.caster->materials_[index]->opacity(point));
-    });
+  if (context.kind != Kind::kProbe && any(undecided)) {
+    passes |= context.caster->passes_cutouts(context, hit, candidates.ids(), chance_for(candidates, hit), undecided);
   }
   for_each_lane(Int::lane_index(), passes & candidates.lanes(), [&](int lane) { arguments->valid[lane] = 0; });
 }
 
-RayCaster::Result RayCaster::intersect(const Ray& ray, Mask lanes, Kind kind, Float length) const {
-  Rays rays(ray, length, lanes, geometry_.farthest_origin);
+RayCaster::Result RayCaster::intersect(const Ray& ray, Mask lanes, Kind kind, Float length,
+                                       const CastOptions& options) const {
+  Rays rays(ray, options.start, length, lanes, geometry_.farthest_origin);
   auto& hit = rays.packet.hit;
   Uint(RTC_INVALID_GEOMETRY_ID).store(hit.geomID);
   Uint(RTC_INVALID_GEOMETRY_ID).store(hit.instID[0]);
   const bool camera = kind == Kind::kCamera;
-  const bool culls = camera && (geometry_.any_flags & Part::kSingleSided) != 0;
-  Context context{{}, this, kind};
+  // These must see every part, and not just those that have a filter of their own.
+  const bool filters_all = (camera && (geometry_.any_flags & Part::kSingleSided) != 0) ||
+                           (kind == Kind::kToTinted && (geometry_.any_flags & Part::kGlass) != 0) ||
+                           (kind == Kind::kToGlass && (geometry_.any_flags & Part::kTinted) != 0);
+  Context context{{}, this, kind, &ray, &options};
 
   embree::cast(Packet::kIntersect, rays.valid.data(), accelerator_.scene(), &rays.packet, context,
-               {.coherent = camera, .filter = culls ? filter : nullptr});
+               {.coherent = camera, .filter = filters_all ? filter : nullptr});
 
   const Int geometry = load_bits(hit.geomID);
   const Int instance = load_bits(hit.instID[0]);
@@ -148,14 +184,26 @@ RayCaster::Result RayCaster::intersect(const Ray& ray, Mask lanes, Kind kind, Fl
           Float::load(rays.packet.ray.tfar)};
 }
 
-RayCaster::Shadow RayCaster::cast_shadow(const Ray& ray, Float length, Mask lanes) const {
-  Rays rays(ray, length, lanes, geometry_.farthest_origin);
-  std::array<int32_t, kLanes> meets_glass{};
-  Context context{{}, this, Kind::kShadow, &meets_glass};
+KILN_INLINE Mask RayCaster::occluded(const Ray& ray, Float length, Mask lanes, Context& context) const {
+  Rays rays(ray, 0.0F, length, lanes, geometry_.farthest_origin);
   // Never as coherent rays: Embree 3.13 can then loop for ever among instances.
   embree::cast(Packet::kOccluded, rays.valid.data(), accelerator_.scene(), &rays.packet.ray, context, {});
   // Embree marks a blocked ray with a length of minus infinity.
-  return {lanes & (Float::load(rays.packet.ray.tfar) >= 0.0F), Int::load(meets_glass.data()) != 0};
+  return lanes & !(Float::load(rays.packet.ray.tfar) >= 0.0F);
+}
+
+RayCaster::Shadow RayCaster::cast_shadow(const Ray& ray, Float length, Mask lanes, const CastOptions& options) const {
+  std::array<int32_t, kLanes> met{};
+  Context context{{}, this, Kind::kShadow, &ray, &options, &met};
+  const Mask blocked = occluded(ray, length, lanes, context);
+  const Int flags = Int::load(met.data());
+  return {lanes & !blocked, has_flag(flags, Part::kGlass), has_flag(flags, Part::kTinted)};
+}
+
+Mask RayCaster::is_blocked(const Ray& ray, Float length, Mask lanes) const {
+  const CastOptions options;
+  Context context{{}, this, Kind::kProbe, &ray, &options};
+  return occluded(ray, length, lanes, context);
 }
 
 }  // namespace kiln::KILN_ISA

@@ -25,6 +25,10 @@ class SurfaceReader {
  public:
   SurfaceReader(const Geometry& geometry, const Hit& hit);
 
+  Int part() const { return part_; }
+  const Vec2& weights() const { return weights_; }
+  // A corner's place among the geometry's vertices.
+  Int vertex(int corner) const { return corners_[corner].vertex; }
   Int material() const { return material_; }
   Int flags() const { return flags_; }
   Int emitter() const { return emitter_; }
@@ -39,6 +43,12 @@ class SurfaceReader {
     return {corner, corners_[1].position - corner, corners_[2].position - corner, handedness_};
   }
 
+  KILN_INLINE Vec2 uv_at(const Vec2& weights) const {
+    const Float first = 1.0F - weights.x - weights.y;
+    return {corners_[0].uv.x * first + corners_[1].uv.x * weights.x + corners_[2].uv.x * weights.y,
+            corners_[0].uv.y * first + corners_[1].uv.y * weights.x + corners_[2].uv.y * weights.y};
+  }
+
   void read(TexturePoint& point) const;
   // `direction` is the ray's.
   void read(Surface& surface, const Vec3& origin, const Vec3& direction) const;
@@ -49,7 +59,7 @@ class SurfaceReader {
   struct Corner {
     Vec3 position, normal;
     Vec2 uv;
-    Int extra;
+    Int vertex;
   };
 
   template <class Field>
@@ -65,7 +75,7 @@ class SurfaceReader {
 
   const Geometry& geometry_;
   Vec2 weights_;
-  Int material_, flags_, emitter_;
+  Int part_, material_, flags_, emitter_, extra_offset_;
   std::array<Corner, 3> corners_;
   // Set only where a lane is instanced: the rows of the transform, and -1 if it mirrors.
   std::array<Vec3, 3> rows_;

@@ -16,20 +16,21 @@ KILN_INLINE Vec3 direction_of(const Vec3& v) {
 
 }  // namespace
 
-SurfaceReader::SurfaceReader(const Geometry& geometry, const Hit& hit) : geometry_(geometry), weights_(hit.weights) {
+SurfaceReader::SurfaceReader(const Geometry& geometry, const Hit& hit)
+    : geometry_(geometry), weights_(hit.weights), part_(hit.part) {
   const Lanes<Part> part = gather_records(geometry.parts.data(), hit.part);
   material_ = part.material;
   flags_ = part.flags;
+  extra_offset_ = part.extra_offset;
   const Lanes<Triangle> triangle = gather_records(geometry.triangles.data(), part.first_triangle + hit.primitive);
   emitter_ = triangle.emitter;
 
-  const Mask extras = has_flag(flags_, Part::kHasExtras);
   for (int i = 0; i < 3; ++i) {
     const Int index = triangle.vertices[i];
     const Lanes<Vertex> vertex = gather_records(geometry.vertices.data(), index);
-    corners_[i] = {vertex.position, vertex.normal, {vertex.u, vertex.v}, select(extras, index + part.extra_offset, 0)};
+    corners_[i] = {vertex.position, vertex.normal, {vertex.u, vertex.v}, index};
   }
-  has_extras_ = any(extras);
+  has_extras_ = any(has_flag(flags_, Part::kHasExtras));
   instanced_ = any(has_flag(flags_, Part::kInstanced));
   if (instanced_) move_to_world(hit.part);
 }
@@ -52,7 +53,8 @@ KILN_INLINE Quad SurfaceReader::blend_extra(Quad Lanes<VertexExtra>::* member) c
   const std::array<Float, 3> weights{1.0F - weights_.x - weights_.y, weights_.x, weights_.y};
   Quad sum{Vec3(0.0F), 0.0F};
   for (int i = 0; i < 3; ++i) {
-    const Quad value = gather_records(geometry_.extras.data(), corners_[i].extra).*member;
+    const Int extra = select(has_flag(flags_, Part::kHasExtras), corners_[i].vertex + extra_offset_, 0);
+    const Quad value = gather_records(geometry_.extras.data(), extra).*member;
     sum = {fma(value.xyz, weights[i], sum.xyz), fma(value.w, weights[i], sum.w)};
   }
   return sum;
@@ -62,8 +64,7 @@ void SurfaceReader::read(TexturePoint& point) const {
   // From edges, so that a coordinate which the corners share comes out exact.
   const Vec3& first = corners_[0].position;
   point.position = first + fma(corners_[1].position - first, weights_.x, (corners_[2].position - first) * weights_.y);
-  point.uv = {blend([](const Corner& corner) { return corner.uv.x; }),
-              blend([](const Corner& corner) { return corner.uv.y; })};
+  point.uv = uv_at(weights_);
   if (has_extras_) {
     const Quad color = blend_extra(&Lanes<VertexExtra>::color);
     const Quad second_uv = blend_extra(&Lanes<VertexExtra>::second_uv);

@@ -13,7 +13,12 @@ KILN_INLINE Float lone_face_gain(Float ior, Float curvature, Float depth, Float 
   return 1.0F / square(mix(1.0F, max(spreading, 0.5F), share_outside));
 }
 
-Lobes lobes_at(const World& world, const SurfaceReader& reader, const Surface& surface, Mask lanes) {
+Lobes lobes_at(const World& world, const SurfaceReader& reader, Surface& surface, Mask lanes) {
+  std::optional<HitPoint> for_graphs;
+  if (any(lanes & has_flag(reader.flags(), Part::kUsesGraph))) {
+    for_graphs.emplace(world.geometry(), reader, surface, lanes, RayInfo{.kinds = kShadowRay},
+                       HitPoint::Surroundings());
+  }
   Lobes lobes;
   for_each_distinct(reader.material(), lanes,
                     [&](int index, Mask own) { world.materials()[index]->set_lobes(surface, own, lobes); });

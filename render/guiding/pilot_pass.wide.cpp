@@ -47,12 +47,13 @@ FilterOffsets sparse_filter(FilterOffsets filter, double scale, int round) {
 }  // namespace
 
 void run_pilot_pass(RenderContext& context) {
-  const auto area = static_cast<double>(context.size.area());
+  const auto area = static_cast<double>(context.viewer.frame.area());
   const double paths = std::min(kShareOfPaths * area * context.samples, kMostPaths);
   const double scale = std::sqrt(paths / (kRounds * kSamples) / area);
   RenderContext pilot = context;
-  pilot.size = {static_cast<int>(context.size.width * scale), static_cast<int>(context.size.height * scale)};
-  if (context.world->light_tables().clusters.empty() || pilot.size.area() < Film::kPixels) return;
+  pilot.viewer.frame = {static_cast<int>(context.viewer.frame.width * scale),
+                        static_cast<int>(context.viewer.frame.height * scale)};
+  if (context.world->light_tables().clusters.empty() || pilot.viewer.frame.area() < Film::kPixels) return;
   pilot.samples = kSamples;
   pilot.guides = false;
   pilot.camera_ray_shift = 1;
@@ -65,12 +66,12 @@ void run_pilot_pass(RenderContext& context) {
   for (int round = 0; round < kRounds; ++round) {
     pilot.seed = ~static_cast<uint32_t>(round);
     pilot.filter = sparse_filter(context.filter, scale, round);
-    std::vector<Observations> observations(Tiling{pilot.size, {kRenderBlock, kRenderBlock}}.count());
+    std::vector<Observations> observations(Tiling{pilot.viewer.frame, {kRenderBlock, kRenderBlock}}.count());
     const auto read_records = [&](int block, const PathRecords& records) {
       observations[block] = observe(records, guiding.guiding_targets);
     };
     guiding.darkest_that_matters =
-        typical_brightness(trace_region(pilot, Rect::of(pilot.size), [] {}, read_records)) / 2;
+        typical_brightness(trace_region(pilot, Rect::of(pilot.viewer.frame), [] {}, read_records)) / 2;
 
     for (const Observations& block : observations) {
       for (const Observations::Attempt& attempt : block.attempts) visibility.count(attempt);

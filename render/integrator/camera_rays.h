@@ -20,4 +20,18 @@ KILN_INLINE Ray camera_ray(const Camera& camera, Size frame, const Vec2& at, con
   return {axes.to_world(local.origin) + camera.transform[3], normalize(axes.to_world(local.direction))};
 }
 
+// In metres, at this distance from the camera.
+KILN_INLINE Float pixel_width(const Camera& camera, Size frame, Float distance) {
+  return (camera.orthographic ? 1.0F : distance) * (2 * camera.half_height / static_cast<float>(frame.height));
+}
+
+// Where a point lies in the frame, from (0, 0) at its bottom left to (1, 1).
+KILN_INLINE Vec2 window_point(const Camera& camera, Size frame, const Vec3& position) {
+  const Frame axes{camera.transform[0], camera.transform[1], camera.transform[2]};
+  const Vec3 local = axes.to_local(position - camera.transform[3]);
+  const Float scale = 0.5F / (camera.half_height * (camera.orthographic ? 1.0F : -local.z));
+  return {fma(local.x * scale, static_cast<float>(frame.height) / static_cast<float>(frame.width), 0.5F),
+          fma(local.y, scale, 0.5F)};
+}
+
 }  // namespace kiln::KILN_ISA

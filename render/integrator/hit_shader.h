@@ -1,7 +1,7 @@
 #pragma once
 
 #include "render/integrator/key_lighting.h"
-#include "render/integrator/wave.h"
+#include "render/integrator/scatterer.h"
 
 namespace kiln::KILN_ISA {
 
@@ -9,19 +9,34 @@ namespace kiln::KILN_ISA {
 // next bounce.
 class HitShader {
  public:
-  explicit HitShader(Wave& wave) : wave_(wave), world_(*wave.context.world), lighting_(wave.context) {}
+  explicit HitShader(Wave& wave) : wave_(wave), world_(*wave.context.world), lighting_(wave.context, closures_) {}
 
   void shade(Paths& paths, const Hit& hit);
 
  private:
-  void add_guides(const Material& material, const Surface& surface, Int pixel, Mask lanes);
+  // A batch of hits.
+  struct Arrival {
+    Paths& paths;
+    const SurfaceReader& reader;
+    const Surface& surface;
+    const PathHistories::History& history;
+    const Chain* chain;
+  };
+
+  void shade_with_graphs(const Arrival& arrival, const Hit& hit, Surface& surface);
+  void add_emitted(const Arrival& arrival, const Hit& hit);
+  void scatter(const Arrival& arrival);
+  void run_materials(const Arrival& arrival, Mask with_closures);
+  Mask is_past_limits(const PathHistories::History& history) const;
+  void add_guides(const Color& albedo, const Vec3& normal, Int pixel, Mask lanes);
   Color emitted(const SurfaceReader& reader, const Surface& surface, Mask lanes) const;
   Int cell_at(const Surface& surface, PathId id) const;
   void queue_key_shadows(const Paths& paths, const Surface& surface, const Receiver& receiver, Int medium);
-  void queue_mirrored(const Paths& paths, const Receiver& receiver, const Sampler& sampler, Int medium);
+  void queue_mirrored(const Arrival& arrival, const Receiver& receiver, const Sampler& sampler, Int medium);
 
   Wave& wave_;
   const World& world_;
+  Closures closures_;
   KeyLighting lighting_;
   std::optional<ChainStep> step_;  // Making it for each batch would clear kilobytes.
 };

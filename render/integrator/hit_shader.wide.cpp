@@ -1,56 +1,138 @@
 #include "render/integrator/hit_shader.h"
 
-#include "render/integrator/scatterer.h"
-
 namespace kiln::KILN_ISA {
 
 void HitShader::shade(Paths& paths, const Hit& hit) {
   const SurfaceReader reader(world_.geometry(), hit);
   Surface surface;
   reader.read(surface, paths.origin.position, paths.direction);
-  const Mask glass = has_flag(reader.flags(), Part::kGlass);
-  const Chain* chain = wave_.chain_of(paths, glass);
-  const Int medium = chain != nullptr ? chain->medium : Media::kAir;
+  const Chain* chain = wave_.chain_of(paths, has_flag(reader.flags(), Part::kGlass));
   if (chain != nullptr && wave_.media.any_absorbs()) {
-    const Color extinction = wave_.media.extinction_before(medium, reader, surface.front, chain->has(Chain::kDepth));
+    const Color extinction =
+        wave_.media.extinction_before(chain->medium, reader, surface.front, chain->has(Chain::kDepth));
     paths.throughput = paths.throughput * attenuation(extinction, surface.distance);
   }
-
-  const Int pixel = paths.id.pixel();
-  if (const Mask emits = paths.lanes & has_flag(reader.flags(), Part::kEmits); any(emits)) {
-    const Color radiance = paths.throughput * emitted(reader, surface, emits);
-    const Mask lit = emits & is_lit(radiance);
-    const Float weight = world_.light_sampler().weight_on_triangle(paths.finder(wave_.context.guiding, chain), hit,
-                                                                   reader, surface.distance, lit);
-    wave_.add_found(lit, paths.id, radiance * weight, wave_.bounce);
+  if (const Mask holdout = paths.lanes & has_flag(reader.flags(), Part::kHoldout); wave_.bounce == 0 && any(holdout)) {
+    if (wave_.context.transparent) wave_.film.add(paths.id.pixel(), Color(0.0F), -average(paths.throughput), holdout);
+    paths.lanes &= !holdout;
   }
-  paths.lanes &= glass | !wave_.is_spent(paths.id);
+
+  const PathHistories::History history = wave_.histories.load(paths.id.number(), wave_.bounce);
+  const Arrival arrival{paths, reader, surface, history, chain};
+  if (any(has_flag(reader.flags(), Part::kUsesGraph))) {
+    shade_with_graphs(arrival, hit, surface);
+  } else {
+    add_emitted(arrival, hit);
+    scatter(arrival);
+  }
+}
+
+void HitShader::shade_with_graphs(const Arrival& arrival, const Hit& hit, Surface& surface) {
+  // A ray stands for about the directions that the other samples of its pixel do not cover.
+  const Float spread = 0.25F / sqrt(arrival.history.least_density * static_cast<float>(kSamplesInWave));
+  const Sampler sampler = wave_.sampler(arrival.paths.id);
+  const HitPoint point(world_.geometry(), arrival.reader, surface, arrival.paths.lanes,
+                       PathHistories::ray_of(arrival.history, wave_.bounce),
+                       {.viewer = &wave_.context.viewer,
+                        .caster = &world_.caster(),
+                        .sampler = &sampler,
+                        .dimension = kFirstGraphDimension + wave_.bounce,
+                        .spread = spread});
+  add_emitted(arrival, hit);
+  scatter(arrival);
+}
+
+KILN_INLINE void HitShader::add_emitted(const Arrival& arrival, const Hit& hit) {
+  const auto& [paths, reader, surface, history, chain] = arrival;
+  const Mask emits = paths.lanes & has_flag(reader.flags(), Part::kEmits);
+  if (!any(emits)) return;
+  const Color radiance = paths.throughput * emitted(reader, surface, emits);
+  const Mask lit = emits & is_lit(radiance);
+  const Float weight = world_.light_sampler().weight_on_triangle(paths.finder(wave_.context.guiding, chain), hit,
+                                                                 reader, surface.distance, lit);
+  wave_.add_found(lit, paths.id, radiance * weight, wave_.bounce);
+}
+
+KILN_INLINE Mask HitShader::is_past_limits(const PathHistories::History& history) const {
+  const PathLimits& limits = wave_.context.limits;
+  const RayInfo ray = PathHistories::ray_of(history, wave_.bounce);
+  return (ray.diffuse_depth > limits.diffuse_bounces.value_or(INT32_MAX)) |
+         (ray.glossy_depth > limits.glossy_bounces.value_or(INT32_MAX)) |
+         (ray.transmission_depth > limits.transmission_bounces.value_or(INT32_MAX));
+}
+
+void HitShader::scatter(const Arrival& arrival) {
+  const auto& [paths, reader, surface, history, chain] = arrival;
+  paths.lanes &= has_flag(reader.flags(), Part::kGlass) | !wave_.is_spent(paths.id);
+  if (wave_.histories.are_kept()) paths.lanes &= !is_past_limits(history);
   if (!any(paths.lanes)) return;
 
   const Sampler sampler = wave_.sampler(paths.id);
   const Receiver receiver{surface.start(surface.face_normal), surface.normal, cell_at(surface, paths.id)};
   lighting_.begin(receiver, sampler, wave_.dimension(kKeyLightDimension));
-  for_each_distinct(reader.material(), paths.lanes, [&](int material, Mask lanes) {
-    lighting_.begin_material();
-    world_.materials()[material]->shade(surface, lanes, lighting_);
-    if (wave_.bounce == 0 && wave_.context.guides) add_guides(*world_.materials()[material], surface, pixel, lanes);
-  });
+  const Mask with_closures = paths.lanes & has_flag(reader.flags(), Part::kHasClosures);
+  run_materials(arrival, with_closures);
 
   if (const Mask shows = paths.lanes & is_lit(lighting_.shown); any(shows)) {
     wave_.add_found(shows, paths.id, paths.throughput * lighting_.shown, wave_.bounce + 1);
   }
+  const Int medium = chain != nullptr ? chain->medium : Media::kAir;
   queue_key_shadows(paths, surface, receiver, medium);
-  if (any(lighting_.lobes.lanes)) {
+  const bool has_lobes = any(lighting_.lobes.lanes);
+  const bool has_closures = any(with_closures) && any(closures_.lanes());
+  if (has_lobes || has_closures) {
     const ChainStep* step =
         chain != nullptr ? &step_.emplace(*chain, reader, surface, lighting_.lobes, wave_.media) : nullptr;
-    Scatterer(wave_, paths, surface, lighting_.lobes, receiver, sampler, step).scatter();
+    const Scatterer::Vertex vertex{paths, surface, reader.part(), history, receiver, sampler, step};
+    if (has_lobes) Scatterer(wave_, vertex, lighting_.lobes, nullptr).scatter();
+    if (has_closures) Scatterer(wave_, vertex, lighting_.lobes, &closures_).scatter();
   }
-  if (any(lighting_.mirrors)) queue_mirrored(paths, receiver, sampler, medium);
+  if (any(lighting_.mirrors)) queue_mirrored(arrival, receiver, sampler, medium);
 }
 
-void HitShader::add_guides(const Material& material, const Surface& surface, Int pixel, Mask lanes) {
-  wave_.albedo.add(pixel, at_most_white(material.base_color(surface)), 0.0F, lanes);
-  wave_.normal.add(pixel, material.shading_normal(surface), 0.0F, lanes);
+KILN_INLINE void HitShader::run_materials(const Arrival& arrival, Mask with_closures) {
+  const Paths& paths = arrival.paths;
+  const Surface& surface = arrival.surface;
+  const bool guides = wave_.bounce == 0 && wave_.context.guides;
+  if (any(with_closures)) {
+    const PathLimits& limits = wave_.context.limits;
+    const Mask diffused = (arrival.history.kinds & kDiffuseRay) != 0;
+    Closures::Options options{diffused & Mask::every(!limits.reflective_caustics),
+                              diffused & Mask::every(!limits.refractive_caustics)};
+    if (limits.filter_glossy > 0) {
+      options.least_alpha = 0.5F * safe_sqrt(1.0F - arrival.history.least_density / limits.filter_glossy);
+    }
+    closures_.begin(*surface.shading_point, options);
+    lighting_.holdout = 0.0F;
+  }
+
+  const Mask catches =
+      paths.lanes & has_flag(arrival.reader.flags(), wave_.bounce == 0 ? Part::kShadowCatcher : Part::kNone);
+  if (any(catches)) {
+    lighting_.begin_material();
+    lighting_.show_shadow_on_background(catches, surface);
+  }
+  for_each_distinct(arrival.reader.material(), paths.lanes & !catches, [&](int index, Mask lanes) {
+    const Material& material = *world_.materials()[index];
+    lighting_.begin_material();
+    material.shade(surface, lanes, lighting_);
+    if (guides && !material.has_closures()) {
+      add_guides(material.base_color(surface), material.shading_normal(surface), paths.id.pixel(), lanes);
+    }
+  });
+
+  if (!any(with_closures)) return;
+  closures_.finish();
+  if (guides) add_guides(closures_.albedo(), to_y_up(closures_.normal()), paths.id.pixel(), with_closures);
+  if (wave_.bounce == 0 && wave_.context.transparent) {
+    const Float hole = lighting_.holdout * average(paths.throughput);
+    wave_.film.add(paths.id.pixel(), Color(0.0F), -hole, with_closures & (hole > 0.0F));
+  }
+}
+
+void HitShader::add_guides(const Color& albedo, const Vec3& normal, Int pixel, Mask lanes) {
+  wave_.albedo.add(pixel, at_most_white(albedo), 0.0F, lanes);
+  wave_.normal.add(pixel, normal, 0.0F, lanes);
 }
 
 Color HitShader::emitted(const SurfaceReader& reader, const Surface& surface, Mask lanes) const {
@@ -66,7 +148,7 @@ Color HitShader::emitted(const SurfaceReader& reader, const Surface& surface, Ma
 // Cells are about a tenth of the picture's height across, wherever they are, and there is one for each way that a
 // surface can face. Each pixel shifts the grid, so that its edges do not show in the noise.
 KILN_INLINE Int HitShader::cell_at(const Surface& surface, PathId id) const {
-  const Camera& camera = wave_.context.camera;
+  const Camera& camera = wave_.context.viewer.camera;
   const Float depth = camera.orthographic ? 1.0F : length(surface.position - camera.transform[3]);
   const Uint seed = wave_.pixel_seed(id);
   const Float wanted = depth * (camera.half_height * 0.3F) * fma(to_unit(seed << 24), 0.25F, 1.0F);
@@ -99,12 +181,17 @@ void HitShader::queue_key_shadows(const Paths& paths, const Surface& surface, co
   }
 }
 
-void HitShader::queue_mirrored(const Paths& paths, const Receiver& receiver, const Sampler& sampler, Int medium) {
+void HitShader::queue_mirrored(const Arrival& arrival, const Receiver& receiver, const Sampler& sampler, Int medium) {
+  const Paths& paths = arrival.paths;
   const Color throughput = paths.throughput * lighting_.mirror_weight;
   Paths next{lighting_.mirrors, receiver, 0.0F, lighting_.mirror_direction, kInfinity, throughput, paths.id};
   const float survival = wave_.bounce == 0 ? kFirstSurvival : GuidingCache::kPlainSurvival;
   const Chain chain = Chain::in_medium(medium);
   wave_.push_survivors(next, &chain, max_component(throughput) * survival, sampler);
+  if (wave_.histories.are_kept()) {
+    wave_.histories.store_bounce(next.lanes, next.id.number(), arrival.history,
+                                 kGlossyRay | kSingularRay | kReflectionRay, kInfinity, arrival.reader.part());
+  }
 }
 
 }  // namespace kiln::KILN_ISA

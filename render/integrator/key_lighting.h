@@ -22,7 +22,7 @@ class KeyLighting final : public Shading {
     Color weighted_radiance() const { return radiance * (all_weights / own_weight); }
   };
 
-  explicit KeyLighting(const RenderContext& context) : context_(context) {}
+  KeyLighting(const RenderContext& context, Closures& own_closures) : Shading(own_closures), context_(context) {}
 
   // Starts a batch. It may use kDimensions of the sampler's, from `dimension` on.
   static constexpr uint32_t kDimensions = 2;

@@ -12,6 +12,7 @@
 #include "render/integrator/film.h"
 #include "render/integrator/flush_denormals.h"
 #include "render/integrator/hit_shader.h"
+#include "render/integrator/transparency.h"
 #include "render/integrator/wave.h"
 
 namespace kiln::KILN_ISA {
@@ -32,7 +33,7 @@ class BlockTracer {
     for (Film* film : films()) *film = {};
     wave_.block_seed = mix_bits(mix_bits(mix_bits(Uint(context_.seed)) + block.y) + block.x).lanes()[0];
     wave_.media.clear();
-    camera_medium_ = medium_at(Vec3(context_.camera.transform[3]), Mask::every(true));
+    camera_medium_ = medium_at(Vec3(context_.viewer.camera.transform[3]), Mask::every(true));
     choose_pixels(block);
     for (int first = 0; first < context_.samples; first += kSamplesInWave) {
       const int samples = std::min(kSamplesInWave, context_.samples - first);
@@ -109,7 +110,7 @@ class BlockTracer {
 
   // A pixel's samples follow one another, so that a packet's rays are nearly the same.
   void start_paths(const Rect& block, int samples) {
-    const Camera& camera = context_.camera;
+    const Camera& camera = context_.viewer.camera;
     const int paths = static_cast<int>(pixels_.size()) * samples;
     clear(wave_.chains);
     for (int first = 0; first < paths; first += kLanes) {
@@ -124,8 +125,8 @@ class BlockTracer {
       const Sampler sampler = wave_.sampler(PathId::of(pixel, id.sample() >> context_.camera_ray_shift));
       const Vec2 random = sampler.pair(kPixelDimension);
       const Vec2 at{to_float(x) + (filter_offset(random.x) + 0.5F), to_float(y) + (filter_offset(random.y) + 0.5F)};
-      const Ray ray =
-          camera_ray(camera, context_.size, at, camera.aperture_radius > 0 ? sampler.pair(kLensDimension) : Vec2{});
+      const Ray ray = camera_ray(camera, context_.viewer.frame, at,
+                                 camera.aperture_radius > 0 ? sampler.pair(kLensDimension) : Vec2{});
       Paths started{lanes, {ray.origin, Vec3(0.0F), 0}, 0.0F, ray.direction, kInfinity, Color(1.0F), id};
       // An orthographic camera's rays start in many places, which is worth finding out only where it shows.
       const Int medium =
@@ -154,28 +155,77 @@ class BlockTracer {
 
   void cast_paths() {
     const bool from_camera = wave_.bounce == 0;
-    const LightSampler& lights = world_.light_sampler();
+    const auto kind = from_camera ? RayCaster::Kind::kCamera : RayCaster::Kind::kScattered;
+    const uint32_t any_flags = world_.geometry().any_flags;
+    CastOptions options{.viewer = &context_.viewer};
     wave_.hits.clear();
     groups_.resize(wave_.paths.size() + kLanes);
     for (int first = 0; first < wave_.paths.size(); first += kLanes) {
       const Mask lanes = Mask::first(wave_.paths.size() - first);
       const Lanes<QueuedPath> stored = load_records(wave_.paths.data() + first);
-      const auto [found, hit, distance] =
-          world_.caster().intersect({stored.origin, stored.direction}, lanes,
-                                    from_camera ? RayCaster::Kind::kCamera : RayCaster::Kind::kScattered);
+      const PathId id{stored.id};
+      if ((any_flags & Part::kHidden) != 0) {
+        options.visibility = visibility_of(wave_.histories.load(id.number(), wave_.bounce).kinds);
+      }
+      RayCaster::Result result =
+          world_.caster().intersect({stored.origin, stored.direction}, lanes, kind, kInfinity, options);
+      Color lamps(0.0F);
+      add_lamps(first, result.distance, lanes, lamps);
+      if ((any_flags & Part::kTinted) != 0) pass_tinted(first, kind, options, result, lamps);
+
+      const auto& [found, hit, distance] = result;
       wave_.hits.push(Mask::every(true),
                       {.part = hit.part, .primitive = hit.primitive, .u = hit.weights.x, .v = hit.weights.y});
       const Int material = gather_records(world_.geometry().parts.data(), hit.part).material;
       select(found, min(material & 0xff, kMaterialGroups - 1), kMissed).store(&groups_[first]);
-
-      const Int pixel = PathId{stored.id}.pixel();
-      if (from_camera && context_.transparent) wave_.film.add(pixel, Color(0.0F), 1.0F, found);
-      if (!from_camera && lights.has_lamps()) {
-        const Paths paths = Paths::of(lanes, load_records(wave_.paths.data() + first));
-        const Color radiance =
-            lights.found_on_lamps(paths.finder(context_.guiding, wave_.chain_of(paths)), distance, lanes);
-        add_found(paths, radiance, lanes & is_lit(radiance));
+      if (from_camera && context_.transparent) {
+        const Float passed = average(load_records(wave_.paths.data() + first).throughput);
+        wave_.film.add(id.pixel(), Color(0.0F), select(found, 1.0F, 1.0F - passed), found | (lanes & (passed != 1.0F)));
       }
+    }
+  }
+
+  // Adds the lamps that the queued paths from `first` on pass before this distance, less those that were `added`.
+  KILN_INLINE void add_lamps(int first, Float distance, Mask lanes, Color& added) {
+    const LightSampler& lights = world_.light_sampler();
+    if (wave_.bounce == 0 || !lights.has_lamps()) return;
+    const Paths paths = Paths::of(lanes, load_records(wave_.paths.data() + first));
+    const Color all = lights.found_on_lamps(paths.finder(context_.guiding, wave_.chain_of(paths)), distance, lanes);
+    const Color radiance = all - std::exchange(added, select(lanes, all, added));
+    add_found(paths, radiance, lanes & is_lit(radiance));
+  }
+
+  // At each tinted surface, a path either stops or goes on, and its throughput makes up for the other.
+  void pass_tinted(int first, RayCaster::Kind kind, CastOptions options, RayCaster::Result& result, Color& lamps) {
+    QueuedPath* run = wave_.paths.data() + first;
+    Mask lanes = result.found;
+    for (int layer = 0; layer < kMostCrossings; ++layer) {
+      lanes &= has_flag(gather_records(world_.geometry().parts.data(), result.hit.part).flags, Part::kTinted);
+      if (!any(lanes)) return;
+      Lanes<QueuedPath> stored = load_records(run);
+      const PathId id{stored.id};
+      const Ray ray{stored.origin, stored.direction};
+      RayInfo info = PathHistories::ray_of(wave_.histories.load(id.number(), wave_.bounce), wave_.bounce);
+      info.transparent_depth = layer;
+      const auto [passes, solid] = transparency_at(context_, ray, result.hit, lanes, info);
+      const Float chance = select(average(passes) > 0.0F, average(passes) / (average(passes) + solid), 0.0F);
+      const uint32_t dimension = kFirstTransparencyDimension + wave_.bounce * (kMostCrossings + 1) + layer;
+      const Mask goes_on = lanes & (wave_.sampler(id).single(dimension) < chance);
+      const Color weight = select(goes_on, passes / chance, Color(1.0F / (1.0F - chance)));
+      stored.throughput = select(lanes, stored.throughput * weight, stored.throughput);
+      store_records(run, stored);
+      if (!any(goes_on)) return;
+
+      options.start = just_past(result.distance);
+      const auto [found, hit, distance] = world_.caster().intersect(ray, goes_on, kind, kInfinity, options);
+      result = {found | (result.found & !goes_on),
+                {select(goes_on, hit.part, result.hit.part),
+                 select(goes_on, hit.primitive, result.hit.primitive),
+                 {select(goes_on, hit.weights.x, result.hit.weights.x),
+                  select(goes_on, hit.weights.y, result.hit.weights.y)}},
+                select(goes_on, distance, result.distance)};
+      add_lamps(first, distance, goes_on, lamps);
+      lanes = found;
     }
   }
 
@@ -254,7 +304,7 @@ class BlockTracer {
 
 Image trace_region(const RenderContext& context, const Rect& region, const std::function<void()>& checkpoint,
                    const std::function<void(int block, const PathRecords&)>& read_records) {
-  const Tiling blocks{context.size, {kRenderBlock, kRenderBlock}};
+  const Tiling blocks{context.viewer.frame, {kRenderBlock, kRenderBlock}};
   const std::vector<int> wanted = blocks.covering(region);
   Image image(region, context.guides ? kGuidedChannels : 4);
   tbb::enumerable_thread_specific<std::unique_ptr<BlockTracer>> tracers(

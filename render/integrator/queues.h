@@ -61,6 +61,7 @@ class Queue {
  public:
   int size() const { return size_; }
   const Record* data() const { return records_.data(); }
+  Record* data() { return records_.data(); }
   void clear() { size_ = 0; }
 
   // Appends the chosen lanes.

@@ -2,16 +2,74 @@
 
 #include "render/guiding/path_guide.h"
 #include "render/integrator/wave.h"
+#include "shaders/closures/closures.h"
 #include "shaders/scattering/bsdf.h"
 
 namespace kiln::KILN_ISA {
 
+// Scattering by lobes or by closures, in the scene's axes. All that it is given must outlive it.
+class SurfaceBsdf {
+ public:
+  // The lobes are ignored if there are closures.
+  KILN_INLINE SurfaceBsdf(const Lobes& lobes, const Closures* closures, const Surface& surface)
+      : closures_(closures), surface_(surface) {
+    if (closures != nullptr) {
+      lit_side_ = to_y_up(closures->lit_side());
+    } else {
+      lit_side_ = select(lobes.layers.transmission > 0.0F, Vec3(0.0F), lobes_.emplace(lobes, surface.view).normal());
+    }
+  }
+
+  bool has_closures() const { return closures_ != nullptr; }
+  // Zero where light from every side counts.
+  const Vec3& lit_side() const { return lit_side_; }
+  KILN_INLINE Float diffuse_chance() const { return lobes_ ? lobes_->diffuse_chance() : closures_->diffuse_chance(); }
+
+  // Only closures can leave out the RayKinds that a light is `hidden_from`.
+  KILN_INLINE Bsdf::Scatter evaluate(const Vec3& light, Int hidden_from = 0) const {
+    if (lobes_) return lobes_->evaluate(light);
+    const auto [value, density] = closures_->evaluate(to_z_up(light), hidden_from);
+    return {value, density};
+  }
+
+  KILN_INLINE Closures::Sample sample(const Vec2& random) const {
+    if (!lobes_) {
+      const auto [direction, valid, kinds] = closures_->sample(random);
+      return {to_y_up(direction), valid, kinds};
+    }
+    const auto [direction, valid] = lobes_->sample(random);
+    const Int side = select(dot(direction, surface_.face_normal) < 0.0F, Int(kTransmissionRay), kReflectionRay);
+    return {direction, valid, side | select(random.x >= 1.0F - diffuse_chance(), Int(kDiffuseRay), kGlossyRay)};
+  }
+
+  // A direction counts only if the face and the shading normal agree on which side it is, or light would leak. Closures
+  // see to that themselves.
+  KILN_INLINE Mask is_consistent(const Vec3& direction) const {
+    return lobes_ ? dot(direction, surface_.face_normal) * dot(direction, lobes_->normal()) > 0.0F : Mask::every(true);
+  }
+
+ private:
+  std::optional<Bsdf> lobes_;
+  const Closures* closures_;
+  const Surface& surface_;
+  Vec3 lit_side_;
+};
+
 // Samples the lights and the BSDF where paths meet physically based surfaces, and queues the rays. All that it is given
-// must outlive it. There is a `step` if some path is at, in or past glass.
+// must outlive it.
 class Scatterer {
  public:
-  Scatterer(Wave& wave, const Paths& paths, const Surface& surface, const Lobes& lobes, const Receiver& receiver,
-            const Sampler& sampler, const ChainStep* step);
+  struct Vertex {
+    const Paths& paths;
+    const Surface& surface;
+    Int part;
+    const PathHistories::History& history;
+    const Receiver& receiver;
+    const Sampler& sampler;
+    const ChainStep* step;  // if some path is at, in or past glass
+  };
+  // It serves the lanes of the closures, if there are any, and otherwise those of the lobes.
+  Scatterer(Wave& wave, const Vertex& vertex, const Lobes& lobes, const Closures* closures);
 
   void scatter();
 
@@ -29,6 +87,7 @@ class Scatterer {
   };
 
   Copy copy(int index, Int copies) const;
+  // Through glass. No shadow ray passes closures, so for a chain they are as good as opaque.
   Mask is_transmitted(const Vec3& direction) const;
   Mask is_allowed(const Vec3& direction) const;
   Float survival() const;
@@ -48,13 +107,14 @@ class Scatterer {
   Wave& wave_;
   const GuidingCache& guiding_;
   const LightSampler& lights_;
+  const Vertex& vertex_;
   const Paths& paths_;
   const Surface& surface_;
   const Lobes& lobes_;
   const Sampler& sampler_;
   const ChainStep* step_;
   Mask lanes_;
-  Bsdf bsdf_;
+  SurfaceBsdf bsdf_;
   Receiver receiver_;
   GuidingCell cell_;
   LightSampler::Weights weights_;
@@ -66,12 +126,11 @@ class Scatterer {
 };
 
 KILN_INLINE Mask Scatterer::is_transmitted(const Vec3& direction) const {
-  return dot(direction, surface_.face_normal) < 0.0F;
+  return bsdf_.has_closures() ? Mask::every(false) : dot(direction, surface_.face_normal) < 0.0F;
 }
 
-// A direction counts only if the face and the shading normal agree on which side it is, or light would leak.
 KILN_INLINE Mask Scatterer::is_allowed(const Vec3& direction) const {
-  const Mask consistent = dot(direction, surface_.face_normal) * dot(direction, bsdf_.normal()) > 0.0F;
+  const Mask consistent = bsdf_.is_consistent(direction);
   return step_ != nullptr ? consistent & (is_transmitted(direction) | !wave_.is_spent(paths_.id)) : consistent;
 }
 

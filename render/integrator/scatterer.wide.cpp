@@ -14,23 +14,23 @@ std::span<const GuidingTarget> guiding_targets_for(const Wave& wave) {
 
 }  // namespace
 
-Scatterer::Scatterer(Wave& wave, const Paths& paths, const Surface& surface, const Lobes& lobes,
-                     const Receiver& receiver, const Sampler& sampler, const ChainStep* step)
+Scatterer::Scatterer(Wave& wave, const Vertex& vertex, const Lobes& lobes, const Closures* closures)
     : wave_(wave),
       guiding_(wave.context.guiding),
       lights_(wave.context.world->light_sampler()),
-      paths_(paths),
-      surface_(surface),
+      vertex_(vertex),
+      paths_(vertex.paths),
+      surface_(vertex.surface),
       lobes_(lobes),
-      sampler_(sampler),
-      step_(step),
-      lanes_(lobes.lanes),
-      bsdf_(lobes, surface.view),
-      receiver_{receiver.position, select(lobes.layers.transmission > 0.0F, Vec3(0.0F), bsdf_.normal()), receiver.cell},
-      cell_(guiding_, receiver.cell),
+      sampler_(vertex.sampler),
+      step_(vertex.step),
+      lanes_(closures != nullptr ? closures->lanes() : lobes.lanes),
+      bsdf_(lobes, closures, surface_),
+      receiver_{vertex.receiver.position, bsdf_.lit_side(), vertex.receiver.cell},
+      cell_(guiding_, receiver_.cell),
       weights_(lights_.weigh(receiver_, cell_, static_cast<int>(wave.context.world->light_tables().clusters.size()))),
       guide_(guiding_targets_for(wave), cell_, receiver_, bsdf_.diffuse_chance()),
-      sensitivity_(gather(wave.sensitivity.data(), paths.id.pixel())) {}
+      sensitivity_(gather(wave.sensitivity.data(), paths_.id.pixel())) {}
 
 // Only camera rays split.
 KILN_INLINE Scatterer::Copy Scatterer::copy(int index, Int copies) const {
@@ -74,7 +74,8 @@ Int Scatterer::sample_light(const Copy& copy) {
   const LightSample light = lights_.sample(choice, receiver_.position);
   if (wave_.context.world->frosted_glass()) sample_frosted_glass(copy, choice, light);
 
-  Bsdf::Scatter scatter = bsdf_.evaluate(light.direction);
+  // A mirror would show a point light as a rare spark.
+  Bsdf::Scatter scatter = bsdf_.evaluate(light.direction, select(light.exact, Int(kSingularRay), 0));
   ShadowTerms terms{select(light.exact, 0.0F, scatter.density * bsdf_ratio_ / light.density), Media::kAir,
                     QueuedShadow::kWindows};
   if (step_ != nullptr) weigh_at_glass(choice, light, scatter.value, terms);
@@ -101,12 +102,13 @@ Int Scatterer::sample_light(const Copy& copy) {
 Scatterer::Departure Scatterer::sample_bsdf(const Copy& copy) {
   const Vec2 random = copy.sampler.pair(wave_.dimension(kBsdfDimension));
   const Float unguided = guide_.unguided_chance();
-  Bsdf::Sample sample = bsdf_.sample({guide_.is_idle() ? random.x : reuse(random.x, 0.0F, unguided), random.y});
+  Closures::Sample sample = bsdf_.sample({guide_.is_idle() ? random.x : reuse(random.x, 0.0F, unguided), random.y});
   Int guiding_target = PathRecords::kNone;
   const Mask guided = copy.lanes & (random.x >= unguided);
   if (any(guided)) {
     const PathGuide::Aim aim = guide_.aim(random);
-    sample = {select(guided, aim.direction, sample.direction), sample.valid | guided};
+    sample = {select(guided, aim.direction, sample.direction), sample.valid | guided,
+              select(guided, kDiffuseRay | kReflectionRay, sample.kinds)};
     guiding_target = select(guided, aim.guiding_target, guiding_target);
   }
   const Vec3& direction = sample.direction;
@@ -127,6 +129,10 @@ Scatterer::Departure Scatterer::sample_bsdf(const Copy& copy) {
     wave_.push_survivors(next, nullptr, chance, copy.sampler);
   } else {
     push_at_glass(next, copy, chance, max_component(scatter.value) / scatter.density);
+  }
+  if (wave_.histories.are_kept()) {
+    wave_.histories.store_bounce(next.lanes, next.id.number(), vertex_.history, sample.kinds, scatter.density,
+                                 vertex_.part);
   }
   return {select(next.lanes, max_component(next.throughput), 0.0F), guiding_target};
 }

@@ -1,4 +1,5 @@
 #include "render/glass/glass_shadow.h"
+#include "render/integrator/transparency.h"
 #include "render/integrator/wave.h"
 
 namespace kiln::KILN_ISA {
@@ -35,13 +36,19 @@ void follow_through_glass(Wave& wave) {
 void cast_shadow_rays(Wave& wave) {
   const World& world = *wave.context.world;
   const bool has_glass = (world.geometry().any_flags & Part::kGlass) != 0;
+  const CastOptions options{.viewer = &wave.context.viewer};
   for (int first = 0; first < wave.shadows.size(); first += kLanes) {
     const QueuedShadow* run = wave.shadows.data() + first;
-    const Lanes<QueuedShadow> ray = load_records(run);
-    auto [clear, dimmed] =
-        world.caster().cast_shadow({ray.origin, ray.direction}, ray.length, Mask::first(wave.shadows.size() - first));
+    Lanes<QueuedShadow> ray = load_records(run);
+    auto [clear, dimmed, tinted] = world.caster().cast_shadow({ray.origin, ray.direction}, ray.length,
+                                                              Mask::first(wave.shadows.size() - first), options);
+    if (any(clear & tinted)) {
+      ray.radiance = ray.radiance * tint_of_shadows(wave.context, {ray.origin, ray.direction}, ray.length,
+                                                    clear & tinted, wave.bounce);
+    }
     if (has_glass) {
-      const Lanes<QueuedShadow> whole = load_records(run);
+      Lanes<QueuedShadow> whole = load_records(run);
+      whole.radiance = ray.radiance;
       dimmed = clear & (dimmed | ((whole.medium != Media::kAir) & Mask::every(wave.media.any_absorbs())));
       if (any(dimmed)) wave.glass_shadows.push(dimmed, whole);
     }

@@ -6,6 +6,7 @@
 #include "render/guiding/path_recorder.h"
 #include "render/integrator/film.h"
 #include "render/integrator/key_lighting.h"
+#include "render/integrator/path_history.h"
 #include "render/integrator/queues.h"
 #include "render/integrator/sampler.h"
 #include "render/render_context.h"
@@ -24,6 +25,9 @@ enum BounceDimension : uint8_t {
   kFrostedDimension = kKeyLightDimension  // No surface needs both.
 };
 inline constexpr uint32_t kDimensionsForEachBounce = kKeyLightDimension + KeyLighting::kDimensions;
+// Dimensions that few scenes use come after all the others.
+inline constexpr uint32_t kFirstGraphDimension = 1 << 24;
+inline constexpr uint32_t kFirstTransparencyDimension = 1 << 25;
 
 // A wave has this many samples of each pixel: enough to keep vectors full for several bounces, and few enough that
 // its queues stay in the cache.
@@ -58,6 +62,9 @@ struct PathId {
 
   // Without those marks or copies, it counts the wave's paths.
   KILN_INLINE Int camera_ray() const { return bits & 0xfff; }
+  // The same, with copies apart.
+  static constexpr int kNumbers = 1 << 16;
+  KILN_INLINE Int number() const { return bits & (kNumbers - 1); }
 };
 
 // A vector of paths, as read from the queue.
@@ -115,6 +122,10 @@ struct Wave {
   const RenderContext& context;
   PathRecorder recorder;
   Media media{context.world->materials()};
+  PathHistories histories{context.limits != PathLimits() ||
+                                  (context.world->geometry().any_flags & (Part::kUsesGraph | Part::kHidden)) != 0
+                              ? PathId::kNumbers
+                              : 0};
   int first_sample = 0;
   uint32_t block_seed = 0;
   int bounce = 0;

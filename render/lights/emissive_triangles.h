@@ -6,7 +6,8 @@
 namespace kiln::KILN_ISA {
 
 // What the hits give off, for each square metre of their triangles: a hole in the surface gives nothing.
-Color emitted_radiance(const Geometry& geometry, const Materials& materials, const Hit& hit, Mask lanes);
+Color emitted_radiance(const Geometry& geometry, const Materials& materials, const Hit& hit, const Vec3& seen_from,
+                       Mask lanes);
 
 // Adds an area light for each triangle that gives off light, and tells the triangle its emitter; or for an instanced
 // part, one emissive instance. The patches must be complete.

@@ -25,7 +25,11 @@ std::vector<glm::vec3> mean_radiances(const Geometry& geometry, const Materials&
       const float step = static_cast<float>(point) + 0.5F;
       const Vec2 weights =
           sample_triangle({step / static_cast<float>(points), fract(step * std::numbers::phi_v<float>)});
-      sum += emitted_radiance(geometry, materials, {part, select(lanes, Int::lane_index() + first, 0), weights}, lanes);
+      const Hit hit{part, select(lanes, Int::lane_index() + first, 0), weights};
+      // A graph may glow on one side only, so the points take turns.
+      const auto [corner, first_edge, second_edge, handedness] = SurfaceReader(geometry, hit).triangle();
+      const Vec3 aside = normalize(cross(first_edge, second_edge)) * (point % 2 == 0 ? 1.0F : -1.0F);
+      sum += emitted_radiance(geometry, materials, hit, corner + aside, lanes);
     }
     const Color mean = sum / static_cast<float>(points);
     const std::array channels{mean.x.lanes(), mean.y.lanes(), mean.z.lanes()};
@@ -110,10 +114,16 @@ void add_area_lights(Geometry& geometry, const Materials& materials, int index, 
 
 }  // namespace
 
-Color emitted_radiance(const Geometry& geometry, const Materials& materials, const Hit& hit, Mask lanes) {
+Color emitted_radiance(const Geometry& geometry, const Materials& materials, const Hit& hit, const Vec3& seen_from,
+                       Mask lanes) {
   const SurfaceReader reader(geometry, hit);
-  TexturePoint point;
-  reader.read(point);
+  Surface point;
+  reader.read(static_cast<TexturePoint&>(point));
+  std::optional<HitPoint> for_graphs;
+  if (any(lanes & has_flag(reader.flags(), Part::kUsesGraph))) {
+    reader.read(point, seen_from, normalize(point.position - seen_from));
+    for_graphs.emplace(geometry, reader, point, lanes, RayInfo(), HitPoint::Surroundings());
+  }
   Color radiance(0.0F);
   for_each_distinct(reader.material(), lanes, [&](int index, Mask own) {
     radiance = select(own, materials[index]->emission(point) * materials[index]->opacity(point), radiance);

@@ -180,7 +180,7 @@ LightSample LightSampler::sample_area_light(Int index, const Vec3& position, con
   }
   if (const Mask varies = lanes & (area_light.part >= 0); any(varies)) {
     const Hit hit{select(varies, area_light.part, 0), select(varies, area_light.primitive, 0), at};
-    radiance = select(varies, emitted_radiance(geometry_, materials_, hit, varies), radiance);
+    radiance = select(varies, emitted_radiance(geometry_, materials_, hit, position, varies), radiance);
   }
   return sample_flat({area_light.origin, area_light.first_edge, area_light.second_edge, 1.0F}, at, area_factor(outline),
                      radiance, area_light.two_sided != 0, position);
@@ -202,7 +202,7 @@ LightSample LightSampler::sample_instance(Int index, const Vec3& position, const
   const Hit hit{instance.part, primitive, sample_triangle({random.x, reuse(random.y, start, chance)})};
   LightSample sample =
       sample_flat(SurfaceReader(geometry_, hit).triangle(), hit.weights, area_factor(AreaLight::kTriangle),
-                  emitted_radiance(geometry_, materials_, hit, lanes), instance.two_sided != 0, position);
+                  emitted_radiance(geometry_, materials_, hit, position, lanes), instance.two_sided != 0, position);
   sample.density *= chance;
   return sample;
 }

@@ -46,15 +46,15 @@ class PilotPass : public testing::Test {
 
   static Image trace(RenderContext context, uint32_t seed) {
     context.seed = seed;
-    return trace_region(context, Rect::of(context.size), [] {});
+    return trace_region(context, Rect::of(context.viewer.frame), [] {});
   }
 
   static double noise(const RenderContext& context) {
     const Image one = trace(context, 1);
     const Image other = trace(context, 2);
     double sum = 0;
-    for (int y = 0; y < context.size.height; ++y) {
-      for (int x = 0; x < context.size.width; ++x) sum += std::pow(one.at(1, x, y) - other.at(1, x, y), 2);
+    for (int y = 0; y < context.viewer.frame.height; ++y) {
+      for (int x = 0; x < context.viewer.frame.width; ++x) sum += std::pow(one.at(1, x, y) - other.at(1, x, y), 2);
     }
     return sum;
   }

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <optional>
+
+namespace kiln {
+
+// Cycles' ways to trade a little light for less noise. The defaults leave every path alone.
+struct PathLimits {
+  bool operator==(const PathLimits&) const = default;
+
+  // The most bounces of each kind.
+  std::optional<int> diffuse_bounces, glossy_bounces, transmission_bounces;
+  // Whether closures reflect and refract the light that is on its way to a diffuse surface.
+  bool reflective_caustics = true, refractive_caustics = true;
+  // Closures are made rougher for paths that have been scattered widely. Zero is off, and 1 is usual.
+  double filter_glossy = 0;
+
+  static void fields(auto& self, auto& io) {
+    io.optional("diffuse_bounces", self.diffuse_bounces);
+    io.optional("glossy_bounces", self.glossy_bounces);
+    io.optional("transmission_bounces", self.transmission_bounces);
+    io.optional("reflective_caustics", self.reflective_caustics);
+    io.optional("refractive_caustics", self.refractive_caustics);
+    io.optional("filter_glossy", self.filter_glossy);
+  }
+};
+
+}  // namespace kiln

@@ -1,0 +1,149 @@
+#include "shaders/graph/node.h"
+
+#include "core/attribute.h"
+#include "shaders/graph/compiler.h"
+
+namespace kiln::KILN_ISA {
+namespace {
+
+KILN_INLINE std::tuple<Vec3, Float, Float> parts_of(const AttributeSample& sample) {
+  return {sample.value, sample.alpha, select(sample.found, Float(1.0F), 0.0F)};
+}
+
+}  // namespace
+
+const FindBitmap& Node::find_bitmap() const { return compiler_->find_bitmap_; }
+
+NumberSocket Node::number(std::string_view input) const {
+  return compiler_->input(parameters_[input], Kind::kNumber, place_).x;
+}
+
+VectorSocket Node::vector(std::string_view input) const {
+  return compiler_->input(parameters_[input], Kind::kVector, place_);
+}
+
+VectorSocket Node::vector(std::string_view input, const VectorSocket& otherwise) const {
+  return parameters_.has(input) ? vector(input) : otherwise;
+}
+
+VectorSocket Node::color(std::string_view input) const {
+  return compiler_->input(parameters_[input], Kind::kColor, place_);
+}
+
+void Node::give(std::string_view output, NumberSocket number) {
+  outputs_.push_back({std::string(output), Kind::kNumber, VectorSocket::of(number)});
+}
+
+void Node::give(std::string_view output, const VectorSocket& color) {
+  outputs_.push_back({std::string(output), Kind::kColor, color});
+}
+
+void Node::give_vector(std::string_view output, const VectorSocket& vector) {
+  outputs_.push_back({std::string(output), Kind::kVector, vector});
+}
+
+NumberSocket Node::constant(float value) const { return compiler_->constant(value); }
+
+VectorSocket Node::constant(const glm::vec3& value) const {
+  return {constant(value.x), constant(value.y), constant(value.z)};
+}
+
+std::optional<float> Node::value_of(NumberSocket socket) const { return compiler_->values_[socket.index]; }
+
+std::optional<glm::vec3> Node::value_of(const VectorSocket& socket) const {
+  const std::array parts{value_of(socket.x), value_of(socket.y), value_of(socket.z)};
+  if (!parts[0] || !parts[1] || !parts[2]) return std::nullopt;
+  return glm::vec3(*parts[0], *parts[1], *parts[2]);
+}
+
+VectorSocket Node::position() const { return compiler_->places_[place_].position; }
+VectorSocket Node::weights() const { return compiler_->places_[place_].weights; }
+VectorSocket Node::normal() const { return compiler_->normal_; }
+
+VectorSocket Node::object_position() const {
+  std::optional<VectorSocket>& known = compiler_->places_[place_].object_position;
+  if (known) return *known;
+  return *(known = apply_on_surface(
+               [](const ShadingPoint& point, const Vec3& world) {
+                 const Transform to_world = point.queries->object_to_world();
+                 return to_world.inverse().direction(world - to_world.origin);
+               },
+               position()));
+}
+
+VectorSocket Node::generated() const {
+  const AttributeSockets given = attribute(kGeneratedAttribute);
+  return apply_on_surface(
+      [](const ShadingPoint& point, const Vec3& own, Float found, const Vec3& world) {
+        if (!any(point.lanes & (found == 0.0F))) return own;
+        const Transform to_world = point.queries->object_to_world();
+        return select(found == 0.0F, to_world.inverse().direction(world - to_world.origin), own);
+      },
+      given.value, given.found, position());
+}
+
+Node::AttributeSockets Node::attribute(std::string_view name) const {
+  auto& known = compiler_->places_[place_].attributes;
+  if (const auto found = known.find(name); found != known.end()) return found->second;
+  const auto [value, alpha, found] = apply_on_surface(
+      [id = attribute_id(name)](const ShadingPoint& point, const Vec3& at) {
+        return parts_of(point.queries->attribute(id, {at.x, at.y}));
+      },
+      weights());
+  return known[std::string(name)] = {value, alpha, found};
+}
+
+Node::AttributeSockets Node::object_attribute(std::string_view name) const {
+  const auto [value, alpha, found] = apply_on_surface(
+      [id = attribute_id(name)](const ShadingPoint& point) { return parts_of(point.queries->object_attribute(id)); });
+  return {value, alpha, found};
+}
+
+Node Node::shifted(const VectorSocket& offset) const {
+  const VectorSocket moved = apply([](const Vec3& from, const Vec3& by) { return from + by; }, position(), offset);
+  const VectorSocket moved_weights = apply_on_surface(
+      [](const ShadingPoint& point, const Vec3& from, const Vec3& by) {
+        const Vec2 to = point.weights_at(by);
+        return from + Vec3(to.x - point.weights.x, to.y - point.weights.y, 0.0F);
+      },
+      weights(), offset);
+  const auto place = static_cast<int>(compiler_->places_.size());
+  compiler_->places_[place] = {.position = moved, .weights = moved_weights};
+  return {*compiler_, parameters_, place};
+}
+
+void Node::include(std::string_view input, NumberSocket weight) {
+  includes_others_ = true;
+  // An empty input is black and solid.
+  if (!parameters_.has(input)) compiler_->shader_.solid = compiler_->sum(compiler_->shader_.solid, weight);
+  compiler_->include(parameters_[input], weight);
+}
+
+void Node::exceed_weight() { compiler_->shader_.is_cutout = false; }
+
+void Node::emit(const VectorSocket& radiance) {
+  compiler_->shader_.emission = compiler_->plus_scaled(compiler_->shader_.emission, radiance, weight_);
+}
+
+void Node::let_through(NumberSocket share, const VectorSocket& tint) {
+  const NumberSocket amount = compiler_->product(share, weight_);
+  if (value_of(amount) == 0.0F) return;
+  GraphCompiler::Shader& shader = compiler_->shader_;
+  shader.transparency = compiler_->plus_scaled(shader.transparency, tint, amount);
+  shader.solid = apply([](Float solid, Float clear) { return solid - clear; }, shader.solid, amount);
+  shader.is_cutout &= value_of(tint) == glm::vec3(1);
+}
+
+void Node::hold_out() { compiler_->shader_.holdout = compiler_->sum(compiler_->shader_.holdout, weight_); }
+
+int32_t Node::next_register() const { return static_cast<int32_t>(compiler_->values_.size()); }
+
+void Node::add_step(Step* step, std::initializer_list<VectorSocket> inputs, int outputs, Reads reads) const {
+  GraphCompiler::Instruction instruction{std::shared_ptr<const Step>(step), {}, next_register(), outputs, reads};
+  for (const VectorSocket& input : inputs) {
+    instruction.inputs.insert(instruction.inputs.end(), {input.x.index, input.y.index, input.z.index});
+  }
+  compiler_->add_step(std::move(instruction));
+}
+
+}  // namespace kiln::KILN_ISA

@@ -1,0 +1,88 @@
+#include "shaders/closures/closures.h"
+#include "shaders/graph/compiler.h"
+#include "shaders/graph/links.h"
+#include "shaders/material.h"
+
+namespace kiln::KILN_ISA {
+namespace {
+
+constexpr std::array kParameters = std::to_array<Parameter>({
+    {.name = "nodes",
+     .type = Type::kVariant,
+     .count = Count::kNamed,
+     .family = texture_family,
+     .help = "Nodes that links can refer to"},
+    shader_input("surface", "How the surface scatters and gives off light"),
+    vector_input("normal", "", "The normal that nodes use when they are given none"),
+});
+
+// Past this, a cutout is never hit, or is hit only by rounding.
+constexpr float kLeastOpacity = 1e-4F;
+
+class Graph : public Material {
+ public:
+  Graph(const Value& given, const FindBitmap& find_bitmap) {
+    GraphCompiler compiler(given, find_bitmap);
+    const Node root = compiler.root();
+    if (given.has("normal")) compiler.set_normal(root.vector("normal"));
+    const GraphCompiler::Shader shader = compiler.shader("surface");
+    transparency_ = compiler.program(shader.transparency, VectorSocket::of(shader.solid));
+    // Constant transparency is cheaper in noise when rays stop at it and are dimmed.
+    is_cutout_ = shader.is_cutout && !root.value_of(shader.transparency) && !transparency_.reads_ray;
+    is_tinted_ = !is_cutout_ && root.value_of(shader.transparency) != glm::vec3(0);
+    const NumberSocket clear = is_cutout_ ? shader.transparency.x : NumberSocket();
+    surface_ = compiler.program({clear, shader.holdout, {}}, {}, /*with_closures=*/true);
+    emission_ = compiler.program(shader.emission, VectorSocket::of(clear));
+    emits_ = root.value_of(shader.emission) != glm::vec3(0);
+  }
+
+  // A ray stops at a cutout only as often as it is solid, so all else is divided by that.
+  void shade(const Surface& surface, Mask lanes, Shading& shading) const override {
+    shading.closures.begin_material();
+    const Vec3 shares = run(surface_, surface, lanes, &shading.closures)[0];
+    const Float scale = 1.0F / max(1.0F - shares.x, kLeastOpacity);
+    if (is_cutout_) shading.closures.scale(lanes, scale);
+    shading.holdout = select(lanes, shares.y * scale, shading.holdout);
+  }
+
+  bool emits() const override { return emits_; }
+  bool emission_varies() const override { return !emission_.steps.empty(); }
+  Color emission(const TexturePoint& point) const override {
+    const auto [radiance, clear] = run(emission_, point, Mask::every(true));
+    return max(radiance, Color(0.0F)) / max(1.0F - clear.x, kLeastOpacity);
+  }
+
+  Float opacity(const TexturePoint& point) const override {
+    return is_cutout_ ? saturate(1.0F - run(transparency_, point, Mask::every(true))[0].x) : 1.0F;
+  }
+  bool is_opaque(bool /*mesh_has_colors*/) const override { return !is_cutout_; }
+
+  bool is_tinted() const override { return is_tinted_; }
+  Transparency transparency(const TexturePoint& point) const override {
+    const auto [passes, solid] = run(transparency_, point, Mask::every(true));
+    return {max(passes, Color(0.0F)), max(solid.x, 0.0F)};
+  }
+
+  bool has_closures() const override { return true; }
+
+ private:
+  static Program::Results run(const Program& program, const TexturePoint& at, Mask lanes,
+                              Closures* closures = nullptr) {
+    if (at.shading_point != nullptr && all(lanes | !at.shading_point->lanes)) {
+      return program.run(*at.shading_point, closures);
+    }
+    ShadingPoint point = shading_point_at(at);
+    point.lanes &= lanes;
+    return program.run(point, closures);
+  }
+
+  Program surface_, emission_, transparency_;
+  bool is_cutout_, is_tinted_, emits_;
+};
+
+}  // namespace
+
+extern constexpr MaterialType graph_material{
+    {"graph", "A graph of shader nodes, as in Blender", kParameters, check_links}, create_material<Graph>};
+
+}  // namespace kiln::KILN_ISA
