@@ -12,12 +12,14 @@ namespace kiln::KILN_ISA {
 // in their camera. So its scene's own camera means nothing.
 class World {
  public:
-  // `terrains` holds the baked surface of each of the scene's terrains.
-  World(Scene scene, std::span<const Image> terrains, BlobSource& blobs);
+  // `terrains` holds the baked surface of each of the scene's terrains. It does not keep `blobs`, and reads the tiles of
+  // mipmaps through `tiles`.
+  World(Scene scene, std::span<const Image> terrains, BlobSource& blobs, std::shared_ptr<TileLoader> tiles = nullptr);
   World(const World&) = delete;
   World& operator=(const World&) = delete;
 
   const Scene& scene() const { return scene_; }
+  TileLoader& tiles() const { return *tiles_; }
   const Materials& materials() const { return materials_; }
   const Geometry& geometry() const { return geometry_; }
   const RayCaster& caster() const { return caster_; }
@@ -37,6 +39,7 @@ class World {
   Lights gather_lights();
 
   Scene scene_;
+  std::shared_ptr<TileLoader> tiles_;
   Materials materials_;
   Geometry geometry_;
   EnvironmentMap environment_;

@@ -3,7 +3,6 @@
 #include <tbb/parallel_for.h>
 
 #include <map>
-#include <unordered_map>
 
 #include "core/error.h"
 #include "render/geometry/terrain_mesh.h"
@@ -15,13 +14,7 @@
 namespace kiln::KILN_ISA {
 namespace {
 
-Materials load_materials(const Scene& scene, BlobSource& blobs) {
-  // Materials that share a picture share its memory.
-  std::unordered_map<Hash, Bitmap> bitmaps;
-  const FindBitmap find_bitmap = [&](const Hash& name) {
-    const auto found = bitmaps.find(name);
-    return found != bitmaps.end() ? found->second : bitmaps.emplace(name, blobs.get(name)).first->second;
-  };
+Materials load_materials(const Scene& scene, const FindBitmap& find_bitmap) {
   Materials materials;
   for (const Value& parameters : scene.materials) materials.push_back(make_material(parameters, find_bitmap));
   return materials;
@@ -84,9 +77,10 @@ EnvironmentMap load_environment(const Environment& environment, BlobSource& blob
 
 }  // namespace
 
-World::World(Scene scene, std::span<const Image> terrains, BlobSource& blobs)
+World::World(Scene scene, std::span<const Image> terrains, BlobSource& blobs, std::shared_ptr<TileLoader> tiles)
     : scene_(std::move(scene)),
-      materials_(load_materials(scene_, blobs)),
+      tiles_(std::move(tiles)),
+      materials_(load_materials(scene_, FindBitmap(blobs, tiles_))),
       geometry_(load_geometry(scene_, terrains, materials_, blobs)),
       environment_(load_environment(scene_.environment, blobs)),
       lights_(gather_lights()),

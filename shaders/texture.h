@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <memory>
 
 #include "core/bitmap.h"
@@ -9,9 +10,30 @@
 #include "shaders/families.h"
 #include "shaders/surface.h"
 
+namespace kiln {
+class TileLoader;
+}
+
 namespace kiln::KILN_ISA {
 
-using FindBitmap = std::function<Bitmap(const Hash& name)>;
+// Finds the pictures that materials name, while they are made. Those that share a picture share its memory.
+class FindBitmap {
+ public:
+  FindBitmap() = default;
+  // `blobs` must outlast it. Only mipmaps need `tiles`.
+  explicit FindBitmap(BlobSource& blobs, std::shared_ptr<TileLoader> tiles = nullptr)
+      : blobs_(&blobs), tiles_(std::move(tiles)) {}
+
+  Bitmap operator()(const Hash& name) const { return Bitmap(blob(name)); }
+  // A Bitmap's or a Mipmap's.
+  Blob blob(const Hash& name) const;
+  const std::shared_ptr<TileLoader>& tiles() const { return tiles_; }
+
+ private:
+  BlobSource* blobs_ = nullptr;
+  std::shared_ptr<TileLoader> tiles_;
+  mutable std::map<Hash, Blob> found_;
+};
 
 // Pictures of colours are sRGB. Those of normals and numbers are linear.
 enum class TextureUse : uint8_t { kColor, kData };

@@ -29,6 +29,13 @@ class NodeTexture : public Texture {
 
 }  // namespace
 
+Blob FindBitmap::blob(const Hash& name) const {
+  if (blobs_ == nullptr) throw Error("pictures cannot be read here");
+  Blob& found = found_[name];
+  if (!found) found = blobs_->get(name);
+  return found;
+}
+
 std::vector<const Declaration*> texture_declarations() {
   std::vector<const Declaration*> all = declarations_of(texture_types());
   std::ranges::copy(declarations_of(shader_node_types()), std::back_inserter(all));

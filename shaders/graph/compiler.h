@@ -75,6 +75,7 @@ class GraphCompiler {
   std::vector<Float> scratch_;
   std::map<uint32_t, NumberSocket> constants_;  // by their bits
   std::map<int, Place> places_;
+  std::optional<std::array<int, 2>> differential_places_;
   VectorSocket normal_;
   int depth_ = 0;
   Shader shader_;

@@ -83,6 +83,9 @@ class Node {
 
   // This node as it would be a little way along the surface. Its inputs are compiled again, for that place.
   Node shifted(const VectorSocket& offset) const;
+  // This node at the hit itself, and one footprint from there in two directions at right angles. All nodes share these
+  // three places, and so the inputs that they have in common.
+  std::array<Node, 3> differentials() const;
 
   // The rest is for shaders, which have no outputs. weight() is this one's share of the material.
   NumberSocket weight() const { return weight_; }

@@ -1,6 +1,7 @@
 #include "shaders/graph/node.h"
 
 #include "core/attribute.h"
+#include "core/wide_sampling.h"
 #include "shaders/graph/compiler.h"
 
 namespace kiln::KILN_ISA {
@@ -110,6 +111,20 @@ Node Node::shifted(const VectorSocket& offset) const {
   const auto place = static_cast<int>(compiler_->places_.size());
   compiler_->places_[place] = {.position = moved, .weights = moved_weights};
   return {*compiler_, parameters_, place};
+}
+
+std::array<Node, 3> Node::differentials() const {
+  const Node hit(*compiler_, parameters_, 0);
+  std::optional<std::array<int, 2>>& places = compiler_->differential_places_;
+  if (!places) {
+    // These do not count as reading the ray: they choose how finely a thing is filtered, and not what it is.
+    const auto [across, along] = apply_on_surface([](const ShadingPoint& point) {
+      const Frame plane = Frame::around(point.face_normal);
+      return std::tuple{plane.tangent * point.footprint, plane.bitangent * point.footprint};
+    });
+    places = {hit.shifted(across).place_, hit.shifted(along).place_};
+  }
+  return {hit, {*compiler_, parameters_, (*places)[0]}, {*compiler_, parameters_, (*places)[1]}};
 }
 
 void Node::include(std::string_view input, NumberSocket weight) {
