@@ -29,6 +29,7 @@ Value map_textures(Value material, const Change& change) {
   const std::vector<const Declaration*> types = material_family();
   const Declaration& type = **std::ranges::find(types, material["type"].text(), &Declaration::name);
   for (const Parameter& parameter : type.parameters) {
+    if (parameter.count != Count::kOne) continue;
     if (parameter.family != texture_family || !material[parameter.name].is_object()) continue;
     material = material.with(std::string(parameter.name), change(material[parameter.name], role_of(parameter)));
   }
