@@ -1,8 +1,14 @@
 #pragma once
 
+#include <memory>
+#include <span>
+#include <vector>
+
 #include "shaders/graph/shading_point.h"
 
 namespace kiln::KILN_ISA {
+
+class Closure;
 
 // How a batch of points with shader graphs scatters light: a weighted sum of BSDFs, as in Cycles. Lanes may come from
 // different materials. Directions have z up, are in world space, and point away from the surface.
@@ -14,25 +20,31 @@ class Closures {
     // Glossy closures have at least this GGX alpha.
     Float least_alpha = 0.0F;
   };
+
+  Closures();
+  ~Closures();
+
   // Starts a batch. The point must last until it has been sampled.
   void begin(const ShadingPoint& point, const Options& options);
-  // Each material of the batch calls this, and then adds its closures in lanes that no other uses.
+  const Options& options() const { return options_; }
   void begin_material() {}
-  void add_diffuse(Mask lanes, const Color& weight, const Vec3& normal);
+  // Nodes call this through closure.h. A kind of closure is known by the function that makes one.
+  using Kind = std::unique_ptr<Closure> (*)();
+  void add(Kind kind, Mask lanes, std::span<const Float> shape, std::span<const Float> weights);
   // Multiplies all that these lanes hold.
   void scale(Mask lanes, Float factor);
   // It must be called after the last material, and before what follows.
-  void finish() {}
+  void finish();
 
   // Those that scatter any light.
   Mask lanes() const { return lanes_; }
   // No light from behind this direction is scattered. It is zero where there is no such direction.
-  Vec3 lit_side() const { return normal_; }
+  Vec3 lit_side() const { return select(transmits_, Vec3(0.0F), point_->face_normal); }
   // For the denoiser.
-  Color albedo() const { return weight_; }
-  Vec3 normal() const { return normal_; }
-  // Of sample() choosing a closure that scatters widely.
-  Float diffuse_chance() const { return 1.0F; }
+  Color albedo() const;
+  Vec3 normal() const;
+  // Of sample() choosing a closure that reflects widely.
+  Float diffuse_chance() const { return diffuse_chance_; }
 
   struct Scatter {
     Color value;    // the BSDF times the light's cosine
@@ -49,10 +61,16 @@ class Closures {
   Sample sample(const Vec2& random) const;
 
  private:
-  Mask lanes_;
-  Vec3 face_normal_;
-  Color weight_;
-  Vec3 normal_;
+  std::span<const std::unique_ptr<Closure>> used() const { return {slots_.data(), used_}; }
+  Closure& next_slot(Kind kind);
+
+  const ShadingPoint* point_ = nullptr;
+  // Each holds one closure in each of its lanes. Those past the used ones wait for a later batch.
+  std::vector<std::unique_ptr<Closure>> slots_;
+  size_t used_ = 0;
+  Options options_;
+  Float diffuse_chance_;
+  Mask lanes_, transmits_;
 };
 
 }  // namespace kiln::KILN_ISA

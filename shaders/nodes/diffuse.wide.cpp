@@ -1,19 +1,24 @@
-#include "shaders/closures/closures.h"
-#include "shaders/graph/node.h"
+#include "shaders/closures/diffuse.h"
+
+#include "shaders/closures/closure_node.h"
 
 namespace kiln::KILN_ISA {
 namespace {
 
 constexpr std::array kParameters = std::to_array<Parameter>({
-    color_input("color", "0.8", "The share of the light that is reflected"),
+    kScatteredColor,
     number_input("roughness", "0", "0 is Lambert's even scattering; more is flatter and dustier, as on clay"),
-    vector_input("normal", "", "The surface's own, unless it is given"),
+    kNormalInput,
+    kBumpCorrection,
+    kDiffuseBounces,
 });
 
 void compile(Node& node) {
-  node.scatter([](Closures& closures, const ShadingPoint& point, Float weight, const Color& color,
-                  const Vec3& normal) { closures.add_diffuse(point.lanes, color * weight, normalize(normal)); },
-               node.weight(), node.color("color"), node.vector("normal", node.normal()));
+  const ClosureNode shader(node);
+  const VectorSocket color = shader.color("color");
+  shader.scatter([](const ClosureSite& site, const auto&... layer) { add_diffuse(site, {layer...}); },
+                 shader.weighted(color), shader.share("roughness"),
+                 node.parameters()[kDiffuseBounces.name].boolean() ? color : VectorSocket());
 }
 
 }  // namespace

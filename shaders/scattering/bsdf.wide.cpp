@@ -123,10 +123,7 @@ Bsdf::Scatter Bsdf::transmitted(const Vec3& light) const {
   Vec3 half = normalize(select(thin, view_ + flipped(light), fma(light, ior, view_)));
   half = select(half.z < 0.0F, -half, half);
   const Float view_cosine = dot(view_, half);
-  const Float light_cosine = dot(light, half);
-  const Float refraction =
-      -4.0F * square(ior) * view_cosine * light_cosine / max(square(fma(ior, light_cosine, view_cosine)), 1e-12F);
-  const Float jacobian = select(thin, 1.0F, select((view_cosine > 0.0F) & (light_cosine < 0.0F), refraction, 0.0F));
+  const Float jacobian = select(thin, 1.0F, refraction_jacobian(view_cosine, dot(light, half), ior));
 
   const Microfacets::Reflection lobe = facets_.reflection(half, light);
   const Color through = body_color_ * (lobes_.layers.transmission * fresnel(view_cosine).entering);

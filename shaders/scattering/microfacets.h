@@ -64,6 +64,13 @@ KILN_INLINE Vec3 refract(const Vec3& away, const Vec3& normal, Float relative_io
   return fma(normal, cosine / relative_ior - beyond, -away / relative_ior);
 }
 
+// What turns a facet's Reflection into its refraction: Walter et al. 2007. The cosines are to the facet's normal.
+KILN_INLINE Float refraction_jacobian(Float view_cosine, Float light_cosine, Float relative_ior) {
+  const Float jacobian = -4.0F * square(relative_ior) * view_cosine * light_cosine /
+                         max(square(fma(relative_ior, light_cosine, view_cosine)), 1e-12F);
+  return select((view_cosine > 0.0F) & (light_cosine < 0.0F), jacobian, 0.0F);
+}
+
 // (1 - cosine)^5: how far Schlick's Fresnel has gone from its value head-on to its value at grazing.
 KILN_INLINE Float schlick_weight(Float cosine) {
   const Float complement = saturate(1.0F - cosine);

@@ -1,0 +1,72 @@
+"""The nodes whose output is a shader."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import bpy
+
+from .node_rule import NodeRule, Parameters
+
+if TYPE_CHECKING:
+    from .context import Export
+
+_VERSION = bpy.app.version
+_ROUGH_DIFFUSE = {"diffuse_multiscatter": _VERSION >= (4, 3)}
+_LAYERS = {"film_on_metal": _VERSION >= (5, 0), "coat_albedo": "rough" if _VERSION >= (4, 5) else "smooth"}
+
+
+def _bump_correction(owner: bpy.types.ID) -> Parameters:
+    # A file has no Cycles settings while that add-on is turned off.
+    if not getattr(getattr(owner, "cycles", None), "use_bump_map_correction", True):
+        return {"bump_correction": "none"}
+    return {"bump_correction": "conty" if _VERSION >= (4, 5) else "chiang"}
+
+
+def _closure(name: str, *properties: str, fixed: Parameters | None = None) -> NodeRule:
+    return NodeRule(name, properties, fixed=fixed or {}, of_owner=_bump_correction)
+
+
+def _principled(export: Export, node: bpy.types.Node, parameters: Parameters, where: str) -> None:
+    scale = parameters.pop("subsurface_scale")
+    for unused in ("subsurface_radius", "subsurface_ior"):
+        parameters.pop(unused, None)
+    weight = parameters["subsurface_weight"]
+    is_thin = not isinstance(thin_wall := parameters.get("thin_wall", 0), dict) and thin_wall != 0
+    if (isinstance(weight, dict) or weight > 1e-5) and scale != 0 and not is_thin:
+        export.problem(where, f'subsurface scattering, in the node "{node.name}", is not supported')
+
+
+def _stand_in(name: str, what: str, *kept: str) -> NodeRule:
+    def extra(export: Export, node: bpy.types.Node, parameters: Parameters, where: str) -> None:
+        export.problem(where, f'{what}, in the node "{node.name}", is not supported')
+        for key in parameters.keys() - {"type", *kept}:
+            del parameters[key]
+
+    return NodeRule(name, extra=extra)
+
+
+NODES = {
+    "ShaderNodeAddShader": NodeRule("add_shader"),
+    "ShaderNodeMixShader": NodeRule("mix_shader"),
+    "ShaderNodeBackground": NodeRule("emission"),
+    "ShaderNodeEmission": NodeRule("emission"),
+    "ShaderNodeHoldout": NodeRule("holdout"),
+    "ShaderNodeBsdfTransparent": NodeRule("transparent"),
+    "ShaderNodeBsdfAnisotropic": _closure("glossy", "distribution"),
+    "ShaderNodeBsdfDiffuse": _closure("diffuse", fixed=_ROUGH_DIFFUSE),
+    "ShaderNodeBsdfGlass": _closure("glass", "distribution"),
+    "ShaderNodeBsdfMetallic": _closure("metallic", "distribution", "fresnel_type"),
+    "ShaderNodeBsdfRefraction": _closure("refraction", "distribution"),
+    "ShaderNodeBsdfSheen": _closure("sheen", "distribution"),
+    "ShaderNodeBsdfToon": _closure("toon", "component"),
+    "ShaderNodeBsdfTranslucent": _closure("translucent"),
+    "ShaderNodeBsdfPrincipled": NodeRule(
+        "principled", ("distribution",), extra=_principled, fixed=_ROUGH_DIFFUSE | _LAYERS, of_owner=_bump_correction
+    ),
+    # These are reported. The simpler shader that stands in for each is for a user who renders anyway.
+    "ShaderNodeSubsurfaceScattering": _stand_in("diffuse", "subsurface scattering", "color", "normal"),
+    "ShaderNodeBsdfHair": _stand_in("diffuse", "hair shading", "color"),
+    "ShaderNodeBsdfHairPrincipled": _stand_in("diffuse", "hair shading", "color"),
+    "ShaderNodeBsdfRayPortal": _stand_in("transparent", "a ray portal", "color"),
+}
