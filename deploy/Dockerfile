@@ -11,7 +11,7 @@ WORKDIR /kiln
 COPY scripts/install-packages scripts/packages.txt scripts/
 RUN scripts/install-packages build package && apt-get install --yes --no-install-recommends ca-certificates
 COPY --from=micromamba /bin/micromamba /usr/local/bin/
-COPY scripts/install-denoiser scripts/
+COPY scripts/install-denoiser scripts/install-from-conda scripts/
 RUN scripts/install-denoiser
 COPY . .
 # CI=true makes warnings errors.
