@@ -293,7 +293,9 @@ class Checker {
     if (written.is_string() && !is_hex_color(written)) {
       return variant(parameter, Json{{"type", "image"}, {"file", written}});
     }
-    if (parameter.type == Type::kVectorMap) return vector(3, parameter.range, written, &Checker::number);
+    if (parameter.type == Type::kVectorMap && !is_hex_color(written)) {
+      return vector(3, parameter.range, written, &Checker::number);
+    }
     return parameter.type == Type::kNumberMap ? number(parameter.range, written) : color(parameter.range, written);
   }
 
