@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 import bpy
 
+from . import object_attributes
 from .node_rule import NodeRule, Parameters, finite
-from .object_attributes import rgba_property
 
 if TYPE_CHECKING:
     from .context import Export
@@ -39,7 +39,7 @@ def constant_output(export: Export, socket: bpy.types.NodeSocket, output: str) -
             return frame if output == "frame" else frame * render.fps_base / render.fps
         case "ShaderNodeAttribute" if node.attribute_type == "VIEW_LAYER":
             owners = filter(None, (export.view_layer, export.scene, export.scene.world))
-            *color, alpha = map(float, rgba_property(node.attribute_name, *owners) or (0, 0, 0, 0))
+            *color, alpha = map(float, object_attributes.rgba_property(node.attribute_name, *owners) or (0, 0, 0, 0))
             return {"factor": sum(color) / 3, "alpha": alpha}.get(output, color)
         case "ShaderNodeHairInfo" | "ShaderNodePointInfo" | "ShaderNodeVolumeInfo":
             # They are zero on a mesh.
