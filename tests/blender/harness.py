@@ -49,7 +49,9 @@ class Graph:
             self.set(socket_of(node.inputs, key), value)
         return node
 
-    def out(self, kind: str, output: str | int, inputs: Mapping[str | int, Any] | None = None, **properties: Any) -> Any:
+    def out(
+        self, kind: str, output: str | int, inputs: Mapping[str | int, Any] | None = None, **properties: Any
+    ) -> Any:
         """One output of a new node."""
         return socket_of(self.node(kind, inputs, **properties).outputs, output)
 
