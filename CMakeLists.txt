@@ -2,6 +2,8 @@ cmake_minimum_required(VERSION 3.25)
 set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG" CACHE STRING "Flags of the Release build type")
 project(Kiln VERSION 0.2.0 LANGUAGES C CXX)
 
+set(CMAKE_INSTALL_DOCDIR share/doc/kiln CACHE STRING "Where the manual is installed")
+include(GNUInstallDirs)
 include(cmake/compiler.cmake)
 include(cmake/wide.cmake)
 include(cmake/precompiled.cmake)

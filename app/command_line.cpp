@@ -161,9 +161,9 @@ class CommandLine {
   }
 
   void add_job_commands() {
-    CLI::App& render = add_farm_command("render", "Render a job file or a model");
+    CLI::App& render = add_farm_command("render", "Render a job file, a Blender file or a model");
     render.footer(help_notes::kRender);
-    render.add_option("file", file_, "A JSON job file, or a model, such as a .glb, .gltf or .obj")
+    render.add_option("file", file_, "A JSON job file, a .blend, or a model such as a .glb or .obj")
         ->type_name("")
         ->required();
     add_outputs(render, "FILE", "A .png, .jpg, .exr or .mp4 to write, with #### for a frame's number");
@@ -172,7 +172,7 @@ class CommandLine {
     render.add_flag_callback(
         "--denoise", [this] { arguments_.overrides.emplace_back("denoise=true"); }, "Remove noise");
     render.add_flag("--exact", arguments_.exact, "Keep the job on one class of CPU, for the same bits every time");
-    add_override(render, "frames", "LIST", "Frames to render, such as 1-100x2 or 3,7-9");
+    add_override(render, "frames", "LIST", "Frames to render, such as 1-100x2, 3,7-9 or all");
     add_override(render, "fps", "N", "Frames a second");
     add_override(render, "turntable", "FRAMES", "Turn the model once over this many frames");
     add_run_options(render);
@@ -186,7 +186,7 @@ class CommandLine {
     add_run_options(bake);
 
     CLI::App& check = add_command(app_, "check", "Check a job without running it");
-    check.add_option("file", file_, "A job file, or a model")->type_name("")->required();
+    check.add_option("file", file_, "A job file, a .blend or a model")->type_name("")->required();
     add_settings(check);
 
     CLI::App& describe = add_command(app_, "describe", "Explain job kinds, shaders, effects and terrain nodes");

@@ -14,10 +14,12 @@ inline constexpr const char* kRender = R"(Examples:
   kiln render car.glb --denoise -o car.png
   kiln render car.glb --turntable 120 --denoise -o car.mp4
   kiln render car.glb --set environment.map=studio.hdr --set transparent=true
+  kiln render shot.blend --frames all -o shot_####.png
   kiln render shot.json --frames 1-100 -o shot_####.exr --farm client.json --detach
 
 Options override the job file, whose keys `kiln describe render` lists. With neither --farm,
-KILN_FARM nor --detach, the job runs inside this command.)";
+KILN_FARM nor --detach, the job runs inside this command. A .blend needs Blender 4.2 or later
+on this machine: `blender` on the PATH, or the program that KILN_BLENDER names.)";
 
 inline constexpr const char* kBake = R"(Examples:
   kiln bake island.json --size 513 -o draft

@@ -94,7 +94,7 @@ int64_t submit(const JobSession& session, const v1::JobSpec& spec) {
 
 void run_command(const JobSession& session, const RunRequest& request) {
   CacheSink sink(session);
-  const Job job = load_job(job_to_load(request), sink);
+  const Job job = load_job(job_to_load(request), sink, session.stop);
   plan_locally(job, request.job.file, request.tile);
   v1::JobSpec spec = make_spec(job, request);
   Destination destination{.paths = request.outputs,

@@ -8,3 +8,8 @@ find_library(DRACO_LIBRARY draco REQUIRED)
 kiln_find_sources(.)
 kiln_library(PRIVATE absl::strings ${DRACO_LIBRARY} kiln_gdal_headers meshoptimizer::meshoptimizer OpenEXR::OpenEXR
                      OpenSSL::Crypto PkgConfig::utf8proc)
+
+# The exporter is looked for where it is installed, and then among the sources.
+file(RELATIVE_PATH data_from_program /${CMAKE_INSTALL_BINDIR} /${CMAKE_INSTALL_DATADIR}/kiln)
+set_source_files_properties(blend/blender_process.cpp PROPERTIES COMPILE_DEFINITIONS
+  "KILN_DATA_FROM_PROGRAM=\"${data_from_program}\";KILN_SOURCE_FOLDER=\"${PROJECT_SOURCE_DIR}\"")

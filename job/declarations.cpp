@@ -12,7 +12,11 @@ namespace {
 
 constexpr auto kStagingKeys = keys_of<CheckedRenderJob>(
     key<&CheckedRenderJob::scene>(
-        {.name = "scene", .type = Type::kFile, .help = "A model, with its own camera and lights"}),
+        {.name = "scene", .type = Type::kFile, .help = "A model with its own camera and lights, or a .blend"}),
+    key<&CheckedRenderJob::blender>({.name = "blender",
+                                     .type = Type::kObject,
+                                     .object = &kBlenderDeclaration,
+                                     .help = "For a .blend scene, which supplies the defaults of the other keys"}),
     kUp, kSubscene, kVariant, kAnimation,
     key<&CheckedRenderJob::objects>({.name = "objects",
                                      .type = Type::kVariant,
@@ -83,6 +87,10 @@ std::vector<const Declaration*> job_family() { return {&kRenderJob, &kPostJob, &
 CheckedRenderJob CheckedRenderJob::read(const Value& checked, const Value& written) {
   CheckedRenderJob job = kStaging.read(checked);
   job.options = RenderOptions::of_job(checked);
+  if (written["clamp"] == false && job.options.limits) {
+    job.options.limits->filter_glossy = 0;
+    job.options.limits->clamp_direct.reset();
+  }
   job.written_materials = written["materials"];
   job.has_chosen_size = written.has("size");
   return job;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "job/blend_job.h"
 #include "job/staging/camera.h"
 #include "job/staging/environment.h"
 #include "job/staging/lights.h"
@@ -40,6 +41,7 @@ struct CheckedRenderJob : ModelChoices {
 
   RenderOptions options;
   std::optional<std::string> scene;
+  std::optional<JobBlender> blender;
   std::vector<JobObject> objects;
   // Checked materials by name. It lacks those without a type, which are checked against each material that they change.
   Value materials;

@@ -4,6 +4,7 @@
 
 #include "core/error.h"
 #include "image_io/read_image.h"
+#include "import/blend/blender_process.h"
 #include "import/files.h"
 #include "job/declarations.h"
 #include "job/job_file.h"
@@ -55,26 +56,31 @@ Value without_material_edits(const Value& written) {
   return written.with("materials", materials);
 }
 
-Value import_render_job(const JobFile& file, ImportLog& log, BlobSink& blobs) {
+Value import_render_job(const JobFile& file, ImportLog& log, BlobSink& blobs, const std::stop_token& stop) {
   Pictures pictures(log);
   CheckContext context = file.context();
   context.import_file = [&](const Parameter& parameter, const std::string& written) {
     const Value path = file.context().import_file(parameter, written);
     return parameter.type == Type::kImage ? Value(pictures.add_file(path.text())) : path;
   };
-  const Value checked = check_job(render_job_declaration(), without_material_edits(file.written()), context);
-  CheckedRenderJob job = CheckedRenderJob::read(checked, file.written());
-  job.is_bare_model = file.is_bare_model();
-  if (job.has_chosen_size) check_crop(job.options, context);
+  const Value scene = file.written()["scene"];
+  const bool is_blend = scene.is_text() && is_blend_file(scene.text());
+  const auto stage = [&](const Value& written, FrameSequence* sequence) {
+    const Value checked = check_job(render_job_declaration(), without_material_edits(written), context);
+    CheckedRenderJob job = CheckedRenderJob::read(checked, written);
+    job.is_bare_model = file.is_bare_model() && !is_blend;
+    if (job.has_chosen_size) check_crop(job.options, context);
 
-  const RenderSettings settings = stage_job({job, context, log, pictures, blobs});
-  check_crop(settings, context);
-  return stored_settings(settings);
+    RenderSettings settings = stage_job({job, context, log, pictures, blobs, sequence});
+    check_crop(settings, context);
+    return settings;
+  };
+  return stored_settings(is_blend ? stage_blend_job(file, log, stop, stage) : stage(file.written(), nullptr));
 }
 
 }  // namespace
 
-Job load_job(const JobRequest& request, BlobSink& blobs) {
+Job load_job(const JobRequest& request, BlobSink& blobs, const std::stop_token& stop) {
   ImportLog log;
   const JobFile file(request.file, request.overrides, log);
   const std::string kind = file.kind();
@@ -82,7 +88,8 @@ Job load_job(const JobRequest& request, BlobSink& blobs) {
   if (kind == "terrain") {
     settings = file.import_terrain(blobs);
   } else {
-    settings = check_settings(kind == "post" ? import_post_job(file, log, blobs) : import_render_job(file, log, blobs));
+    settings =
+        check_settings(kind == "post" ? import_post_job(file, log, blobs) : import_render_job(file, log, blobs, stop));
   }
   return {.settings = settings, .warnings = log.warnings(), .files = log.files()};
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <stop_token>
 #include <string>
 #include <vector>
 
@@ -26,6 +27,7 @@ struct Job {
 };
 
 // Reads and checks a job, and imports its files into `blobs`. Throws InputError.
-Job load_job(const JobRequest& request, BlobSink& blobs);
+// `stop` ends a wait for Blender.
+Job load_job(const JobRequest& request, BlobSink& blobs, const std::stop_token& stop = {});
 
 }  // namespace kiln

@@ -6,6 +6,7 @@
 
 #include "core/error.h"
 #include "core/suggest.h"
+#include "import/blend/blender_process.h"
 #include "import/files.h"
 #include "import/model/import_model.h"
 #include "job/terrain/terrain_job.h"
@@ -19,6 +20,8 @@ bool looks_like_job(const std::filesystem::path& file, std::string_view text) {
   return start != std::string_view::npos && (text[start] == '{' || text[start] == '/');
 }
 
+bool is_scene_file(const std::filesystem::path& file) { return is_model_file(file) || is_blend_file(file); }
+
 // A downloaded model often comes as a folder, with the file in it or one level down.
 void refuse_if_folder(const std::filesystem::path& path) {
   std::error_code error;
@@ -28,7 +31,7 @@ void refuse_if_folder(const std::filesystem::path& path) {
                                                       error);
   for (; entry != end(entry); entry.increment(error)) {
     if (entry.depth() > 0) entry.disable_recursion_pending();
-    if (is_model_file(*entry) && entry->is_regular_file(error)) models.emplace(entry.depth(), *entry);
+    if (is_scene_file(*entry) && entry->is_regular_file(error)) models.emplace(entry.depth(), *entry);
   }
   throw InputError("{}: this is a folder; name a job file or a model{}", shown(path),
                    models.empty() ? "" : ", such as " + shown(models.begin()->second));
@@ -42,13 +45,14 @@ JobFile::JobFile(const std::filesystem::path& file, const std::vector<std::strin
       context_{.locate = [this](const std::string& place) { return locate(place); },
                .import_file = [this](const Parameter&, const std::string& path) { return Value(find(path)); }} {
   refuse_if_folder(file);
-  if (is_model_file(file)) {
+  if (is_scene_file(file)) {
     written_ = Value::object({{"scene", file.string()}});
   } else {
     folder_ = file.parent_path();
     std::string content = log.read_text(file);
     if (!looks_like_job(file, content)) {
-      throw InputError("{}: expected a JSON job file, or a model ending in {}", shown(file), model_extensions());
+      throw InputError("{}: expected a JSON job file, a .blend file, or a model ending in {}", shown(file),
+                       model_extensions());
     }
     written_ = text_.emplace(file, std::move(content), JsonText::RepeatedKeys::kRefused).root();
     if (!written_.is_object()) throw InputError("{}: a job must be a JSON object, in braces", shown(file));
@@ -75,10 +79,12 @@ Value JobFile::import_terrain(BlobSink& blobs) const {
                              .note_file = [this](const std::filesystem::path& file) { log_.note(file); }});
 }
 
+bool JobFile::is_overridden(const std::string& place) const {
+  return std::ranges::any_of(overridden_places_, [&](const std::string& set) { return is_within(place, set); });
+}
+
 std::string JobFile::locate(const std::string& place) const {
-  if (std::ranges::any_of(overridden_places_, [&](const std::string& set) { return is_within(place, set); })) {
-    return "on the command line: " + place;
-  }
+  if (is_overridden(place)) return "on the command line: " + place;
   if (text_) return text_->locate(place);
   if (place == "scene") return {};
   return place.empty() ? shown(file_) : fmt::format("{}: {}", shown(file_), place);

@@ -30,6 +30,8 @@ class JobFile {
 
   const Value& written() const { return written_; }
   bool is_bare_model() const { return !text_; }
+  // Whether the command line set this place.
+  bool is_overridden(const std::string& place) const;
   // "render", "post" or "terrain".
   std::string kind() const;
 

@@ -7,6 +7,7 @@
 #include "render/recent.h"
 #include "scene/kernel_parameters.h"
 #include "scene/scene_blob.h"
+#include "scene/scene_pieces.h"
 
 namespace kiln::KILN_ISA {
 namespace {
@@ -24,6 +25,15 @@ Image trace_tile(const KernelCall& call, glm::ivec2 origin, const Trace& trace) 
   return in_grid;
 }
 
+void expose(Image& tile, float gain) {
+  const Rect rect = tile.rect();
+  for (int channel = 0; channel < 3; ++channel) {
+    for (int y = rect.y; y < rect.bottom(); ++y) {
+      for (float& light : std::span(tile.cell(channel, rect.x, y), rect.width)) light *= gain;
+    }
+  }
+}
+
 Image drop_guides(const KernelCall& call) {
   Image picture(call.tile, 4);
   picture.paste(call.inputs[0]);
@@ -38,8 +48,10 @@ class Kernels final : public RenderKernels {
       const std::shared_ptr<const RenderContext> context =
           contexts_.get(call.parameters.dump(), [&] { return make_context(given, call); });
       call.checkpoint();
-      return trace_tile(call, given.view.origin,
-                        [&](const Rect& region) { return trace_region(*context, region, call.checkpoint); });
+      Image tile = trace_tile(call, given.view.origin,
+                              [&](const Rect& region) { return trace_region(*context, region, call.checkpoint); });
+      if (given.film_exposure) expose(tile, static_cast<float>(*given.film_exposure));
+      return tile;
     }
     if (kernel == "render.surfaces") {
       const auto given = from_stored<ViewParameters>(call.parameters);
@@ -71,7 +83,7 @@ class Kernels final : public RenderKernels {
   std::shared_ptr<const View> view_for(const ViewParameters& given, const KernelCall& call) {
     const std::string terrains = to_stored(given.terrains).dump();
     return views_.get(given.scene.hex() + terrains, [&] {
-      Scene scene = decode_scene(*call.assets.get(given.scene));
+      Scene scene = load_scene(given.scene, call.assets);
       const Camera camera = std::exchange(scene.camera, {});
       const auto surfaces = call.inputs.first(std::min(given.terrains.size(), call.inputs.size()));
       const auto world = worlds_.get(Hash::of(encode_scene(scene)).hex() + terrains,
@@ -87,8 +99,9 @@ class Kernels final : public RenderKernels {
         .viewer = {view->camera, given.view.frame},
         .samples = given.samples,
         .max_bounces = given.max_bounces,
+        .limits = given.limits.value_or(PathLimits()),
         .seed = given.hashed_seed(),
-        .filter = filter_offsets(given.filter),
+        .filter = filter_offsets(given.filter, given.filter_radius),
         .indirect_limit = static_cast<float>(given.indirect_limit.value_or(kInfinity)),
         .transparent = given.transparent,
         .adaptive = given.adaptive,

@@ -2,6 +2,7 @@
 
 // What plan/ tells the renderer's kernels, through scene/stored.h. The stored form is part of each task's name.
 
+#include "scene/path_limits.h"
 #include "scene/stored.h"
 
 namespace kiln {
@@ -31,9 +32,12 @@ struct TraceParameters {
   ViewParameters view;
   int samples = 0;
   int max_bounces = 0;
+  std::optional<PathLimits> limits;
   // The job's seed and the frame's number.
   std::vector<int64_t> seeds;
   std::string filter;
+  std::optional<double> filter_radius;
+  std::optional<double> film_exposure;
   std::optional<double> indirect_limit;
   bool transparent = false;
   bool adaptive = false;
@@ -47,7 +51,10 @@ struct TraceParameters {
     io.required("samples", self.samples);
     io.required("max_bounces", self.max_bounces);
     io.required("seed", self.seeds);
+    io.optional("limits", self.limits);
     io.required("filter", self.filter);
+    io.optional("filter_radius", self.filter_radius);
+    io.optional("film_exposure", self.film_exposure);
     io.optional("indirect_limit", self.indirect_limit);
     io.required("transparent", self.transparent);
     io.required("adaptive", self.adaptive);

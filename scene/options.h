@@ -49,6 +49,33 @@ inline constexpr auto kCropParameters = std::to_array<Parameter>({
 });
 inline constexpr Declaration kCrop{"crop", "A part of the picture", kCropParameters};
 
+inline constexpr Range kBounces{0, 256};
+inline constexpr Range kRadianceLimit{1e-6, 1e12};
+
+constexpr Parameter most_bounces(std::string_view name, std::string_view help) {
+  return {.name = name, .type = Type::kInteger, .range = kBounces, .help = help};
+}
+
+constexpr Parameter caustics(std::string_view name, std::string_view help) {
+  return {.name = name, .type = Type::kBoolean, .fallback = "true", .help = help};
+}
+
+inline constexpr auto kLimitParameters = std::to_array<Parameter>({
+    most_bounces("diffuse_bounces", "How often light may bounce off matt surfaces"),
+    most_bounces("glossy_bounces", "How often light may bounce off glossy surfaces"),
+    most_bounces("transmission_bounces", "How often light may be refracted"),
+    caustics("reflective_caustics", "Whether graph materials reflect light onto matt surfaces"),
+    caustics("refractive_caustics", "Whether graph materials refract light onto matt surfaces"),
+    {.name = "filter_glossy",
+     .fallback = "0",
+     .range = {0, 1e6},
+     .help = R"(Blurs the caustics of graph materials; 1 is usual. Writing "clamp": false turns it off)"},
+    {.name = "clamp_direct",
+     .range = kRadianceLimit,
+     .help = R"(Limits the radiance of direct light. Writing "clamp": false turns it off)"},
+});
+inline constexpr Declaration kLimits{"limits", "Cycles' ways to trade a little light for less noise", kLimitParameters};
+
 inline constexpr auto kRenderOptions = std::to_array<Parameter>({
     kind("render", R"("render")"),
     {.name = "size",
@@ -70,16 +97,25 @@ inline constexpr auto kRenderOptions = std::to_array<Parameter>({
     {.name = "max_bounces",
      .type = Type::kInteger,
      .fallback = "8",
-     .range = {0, 256},
+     .range = kBounces,
      .help = "How often light may bounce, not counting its way through glass. 0 is direct light only"},
+    {.name = "limits",
+     .type = Type::kObject,
+     .object = &kLimits,
+     .help = "Limits on each kind of bounce, as in Cycles"},
     {.name = "filter",
      .type = Type::kChoice,
      .fallback = R"("blackman_harris")",
      .choices = "box tent gaussian blackman_harris",
      .help = "How samples spread around a pixel's centre"},
+    {.name = "filter_radius",
+     .range = {0.001, 16},
+     .unit = "pixels",
+     .help = "How far they spread. By default 1.5, or 1 for tent. The box always covers just its own pixel"},
+    {.name = "film_exposure", .range = {0, 1e12}, .help = "Multiplies the light before any effect, in .exr files too"},
     {.name = "clamp",
      .fallback = "false",
-     .range = {1e-6, 1e12},
+     .range = kRadianceLimit,
      .choices = "true false",
      .help = "Limits the radiance of indirect light, which removes fireflies but darkens caustics"},
     flag("adaptive", "Whether smooth parts of the picture stop early. It saves time, but can miss rare glints"),

@@ -23,6 +23,8 @@ constexpr auto kImported = std::to_array<Parameter>({
     {.name = "assets", .type = Type::kImage, .count = Count::kList, .required = true},
     {.name = "meter_frames", .type = Type::kObject, .count = Count::kList, .object = &kFrame},
     {.name = "environment_map", .type = Type::kImage},
+    {.name = "texture_tiles", .type = Type::kImage, .count = Count::kList},
+    {.name = "compositor", .type = Type::kImage},
     {.name = "material_types", .type = Type::kText, .count = Count::kList, .required = true},
     options::flag("animated", ""),
 });

@@ -11,6 +11,7 @@
 #include "core/check.h"
 #include "core/hash.h"
 #include "core/rect.h"
+#include "scene/path_limits.h"
 
 namespace kiln {
 
@@ -74,7 +75,10 @@ struct RenderOptions {
   int samples = 0;
   int64_t seed = 0;
   int max_bounces = 0;
+  std::optional<PathLimits> limits;
   std::string filter;
+  std::optional<double> filter_radius;
+  std::optional<double> film_exposure;
   Clamp clamp;
   bool adaptive = false;
   bool denoise = false;
@@ -92,7 +96,10 @@ struct RenderOptions {
     io.required("samples", self.samples);
     io.required("seed", self.seed);
     io.required("max_bounces", self.max_bounces);
+    io.optional("limits", self.limits);
     io.required("filter", self.filter);
+    io.optional("filter_radius", self.filter_radius);
+    io.optional("film_exposure", self.film_exposure);
     io.required("clamp", self.clamp);
     io.required("adaptive", self.adaptive);
     io.required("denoise", self.denoise);
@@ -109,7 +116,7 @@ struct StagedFrame {
   int number = 0;
   // A Scene blob.
   Hash scene;
-  // The meshes that it uses and some other frame does not.
+  // The meshes and bitmaps that it uses and some other frame does not.
   std::vector<Hash> assets;
 
   static void fields(auto& self, auto& io) {
@@ -126,6 +133,10 @@ struct RenderSettings : RenderOptions {
   // The meshes and bitmaps that all the frames use, and which of them is the environment's.
   std::vector<Hash> assets;
   std::optional<Hash> environment_map;
+  // The tiles of its mipmaps, which workers fetch only as rays need them.
+  std::vector<Hash> texture_tiles;
+  // Names a Blender file that holds just the scene's compositor. Only the client that submitted the job has it.
+  std::optional<Hash> compositor;
   // The settings of a terrain job for each TerrainObject. Its planner checks them.
   std::vector<Value> terrains;
   // Those on which an animation's exposure is metered, if it adapts. Both lists are in order.
@@ -138,6 +149,8 @@ struct RenderSettings : RenderOptions {
     io.required("material_types", self.material_types);
     io.required("assets", self.assets);
     io.optional("environment_map", self.environment_map);
+    io.optional("texture_tiles", self.texture_tiles);
+    io.optional("compositor", self.compositor);
     io.optional("terrains", self.terrains);
     io.optional("meter_frames", self.meter_frames);
     io.required("frames", self.frames);

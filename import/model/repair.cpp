@@ -61,7 +61,7 @@ std::vector<glm::vec3> smooth_normals(const Mesh& mesh) {
   return normals;
 }
 
-size_t repair(MeshPart& part) {
+size_t repair_in_place(MeshPart& part) {
   Mesh& mesh = part.mesh;
   const size_t dropped = drop_triangles_not_finite(mesh);
   for_each_attribute(part, []<class Element>(std::vector<Element>& values) {
@@ -78,8 +78,13 @@ size_t repair(MeshPart& part) {
     if (mesh.normals.empty()) target.normals = {};
   }
   repair_tangents(part);
-  for (glm::vec4& color : mesh.colors) color = glm::clamp(color, 0.0F, 1.0F);
   part.bounds = Bounds::of(mesh.positions);
+  return dropped;
+}
+
+size_t repair(MeshPart& part) {
+  const size_t dropped = repair_in_place(part);
+  for (glm::vec4& color : part.mesh.colors) color = glm::clamp(color, 0.0F, 1.0F);
   if (!part.deforms() && part.bounds.is_remote()) move_to_origin(part);
   return dropped;
 }

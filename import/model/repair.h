@@ -8,6 +8,8 @@ namespace kiln {
 // and positions near their origin. Sets its bounds. Returns how many triangles were lost to corners that are not
 // finite.
 size_t repair(MeshPart& part);
+// The same, but its positions and colours stay as they are, for shader graphs to read.
+size_t repair_in_place(MeshPart& part);
 
 // The mean of the triangles' normals around each vertex, weighted by area.
 std::vector<glm::vec3> smooth_normals(const Mesh& mesh);

@@ -20,6 +20,23 @@ std::span<const Parameter> parameters_of(Family family, const Value& member) {
   return (*std::ranges::find(types, member["type"].text(), &Declaration::name))->parameters;
 }
 
+Value edited_member(Family family, Value member, const Value& edit, const CheckContext& context,
+                    const std::string& place);
+
+Value edited_texture(Value texture, const Value& edit, const CheckContext& context, const std::string& place) {
+  return edited_member(texture_family, std::move(texture), edit, context, place);
+}
+
+// A graph's named nodes.
+Value edited_nodes(Value nodes, const Value& edits, const CheckContext& context, const std::string& place) {
+  for (const auto& [name, edit] : edits.entries()) {
+    const std::string own = place_of(place, name);
+    nodes = nodes.with(name, is_edit(edit) && nodes.has(name) ? edited_texture(nodes[name], edit, context, own)
+                                                              : check_variant(texture_family, edit, context, own));
+  }
+  return nodes;
+}
+
 // The edit is checked alone, since its pictures are paths and the member's are tickets.
 Value edited_member(Family family, Value member, const Value& edit, const CheckContext& context,
                     const std::string& place) {
@@ -32,7 +49,9 @@ Value edited_member(Family family, Value member, const Value& edit, const CheckC
   Value plain = edit.with("type", {});
   for (const auto& [key, value] : edit.entries()) {
     if (!is_edit(value) || !member[key].is_object()) continue;
-    member = member.with(key, edited_member(texture_family, member[key], value, context, place_of(place, key)));
+    const bool is_table = std::ranges::find(optional_parameters, key, &Parameter::name)->count == Count::kNamed;
+    const auto edit_inner = is_table ? edited_nodes : edited_texture;
+    member = member.with(key, edit_inner(member[key], value, context, place_of(place, key)));
     plain = plain.with(key, {});
   }
   const Value checked = check_object({.parameters = optional_parameters}, plain, context, place);

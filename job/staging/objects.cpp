@@ -7,6 +7,8 @@
 #include <map>
 
 #include "core/error.h"
+#include "import/blend/blender_process.h"
+#include "import/blend/exported_scene.h"
 #include "import/choose.h"
 #include "import/model/import_model.h"
 #include "import/model/repair.h"
@@ -114,7 +116,11 @@ class ObjectImporter {
 
   ImportedObjects import() && {
     const CheckedRenderJob& job = staging_.job;
-    if (job.scene) add_model(*job.scene, job, glm::dmat4(1), std::nullopt, "");
+    if (job.scene && is_exported_scene(*job.scene)) {
+      add_exported(*job.scene);
+    } else if (job.scene) {
+      add_model(*job.scene, job, glm::dmat4(1), std::nullopt, "");
+    }
     for (size_t i = 0; i < job.objects.size(); ++i) add_object(job.objects[i], place_of("objects", i));
     expect_few_enough_instances();
     materials_.expect_all_used();
@@ -145,6 +151,8 @@ class ObjectImporter {
 
   void add_model(const std::string& file, const ModelChoices& choices, const glm::dmat4& transform,
                  const std::optional<std::string>& material, const std::string& place) {
+    if (is_blend_file(file))
+      refuse(staging_.context, place_of(place, "model"), R"(a .blend can only be the job's "scene")");
     std::shared_ptr<Model>& model = models_[{file, choices.variant, choices.subscene}];
     if (!model) {
       model = std::make_shared<Model>(
@@ -154,6 +162,20 @@ class ObjectImporter {
     SceneObject scene_object{
         .model = model, .transform = transform * upright, .channels = channels_of(*model, choices.animation)};
     scene_object.materials = materials_.add_for_model(scene_object, material, place);
+    imported_.objects.push_back(std::move(scene_object));
+  }
+
+  void add_exported(const std::string& file) {
+    const CheckedRenderJob& job = staging_.job;
+    if (job.variant || job.animation || job.up != UpAxis::kY)
+      refuse(staging_.context, "", R"("up", "variant" and "animation" do not apply to a .blend)");
+    const ExportedScene* before = staging_.sequence != nullptr ? staging_.sequence->last_scene.get() : nullptr;
+    imported_.exported =
+        std::make_shared<const ExportedScene>(read_exported_scene(file, staging_.context, staging_.log, before));
+    SceneObject scene_object{
+        .model = std::make_shared<Model>(Model{.file = "scene", .materials = imported_.exported->materials}),
+        .exported = imported_.exported};
+    scene_object.materials = materials_.add_for_model(scene_object, std::nullopt, "");
     imported_.objects.push_back(std::move(scene_object));
   }
 

@@ -24,7 +24,7 @@ inline constexpr auto kSubscene =
     key<&ModelChoices::subscene>({.name = "subscene",
                                   .type = Type::kText,
                                   .choices = kOrNumber,
-                                  .help = "The name or number of one of a glTF file's scenes"});
+                                  .help = "The name or number of one of the scenes of a glTF or .blend file"});
 inline constexpr auto kVariant =
     key<&ModelChoices::variant>({.name = "variant",
                                  .type = Type::kText,
@@ -67,6 +67,8 @@ struct ImportedObjects {
   std::vector<SceneObject> objects;
   // The settings of a terrain job for each terrain among the objects.
   std::vector<Value> terrains;
+  // The job's scene, if that is a frame of a .blend.
+  std::shared_ptr<const ExportedScene> exported;
 };
 
 // Imports a job's "scene" and "objects", and adds their materials to the table.

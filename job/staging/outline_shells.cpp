@@ -104,6 +104,7 @@ std::set<const MeshPart*> find_outline_shells(const Snapshot& snapshot, std::spa
   std::set<const MeshPart*> seen;
   int64_t tests = 0;
   for (const PlacedPart& placed : snapshot.parts) {
+    if (placed.traits != nullptr) continue;
     if (snapshot.parts.size() < 2 || tests > kMaxTests || !seen.insert(placed.source).second) continue;
     const Value& material = materials[placed.material];
     // The inner wall of a glass hugs its drink.

@@ -43,7 +43,10 @@ SceneBuilder::SceneBuilder(const Staging& staging, std::span<const SceneObject> 
       outline_shells_(find_outline_shells(*first_, materials.materials())) {
   if (staging.job.turntable) subject();
   if (wants_floor()) lay_floor(materials);
-  if (const Bounds bounds = rough_bounds(*first_); bounds.is_remote()) origin_ = bounds.centre();
+  // A .blend's shader graphs may read positions, so it stays where it is.
+  if (objects.empty() || !objects[0].exported) {
+    if (const Bounds bounds = rough_bounds(*first_); bounds.is_remote()) origin_ = bounds.centre();
+  }
   light_interior(materials);
 }
 

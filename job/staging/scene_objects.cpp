@@ -3,9 +3,11 @@
 #include <glm/ext/matrix_transform.hpp>
 
 #include "core/error.h"
+#include "import/blend/exported_scene.h"
 #include "import/files.h"
 #include "import/model/pose.h"
 #include "job/staging/direction.h"
+#include "scene/finite.h"
 
 namespace kiln {
 namespace {
@@ -40,6 +42,7 @@ class ObjectPlacer {
       for (const PartUse use : node.parts) place_part(index, use, transform);
       if (node.camera || node.light) place_fixtures(index, transform);
     }
+    if (object_.exported) place_exported(*object_.exported);
     if (object_.terrain_extent) {
       snapshot_.terrains.push_back(
           {{.material = object_.materials[0], .extent = *object_.terrain_extent}, object_.transform});
@@ -65,9 +68,29 @@ class ObjectPlacer {
   }
 
   void add(const MeshPart& part, PartUse use, const glm::dmat4& transform) {
-    PlacedPart placed{&part, &model_.parts[use.part], glm::dmat4x3(glm::translate(transform, part.origin)),
-                      object_.materials[use.material], object_.is_scenery};
-    for (const glm::vec3& corner : part.bounds.corners()) expect_within_reach(placed.to_world(corner));
+    add({&part, &model_.parts[use.part], glm::dmat4x3(glm::translate(transform, part.origin)),
+         object_.materials[use.material], object_.is_scenery});
+  }
+
+  void place_exported(const ExportedScene& scene) {
+    snapshot_.parts.reserve(scene.instance_prototypes.size());
+    for (int32_t i = 0; i < std::ssize(scene.instance_prototypes); ++i) {
+      if (!all_finite(scene.instance_transforms[i])) continue;
+      const Prototype& prototype = scene.prototypes[scene.instance_prototypes[i]];
+      const bool is_object = prototype.parts.size() > 1 || !scene.object_attributes.empty();
+      for (const auto& [part, material] : prototype.parts) {
+        add({.part = part,
+             .source = part,
+             .transform = glm::dmat4x3(object_.transform * glm::dmat4(scene.instance_transforms[i])),
+             .material = object_.materials[material],
+             .object = is_object ? i : -1,
+             .traits = &prototype.traits});
+      }
+    }
+  }
+
+  void add(PlacedPart placed) {
+    for (const glm::vec3& corner : placed.part->bounds.corners()) expect_within_reach(placed.to_world(corner));
     if (!make_invertible(placed.transform)) return;
     (object_.terrain_extent ? snapshot_.stand_ins : snapshot_.parts).push_back(placed);
   }

@@ -10,6 +10,8 @@
 
 namespace kiln {
 
+struct ExportedScene;  // in import/blend/exported_scene.h
+
 // A model or shape in its place.
 struct SceneObject {
   std::shared_ptr<Model> model;
@@ -22,6 +24,8 @@ struct SceneObject {
   bool is_scenery = false;
   // A terrain's heights are not known yet, and its model is a box that stands in for it.
   std::optional<glm::vec2> terrain_extent;
+  // A frame of a .blend has its parts here, and only its materials in its model.
+  std::shared_ptr<const ExportedScene> exported;
 };
 
 // Places are in double precision until a scene is written, since a model may be far from the origin.
@@ -33,6 +37,9 @@ struct PlacedPart {
   uint32_t material = 0;
   bool is_scenery = false;
   bool camera_only = false;
+  // Of an exported scene: how rays treat it, and its Instance::object.
+  int32_t object = -1;
+  const Instance* traits = nullptr;
 
   glm::dvec3 to_world(const glm::vec3& position) const { return transform * glm::dvec4(position, 1); }
 };

@@ -7,19 +7,20 @@
 #include <unordered_map>
 
 #include "core/error.h"
+#include "import/blend/exported_scene.h"
 #include "job/declarations.h"
 #include "job/staging/scene_builder.h"
 #include "job/staging/transparency.h"
 #include "scene/finite.h"
 #include "scene/frames.h"
 #include "scene/scene_blob.h"
+#include "scene/scene_pieces.h"
 
 namespace kiln {
 namespace {
 
-using MeshNames = std::unordered_map<const MeshPart*, Hash>;
-
 std::vector<int> frames_of(const Staging& staging, int last_frame) {
+  if (staging.sequence != nullptr) return {staging.sequence->frame};
   const std::string text = staging.job.frames.value_or(staging.job.turntable ? "all" : "1");
   try {
     return parse_frames(text == "all" ? fmt::format("1-{}", last_frame) : text);
@@ -35,11 +36,25 @@ int within_loop(const CheckedRenderJob& job, int frame) {
 }
 
 // Stores the meshes that outlive a frame, so that frames share them.
-MeshNames store_meshes(const std::vector<const MeshPart*>& parts, BlobSink& blobs) {
+MeshNames store_meshes(const std::vector<const MeshPart*>& parts, const Staging& staging) {
   MeshNames names;
   for (const MeshPart* part : parts) names[part] = {};
-  tbb::parallel_for_each(names, [&](auto& entry) { entry.second = blobs.put(encode_mesh(entry.first->mesh)); });
+  const FrameSequence* sequence = staging.sequence;
+  tbb::parallel_for_each(names, [&](auto& entry) {
+    const bool is_stored = sequence != nullptr && sequence->mesh_names.contains(entry.first);
+    entry.second = is_stored ? sequence->mesh_names.at(entry.first) : staging.blobs.put(encode_mesh(entry.first->mesh));
+  });
   return names;
+}
+
+void hand_on(std::shared_ptr<const ExportedScene> scene, const MeshNames& names, FrameSequence& sequence) {
+  sequence.mesh_names.clear();
+  for (const Prototype& prototype : scene->prototypes) {
+    for (const Prototype::Part& used : prototype.parts) {
+      if (const auto name = names.find(used.part); name != names.end()) sequence.mesh_names.insert(*name);
+    }
+  }
+  sequence.last_scene = std::move(scene);
 }
 
 Scene scene_of(const PosedScene& posed, const MeshNames& shared, BlobSink& blobs) {
@@ -60,7 +75,12 @@ Scene scene_of(const PosedScene& posed, const MeshNames& shared, BlobSink& blobs
       entry->second = mesh_indices.try_emplace(name, scene.meshes.size()).first->second;
       if (entry->second == scene.meshes.size()) scene.meshes.push_back(name);
     }
-    scene.instances.push_back({entry->second, placed.material, relative(placed.transform), placed.camera_only});
+    Instance& instance = scene.instances.emplace_back(placed.traits != nullptr ? *placed.traits : Instance());
+    instance.mesh = entry->second;
+    instance.material = placed.material;
+    instance.transform = relative(placed.transform);
+    instance.camera_only = placed.camera_only;
+    instance.object = placed.object;
   }
   for (const auto& [terrain, transform] : posed.terrains) {
     scene.terrains.emplace_back(terrain).transform = relative(glm::dmat4x3(transform));
@@ -109,7 +129,7 @@ RenderSettings stage_job(const Staging& staging) {
   const ImportedObjects imported = import_objects(staging, table);
   const SceneBuilder builder(staging, imported.objects, table);
   const std::vector<int> selected = frames_of(staging, builder.last_frame());
-  const std::vector<int> metered = settings.animated && settings.tone_map.adapts
+  const std::vector<int> metered = settings.animated && settings.tone_map.adapts && staging.sequence == nullptr
                                        ? meter_frames_for(selected, staging.job.turntable.has_value())
                                        : std::vector<int>();
   std::vector<int> numbers = selected;
@@ -122,7 +142,7 @@ RenderSettings stage_job(const Staging& staging) {
   TransparencyCheck transparency(staging);
   tbb::parallel_invoke([&] { materials = table.store(transparency, assets); },
                        [&] { surroundings = builder.surroundings(); },
-                       [&] { meshes = store_meshes(builder.lasting_parts(), staging.blobs); });
+                       [&] { meshes = store_meshes(builder.lasting_parts(), staging); });
   transparency.warn(imported.objects, table, materials);
   const std::optional<Hash> map = surroundings.environment.map;
   if (map) assets.insert(*map);
@@ -134,9 +154,13 @@ RenderSettings stage_job(const Staging& staging) {
     if (!survives_rounding(scene))
       refuse(staging.context, "", "a scale, a light or the view is too large or too small to render");
     scene.materials = table.at(materials, posed.seconds);
+    if (imported.exported) scene.object_attributes = imported.exported->object_attributes;
     scene.environment = surroundings.environment;
     if (surroundings.sun) scene.lights.push_back(*surroundings.sun);
-    frames[i] = {numbers[i], staging.blobs.put(encode_scene(scene)), std::move(scene.meshes)};
+    frames[i] = {.number = numbers[i], .assets = scene.meshes};
+    frames[i].scene = staging.sequence != nullptr
+                          ? store_in_pieces(encode_scene(scene), staging.blobs, frames[i].assets)
+                          : staging.blobs.put(encode_scene(scene));
   });
   assets.merge(take_common_meshes(frames));
   const auto first_meter = frames.begin() + std::ssize(selected);
@@ -147,7 +171,22 @@ RenderSettings stage_job(const Staging& staging) {
   settings.material_types = material_types_of(materials);
   settings.size = builder.size();
   settings.terrains = imported.terrains;
+  if (staging.sequence != nullptr) hand_on(imported.exported, meshes, *staging.sequence);
   return settings;
+}
+
+void add_frame(RenderSettings& settings, RenderSettings next) {
+  std::vector<Hash> common;
+  std::vector<Hash> lost;
+  std::ranges::partition_copy(settings.assets, std::back_inserter(common), std::back_inserter(lost),
+                              [&](const Hash& name) { return std::ranges::binary_search(next.assets, name); });
+  for (StagedFrame& frame : settings.frames) frame.assets.insert(frame.assets.end(), lost.begin(), lost.end());
+  StagedFrame& added = settings.frames.emplace_back(std::move(next.frames[0]));
+  std::ranges::set_difference(next.assets, common, std::back_inserter(added.assets));
+  settings.assets = std::move(common);
+  std::set<std::string> types(settings.material_types.begin(), settings.material_types.end());
+  types.insert(next.material_types.begin(), next.material_types.end());
+  settings.material_types.assign(types.begin(), types.end());
 }
 
 }  // namespace kiln

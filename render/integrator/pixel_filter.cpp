@@ -43,8 +43,9 @@ FilterOffsets invert(const Filter& filter) {
 
 }  // namespace
 
-FilterOffsets filter_offsets(std::string_view name) {
-  for (const Filter& filter : kFilters) {
+FilterOffsets filter_offsets(std::string_view name, std::optional<double> radius) {
+  for (Filter filter : kFilters) {
+    if (radius && name != "box") filter.radius = *radius;
     if (filter.name == name) return invert(filter);
   }
   throw InputError("there is no such pixel filter");

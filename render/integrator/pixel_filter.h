@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <optional>
 #include <string_view>
 
 namespace kiln {
@@ -9,7 +10,7 @@ namespace kiln {
 // border. The table maps evenly spaced random numbers to offsets from the pixel's centre, along one axis.
 using FilterOffsets = std::array<float, 257>;
 
-// Throws InputError for an unknown name.
-FilterOffsets filter_offsets(std::string_view name);
+// Each filter has a usual radius, which the box always keeps. Throws InputError for an unknown name.
+FilterOffsets filter_offsets(std::string_view name, std::optional<double> radius = {});
 
 }  // namespace kiln

@@ -165,9 +165,12 @@ struct Wave {
   // What a pixel gets of a path's light, which met this many surfaces on its way from the lamp.
   KILN_INLINE Color received(PathId id, const Color& radiance, int surfaces) const {
     const Float share = 1.0F / id.copies();
-    if (surfaces < 2 || context.indirect_limit == kInfinity) return radiance * share;
-    const Float limited = min(context.indirect_limit / max(max_component(radiance), context.indirect_limit), 1.0F);
-    return radiance * (share * select(id.crossings() > surfaces - 2, 1.0F, limited));
+    const auto share_within = [&](float limit) { return min(limit / max(max_component(radiance), limit), 1.0F); };
+    const std::optional<double>& direct_limit = context.limits.clamp_direct;
+    const Float direct = direct_limit ? share_within(static_cast<float>(*direct_limit)) : 1.0F;
+    if (surfaces < 2) return radiance * (share * direct);
+    const Float indirect = context.indirect_limit == kInfinity ? 1.0F : share_within(context.indirect_limit);
+    return radiance * (share * select(id.crossings() > surfaces - 2, direct, indirect));
   }
 
   // Light at the end of a ray.

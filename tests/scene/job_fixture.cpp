@@ -4,6 +4,7 @@
 
 #include "core/error.h"
 #include "scene/scene_blob.h"
+#include "scene/scene_pieces.h"
 
 namespace kiln {
 
@@ -45,7 +46,7 @@ std::string JobFixture::refusal_of_model(std::string_view name, std::string_view
 }
 
 Scene JobFixture::scene_of(const Job& job, size_t frame_index) {
-  return decode_scene(*blobs.get(Hash::from_hex(job.settings["frames"].items().at(frame_index)["scene"].text())));
+  return load_scene(Hash::from_hex(job.settings["frames"].items().at(frame_index)["scene"].text()), blobs);
 }
 
 Mesh JobFixture::mesh_of(const Scene& scene, size_t instance) {

@@ -61,7 +61,7 @@ TEST_F(JobFiles, TextThatIsNotAJobIsRefusedWithTheCause) {
   }
   EXPECT_TRUE(mentions(refusal(std::string(10'000, '[')), "nested more than"));
   EXPECT_TRUE(mentions(refusal(R"({"kind": "rendr"})"), R"(did you mean "render"?)"));
-  EXPECT_TRUE(mentions(refusal_of_model("car.blend", "BLENDER"), "a model ending in .gltf"));
+  EXPECT_TRUE(mentions(refusal_of_model("car.max", "MAX"), "a model ending in .gltf"));
   EXPECT_TRUE(mentions(refusal_of_file("gone.json"), "cannot be read"));
 }
 

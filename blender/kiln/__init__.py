@@ -1,0 +1,1 @@
+"""Kiln for Blender."""

@@ -1,0 +1,86 @@
+"""Writes a frame of a Blender scene as a job that `kiln render` takes."""
+
+import json
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple, TypeVar
+
+import bpy
+
+from . import camera, lights, omissions, settings, view_transform
+from .arrays import ArrayFile
+from .context import Export
+from .instances import SceneWriter
+
+Result = TypeVar("Result")
+
+SCENE_FORMAT = 1
+
+
+class Exported(NamedTuple):
+    job: Path
+    # With any of these, the picture would not be the one that Cycles gives.
+    problems: list[str]
+    warnings: list[str]
+
+
+def export_frame(depsgraph: bpy.types.Depsgraph, folder: Path, name: str = "frame") -> Exported:
+    """Writes NAME.json, and the files that it needs, in a folder that exists. `depsgraph` is a render engine's."""
+    export = Export(depsgraph, folder.absolute())
+    job, scene, data = (export.folder / f"{name}.{extension}" for extension in ("json", "kscene", "bin"))
+    omissions.report(export)
+    environment = lights.environment(export)
+    with data.open("wb") as stream:
+        writer = SceneWriter(export, ArrayFile(stream))
+        content = writer.write()
+    scene.write_text(json.dumps({"version": SCENE_FORMAT, "data": data.name, **content}))
+    view = {"camera": camera.camera(export), "tonemap": view_transform.tone_map(export)}
+    lighting = {"lights": writer.lights, "environment": environment, "floor": False}
+    job.write_text(json.dumps({"scene": scene.name, **settings.settings(export), **view, **lighting}))
+    return Exported(job, export.problems, export.warnings)
+
+
+def export_scene(scene: bpy.types.Scene, folder: Path, view_layer: bpy.types.ViewLayer | None = None) -> Exported:
+    """Exports the current frame from outside a render. By default the view layer is the one that Blender would save."""
+    return with_render_depsgraph(scene, view_layer, lambda _, depsgraph: export_frame(depsgraph, folder))[0]
+
+
+def with_render_depsgraph(
+    scene: bpy.types.Scene,
+    view_layer: bpy.types.ViewLayer | None,
+    work: Callable[[bpy.types.RenderEngine, bpy.types.Depsgraph], Result],
+) -> list[Result]:
+    """Only a render engine is given a scene at its render settings. Returns the result of `work`, if it was called."""
+    results: list[Result] = []
+    errors: list[Exception] = []
+
+    class ExportEngine(bpy.types.RenderEngine):
+        bl_idname = "KILN_EXPORT"
+        bl_label = "Kiln's exporter"
+        bl_use_shading_nodes_custom = False
+
+        def render(self, depsgraph: bpy.types.Depsgraph) -> None:
+            try:
+                # A stereo scene comes once for each eye.
+                if not results and not errors:
+                    results.append(work(self, depsgraph))
+            except Exception as error:
+                errors.append(error)
+
+    engine = scene.render.engine
+    bpy.utils.register_class(ExportEngine)
+    try:
+        scene.render.engine = ExportEngine.bl_idname
+        bpy.ops.render.render(scene=scene.name, layer=(view_layer or _saved_layer(scene)).name)
+    finally:
+        scene.render.engine = engine
+        bpy.utils.unregister_class(ExportEngine)
+    if errors:
+        raise errors[0]
+    return results
+
+
+def _saved_layer(scene: bpy.types.Scene) -> bpy.types.ViewLayer:
+    if scene.render.use_single_layer and scene == bpy.context.scene:
+        return bpy.context.view_layer
+    return next((layer for layer in scene.view_layers if layer.use), scene.view_layers[0])

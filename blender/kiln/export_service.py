@@ -1,0 +1,98 @@
+"""Opens a file for `kiln render shot.blend`, and exports each frame that Kiln asks for."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import bpy
+
+from .context import Json
+from .export import export_frame, with_render_depsgraph
+
+if TYPE_CHECKING:
+    from .main import Channel
+
+
+class RefusedError(Exception):
+    """The file, or what was asked of it, cannot be rendered."""
+
+
+def serve(channel: "Channel", request: Json) -> None:
+    try:
+        _open(request["file"], request["scripts"])
+        scene = _choose("scene", request.get("scene"), list(bpy.data.scenes)) or bpy.context.scene
+        view_layer = _choose("view layer", request.get("view_layer"), list(scene.view_layers))
+        _set_camera(scene, request.get("camera"), request["needs_camera"])
+    except RefusedError as error:
+        return channel.refuse(str(error))
+    render = scene.render
+    if "size" in request:
+        render.resolution_x, render.resolution_y = request["size"]
+        render.resolution_percentage = 100
+    render.use_compositing &= request["compositor"]
+    channel.send(
+        {"current": scene.frame_current, "first": scene.frame_start, "last": scene.frame_end, "step": scene.frame_step}
+    )
+    first = channel.receive()
+    scene.frame_current = first["frame"]
+
+    def export_frames(engine: bpy.types.RenderEngine, depsgraph: bpy.types.Depsgraph) -> None:
+        asked = first
+        while True:
+            exported = export_frame(depsgraph, Path(channel.folder), asked["name"])
+            channel.send({"job": str(exported.job), "problems": exported.problems, "warnings": exported.warnings})
+            asked = channel.receive()
+            # Only what changes is evaluated again.
+            engine.frame_set(asked["frame"], 0.0)
+
+    try:
+        with_render_depsgraph(scene, view_layer, lambda *given: channel.guarded(lambda: export_frames(*given)))
+    except RuntimeError as error:
+        return channel.refuse(f"Blender will not render it: {_cause(error)}")
+    return channel.refuse("Blender rendered none of its view layers; turn on Use for Rendering for one")
+
+
+def _cause(error: RuntimeError) -> str:
+    return str(error).strip().removeprefix("Error: ").replace("\n", "; ")
+
+
+def _open(file: str, scripts: bool) -> None:
+    try:
+        bpy.ops.wm.open_mainfile(filepath=file, use_scripts=scripts)
+    except RuntimeError as error:
+        # An operator raises whatever it has reported, even if it then carried on.
+        if not bpy.data.filepath:
+            raise RefusedError(
+                f"Blender {bpy.app.version_string} cannot open it ({_cause(error)}). If a newer Blender saved it, set "
+                "KILN_BLENDER to that one. If it is damaged, try the backup that Blender keeps beside it, as .blend1"
+            ) from error
+
+
+def _choose(noun: str, wanted: str | None, choices: list[Any]) -> Any:
+    """The one with this name, or else with this number. None if none is wanted."""
+    if wanted is None:
+        return None
+    names = [choice.name for choice in choices]
+    if wanted in names:
+        return choices[names.index(wanted)]
+    if wanted.isdecimal() and int(wanted) < len(choices):
+        return choices[int(wanted)]
+    listed = ", ".join(f'"{name}"' for name in names)
+    raise RefusedError(f'it has no {noun} "{wanted}"' + (f"; it has {listed}" if names else ""))
+
+
+def _set_camera(scene: bpy.types.Scene, wanted: str | None, is_needed: bool) -> None:
+    cameras = [candidate for candidate in scene.objects if candidate.type == "CAMERA"]
+    if chosen := _choose("camera", wanted, cameras):
+        scene.camera = chosen
+        for marker in scene.timeline_markers:
+            marker.camera = None
+    # Given any camera at all, Blender picks one.
+    if scene.camera or cameras:
+        return
+    if is_needed:
+        raise RefusedError(
+            f'the scene "{scene.name}" has no camera; add one in Blender, or let Kiln frame the view with '
+            "--set camera.azimuth=30"
+        )
+    scene.camera = bpy.data.objects.new("Camera", bpy.data.cameras.new("Camera"))
+    scene.collection.objects.link(scene.camera)

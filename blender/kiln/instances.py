@@ -1,0 +1,147 @@
+"""Walks the evaluated scene, and writes its meshes, materials and instances."""
+
+import json
+from typing import Any, NamedTuple
+
+import bpy
+import numpy as np
+
+from . import lights, omissions, shader_nodes
+from .arrays import ArrayFile, read_instances
+from .context import TO_Y_UP, Export, Json
+from .meshes import write_mesh
+from .object_attributes import ObjectAttributes, Source
+
+# In place of the index of a source.
+SKIPPED, LIGHT = -1, -2
+
+RAY_KINDS = {
+    "camera": "visible_camera",
+    "shadow": "visible_shadow",
+    "diffuse": "visible_diffuse",
+    "glossy": "visible_glossy",
+    "transmission": "visible_transmission",
+    "volume": "visible_volume_scatter",
+}
+DEFAULT_MATERIAL = "(default)"
+
+
+class Shape(NamedTuple):
+    mesh: int
+    materials: list[str]
+
+
+def hidden_from(instance: bpy.types.DepsgraphObjectInstance) -> list[str]:
+    """The kinds of ray that miss it, by its own settings or its instancer's."""
+    own, parent = instance.object, instance.parent or instance.object
+    return [kind for kind, flag in RAY_KINDS.items() if not (getattr(own, flag) and getattr(parent, flag))]
+
+
+class SceneWriter:
+    """An instance is a transform and a prototype, which is a mesh with its materials and its visibility."""
+
+    def __init__(self, export: Export, file: ArrayFile) -> None:
+        self.lights: list[Json] = []
+        self._export = export
+        self._file = file
+        self._materials: dict[str, Json] = {}
+        self._meshes: list[Json] = []
+        self._mesh_indices: dict[Any, int] = {}
+        self._shapes: dict[Any, Shape] = {}
+        self._prototypes: dict[str, int] = {}
+        self._sources: list[Source] = []
+        self._source_prototypes: list[int] = []
+
+    def write(self) -> Json:
+        sources = np.array(self._walk(), np.int32)
+        kept = sources >= 0
+        matrices = read_instances(self._export.depsgraph, "matrix_world", np.float32, 16, len(sources))
+        columns = matrices.reshape(-1, 4, 4)[kept, :, :3]
+        transforms = columns.reshape(-1, 3) @ np.array(TO_Y_UP.to_3x3(), np.float32).T
+        attributes = ObjectAttributes(self._export, self._sources, sources)
+        return {
+            "materials": self._materials,
+            # A job may change one that only some other frame shows.
+            "unused_materials": [one.name_full for one in bpy.data.materials if one.name_full not in self._materials],
+            "meshes": self._meshes,
+            "prototypes": [json.loads(prototype) for prototype in self._prototypes],
+            "instance_prototypes": self._file.add(np.array(self._source_prototypes, np.int32)[sources[kept]]),
+            "instance_transforms": self._file.add(transforms),
+            "object_attributes": [
+                {"name": name, "values": self._file.add(attributes.values(name))}
+                for name in sorted(self._export.object_attributes)
+            ],
+        }
+
+    def _walk(self) -> list[int]:
+        """The source of each instance. This loop may run millions of times, so it reads as little as it can."""
+        found: list[int] = []
+        known: dict[Any, int] = {}
+        for instance in self._export.depsgraph.object_instances:
+            # An instance's own object is a copy, which the next instance overwrites.
+            if parent := instance.parent:
+                key = (instance.object.data, parent, instance.instance_object, instance.particle_system)
+            else:
+                key = instance.object
+            source = known.get(key)
+            if source is None:
+                source = known[key] = self._add_source(instance)
+            if source == LIGHT and (light := lights.light(self._export, instance)):
+                self.lights.append(light)
+            found.append(source)
+        return found
+
+    def _add_source(self, instance: bpy.types.DepsgraphObjectInstance) -> int:
+        own = instance.object
+        omissions.report_object(self._export, instance)
+        if not instance.show_self:
+            return SKIPPED
+        if own.type == "LIGHT":
+            return LIGHT
+        # Text, curves and metaballs come again as instances of their meshes.
+        if not isinstance(own.data, bpy.types.Mesh) or not self._export.view_layer.use_solid:
+            return SKIPPED
+        traits = self._traits(instance)
+        if len(traits["hidden_from"]) == len(RAY_KINDS) or not (own.data.polygons or own.data.is_editmode):
+            return SKIPPED
+        source = Source(instance.instance_object or own, own.data, instance.parent, instance.particle_system)
+        if (key := (source.object, source.data)) not in self._shapes:
+            self._shapes[key] = self._shape(own)
+        prototype = json.dumps(self._shapes[key]._asdict() | traits)
+        self._source_prototypes.append(self._prototypes.setdefault(prototype, len(self._prototypes)))
+        self._sources.append(source)
+        return len(self._sources) - 1
+
+    def _traits(self, instance: bpy.types.DepsgraphObjectInstance) -> Json:
+        parent = instance.parent or instance.object
+        # A collection's settings are found through the originals.
+        original, view_layer = parent.original, self._export.depsgraph.view_layer
+        hidden = hidden_from(instance)
+        holdout = parent.is_holdout or original.holdout_get(view_layer=view_layer)
+        if not holdout and "camera" not in hidden and original.indirect_only_get(view_layer=view_layer):
+            hidden.append("camera")
+        catches = instance.object.is_shadow_catcher or parent.is_shadow_catcher
+        return {"hidden_from": hidden, "holdout": holdout, "shadow_catcher": catches}
+
+    def _shape(self, owner: bpy.types.Object) -> Shape:
+        override = self._export.view_layer.material_override
+        materials = [self._material(override or slot.material) for slot in owner.material_slots]
+        materials = materials or [self._material(override)]
+        slots = tuple(frozenset(self._export.attributes[name]) for name in materials)
+        if (key := (owner.data, slots)) not in self._mesh_indices:
+            self._mesh_indices[key] = len(self._meshes)
+            self._meshes.append(write_mesh(owner, slots, self._file))
+        return Shape(self._mesh_indices[key], materials)
+
+    def _material(self, material: bpy.types.Material | None) -> str:
+        name: str = material.name_full if material else DEFAULT_MATERIAL
+        if name not in self._materials:
+            evaluated = self._export.evaluated(material)
+            self._materials[name] = shader_nodes.graph(self._export, evaluated) if material else _default_material()
+        return name
+
+
+def _default_material() -> Json:
+    if bpy.app.version >= (5, 0):
+        return {"type": "graph", "surface": {"type": "principled", "base_color": 0.8, "roughness": 0.5}}
+    return {"type": "graph", "surface": {"type": "diffuse", "color": 0.8}}

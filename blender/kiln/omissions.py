@@ -1,0 +1,130 @@
+"""Reports what a scene or an object has that Kiln does not render, and what is missing from the file."""
+
+from typing import Any
+
+import bpy
+
+from .context import Export, named
+
+SCRIPTS_ADVICE = "if you trust the file, add --set blender.scripts=true"
+
+# Data-blocks whose animation can move a surface or the camera.
+MOVABLE = (
+    "Object",
+    "Key",
+    "Armature",
+    "Camera",
+    "Mesh",
+    "Curve",
+    "TextCurve",
+    "Lattice",
+    "MetaBall",
+    "GeometryNodeTree",
+)
+TIMED_MODIFIERS = {
+    "BUILD", "CLOTH", "DYNAMIC_PAINT", "EXPLODE", "FLUID", "MESH_CACHE", "MESH_SEQUENCE_CACHE", "SOFT_BODY", "WAVE",
+}  # fmt: skip
+TIMED_NODES = {"GeometryNodeInputSceneTime", "GeometryNodeSimulationOutput", "GeometryNodeBake"}
+
+
+def report(export: Export) -> None:
+    _report_settings(export)
+    for block in export.depsgraph.ids:
+        if (original := block.original).is_missing:
+            file = bpy.path.abspath(original.library.filepath)
+            where = f'{original.bl_rna.name.lower()} "{original.name}"'
+            export.problem(where, f'it is linked from "{file}", which is missing or does not have it')
+    if bpy.app.autoexec_fail:
+        _report_scripts(export)
+
+
+def report_object(export: Export, instance: bpy.types.DepsgraphObjectInstance) -> None:
+    own, layer = instance.object, export.view_layer
+
+    def refuse(what: str) -> None:
+        export.problem(named("object", instance.instance_object or own), f"Kiln does not render {what}")
+
+    if instance.show_particles and layer.use_strand and any(_is_hair(modifier) for modifier in own.modifiers):
+        refuse("hair")
+    if not instance.show_self:
+        return
+    if own.type == "CURVES" and layer.use_strand and own.data.curves:
+        refuse("hair curves")
+    elif own.type == "POINTCLOUD" and own.data.points:
+        refuse("point clouds")
+    elif own.type == "VOLUME" and layer.use_volumes:
+        refuse("volumes")
+    elif own.type in ("GPENCIL", "GREASEPENCIL") and own.data.layers and getattr(layer, "use_grease_pencil", True):
+        refuse("Grease Pencil")
+    elif own.type == "MESH" and own.cycles.shadow_terminator_offset > 0:
+        export.warn(named("object", own), "Kiln has no Shading Offset for the shadow terminator")
+
+
+def _is_hair(modifier: bpy.types.Modifier) -> bool:
+    if modifier.type != "PARTICLE_SYSTEM" or not modifier.show_render:
+        return False
+    settings = modifier.particle_system.settings
+    return bool(settings.type == "HAIR" and settings.render_type == "PATH" and settings.count > 0)
+
+
+def _report_settings(export: Export) -> None:
+    scene, layer = export.scene, export.view_layer
+    render, cycles = scene.render, scene.cycles
+    blurs = render.use_motion_blur and layer.use_motion_blur and any(map(_may_move, export.depsgraph.ids))
+    colors = getattr(bpy.data, "colorspace", None)
+    unsupported = {
+        "Motion Blur": blurs,
+        "Freestyle": render.use_freestyle and layer.use_freestyle and layer.freestyle_settings.linesets,
+        "Stereoscopy": render.use_multiview,
+        "Fast GI Approximation": cycles.use_fast_gi,
+        "Transparent Glass": render.film_transparent and cycles.film_transparent_glass,
+        "working space but Linear Rec.709": colors and colors.working_space != "Linear Rec.709",
+    }
+    where = named("scene", scene)
+    for feature in (feature for feature, is_on in unsupported.items() if is_on):
+        export.problem(where, f"Kiln has no {feature}")
+
+    editor = export.depsgraph.scene.sequence_editor
+    strips = editor and (editor.strips if hasattr(editor, "strips") else editor.sequences)
+    ignored = {
+        "the video sequencer": render.use_sequencer
+        and any(not one.mute and one.type != "SOUND" for one in strips or ()),
+        "Burn Into Image": render.use_stamp,
+        "Time Limit": cycles.time_limit > 0,
+        "Culling": render.use_simplify and (cycles.use_camera_cull or cycles.use_distance_cull),
+    }
+    for feature in (feature for feature, is_on in ignored.items() if is_on):
+        export.warn(where, f"Kiln renders it without {feature}")
+
+
+def _may_move(block: Any) -> bool:
+    kind = block.bl_rna.identifier
+    if kind not in MOVABLE:
+        return False
+    if (motion := block.animation_data) and (motion.action or motion.nla_tracks or motion.drivers):
+        return True
+    if kind == "GeometryNodeTree":
+        return any(node.bl_idname in TIMED_NODES for node in block.nodes)
+    if kind == "Mesh":
+        return "velocity" in block.attributes
+    return kind == "Object" and bool(
+        block.rigid_body
+        or any(system.settings.type == "EMITTER" for system in block.particle_systems)
+        or any(modifier.type in TIMED_MODIFIERS for modifier in block.modifiers)
+        or any(constraint.type == "TRANSFORM_CACHE" for constraint in block.constraints)
+    )
+
+
+def _report_scripts(export: Export) -> None:
+    """Blender marks a driver that it would not run as invalid."""
+    for block in export.depsgraph.ids:
+        for part in (block, getattr(block, "node_tree", None)):
+            motion = getattr(part, "animation_data", None)
+            for curve in motion.drivers if motion else ():
+                driver = curve.driver
+                if driver.type == "SCRIPTED" and not (driver.is_valid or driver.is_simple_expression or curve.mute):
+                    cause = f"the driver of {curve.data_path} needs the file's scripts; {SCRIPTS_ADVICE}"
+                    export.problem(named(block.bl_rna.name.lower(), block), cause)
+    for text in bpy.data.texts:
+        if text.use_module:
+            export.warn(named("script", text), f"it was not run; {SCRIPTS_ADVICE}")

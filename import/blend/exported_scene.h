@@ -1,0 +1,46 @@
+#pragma once
+
+// One frame of a Blender scene, as blender/kiln/instances.py writes it: a .kscene file of JSON, over a file of arrays.
+
+#include <filesystem>
+#include <map>
+#include <memory>
+#include <vector>
+
+#include "core/check.h"
+#include "import/blend/exported_mesh.h"
+#include "import/import_log.h"
+
+namespace kiln {
+
+// What any number of instances have in common.
+struct Prototype {
+  struct Part {
+    const MeshPart* part = nullptr;
+    uint32_t material = 0;
+  };
+
+  std::vector<Part> parts;
+  // How rays treat it. The rest of this is left to each instance.
+  Instance traits;
+};
+
+struct ExportedScene {
+  // By the hash of what they were made from.
+  std::map<Hash, std::shared_ptr<const ExportedMesh>> meshes;
+  std::vector<ModelMaterial> materials;
+  std::vector<Prototype> prototypes;
+  // These have an entry for each instance, as does each attribute.
+  std::vector<uint32_t> instance_prototypes;
+  std::vector<glm::mat4x3> instance_transforms;
+  std::vector<Attribute> object_attributes;
+};
+
+bool is_exported_scene(const std::filesystem::path& file);
+
+// `context` imports its materials' pictures. It shares whatever meshes it can with the frame `before`, if there is one.
+// Throws InputError.
+ExportedScene read_exported_scene(const std::filesystem::path& file, const CheckContext& context, ImportLog& log,
+                                  const ExportedScene* before);
+
+}  // namespace kiln
