@@ -104,7 +104,8 @@ Node Node::shifted(const VectorSocket& offset) const {
   const VectorSocket moved = apply([](const Vec3& from, const Vec3& by) { return from + by; }, position(), offset);
   const VectorSocket moved_weights = apply_on_surface(
       [](const ShadingPoint& point, const Vec3& from, const Vec3& by) {
-        const Vec2 to = point.weights_at(by);
+        // As in Cycles, attributes run the other way on a back face, so that a picture's bumps are dents from behind.
+        const Vec2 to = point.weights_at(select(point.backfacing, -by, by));
         return from + Vec3(to.x - point.weights.x, to.y - point.weights.y, 0.0F);
       },
       weights(), offset);
