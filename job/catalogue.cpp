@@ -36,6 +36,7 @@ constexpr auto kTopics = std::to_array<Topic>({
     {"job", "Jobs", job_family, ""},
     {"part", "Parts of jobs", part_family, ""},
     {"object", "Objects", object_family, "shape"},
+    {"panorama", "Panoramas", panorama_family},
     {"light", "Lights", light_family},
     {"material", "Materials", material_family},
     {"texture", "Textures", texture_family},

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <glm/mat4x3.hpp>
 #include <glm/vec2.hpp>
@@ -10,6 +11,7 @@
 
 #include "core/attribute.h"
 #include "core/hash.h"
+#include "core/rect.h"
 #include "core/value.h"
 
 namespace kiln {
@@ -42,6 +44,8 @@ struct Instance {
   bool shadow_catcher = false;
   // Its place in the scene's object attributes, which the instances of one object share; or -1.
   int32_t object = -1;
+  // Its place in the scene's subdivisions, or -1. Instances that have the same one are displaced once, as the first is.
+  int32_t subdivision = -1;
 };
 
 // Its mesh is built from the terrain at the same index in the job's "terrains": centred on the origin, with x east,
@@ -76,6 +80,21 @@ struct Light {
   float range = 0;
 };
 
+inline constexpr int kMostBlades = 64;
+inline constexpr int kMostSubdivisionLevels = 16;
+inline constexpr uint32_t kMostDicedTriangles = 500'000'000;
+
+// How a point of the film, (x, y) at a distance r from its middle, becomes a direction. All but the first are
+// panoramas.
+enum class Projection : uint8_t {
+  kPlanar,
+  kEquirectangular,  // longitude and latitude
+  kCubemapFace,      // the angles of x and y on a plane
+  kCylindrical,      // longitude, and height on a cylinder of radius 1
+  kEquisolid,        // 2 asin(r / 2) from the axis
+  kPolynomial,       // a polynomial of r from the axis
+};
+
 // It looks along -Z with +Y up, before its transform, which neither scales nor mirrors.
 struct Camera {
   glm::mat4x3 transform{1};
@@ -85,7 +104,44 @@ struct Camera {
   // Depth of field, in metres. A radius of zero keeps everything sharp.
   float aperture_radius = 0;
   float focus_distance = 1;
+  // With three or more the aperture is a polygon, and the middle of a side lies this many radians round from +X.
+  int blades = 0;
+  float blade_rotation = 0;
+  float aperture_ratio = 1;  // its height over its width
+  // The film is a rectangle of square pixels, with that half height. It is then scaled, which may mirror it, and moved.
+  glm::vec2 stretch{1};
+  glm::vec2 shift{0};
+  // It sees what lies between these depths, or in a panorama these distances.
+  float near = 0;
+  std::optional<float> far;
+  Projection projection = Projection::kPlanar;
+  // Of the last two projections: radians from the axis beyond which the picture is black.
+  float widest_angle = 0;
+  std::array<float, 5> polynomial{};  // from the constant term up
 };
+
+// How a mesh is diced before it is displaced. One that has a displacing material and names none gets these defaults.
+struct Subdivision {
+  // About the longest that an edge may stay, before the scene's rate multiplies it. Zero leaves the mesh as it is.
+  float edge_length = 1;
+  bool in_pixels = true;  // or in the mesh's own units
+  // The most times that an edge is halved.
+  int levels = 12;
+  // New vertices lie on a curved surface through the old ones.
+  bool smooth = false;
+};
+
+struct Dicing {
+  Camera camera;
+  Size frame{1, 1};
+  float rate = 1;
+  // How much coarser the dicing becomes outside the view.
+  float offscreen_scale = 1;
+  // The rate is raised until it adds no more than this.
+  uint32_t max_triangles = 0;
+};
+
+inline bool displaces(const Value& material) { return material.has("displacement"); }
 
 struct Environment {
   // A float Bitmap in latitude and longitude. Its middle faces +X, and +Z is a quarter turn to the right.
@@ -109,6 +165,13 @@ struct Scene {
   std::vector<Light> lights;
   Camera camera;
   Environment environment;
+  std::vector<Subdivision> subdivisions;
+  // Without it, nothing is diced or displaced.
+  std::optional<Dicing> dicing;
+  // In an animation: this many instances, from the first, are likely to be the same in other frames.
+  uint32_t still_instances = 0;
+  // Whether the others get trees that frames can share, which costs rays a little.
+  bool shares_trees = false;
 };
 
 }  // namespace kiln

@@ -92,15 +92,82 @@ void store_camera(const Camera& camera, v1::SceneCamera& stored) {
   stored.set_half_height(camera.half_height);
   stored.set_aperture_radius(camera.aperture_radius);
   stored.set_focus_distance(camera.focus_distance);
+  stored.set_blades(camera.blades);
+  stored.set_blade_rotation(camera.blade_rotation);
+  if (camera.aperture_ratio != 1) stored.set_aperture_ratio(camera.aperture_ratio);
+  if (camera.stretch != glm::vec2(1)) store(camera.stretch, stored.mutable_stretch());
+  if (camera.shift != glm::vec2(0)) store(camera.shift, stored.mutable_shift());
+  stored.set_near(camera.near);
+  if (camera.far) stored.set_far(*camera.far);
+  stored.set_projection(static_cast<uint32_t>(camera.projection));
+  stored.set_widest_angle(camera.widest_angle);
+  if (camera.projection == Projection::kPolynomial) store(camera.polynomial, stored.mutable_polynomial());
 }
 
 Camera load_camera(const v1::SceneCamera& stored) {
-  expect(stored.half_height() > 0 && stored.focus_distance() > 0);
-  return {.transform = load<glm::mat4x3>(span_of(stored.transform())),
-          .orthographic = stored.orthographic(),
-          .half_height = not_negative(stored.half_height()),
-          .aperture_radius = not_negative(stored.aperture_radius()),
-          .focus_distance = not_negative(stored.focus_distance())};
+  expect(stored.half_height() > 0 && stored.focus_distance() > 0 && stored.blades() <= kMostBlades &&
+         all_finite(stored.blade_rotation()) && stored.projection() <= static_cast<uint32_t>(Projection::kPolynomial));
+  Camera camera{.transform = load<glm::mat4x3>(span_of(stored.transform())),
+                .orthographic = stored.orthographic(),
+                .half_height = not_negative(stored.half_height()),
+                .aperture_radius = not_negative(stored.aperture_radius()),
+                .focus_distance = not_negative(stored.focus_distance()),
+                .blades = static_cast<int>(stored.blades()),
+                .blade_rotation = stored.blade_rotation(),
+                .near = not_negative(stored.near()),
+                .projection = static_cast<Projection>(stored.projection()),
+                .widest_angle = not_negative(stored.widest_angle())};
+  if (stored.has_aperture_ratio()) camera.aperture_ratio = not_negative(stored.aperture_ratio());
+  if (!stored.stretch().empty()) camera.stretch = load<glm::vec2>(span_of(stored.stretch()));
+  if (!stored.shift().empty()) camera.shift = load<glm::vec2>(span_of(stored.shift()));
+  if (stored.has_far()) camera.far = not_negative(stored.far());
+  expect(std::cmp_less_equal(stored.polynomial_size(), camera.polynomial.size()));
+  std::ranges::copy(stored.polynomial(), camera.polynomial.begin());
+  expect(all_finite(camera.polynomial) && camera.aperture_ratio > 0);
+  return camera;
+}
+
+void store_dicing(const Scene& scene, v1::StoredScene& stored) {
+  for (const Subdivision& subdivision : scene.subdivisions) {
+    v1::SceneSubdivision& added = *stored.add_subdivisions();
+    added.set_edge_length(subdivision.edge_length);
+    added.set_in_pixels(subdivision.in_pixels);
+    added.set_levels(subdivision.levels);
+    added.set_smooth(subdivision.smooth);
+  }
+  if (!scene.subdivisions.empty()) {
+    for (const Instance& instance : scene.instances) stored.add_instance_subdivisions(instance.subdivision);
+  }
+  if (!scene.dicing) return;
+  v1::SceneDicing& dicing = *stored.mutable_dicing();
+  store_camera(scene.dicing->camera, *dicing.mutable_camera());
+  dicing.set_width(scene.dicing->frame.width);
+  dicing.set_height(scene.dicing->frame.height);
+  dicing.set_rate(scene.dicing->rate);
+  dicing.set_offscreen_scale(scene.dicing->offscreen_scale);
+  dicing.set_max_triangles(scene.dicing->max_triangles);
+}
+
+void load_dicing(const v1::StoredScene& stored, Scene& scene) {
+  for (const v1::SceneSubdivision& one : stored.subdivisions()) {
+    expect(one.levels() <= kMostSubdivisionLevels);
+    scene.subdivisions.push_back(
+        {not_negative(one.edge_length()), one.in_pixels(), static_cast<int>(one.levels()), one.smooth()});
+  }
+  expect(stored.instance_subdivisions_size() == (scene.subdivisions.empty() ? 0 : stored.instance_meshes_size()));
+  for (int i = 0; const int32_t subdivision : stored.instance_subdivisions()) {
+    expect(subdivision >= -1 && subdivision < stored.subdivisions_size());
+    scene.instances[i++].subdivision = subdivision;
+  }
+  if (!stored.has_dicing()) return;
+  const v1::SceneDicing& dicing = stored.dicing();
+  expect(dicing.width() > 0 && dicing.height() > 0 && dicing.rate() > 0 && dicing.offscreen_scale() >= 1 &&
+         dicing.max_triangles() <= kMostDicedTriangles);
+  scene.dicing = {load_camera(dicing.camera()),
+                  {dicing.width(), dicing.height()},
+                  not_negative(dicing.rate()),
+                  not_negative(dicing.offscreen_scale()),
+                  dicing.max_triangles()};
 }
 
 void store_environment(const Environment& environment, v1::SceneEnvironment& stored) {
@@ -215,6 +282,9 @@ std::string encode_scene(const Scene& scene) {
   for (const TerrainObject& terrain : scene.terrains) store_terrain(terrain, *stored.add_terrains());
   for (const Value& material : scene.materials) stored.add_materials(material.dump());
   for (const Light& light : scene.lights) store_light(light, *stored.add_lights());
+  store_dicing(scene, stored);
+  stored.set_still_instances(scene.still_instances);
+  stored.set_shares_trees(scene.shares_trees);
   store_camera(scene.camera, *stored.mutable_camera());
   store_environment(scene.environment, *stored.mutable_environment());
   return stored.SerializeAsString();
@@ -228,6 +298,10 @@ Scene decode_scene(std::string_view blob) {
   Scene scene{.instances = load_instances(stored),
               .camera = load_camera(stored.camera()),
               .environment = load_environment(stored.environment())};
+  load_dicing(stored, scene);
+  expect(stored.still_instances() <= scene.instances.size());
+  scene.still_instances = stored.still_instances();
+  scene.shares_trees = stored.shares_trees();
   for (const std::string& mesh : stored.meshes()) scene.meshes.push_back(Hash::from_bytes(mesh));
   for (const v1::SceneAttribute& attribute : stored.object_attributes()) {
     scene.object_attributes.push_back(load_object_attribute(attribute, scene.instances));

@@ -16,6 +16,10 @@ namespace {
 constexpr double kUsualFov = 40;
 // A longer lens keeps a product's proportions.
 constexpr double kFramingFov = 27;
+// In millimetres.
+constexpr double kUsualFocalLength = 50;
+// An orthographic camera has none, and Cycles takes its f-stop as that of a lens this long.
+constexpr double kOrthographicFocalLength = 1000;
 
 constexpr Range kCoordinate{-1e12, 1e12};
 constexpr auto kPosition = key<&CameraPose::position>(
@@ -63,6 +67,39 @@ constexpr auto kCameraKeys = keys_of<JobCamera>(
                                 .unit = "degrees",
                                 .help = "Instead of a position: frames the scene from this height"}),
     kFov,
+    key<&JobCamera::focal_length>({.name = "focal_length",
+                                   .range = {1e-3, 1e9},
+                                   .unit = "mm",
+                                   .help = "With the sensor's size, it gives the field of view if there is no fov"}),
+    key<&JobCamera::sensor_size>({.name = "sensor_size",
+                                  .fallback = "36",
+                                  .range = {1e-3, 1e9},
+                                  .unit = "mm",
+                                  .help = "The length of the sensor's side that sensor_fit chooses"}),
+    key<&JobCamera::sensor_fit>({.name = "sensor_fit",
+                                 .type = Type::kChoice,
+                                 .fallback = R"("auto")",
+                                 .choices = "auto horizontal vertical",
+                                 .help = R"(Which side of the picture sensor_size is for. "auto" is the longer)"}),
+    key<&JobCamera::pixel_aspect>({.name = "pixel_aspect",
+                                   .fallback = "1",
+                                   .range = {0.001, 1000},
+                                   .help = "The width of what a pixel sees, over its height"}),
+    key<&JobCamera::shift>(
+        {.name = "shift",
+         .type = Type::kVector2,
+         .fallback = "0",
+         .range = {-1e4, 1e4},
+         .help = "Moves the view right and up without turning it, in the picture's widths and heights"}),
+    key<&JobCamera::mirror>(
+        {.name = "mirror", .type = Type::kBoolean, .fallback = "false", .help = "Swaps left and right"}),
+    key<&JobCamera::near>(
+        {.name = "near", .fallback = "0", .range = {0, 1e30}, .unit = "m", .help = "The camera sees nothing nearer"}),
+    key<&JobCamera::far>({.name = "far", .range = {0, 1e30}, .unit = "m", .help = "The camera sees nothing farther"}),
+    key<&JobCamera::panorama>({.name = "panorama",
+                               .type = Type::kVariant,
+                               .family = panorama_family,
+                               .help = "A wide view, in place of the perspective one"}),
     key<&JobCamera::zoom>(
         {.name = "zoom", .fallback = "1", .range = {0.001, 1000}, .help = "Magnifies the picture, after any framing"}),
     key<&JobCamera::orthographic>(
@@ -74,10 +111,27 @@ constexpr auto kCameraKeys = keys_of<JobCamera>(
          .help =
              "What an orthographic picture covers. By default, what the field of view would at the focus distance"}),
     key<&JobCamera::aperture>({.name = "aperture",
-                               .fallback = "0",
                                .range = {0, 1e9},
                                .unit = "m",
                                .help = "The lens's diameter, for depth of field. A 50 mm lens at f/2 has 0.025"}),
+    key<&JobCamera::f_stop>({.name = "f_stop",
+                             .range = {1e-5, 1e30},
+                             .help = "If there is no aperture, it is the focal length divided by this"}),
+    key<&JobCamera::blades>({.name = "blades",
+                             .type = Type::kInteger,
+                             .fallback = "0",
+                             .range = {0, kMostBlades},
+                             .help = "With three or more, blurred highlights are polygons"}),
+    key<&JobCamera::blade_rotation>({.name = "blade_rotation",
+                                     .fallback = "0",
+                                     .range = {-1e6, 1e6},
+                                     .unit = "degrees",
+                                     .help = "Turns those polygons"}),
+    key<&JobCamera::aperture_ratio>(
+        {.name = "aperture_ratio",
+         .fallback = "1",
+         .range = {1e-6, 1e6},
+         .help = "Makes blurred highlights this many times narrower, as an anamorphic lens does"}),
     kFocus,
     key<&JobCamera::keyframes>({.name = "keyframes",
                                 .type = Type::kObject,
@@ -93,6 +147,8 @@ constexpr auto kCameraKeys = keys_of<JobCamera>(
 constexpr Section kCamera("camera", "The point of view and the lens", kCameraKeys);
 
 float tan_half(double fov) { return static_cast<float>(std::tan(glm::radians(fov) / 2)); }
+
+double aspect_of(Size picture) { return static_cast<double>(picture.width) / picture.height; }
 
 // Gives each key the slope of the line between its neighbours, as in a Catmull-Rom spline.
 Curve smoothed(const Curve& keys) {
@@ -136,11 +192,17 @@ constexpr Declaration kCameraDeclaration = kCamera.declaration;
 CameraKeyframe CameraKeyframe::from_stored(const Value& checked) { return kKeyframe.read(checked); }
 JobCamera JobCamera::from_stored(const Value& checked) { return kCamera.read(checked); }
 
-CameraRig::CameraRig(const Staging& staging, const Snapshot& first, const std::function<const Subject&()>& subject)
-    : staging_(staging), camera_(staging.job.camera.value_or(kCamera.defaults())) {
+CameraRig::CameraRig(const Staging& staging, const std::optional<JobCamera>& camera, std::string place,
+                     const Snapshot& first, const std::function<const Subject&()>& subject)
+    : staging_(staging), camera_(camera.value_or(kCamera.defaults())), place_(std::move(place)) {
+  if (camera_.far && *camera_.far <= camera_.near)
+    refuse(staging_.context, place_of(place_, "far"), R"(it must be greater than "near")");
+  if (camera_.panorama && camera_.orthographic.value_or(false))
+    refuse(staging_.context, place_, "a panorama cannot be orthographic");
   read_keyframes();
   const CameraPose pose = pose_at(1);
-  const bool needs_target = camera_.aperture > 0 || camera_.orthographic.value_or(false) || pose.position;
+  const bool needs_target =
+      camera_.aperture > 0 || camera_.f_stop || camera_.orthographic.value_or(false) || pose.position;
   if (needs_target && !pose.look_at) target_ = subject().bounds().centre();
   choose_source(first, subject);
 }
@@ -148,7 +210,8 @@ CameraRig::CameraRig(const Staging& staging, const Snapshot& first, const std::f
 void CameraRig::read_keyframes() {
   for (size_t i = 1; i < camera_.keyframes.size(); ++i) {
     if (camera_.keyframes[i].frame <= camera_.keyframes[i - 1].frame) {
-      refuse(staging_.context, place_of("camera.keyframes", i), "keyframes must be in order, one to a frame");
+      refuse(staging_.context, place_of(place_of(place_, "keyframes"), i),
+             "keyframes must be in order, one to a frame");
     }
   }
   position_ = curve_of(camera_, &CameraPose::position);
@@ -162,13 +225,14 @@ void CameraRig::choose_source(const Snapshot& first, const std::function<const S
   const bool has_viewpoint = camera_.azimuth || camera_.elevation;
   const bool orthographic = camera_.orthographic.value_or(false);
   if (std::ranges::count(std::array{pose.position.has_value(), has_viewpoint, camera_.name.has_value()}, true) > 1) {
-    refuse(staging_.context, "camera", "give only one of a position, a name, or an azimuth and elevation");
+    refuse(staging_.context, place_, "give only one of a position, a name, or an azimuth and elevation");
   }
   if (camera_.height && !orthographic && !camera_.name) {
-    refuse(staging_.context, "camera.height", R"(only an orthographic camera has one; set "orthographic" to true)");
+    refuse(staging_.context, place_of(place_, "height"),
+           R"(only an orthographic camera has one; set "orthographic" to true)");
   }
   if (pose.position) return;
-  if (pose.look_at) refuse(staging_.context, "camera", R"("look_at" needs a "position")");
+  if (pose.look_at) refuse(staging_.context, place_, R"("look_at" needs a "position")");
 
   const CheckedRenderJob& job = staging_.job;
   const auto usual = std::ranges::find_if(first.cameras, &PlacedCamera::is_default);
@@ -181,9 +245,10 @@ void CameraRig::choose_source(const Snapshot& first, const std::function<const S
   } else {
     const auto [azimuth, elevation] = flattering_viewpoint(subject());
     const Viewpoint viewpoint{camera_.azimuth.value_or(azimuth), camera_.elevation.value_or(elevation)};
-    const Camera lens{.orthographic = orthographic, .half_height = tan_half(pose.fov.value_or(kFramingFov))};
-    framed_ = frame_subject(subject(), viewpoint, lens,
-                            static_cast<double>(job.options.size.width) / job.options.size.height);
+    const double aspect = aspect_of(job.options.size);
+    const Camera lens{.orthographic = orthographic,
+                      .half_height = chosen_half_height(pose, aspect).value_or(tan_half(kFramingFov))};
+    framed_ = frame_subject(subject(), viewpoint, lens, aspect * camera_.pixel_aspect);
   }
 }
 
@@ -205,24 +270,49 @@ CameraPose CameraRig::pose_at(int frame) const {
 
 PlacedCamera CameraRig::placed_by_job(const CameraPose& pose) const {
   const glm::dvec3 forward = pose.look_at.value_or(target_) - *pose.position;
-  if (!std::isnormal(glm::dot(forward, forward))) refuse(staging_.context, "camera", "it looks at its own position");
+  if (!std::isnormal(glm::dot(forward, forward))) refuse(staging_.context, place_, "it looks at its own position");
   return {.camera = {.half_height = tan_half(kUsualFov)},
           .orientation = facing(forward, camera_.up),
           .position = *pose.position};
 }
 
-Camera CameraRig::lens_at(const CameraPose& pose, Camera lens) const {
+std::optional<float> CameraRig::chosen_half_height(const CameraPose& pose, double aspect) const {
+  if (pose.fov) return tan_half(*pose.fov);
+  if (camera_.focal_length) return static_cast<float>(camera_.half_size(aspect).y / *camera_.focal_length);
+  return std::nullopt;
+}
+
+Camera CameraRig::lens_at(const CameraPose& pose, Camera lens, double aspect) const {
   if (pose.focus_distance) lens.focus_distance = static_cast<float>(*pose.focus_distance);
-  const bool orthographic = camera_.orthographic.value_or(lens.orthographic);
+  const bool orthographic = !camera_.panorama && camera_.orthographic.value_or(lens.orthographic);
   if (lens.orthographic && !orthographic)
     lens = {.half_height = tan_half(kUsualFov), .focus_distance = lens.focus_distance};
-  if (!lens.orthographic && pose.fov) lens.half_height = tan_half(*pose.fov);
+  if (!lens.orthographic) lens.half_height = chosen_half_height(pose, aspect).value_or(lens.half_height);
   if (!lens.orthographic && orthographic) lens.half_height *= lens.focus_distance;
   if (orthographic && camera_.height) lens.half_height = *camera_.height / 2;
   lens.orthographic = orthographic;
+  lens.stretch.x = static_cast<float>(camera_.pixel_aspect);
+  set_aperture(lens, aspect);
+  if (camera_.panorama) camera_.panorama->project(camera_, aspect, lens);
   lens.half_height /= camera_.zoom;
-  lens.aperture_radius = camera_.aperture / 2;
+  lens.shift += camera_.shift * glm::dvec2(lens.stretch * lens.half_height) * glm::dvec2(2 * aspect, 2);
+  if (camera_.mirror) {
+    lens.stretch.x = -lens.stretch.x;
+    lens.shift.x = -lens.shift.x;
+  }
+  lens.near = camera_.near;
+  lens.far = camera_.far;
   return lens;
+}
+
+void CameraRig::set_aperture(Camera& lens, double aspect) const {
+  const double of_view = camera_.panorama ? kUsualFocalLength : camera_.half_size(aspect).y / lens.half_height;
+  const double focal_length = lens.orthographic ? kOrthographicFocalLength : camera_.focal_length.value_or(of_view);
+  const double of_f_stop = camera_.f_stop ? focal_length / 1000 / *camera_.f_stop : 0;
+  lens.aperture_radius = camera_.aperture.value_or(static_cast<float>(of_f_stop)) / 2;
+  lens.blades = camera_.blades;
+  lens.blade_rotation = glm::radians(camera_.blade_rotation);
+  lens.aperture_ratio = camera_.aperture_ratio;
 }
 
 PlacedCamera CameraRig::at(int frame, const Snapshot& snapshot) const {
@@ -235,7 +325,8 @@ PlacedCamera CameraRig::at(int frame, const Snapshot& snapshot) const {
   }
   const double depth = glm::dot(placed.position - pose.look_at.value_or(target_), placed.orientation[2]);
   placed.camera.focus_distance = static_cast<float>(depth > kFocus.parameter.range.min ? depth : 1);
-  placed.camera = lens_at(pose, placed.camera);
+  const double chosen = aspect_of(staging_.job.options.size);
+  placed.camera = lens_at(pose, placed.camera, staging_.job.has_chosen_size ? chosen : placed.aspect.value_or(chosen));
   return placed;
 }
 

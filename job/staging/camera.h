@@ -5,6 +5,7 @@
 #include <string>
 
 #include "core/parameter.h"
+#include "job/staging/projection.h"
 #include "job/staging/staging.h"
 #include "job/staging/subject.h"
 
@@ -29,7 +30,7 @@ struct CameraKeyframe : CameraPose {
 enum class CameraMotion : uint8_t { kSmooth, kLinear, kStep };
 constexpr auto stored_names(CameraMotion) { return std::to_array<std::string_view>({"smooth", "linear", "step"}); }
 
-struct JobCamera : CameraPose {
+struct JobCamera : CameraPose, JobSensor {
   static JobCamera from_stored(const Value& checked);
 
   glm::dvec3 up{0};
@@ -39,7 +40,17 @@ struct JobCamera : CameraPose {
   float zoom = 0;
   std::optional<bool> orthographic;
   std::optional<float> height;
-  float aperture = 0;
+  std::optional<JobPanorama> panorama;
+  std::optional<double> focal_length;
+  glm::dvec2 shift{0};
+  bool mirror = false;
+  float near = 0;
+  std::optional<float> far;
+  std::optional<float> aperture;
+  std::optional<double> f_stop;
+  int blades = 0;
+  float blade_rotation = 0;
+  float aperture_ratio = 0;
   std::vector<CameraKeyframe> keyframes;
   CameraMotion interpolation = CameraMotion::kSmooth;
 };
@@ -48,7 +59,9 @@ struct JobCamera : CameraPose {
 class CameraRig {
  public:
   // It asks for the subject only if it must, since that takes a pass over every vertex.
-  CameraRig(const Staging& staging, const Snapshot& first, const std::function<const Subject&()>& subject);
+  // `place` is the key of the job that `camera` is from.
+  CameraRig(const Staging& staging, const std::optional<JobCamera>& camera, std::string place, const Snapshot& first,
+            const std::function<const Subject&()>& subject);
 
   PlacedCamera at(int frame, const Snapshot& snapshot) const;
 
@@ -63,10 +76,13 @@ class CameraRig {
   void choose_source(const Snapshot& first, const std::function<const Subject&()>& subject);
   CameraPose pose_at(int frame) const;
   PlacedCamera placed_by_job(const CameraPose& pose) const;
-  Camera lens_at(const CameraPose& pose, Camera lens) const;
+  std::optional<float> chosen_half_height(const CameraPose& pose, double aspect) const;
+  Camera lens_at(const CameraPose& pose, Camera lens, double aspect) const;
+  void set_aperture(Camera& lens, double aspect) const;
 
   const Staging& staging_;
   JobCamera camera_;
+  std::string place_;
   // Each is absent if no keyframe sets it.
   std::optional<Curve> position_;
   std::optional<Curve> look_at_;

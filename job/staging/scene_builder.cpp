@@ -36,7 +36,7 @@ SceneBuilder::SceneBuilder(const Staging& staging, std::span<const SceneObject> 
       duration_(plays_animation(staging.job) ? duration_of(objects) : 0),
       first_(std::make_shared<Snapshot>(snapshot_of(objects, 0))),
       brightest_(brightest_moment(objects, first_, duration_)),
-      camera_(staging, *first_, [this]() -> const Subject& { return subject(); }),
+      camera_(staging, staging.job.camera, "camera", *first_, [this]() -> const Subject& { return subject(); }),
       lights_(place_lights(staging)),
       model_light_scale_(static_cast<float>(model_light_scale(staging, *brightest_))),
       studio_strength_(studio_strength(materials)),

@@ -98,8 +98,9 @@ bool survives_rounding(const Scene& scene) {
   const Camera& camera = scene.camera;
   return std::ranges::all_of(scene.instances, has_finite_transform) &&
          std::ranges::all_of(scene.terrains, has_finite_transform) && std::ranges::all_of(scene.lights, is_finite) &&
-         has_finite_transform(camera) && all_finite(std::array{camera.half_height, camera.focus_distance}) &&
-         camera.half_height > 0;
+         has_finite_transform(camera) && all_finite(camera.polynomial) &&
+         all_finite(std::array{camera.half_height, camera.focus_distance, camera.aperture_radius}) &&
+         all_finite(std::array{camera.stretch, camera.shift}) && camera.half_height > 0;
 }
 
 // Leaves each frame with only the meshes that some other frame lacks.

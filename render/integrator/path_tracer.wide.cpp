@@ -114,7 +114,7 @@ class BlockTracer {
     const int paths = static_cast<int>(pixels_.size()) * samples;
     clear(wave_.chains);
     for (int first = 0; first < paths; first += kLanes) {
-      const Mask lanes = Mask::first(paths - first);
+      Mask lanes = Mask::first(paths - first);
       const Int path = min(Int::lane_index() + first, paths - 1);
       const Int nth = to_int((to_float(path) + 0.5F) / static_cast<float>(samples));
       const Int pixel = gather(pixels_.data(), nth);
@@ -127,6 +127,11 @@ class BlockTracer {
       const Vec2 at{to_float(x) + (filter_offset(random.x) + 0.5F), to_float(y) + (filter_offset(random.y) + 0.5F)};
       const Ray ray = camera_ray(camera, context_.viewer.frame, at,
                                  camera.aperture_radius > 0 ? sampler.pair(kLensDimension) : Vec2{});
+      if (camera.projection != Projection::kPlanar) {
+        // What lies outside a fisheye's circle is black, even in a transparent picture.
+        if (context_.transparent) wave_.film.add(pixel, Color(0.0F), 1.0F, lanes & !sees_anything(ray));
+        lanes &= sees_anything(ray);
+      }
       Paths started{lanes, {ray.origin, Vec3(0.0F), 0}, 0.0F, ray.direction, kInfinity, Color(1.0F), id};
       // An orthographic camera's rays start in many places, which is worth finding out only where it shows.
       const Int medium =
@@ -167,11 +172,13 @@ class BlockTracer {
       if ((any_flags & Part::kHidden) != 0) {
         options.visibility = visibility_of(wave_.histories.load(id.number(), wave_.bounce).kinds);
       }
+      const RayRange range = from_camera ? clipped_range(context_.viewer.camera, stored.direction) : RayRange();
+      options.start = range.start;
       RayCaster::Result result =
-          world_.caster().intersect({stored.origin, stored.direction}, lanes, kind, kInfinity, options);
+          world_.caster().intersect({stored.origin, stored.direction}, lanes, kind, range.end, options);
       Color lamps(0.0F);
       add_lamps(first, result.distance, lanes, lamps);
-      if ((any_flags & Part::kTinted) != 0) pass_tinted(first, kind, options, result, lamps);
+      if ((any_flags & Part::kTinted) != 0) pass_tinted(first, kind, range.end, options, result, lamps);
 
       const auto& [found, hit, distance] = result;
       wave_.hits.push(Mask::every(true),
@@ -196,7 +203,8 @@ class BlockTracer {
   }
 
   // At each tinted surface, a path either stops or goes on, and its throughput makes up for the other.
-  void pass_tinted(int first, RayCaster::Kind kind, CastOptions options, RayCaster::Result& result, Color& lamps) {
+  void pass_tinted(int first, RayCaster::Kind kind, Float length, CastOptions options, RayCaster::Result& result,
+                   Color& lamps) {
     QueuedPath* run = wave_.paths.data() + first;
     Mask lanes = result.found;
     for (int layer = 0; layer < kMostCrossings; ++layer) {
@@ -217,7 +225,7 @@ class BlockTracer {
       if (!any(goes_on)) return;
 
       options.start = just_past(result.distance);
-      const auto [found, hit, distance] = world_.caster().intersect(ray, goes_on, kind, kInfinity, options);
+      const auto [found, hit, distance] = world_.caster().intersect(ray, goes_on, kind, length, options);
       result = {found | (result.found & !goes_on),
                 {select(goes_on, hit.part, result.hit.part),
                  select(goes_on, hit.primitive, result.hit.primitive),

@@ -16,11 +16,13 @@ Image trace_surface_passes(const World& world, const Camera& camera, Size frame,
     for (int x = left; x < region.right(); x += kLanes) {
       const Vec2 centre{Float::lane_index() + (static_cast<float>(x) + 0.5F), static_cast<float>(y) + 0.5F};
       const Ray ray = camera_ray(pinhole, frame, centre, {});
-      const RayCaster::Result result = world.caster().intersect(ray, Mask::every(true), RayCaster::Kind::kCamera);
+      const RayRange range = clipped_range(pinhole, ray.direction);
+      const RayCaster::Result result = world.caster().intersect(ray, sees_anything(ray), RayCaster::Kind::kCamera,
+                                                                range.end, {.start = range.start});
       if (!any(result.found)) continue;
       Surface surface;
       SurfaceReader(world.geometry(), result.hit).read(surface, ray.origin, ray.direction);
-      const std::array<Float, 5> passes{-result.distance * dot(ray.direction, pinhole.transform[2]), surface.normal.x,
+      const std::array<Float, 5> passes{result.distance * depth_along(pinhole, ray.direction), surface.normal.x,
                                         surface.normal.y, surface.normal.z, to_float(result.hit.part + 1)};
       for (int pass = 0; pass < std::ssize(passes); ++pass)
         select(result.found, passes[pass], 0.0F).store(wide.cell(pass, x, y));
