@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
@@ -43,3 +44,8 @@ def finite(value: Any) -> Any:
     if not isinstance(value, (int, float)):
         return [finite(part) for part in (*value, 0.0)[:3]]
     return 0.0 if math.isnan(value) else float(f"{min(max(value, -3.4e38), 3.4e38):.9g}")
+
+
+def name_of(node: bpy.types.Node) -> str:
+    """The name that the user sees. Blender 5 puts a number before that of each node that it inlines."""
+    return re.sub(r"^\d+_", "", node.name)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import bpy
 
-from .node_rule import NodeRule, Parameters
+from .node_rule import NodeRule, Parameters, name_of
 
 if TYPE_CHECKING:
     from .context import Export
@@ -34,12 +34,12 @@ def _principled(export: Export, node: bpy.types.Node, parameters: Parameters, wh
     weight = parameters["subsurface_weight"]
     is_thin = not isinstance(thin_wall := parameters.get("thin_wall", 0), dict) and thin_wall != 0
     if (isinstance(weight, dict) or weight > 1e-5) and scale != 0 and not is_thin:
-        export.problem(where, f'subsurface scattering, in the node "{node.name}", is not supported')
+        export.problem(where, f'subsurface scattering, in the node "{name_of(node)}", is not supported')
 
 
 def _stand_in(name: str, what: str, *kept: str) -> NodeRule:
     def extra(export: Export, node: bpy.types.Node, parameters: Parameters, where: str) -> None:
-        export.problem(where, f'{what}, in the node "{node.name}", is not supported')
+        export.problem(where, f'{what}, in the node "{name_of(node)}", is not supported')
         for key in parameters.keys() - {"type", *kept}:
             del parameters[key]
 

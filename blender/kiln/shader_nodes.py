@@ -14,7 +14,7 @@ import bpy
 
 from . import nodes_convert, nodes_input, nodes_patterns, nodes_shaders
 from .context import Export, named
-from .node_rule import NodeRule, Parameters, finite
+from .node_rule import NodeRule, Parameters, finite, name_of
 from .node_tree import Origin, Scope
 
 RULES: dict[str, NodeRule] = {
@@ -36,15 +36,20 @@ _RECURSION_LIMIT = 10_000
 
 def graph(export: Export, owner: bpy.types.ID) -> Parameters:
     """The `graph` material of an evaluated Material, Light or World. What Kiln lacks goes to export.problem()."""
-    if owner.node_tree is None or (bpy.app.version < (5, 0) and not owner.use_nodes):
+    has_switch = bpy.app.version < ((5, 1) if isinstance(owner, bpy.types.Light) else (5, 0))
+    if owner.node_tree is None or (has_switch and not owner.use_nodes):
         return {"type": "graph", "surface": _without_nodes(owner)}
-    # From 5.0 Cycles reads this copy, in which closures, bundles, repeat zones and menus are resolved.
-    inlined = owner.inline_shader_nodes() if bpy.app.version >= (5, 0) else owner
+    # From 5.0 Cycles reads a copy in which closures, bundles, repeat zones and menus are resolved. The copy that Python
+    # can have lacks the outputs that are only for Cycles.
+    root = Scope(owner.node_tree)
+    if bpy.app.version >= (5, 0) and all(output.target == "ALL" for _, output in root.outputs()):
+        inlined = owner.inline_shader_nodes()
+        root = Scope(inlined.node_tree)
     translator = _Translator(export, owner)
     limit = sys.getrecursionlimit()
     sys.setrecursionlimit(max(limit, _RECURSION_LIMIT))
     try:
-        return translator.graph(Scope(inlined.node_tree))
+        return translator.graph(root)
     except RecursionError:
         export.problem(translator.where, "its chain of nodes is too long")
         return {"type": "graph"}
@@ -78,7 +83,7 @@ class _Translator:
 
         result: Parameters = {"type": "graph", "nodes": self._nodes}
         if "Surface" in linked and (surface := self._input(linked["Surface"], "SHADER")) is not None:
-            result["surface"] = surface
+            result["surface"] = self._with_opaque_shadow_if_asked(surface)
         if "Volume" in linked:
             self._export.problem(self.where, "volumes are not supported")
             if "Surface" not in linked and isinstance(self._owner, bpy.types.Material):
@@ -91,6 +96,12 @@ class _Translator:
             if method != "DISPLACEMENT":
                 result["normal"] = nodes_convert.bump_of_displacement(displacement, object_space=method == "BOTH")
         return result
+
+    def _with_opaque_shadow_if_asked(self, surface: Input) -> Input:
+        is_clear = any(node["type"] == "transparent" or node.get("alpha", 1) != 1 for node in self._nodes.values())
+        if getattr(self._owner, "use_transparent_shadow", True) or not is_clear:
+            return surface
+        return {"type": "mix_shader", "factor": {"type": "light_path", "output": "is_shadow_ray"}, "shader": surface}
 
     def _input(self, origin: Origin, wanted: str) -> Input | None:
         value = self._output(origin) if origin.socket.is_output else _constant(origin.socket)
@@ -182,12 +193,13 @@ def _names(sockets: Iterable[bpy.types.NodeSocket], renamed: Mapping[str, str]) 
 
 
 def _unsupported(node: bpy.types.Node) -> str:
-    # Blender numbers the nodes that it inlines.
-    name = re.sub(r"^\d+_", "", node.name) if bpy.app.version >= (5, 0) else node.name
+    name = name_of(node)
     if hasattr(node, "node_tree"):
         return f'the group of the node "{name}" is missing'
     if node.bl_idname == "NodeUndefined":
         return f'the node "{name}" is from a newer Blender, or from an add-on that is not loaded'
+    if not node.bl_idname.startswith("ShaderNode"):
+        return f'Kiln can read the node "{name}" only if the output node\'s target is All, and not Cycles'
     return f'the {node.bl_label} node "{name}" is not supported'
 
 
