@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import bpy
+import mathutils
 import numpy as np
 
 from .arrays import Array, read
@@ -39,7 +40,7 @@ def mesh_attribute(owner: bpy.types.Object, mesh: bpy.types.Mesh, name: str) -> 
         black = Layer("point", np.zeros((len(mesh.vertices), 4), np.float32))
         return _stored(mesh, mesh.color_attributes.default_color_name) or black
     elif name == TANGENT:
-        return mesh_attribute(owner, mesh, ".uv") or Layer("point", _sphere_uvs(mesh))
+        return mesh_attribute(owner, mesh, ".uv") or _sphere_uvs(mesh)
     elif name.startswith(TANGENT):
         name = name.removeprefix(TANGENT)
         return _stored(mesh, name) if name in mesh.uv_layers else None
@@ -59,11 +60,16 @@ def _stored(mesh: bpy.types.Mesh, name: str) -> Layer | None:
         return None
     if attribute.domain != "EDGE":
         return Layer(attribute.domain.lower(), values)
+    is_encoded = attribute.data_type == "BYTE_COLOR"
+    if is_encoded:
+        values = read(attribute.data, "color_srgb", np.float32, 4)
     ends = read(mesh.attributes[".edge_verts"].data, "value", np.int32, 2).reshape(-1)
     count = len(mesh.vertices)
     sums = np.stack([np.bincount(ends, column.repeat(2), count) for column in values.T], axis=1)
     means = sums / np.bincount(ends, minlength=count).clip(1)[:, None]
-    if attribute.data_type == "BOOLEAN":
+    if is_encoded:
+        means[:, :3] = [mathutils.Color(color).from_srgb_to_scene_linear() for color in means[:, :3]]
+    elif attribute.data_type == "BOOLEAN":
         means = np.ceil(means)
     elif attribute.data_type.startswith("INT"):
         means = np.trunc(means + np.copysign(0.5, means))
@@ -87,6 +93,13 @@ def _generated(mesh: bpy.types.Mesh) -> Array:
     return generated
 
 
-def _sphere_uvs(mesh: bpy.types.Mesh) -> Array:
-    x, y, z = read(mesh.attributes["position"].data, "vector", np.float32, 3).T
-    return np.stack([0.5 - np.arctan2(x, y) / (2 * np.pi), 0.5 + np.arctan2(z, np.hypot(x, y)) / np.pi], axis=1)
+def _sphere_uvs(mesh: bpy.types.Mesh) -> Layer:
+    """What tangents follow on a mesh without uvs."""
+    x, y, z = read(mesh.vertices, "co" if bpy.app.version >= (4, 5) else "undeformed_co", np.float32, 3).T
+    uvs = np.stack([0.5 - np.arctan2(x, y) / (2 * np.pi), 0.5 + np.arctan2(z, np.hypot(x, y)) / np.pi], axis=1)
+    uvs = uvs[read(mesh.loops, "vertex_index", np.int32)[:, 0]]
+    if bpy.app.version >= (5, 0):
+        # A face that crosses the seam goes the short way round.
+        starts, sizes = (read(mesh.polygons, name, np.int32)[:, 0] for name in ("loop_start", "loop_total"))
+        uvs[:, 0] -= np.round(uvs[:, 0] - uvs[starts.repeat(sizes), 0])
+    return Layer("corner", uvs)

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable
+from contextlib import ExitStack
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
@@ -42,15 +43,15 @@ def export_frame(depsgraph: bpy.types.Depsgraph, folder: Path, name: str = "fram
 
 def export_scene(scene: bpy.types.Scene, folder: Path, view_layer: bpy.types.ViewLayer | None = None) -> Exported:
     """Exports the current frame from outside a render. By default the view layer is the one that Blender would save."""
-    return with_render_depsgraph(scene, view_layer, lambda _, depsgraph: export_frame(depsgraph, folder))[0]
+    return with_render_depsgraph(scene, view_layer, lambda _, depsgraph: export_frame(depsgraph, folder))
 
 
 def with_render_depsgraph(
     scene: bpy.types.Scene,
     view_layer: bpy.types.ViewLayer | None,
     work: Callable[[bpy.types.RenderEngine, bpy.types.Depsgraph], Result],
-) -> list[Result]:
-    """Only a render engine is given a scene at its render settings. Returns the result of `work`, if it was called."""
+) -> Result:
+    """Only a render engine is given a scene at its render settings."""
     results: list[Result] = []
     errors: list[Exception] = []
 
@@ -67,17 +68,18 @@ def with_render_depsgraph(
             except Exception as error:
                 errors.append(error)
 
-    engine = scene.render.engine
-    bpy.utils.register_class(ExportEngine)
-    try:
-        scene.render.engine = ExportEngine.bl_idname
-        bpy.ops.render.render(scene=scene.name, layer=(view_layer or _saved_layer(scene)).name)
-    finally:
-        scene.render.engine = engine
-        bpy.utils.unregister_class(ExportEngine)
+    chosen = view_layer or _saved_layer(scene)
+    with ExitStack() as undo:
+        bpy.utils.register_class(ExportEngine)
+        undo.callback(bpy.utils.unregister_class, ExportEngine)
+        changes = [(scene.render, "engine", ExportEngine.bl_idname), (scene.render, "use_single_layer", False)]
+        for owner, name, value in changes + [(layer, "use", layer == chosen) for layer in scene.view_layers]:
+            undo.callback(setattr, owner, name, getattr(owner, name))
+            setattr(owner, name, value)
+        bpy.ops.render.render(scene=scene.name)
     if errors:
         raise errors[0]
-    return results
+    return results[0]
 
 
 def _saved_layer(scene: bpy.types.Scene) -> bpy.types.ViewLayer:

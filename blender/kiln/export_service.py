@@ -23,7 +23,8 @@ def serve(channel: "Channel", request: Json) -> None:
         view_layer = _choose("view layer", request.get("view_layer"), list(scene.view_layers))
         _set_camera(scene, request.get("camera"), request["needs_camera"])
     except RefusedError as error:
-        return channel.refuse(str(error))
+        channel.refuse(str(error))
+        return
     render = scene.render
     if "size" in request:
         render.resolution_x, render.resolution_y = request["size"]
@@ -47,8 +48,7 @@ def serve(channel: "Channel", request: Json) -> None:
     try:
         with_render_depsgraph(scene, view_layer, lambda *given: channel.guarded(lambda: export_frames(*given)))
     except RuntimeError as error:
-        return channel.refuse(f"Blender will not render it: {_cause(error)}")
-    return channel.refuse("Blender rendered none of its view layers; turn on Use for Rendering for one")
+        channel.refuse(f"Blender will not render it: {_cause(error)}")
 
 
 def _cause(error: RuntimeError) -> str:

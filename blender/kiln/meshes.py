@@ -10,15 +10,15 @@ from .attributes import Layer, mesh_attribute
 from .context import Json
 
 # Kiln works these out from the edges.
-POINTINESS, RANDOM_PER_ISLAND = ".pointiness", ".random_per_island"
+FROM_EDGES = {".pointiness", ".random_per_island"}
 
 
 def write_mesh(owner: bpy.types.Object, slots: Sequence[frozenset[str]], file: ArrayFile) -> Json:
     """`slots` has the attributes that the material of each slot reads."""
     mesh = owner.data
     wanted = frozenset({".uv"}).union(*slots)
-    # Cycles once cut a mesh along its sharp edges, which made islands of the pieces.
-    is_cut = RANDOM_PER_ISLAND in wanted and bpy.app.version < (5, 1) and _has_split_normals(mesh)
+    # Cycles once cut a mesh along its sharp edges, before it worked anything out from the edges.
+    is_cut = wanted & FROM_EDGES and bpy.app.version < (5, 1) and _has_split_normals(mesh)
     if not is_cut and not mesh.is_editmode:
         return _write(owner, mesh, slots, wanted, file)
     try:
@@ -62,7 +62,7 @@ def _write(
         entry["normals"] = add_layer("", Layer("point", read(mesh.vertex_normals, "vector", np.float32, 3)))
         if (flat := _flags(mesh, "sharp_face", np.bool_)) is not None:
             entry["flat_faces"] = add(flat)
-    if POINTINESS in wanted or RANDOM_PER_ISLAND in wanted:
+    if wanted & FROM_EDGES:
         entry["edges"] = add(read(stored[".edge_verts"].data, "value", np.int32, 2))
         entry["vertex_normals"] = add(read(mesh.vertex_normals, "vector", np.float32, 3))
     layers = ((name, mesh_attribute(owner, mesh, name)) for name in sorted(wanted))
@@ -79,7 +79,9 @@ def _flags(mesh: bpy.types.Mesh, name: str, dtype: type) -> Array | None:
 
 
 def _has_split_normals(mesh: bpy.types.Mesh) -> bool:
-    """Flat faces alone split none in Cycles: their smooth neighbours still lean towards them."""
+    if bpy.app.version >= (5, 1):
+        return bool(mesh.normals_domain == "CORNER")
+    # Before that, flat faces alone split none: their smooth neighbours still lean towards them.
     if mesh.normals_domain == "CORNER" and _flags(mesh, "sharp_edge", np.bool_) is not None:
         return True
     return bool(mesh.has_custom_normals)

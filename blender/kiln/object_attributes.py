@@ -50,8 +50,7 @@ def _to_unit(hashes: Array) -> Array:
 def _hash_of_name(name: str) -> int:
     total = 0
     for byte in name.encode(errors="surrogateescape"):
-        # Cycles takes the bytes as signed.
-        total = (total * 37 + (byte ^ 128) - 128) % 2**32
+        total = (total * 37 + byte) % 2**32
     return total
 
 
@@ -90,7 +89,8 @@ class ObjectAttributes:
         if name.startswith(".link"):
             return as_rgba(self._each(lambda source: lights.link_value(self._export, name, source)))
         if name == ".color":
-            return self._each(lambda source: tuple(source.object.color), 4)
+            # An instance has its instancer's.
+            return self._each(lambda source: tuple((source.parent or source.object).color), 4)
         if name == ".index":
             return as_rgba(self._each(lambda source: source.object.pass_index))
         is_instance = self._each(lambda source: source.parent is not None, dtype=np.bool_)
