@@ -59,7 +59,8 @@ class Diffuse : public DiffuseClosure<DiffuseShape, DiffuseWeights> {
 };
 
 template <class Kind>
-KILN_INLINE void add_layer(const ClosureSite& site, const Vec3& normal, const DiffuseLayer& layer) {
+KILN_INLINE void add_layer(const ClosureSite& site, const Vec3& normal, const BumpShadowing& shadowing,
+                           const DiffuseLayer& layer) {
   const Mask lanes = site.lanes_with(average(layer.weight));
   const Float roughness = saturate(layer.roughness);
   Color later_bounces(0.0F);
@@ -70,15 +71,20 @@ KILN_INLINE void add_layer(const ClosureSite& site, const Vec3& normal, const Di
     const auto series = [&](Float color) { return square(color) * (1.0F - mean_loss) / (1.0F - color * mean_loss); };
     later_bounces = layer.weight * each_channel(series, saturated(layer.bounce_color)) * view_share;
   }
-  site.add<Kind>(lanes, {normal, roughness, site.shadowing()}, {layer.weight, later_bounces});
+  site.add<Kind>(lanes, {normal, roughness, shadowing}, {layer.weight, later_bounces});
 }
 
 }  // namespace
 
-void add_diffuse(const ClosureSite& site, const DiffuseLayer& layer) { add_layer<Diffuse>(site, site.normal, layer); }
+void add_diffuse(const ClosureSite& site, const DiffuseLayer& layer) {
+  add_layer<Diffuse>(site, site.normal, site.shadowing(), layer);
+}
 
 void add_translucent(const ClosureSite& site, const Vec3& normal, const DiffuseLayer& layer) {
-  add_layer<Mirrored<Diffuse>>(site, normal, layer);
+  // The closure sees the light mirrored about its own normal, so it must see the smooth normal that way too.
+  BumpShadowing shadowing = site.shadowing();
+  shadowing.smooth_normal = reflect(shadowing.smooth_normal, normal);
+  add_layer<Mirrored<Diffuse>>(site, normal, shadowing, layer);
 }
 
 }  // namespace kiln::KILN_ISA

@@ -39,11 +39,15 @@ class Closures(harness.Case):
     def setUp(self) -> None:
         super().setUp()
         harness.light("SUN", rotation=(0.7, 0.6, 0), energy=2, angle=0.6)
-        harness.world(
+        harness.world(lambda graph: graph.node("Background", {"Color": 0.2}))
+        # Refraction shows only against something that varies.
+        backdrop = harness.material(
             lambda graph: graph.node(
-                "VectorMath", {0: graph.out("TexCoord", "Generated"), 1: 0.25, 2: 0.3}, operation="MULTIPLY_ADD"
+                "VectorMath", {0: graph.out("NewGeometry", "Incoming"), 1: 0.25, 2: 0.25}, operation="MULTIPLY_ADD"
             )
         )
+        backdrop.cycles.emission_sampling = "NONE"
+        harness.plane(backdrop, location=(0, 0, -2), scale=(50,) * 3)
 
     def assert_balls_match(
         self, swatches: dict[str, harness.Build], tolerance: float = 0.02, samples: int = 128
@@ -126,6 +130,18 @@ class Closures(harness.Case):
                 "film": principled(black | {"IOR": 2.5, "Metallic": 0.2} | FILM),
             }
         )
+
+    def test_faint_layers_match_when_nothing_outshines_them(self) -> None:
+        self.start_again()
+        harness.light("SUN", rotation=(1, 0.6, 0), energy=20, angle=0.05)
+        self.scene.cycles.max_bounces = 0
+        swatches = {
+            "specular": principled({"Base Color": 0}),
+            "film": principled({"Base Color": 0} | FILM),
+            "sheen": shader("Sheen", {"Roughness": 0.7}),
+            "velvet": shader("Sheen", distribution="ASHIKHMIN"),
+        }
+        self.assert_balls_match(swatches, tolerance=0.04)
 
     def test_shaders_mix_and_add(self) -> None:
         paint, metal = principled({}), shader("Anisotropic", {"Color": BLUE, "Roughness": 0.3})

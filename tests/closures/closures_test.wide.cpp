@@ -276,6 +276,20 @@ TEST(BentNormals, AMirrorsNormalIsTurnedJustEnoughToReflectAboveTheFace) {
   }
 }
 
+TEST(BentNormals, BumpsShadowLightFromBehindAsTheyDoLightFromInFront) {
+  const glm::vec3 light = view_from(80);
+  const glm::vec3 normal = view_from(30);
+  for (const char* correction : {"chiang", "conty"}) {
+    const Value bumpy = Value::object({{"color", 1}, {"normal", normal}, {"bump_correction", correction}});
+    const glm::vec3 reflected =
+        lane_of(Shaded(bumpy.with("type", "diffuse"), seen_from(0)).closures.evaluate(light).value);
+    EXPECT_LT(reflected.x, 0.9F * dot(normal, light) / kPi);
+    EXPECT_GT(reflected.x, 0.01F);
+    expect_near(lane_of(Shaded(bumpy.with("type", "translucent"), seen_from(0)).closures.evaluate(-light).value),
+                reflected, 1e-5F);
+  }
+}
+
 TEST(WaveOptics, WithoutAFilmItIsFresnelsEquations) {
   for (const float cosine : {1.0F, 0.7F, 0.2F}) {
     for (const float ior : {1.5F, 0.8F}) {
