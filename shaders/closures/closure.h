@@ -125,7 +125,7 @@ struct ClosureSite {
   KILN_INLINE BumpShadowing shadowing() const { return {smooth_normal, static_cast<float>(correction)}; }
 
   template <class Kind>
-  KILN_INLINE void add(Mask lanes, const typename Kind::Shape& shape, const typename Kind::Weights& weights) const {
+  KILN_INLINE void add(Mask lanes, const Kind::Shape& shape, const Kind::Weights& weights) const {
     const Float albedo = average(weights.albedo);
     lanes &= point.lanes & (albedo > 1e-8F) & (albedo < 1e20F);
     if (any(lanes)) closures.add(make<Kind>, lanes, fields_of(shape), fields_of(weights));

@@ -68,7 +68,7 @@ template <class Fresnel>
 struct ReflectionShape {
   Vec3 normal;
   FacetRoughness roughness;
-  typename Fresnel::Shape fresnel;
+  Fresnel::Shape fresnel;
 };
 
 template <class Facets, class Fresnel>
@@ -130,8 +130,8 @@ Reflector::Reflector(const ClosureSite& site, FacetDistribution distribution, co
 }
 
 template <class Fresnel>
-KILN_INLINE void Reflector::add_closure(Mask lanes, const typename Fresnel::Shape& shape,
-                                        const typename Fresnel::Weights& weights) const {
+KILN_INLINE void Reflector::add_closure(Mask lanes, const Fresnel::Shape& shape,
+                                        const Fresnel::Weights& weights) const {
   lanes &= lanes_ & (cosine_ > 0.0F);
   // All mirrors are alike, and GGX is the quickest.
   const bool is_ggx = distribution_ == FacetDistribution::kGgx ||

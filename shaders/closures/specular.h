@@ -45,7 +45,7 @@ class Reflector {
 
  private:
   template <class Fresnel>
-  void add_closure(Mask lanes, const typename Fresnel::Shape& shape, const typename Fresnel::Weights& weights) const;
+  void add_closure(Mask lanes, const Fresnel::Shape& shape, const Fresnel::Weights& weights) const;
   void add_metal_film(Mask lanes, const Color& weight, const Substrate& metal, const ThinFilm& film) const;
 
   Vec3 normal_;
