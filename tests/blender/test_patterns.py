@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from typing import Any
 
 import bpy
+
 import harness
 from harness import Build, Graph
 
