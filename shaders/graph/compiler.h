@@ -50,6 +50,11 @@ class GraphCompiler {
     // By the address of the node's parameters.
     std::map<const void*, std::vector<Node::Output>> compiled;
   };
+  // A shader's part in the material.
+  struct Share {
+    NumberSocket weight;
+    bool is_added = false;  // to another, on some way to it
+  };
   struct Link {
     Value node;  // or a constant
     Value output;
@@ -79,7 +84,8 @@ class GraphCompiler {
   VectorSocket normal_;
   int depth_ = 0;
   Shader shader_;
-  std::map<const void*, NumberSocket> shader_weights_;
+  std::map<const void*, Share> shader_weights_;
+  bool is_added_ = false;  // of the shader that is being compiled
 };
 
 // Null unless the value is a node.

@@ -37,10 +37,12 @@ void GraphCompiler::set_normal(const VectorSocket& normal) {
 GraphCompiler::Link GraphCompiler::follow(Value input) const {
   Value output;
   for (int links = 0; is_link(input); ++links) {
-    const LinkTarget target = link_target(input);
+    const LinkTarget target = link_target(input, graph_["nodes"]);
     if (!target.output.empty()) output = target.output;
     input = graph_["nodes"][target.node];
-    if (input.is_null() || links > kMostGraphDepth) throw InputError("there is no node named \"{}\"", target.node);
+    if (input.is_null() || links > kMostGraphDepth) {
+      throw InputError(R"(the link to "{}" leads nowhere: only a "graph" material has named nodes)", target.node);
+    }
   }
   return {input, output.is_null() ? input["output"] : output};
 }
@@ -111,7 +113,8 @@ void GraphCompiler::list_shaders(const Value& input, std::vector<Value>& order, 
 void GraphCompiler::include(const Value& input, NumberSocket weight) {
   if (input.is_null() || values_[weight.index] == 0.0F) return;
   if (const auto shader = shader_weights_.find(&follow(input).node.json()); shader != shader_weights_.end()) {
-    shader->second = sum(shader->second, weight);
+    shader->second.weight = sum(shader->second.weight, weight);
+    shader->second.is_added |= is_added_;
     return;
   }
   shader_.emission = plus_scaled(shader_.emission, this->input(input, Node::Kind::kColor, 0), weight);
@@ -125,7 +128,9 @@ GraphCompiler::Shader GraphCompiler::shader(std::string_view input) {
   include(graph_[input], constant(1));
   for (; !order.empty(); order.pop_back()) {
     Node node(*this, order.back(), 0);
-    node.weight_ = shader_weights_[&order.back().json()];
+    const Share share = shader_weights_[&order.back().json()];
+    node.weight_ = share.weight;
+    is_added_ = share.is_added;
     if (values_[node.weight_.index] == 0.0F) continue;
     find_shader_node(order.back())->compile(node);
     if (!node.includes_others_) shader_.solid = sum(shader_.solid, node.weight_);

@@ -20,7 +20,7 @@ class LinkChecker {
   int check(const Value& value, const std::string& place, int depth) {
     if (!value.is_object()) return 0;
     expect_short(depth, place);
-    if (is_link(value)) return follow(link_target(value), place, depth);
+    if (is_link(value)) return follow(link_target(value, nodes_), place, depth);
     int longest = 0;
     for (const auto& [key, input] : value.entries()) {
       if (input.is_object()) longest = std::max(longest, check(input, place_of(place, key), depth + 1));
@@ -75,9 +75,9 @@ class LinkChecker {
 
 bool is_link(const Value& input) { return input.has("link"); }
 
-LinkTarget link_target(const Value& link) {
+LinkTarget link_target(const Value& link, const Value& nodes) {
   const std::string text = link["link"].text();
-  const size_t dot = text.rfind('.');
+  const size_t dot = nodes.has(text) ? std::string::npos : text.rfind('.');
   return {text.substr(0, dot), dot == std::string::npos ? "" : text.substr(dot + 1)};
 }
 

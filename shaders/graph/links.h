@@ -17,7 +17,8 @@ struct LinkTarget {
   std::string output;  // or empty
 };
 bool is_link(const Value& input);
-LinkTarget link_target(const Value& link);
+// A name may have dots of its own, as in "Noise.001", so the graph's `nodes` decide what is a name.
+LinkTarget link_target(const Value& link, const Value& nodes);
 
 // Refuses a checked graph whose links lead nowhere, or round in a circle.
 void check_links(const Value& graph, const CheckContext& context, const std::string& place);

@@ -135,7 +135,7 @@ void Node::include(std::string_view input, NumberSocket weight) {
   compiler_->include(parameters_[input], weight);
 }
 
-void Node::exceed_weight() { compiler_->shader_.is_cutout = false; }
+void Node::exceed_weight() { compiler_->is_added_ = true; }
 
 void Node::emit(const VectorSocket& radiance) {
   compiler_->shader_.emission = compiler_->plus_scaled(compiler_->shader_.emission, radiance, weight_);
@@ -147,7 +147,7 @@ void Node::let_through(NumberSocket share, const VectorSocket& tint) {
   GraphCompiler::Shader& shader = compiler_->shader_;
   shader.transparency = compiler_->plus_scaled(shader.transparency, tint, amount);
   shader.solid = apply([](Float solid, Float clear) { return solid - clear; }, shader.solid, amount);
-  shader.is_cutout &= value_of(tint) == glm::vec3(1);
+  shader.is_cutout &= value_of(tint) == glm::vec3(1) && !compiler_->is_added_;
 }
 
 void Node::hold_out() { compiler_->shader_.holdout = compiler_->sum(compiler_->shader_.holdout, weight_); }

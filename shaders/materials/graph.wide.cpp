@@ -18,6 +18,8 @@ constexpr std::array kParameters = std::to_array<Parameter>({
 
 // Past this, a cutout is never hit, or is hit only by rounding.
 constexpr float kLeastOpacity = 1e-4F;
+// A sum of many lights this bright is still a float.
+constexpr float kMostRadiance = 1e18F;
 
 class Graph : public Material {
  public:
@@ -49,7 +51,8 @@ class Graph : public Material {
   bool emission_varies() const override { return !emission_.steps.empty(); }
   Color emission(const TexturePoint& point) const override {
     const auto [radiance, clear] = run(emission_, point, Mask::every(true));
-    return max(radiance, Color(0.0F)) / max(1.0F - clear.x, kLeastOpacity);
+    const auto bounded = [](Float part) { return select(part > 0.0F, min(part, kMostRadiance), 0.0F); };
+    return Color(bounded(radiance.x), bounded(radiance.y), bounded(radiance.z)) / max(1.0F - clear.x, kLeastOpacity);
   }
 
   Float opacity(const TexturePoint& point) const override {

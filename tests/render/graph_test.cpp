@@ -1,5 +1,4 @@
 #include <fmt/core.h>
-
 #include <gmock/gmock.h>
 
 #include "core/error.h"
@@ -11,7 +10,8 @@ namespace {
 using glm::vec3;
 
 // A white floor under it is white.
-constexpr const char* kSun = R"("lights": [{"type": "sun", "direction": [0, -1, 0], "intensity": 3.14159265, "angle": 0}])";
+constexpr const char* kSun =
+    R"("lights": [{"type": "sun", "direction": [0, -1, 0], "intensity": 3.14159265, "angle": 0}])";
 constexpr const char* kWhite = R"({"type": "graph", "surface": {"type": "diffuse", "color": 1}})";
 
 std::string graph_of(const std::string& surface, const std::string& nodes = "") {
@@ -56,7 +56,8 @@ TEST_F(Graphs, ADiffuseShaderReflectsItsColourOfTheLight) {
 }
 
 TEST_F(Graphs, ShadersMixAndAddAndAColourGlows) {
-  const std::string added = R"({"type": "add_shader", "shader": [0, 2, 0], "shader_2": {"type": "diffuse", "color": 1}})";
+  const std::string added =
+      R"({"type": "add_shader", "shader": [0, 2, 0], "shader_2": {"type": "diffuse", "color": 1}})";
   const std::string mixed = mix_of("0.25", R"({"type": "emission", "color": [1, 0, 0], "strength": 4})", added);
   EXPECT_TRUE(is_near(mean_color(sheet(graph_of(mixed))), vec3(3.25F, 1, 1)));
 }
@@ -78,15 +79,40 @@ TEST_F(Graphs, ATransparentShaderTintsWhatLiesBehindItAndItsShadow) {
 }
 
 TEST_F(Graphs, AGlowCanBeAddedToWhatIsTransparent) {
-  const std::string glowing = graph_of(R"({"type": "add_shader", "shader": [2, 0, 0], "shader_2": {"type": "transparent"}})");
+  const std::string glowing =
+      graph_of(R"({"type": "add_shader", "shader": [2, 0, 0], "shader_2": {"type": "transparent"}})");
   EXPECT_TRUE(is_near(mean_color(sheet(glowing)), vec3(3, 2, 4)));
 }
 
 TEST_F(Graphs, ACutoutShowsEachShaderByItsShare) {
-  const std::string cutout = graph_of(mix_of(R"({"type": "checker", "even": 0.25, "odd": 0.25})",
-                                             R"({"type": "diffuse", "color": [1, 0, 0]})", R"({"type": "transparent"})"));
+  const std::string cutout =
+      graph_of(mix_of(R"({"type": "checker", "even": 0.25, "odd": 0.25})", R"({"type": "diffuse", "color": [1, 0, 0]})",
+                      R"({"type": "transparent"})"));
   EXPECT_TRUE(is_near(mean_color(sheet(cutout)), vec3(1, 0.5F, 1), 0.04F));
   EXPECT_TRUE(is_near(floor_under(cutout), vec3(0.25F), 0.04F));
+}
+
+TEST_F(Graphs, ASumOfShadersCanBeCutOutAndACutoutCanBeAddedTo) {
+  const std::string holes = R"({"type": "checker", "even": 1, "odd": 1})";
+  const std::string some = R"({"type": "checker", "even": 0.25, "odd": 0.25})";
+  const std::string clear = R"({"type": "transparent"})";
+  const std::string leaf = R"({"type": "add_shader", "shader": [4, 0, 0], "shader_2": [0, 4, 0]})";
+  EXPECT_TRUE(is_near(mean_color(sheet(graph_of(mix_of(some, leaf, clear)))), vec3(3.25F, 3.5F, 1), 0.04F));
+  const std::string flame =
+      fmt::format(R"({{"type": "add_shader", "shader": [2, 0, 0], "shader_2": {}}})", mix_of(holes, "0", clear));
+  EXPECT_TRUE(is_near(mean_color(sheet(graph_of(flame))), vec3(3, 2, 4)));
+}
+
+TEST_F(Graphs, AGlowThatOverflowsStillRenders) {
+  const Image image = sheet(graph_of(R"({"type": "emission", "color": 1e30, "strength": 1e30})"));
+  EXPECT_FLOAT_EQ(image.at(0, 8, 8), 1e18F);
+}
+
+TEST_F(Graphs, ANodesNameMayHaveADot) {
+  const std::string nodes = R"("Checker.001": {"type": "checker_texture", "color1": 0.5, "color2": 0.5})";
+  for (const char* link : {R"({"link": "Checker.001"})", R"({"link": "Checker.001.color"})"}) {
+    EXPECT_TRUE(is_near(mean_color(sheet(graph_of(link, nodes))), vec3(0.5F))) << link;
+  }
 }
 
 TEST_F(Graphs, HoldoutsAndTransparencyLowerAPicturesAlpha) {
