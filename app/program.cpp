@@ -19,7 +19,6 @@ namespace {
 
 constexpr double kCacheGigabytes = 20;
 constexpr double kStoreGigabytes = 200;
-constexpr double kUnlimitedGigabytes = 1e6;
 constexpr int64_t kMostBlobMemory = int64_t{256} << 20;
 constexpr int64_t kMostBakeMemory = int64_t{1} << 30;
 
@@ -106,7 +105,7 @@ class Program {
     LocalCache cache(home.cache, cache_cap(), LocalCache::Hold::kNothing, blob_memory());
     FarmBlobs blobs(connection, cache, {.downloads = LocalCache::Save::kNow});
     WorkerOptions options = machinery_.worker_options(arguments_.threads);
-    const MemoryLimits memory{allowance_.memory, size_cap("KILN_MEMORY_GB", kUnlimitedGigabytes)};
+    const MemoryLimits memory{allowance_.memory, memory_cap()};
     options.hello.mutable_profile()->set_memory(std::min(memory.allowance, memory.cap));
     if (arguments_.exit_when_idle) options.exit_when_idle = Seconds(*arguments_.exit_when_idle);
     options.log = service_log();

@@ -2,6 +2,7 @@
 
 #include "client/commands.h"
 #include "client/follow.h"
+#include "client/local_mipmaps.h"
 #include "client/receipt.h"
 #include "core/farm_errors.h"
 #include "core/text.h"
@@ -94,7 +95,8 @@ int64_t submit(const JobSession& session, const v1::JobSpec& spec) {
 
 void run_command(const JobSession& session, const RunRequest& request) {
   CacheSink sink(session);
-  const Job job = load_job(job_to_load(request), sink, session.stop);
+  LocalMipmaps mipmaps(session);
+  const Job job = load_job(job_to_load(request), sink, session.stop, &mipmaps);
   plan_locally(job, request.job.file, request.tile);
   v1::JobSpec spec = make_spec(job, request);
   Destination destination{.paths = request.outputs,

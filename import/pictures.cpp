@@ -7,39 +7,27 @@
 #include <glm/vec4.hpp>
 
 #include "core/bitmap.h"
-#include "core/check.h"
 #include "core/error.h"
 #include "core/suggest.h"
 #include "image_io/read_image.h"
 #include "import/files.h"
-#include "shaders/families.h"
+#include "import/picture_uses.h"
 
 namespace kiln {
 namespace {
 
-// A parameter whose name ends in "_map" holds normals, directions or heights, even if it has three channels.
-TextureRole role_of(const Parameter& parameter) {
-  if (parameter.name.ends_with("_map")) return TextureRole::kSigned;
-  return parameter.type == Type::kColorMap ? TextureRole::kColor : TextureRole::kAmount;
+// A shader node says how its picture is to be read. For a texture, that follows from its role.
+bool is_node(const Value& texture) { return texture.has("color_space"); }
+
+NodePictures::Request request_of(const Value& node) {
+  return {{node["color_space"].text(), node["alpha_mode"].text()}, node["type"] == "image_texture"};
 }
 
-// Replaces each of a material's textures with change(texture, role).
-template <class Change>
-Value map_textures(Value material, const Change& change) {
-  const std::vector<const Declaration*> types = material_family();
-  const Declaration& type = **std::ranges::find(types, material["type"].text(), &Declaration::name);
-  for (const Parameter& parameter : type.parameters) {
-    if (parameter.count != Count::kOne) continue;
-    if (parameter.family != texture_family || !material[parameter.name].is_object()) continue;
-    material = material.with(std::string(parameter.name), change(material[parameter.name], role_of(parameter)));
-  }
-  return material;
-}
-
-// Only the declarations know which values name pictures, and checking follows them.
-Value map_tickets(const Value& texture, const std::function<Value(const Pictures::Ticket&)>& map) {
-  return check_variant(texture_family, texture,
-                       {.import_file = [&](const Parameter&, const std::string& ticket) { return map(ticket); }});
+Value map_tickets(Value texture, const std::function<Value(const Pictures::Ticket&)>& map) {
+  if (texture.has("file")) texture = texture.with("file", map(texture["file"].text()));
+  std::vector<Value> tiles = texture["tiles"].items();
+  for (Value& tile : tiles) tile = map_tickets(tile, map);
+  return tiles.empty() ? texture : texture.with("tiles", Value::list(tiles));
 }
 
 // What a UDIM texture shows where it has no tile: opaque black, or a flat normal.
@@ -116,16 +104,20 @@ void Pictures::expect_present(const std::set<Ticket>& tickets) const {
 }
 
 Value Pictures::with_tiles(const Value& texture) const {
-  if (!texture.has("file")) return texture;
   std::vector<Value> tiles = texture["tiles"].items();
   for (const Value& tile : tiles) {
     const Source& source = source_of(tile["file"].text());
     if (!source.tiles.empty()) throw InputError("{}: a tile must be one picture", source.origin);
   }
-  for (const auto& [square, tile] : source_of(texture["file"].text()).tiles) {
+  if (!texture.has("file")) return texture;
+  const Source& source = source_of(texture["file"].text());
+  if (source.tiles.empty()) return texture;
+  if (texture["type"] == "environment_texture") throw InputError("{}: a panorama must be one picture", source.origin);
+  for (const auto& [square, tile] : source.tiles) {
     tiles.push_back(Value::object({{"square", Value::list({square.first, square.second})}, {"file", tile}}));
   }
-  return tiles.empty() ? texture : texture.with("tiles", Value::list(tiles));
+  // A node has its own colour for the squares that have no tile.
+  return (is_node(texture) ? texture.with("file", {}) : texture).with("tiles", Value::list(tiles));
 }
 
 void Pictures::store_bitmaps(const Source& source, Names& names, BlobSink& blobs) const {
@@ -159,22 +151,54 @@ void Pictures::store_bitmaps(const Source& source, Names& names, BlobSink& blobs
   });
 }
 
-std::vector<Value> Pictures::store(std::span<const Value> materials, BlobSink& blobs, std::set<Hash>& assets) const {
-  std::map<Ticket, Names> names;
+// It also fills in the parameters that follow from what the node is used for.
+Value Pictures::stored_node(const Value& node, const PictureUse& use, std::set<Hash>& assets) const {
+  bool is_opaque = true;
+  Value stored = map_tickets(node, [&](const Ticket& ticket) {
+    const NodePictures::Stored& picture = stored_for_nodes_.at({ticket, request_of(node)});
+    is_opaque &= picture.is_opaque;
+    return assets.insert(picture.name).first->hex();
+  });
+  if (node["type"] != "image_texture") return stored;
+  // Its alpha is then a constant, which spares rays the test of a cutout.
+  if (is_opaque && node["extension"] != "clip") stored = stored.with("alpha_mode", "none");
+  if (!node.has("unpremultiply")) stored = stored.with("unpremultiply", use.uses_alpha);
+  if (node.has("mipmap")) return stored;
+  constexpr std::array kNames{"always", "bounces", "never"};
+  const bool cuts_out = use.uses_alpha && stored["alpha_mode"] != "none";
+  return stored.with("mipmap", kNames.at(static_cast<size_t>(cuts_out ? Averaging::kNever : use.averaging)));
+}
+
+std::vector<Value> Pictures::store(std::span<const Value> materials, BlobSink& blobs, std::set<Hash>& assets) {
+  std::map<Ticket, Names> bitmaps;
+  std::map<NodeRequest, NodePictures::Stored> for_nodes;
   std::vector<Value> stored;
   for (const Value& material : materials) {
-    stored.push_back(map_textures(material, [&](const Value& texture, TextureRole role) {
+    stored.push_back(map_pictures(material, [&](const Value& texture, const PictureUse& use) {
       return map_tickets(with_tiles(texture), [&](const Ticket& ticket) {
-        names[ticket][role] = {};
+        if (!is_node(texture)) {
+          if (!stored_bitmaps_[ticket].contains(use.role)) bitmaps[ticket][use.role] = {};
+        } else if (const NodeRequest request{ticket, request_of(texture)}; !stored_for_nodes_.contains(request)) {
+          for_nodes[request] = {};
+        }
         return ticket;
       });
     }));
   }
-  tbb::parallel_for_each(names, [&](auto& entry) { store_bitmaps(source_of(entry.first), entry.second, blobs); });
+  tbb::parallel_for_each(bitmaps, [&](auto& entry) { store_bitmaps(source_of(entry.first), entry.second, blobs); });
+  tbb::parallel_for_each(for_nodes, [&](auto& entry) {
+    const std::filesystem::path& file = source_of(entry.first.first).file;
+    entry.second = node_pictures_.store(file, entry.first.second, blobs,
+                                        [&](std::string_view warning) { log_.warn(file, warning); });
+  });
+  for (auto& [ticket, names] : bitmaps) stored_bitmaps_[ticket].merge(names);
+  stored_for_nodes_.merge(for_nodes);
+
   for (Value& material : stored) {
-    material = map_textures(material, [&](const Value& texture, TextureRole role) {
-      return map_tickets(texture,
-                         [&](const Ticket& ticket) { return assets.insert(names[ticket][role]).first->hex(); });
+    material = map_pictures(material, [&](const Value& texture, const PictureUse& use) {
+      if (is_node(texture)) return stored_node(texture, use, assets);
+      return map_tickets(
+          texture, [&](const Ticket& ticket) { return assets.insert(stored_bitmaps_[ticket][use.role]).first->hex(); });
     });
   }
   return stored;

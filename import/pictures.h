@@ -13,10 +13,12 @@
 #include "core/value.h"
 #include "import/files.h"
 #include "import/import_log.h"
+#include "import/node_pictures.h"
 
 namespace kiln {
 
 enum class TextureRole : uint8_t;
+struct PictureUse;
 
 // The pictures that materials name. A material holds a ticket for each until the job's replacements are made, so
 // that only those still in use are decoded, all at once.
@@ -26,7 +28,7 @@ class Pictures {
   // Takes a Bitmap blob and returns another.
   using Conversion = std::function<std::string(std::string bitmap)>;
 
-  explicit Pictures(ImportLog& log) : log_(log) {}
+  explicit Pictures(ImportLog& log, MipmapCache* cache = nullptr) : log_(log), node_pictures_(cache) {}
 
   // Its name may have a UDIM token.
   Ticket add_file(const std::filesystem::path& file);
@@ -41,9 +43,11 @@ class Pictures {
 
   // Throws one InputError that lists all of these that are missing.
   void expect_present(const std::set<Ticket>& tickets) const;
-  // Decodes the pictures of checked materials in parallel; none may be missing. Returns the materials with the names
-  // of bitmaps in place of tickets, and adds those names to `assets`. Throws InputError.
-  std::vector<Value> store(std::span<const Value> materials, BlobSink& blobs, std::set<Hash>& assets) const;
+  // Decodes the pictures of checked materials in parallel, unless an earlier call has; none may be missing. Returns the
+  // materials with the names of blobs in place of tickets, and adds those names to `assets`. Throws InputError.
+  std::vector<Value> store(std::span<const Value> materials, BlobSink& blobs, std::set<Hash>& assets);
+  // The tiles of all the mipmaps that have been stored. They are not among the assets.
+  std::vector<Hash> tiles() const { return node_pictures_.tiles(); }
 
  private:
   struct Source {
@@ -56,6 +60,7 @@ class Pictures {
     std::map<UvSquare, Ticket> tiles;  // if its name has a UDIM token
   };
   using Names = std::map<TextureRole, Hash>;
+  using NodeRequest = std::pair<Ticket, NodePictures::Request>;
 
   Ticket add(Source source);
   Ticket add_changed(const Ticket& original, const std::string& name, const std::function<void(Source&)>& change);
@@ -63,8 +68,12 @@ class Pictures {
   Value with_tiles(const Value& texture) const;
   // Fills in the name of the bitmap for each role.
   void store_bitmaps(const Source& source, Names& names, BlobSink& blobs) const;
+  Value stored_node(const Value& node, const PictureUse& use, std::set<Hash>& assets) const;
 
   ImportLog& log_;
+  NodePictures node_pictures_;
+  std::map<Ticket, Names> stored_bitmaps_;
+  std::map<NodeRequest, NodePictures::Stored> stored_for_nodes_;
   std::vector<Source> sources_;
   std::map<std::filesystem::path, Ticket> file_tickets_;
   std::map<std::pair<Ticket, std::string>, Ticket> changed_tickets_;

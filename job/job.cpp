@@ -56,8 +56,9 @@ Value without_material_edits(const Value& written) {
   return written.with("materials", materials);
 }
 
-Value import_render_job(const JobFile& file, ImportLog& log, BlobSink& blobs, const std::stop_token& stop) {
-  Pictures pictures(log);
+Value import_render_job(const JobFile& file, ImportLog& log, BlobSink& blobs, MipmapCache* mipmaps,
+                        const std::stop_token& stop) {
+  Pictures pictures(log, mipmaps);
   CheckContext context = file.context();
   context.import_file = [&](const Parameter& parameter, const std::string& written) {
     const Value path = file.context().import_file(parameter, written);
@@ -75,12 +76,14 @@ Value import_render_job(const JobFile& file, ImportLog& log, BlobSink& blobs, co
     check_crop(settings, context);
     return settings;
   };
-  return stored_settings(is_blend ? stage_blend_job(file, log, stop, stage) : stage(file.written(), nullptr));
+  RenderSettings settings = is_blend ? stage_blend_job(file, log, stop, stage) : stage(file.written(), nullptr);
+  settings.texture_tiles = pictures.tiles();
+  return stored_settings(settings);
 }
 
 }  // namespace
 
-Job load_job(const JobRequest& request, BlobSink& blobs, const std::stop_token& stop) {
+Job load_job(const JobRequest& request, BlobSink& blobs, const std::stop_token& stop, MipmapCache* mipmaps) {
   ImportLog log;
   const JobFile file(request.file, request.overrides, log);
   const std::string kind = file.kind();
@@ -88,8 +91,8 @@ Job load_job(const JobRequest& request, BlobSink& blobs, const std::stop_token& 
   if (kind == "terrain") {
     settings = file.import_terrain(blobs);
   } else {
-    settings =
-        check_settings(kind == "post" ? import_post_job(file, log, blobs) : import_render_job(file, log, blobs, stop));
+    settings = check_settings(kind == "post" ? import_post_job(file, log, blobs)
+                                             : import_render_job(file, log, blobs, mipmaps, stop));
   }
   return {.settings = settings, .warnings = log.warnings(), .files = log.files()};
 }

@@ -10,6 +10,8 @@
 
 namespace kiln {
 
+class MipmapCache;
+
 struct JobRequest {
   // A job file, or a model to render as it is.
   std::filesystem::path file;
@@ -27,7 +29,8 @@ struct Job {
 };
 
 // Reads and checks a job, and imports its files into `blobs`. Throws InputError.
-// `stop` ends a wait for Blender.
-Job load_job(const JobRequest& request, BlobSink& blobs, const std::stop_token& stop = {});
+// `stop` ends a wait for Blender. Large pictures go to `mipmaps` instead, if there is one.
+Job load_job(const JobRequest& request, BlobSink& blobs, const std::stop_token& stop = {},
+             MipmapCache* mipmaps = nullptr);
 
 }  // namespace kiln

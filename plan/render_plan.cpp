@@ -58,6 +58,7 @@ class RenderPlanner {
       terrain_names_.push_back(Hash::of(terrain.dump()));
     }
     trace_inputs_ = terrains_;
+    if (!settings.texture_tiles.empty()) add_texture_tiles();
     if (settings.environment_map && std::ranges::count(settings.material_types, "prefiltered") > 0)
       add_irradiance(*settings.environment_map);
   }
@@ -100,6 +101,12 @@ class RenderPlanner {
     std::erase_if(effects, works_in_pixels);
     const int traced = add_trace(frame, {size, Rect::of(size)}, kMeterSamples, false, "meter");
     deliver(OutputKind::kMeter, frame, plan_effects(plan_, traced, Value::list(effects), {}, options_));
+  }
+
+  // No stage reads this one. It has the tiles uploaded and pinned, where assets would also be fetched by every worker.
+  void add_texture_tiles() {
+    const Size grid{static_cast<int>(settings_.texture_tiles.size()), 1};
+    plan_.add({.label = "textures", .tiling = {grid, {1, 1}}, .given_tiles = settings_.texture_tiles});
   }
 
   // Nothing but the map is in its name, so every frame and job with that map shares it.

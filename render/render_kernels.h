@@ -17,6 +17,6 @@ class RenderKernels {
   virtual void release_scenes() = 0;
 };
 
-KILN_DECLARE_WIDE(std::unique_ptr<RenderKernels> make_render_kernels())
+KILN_DECLARE_WIDE(std::unique_ptr<RenderKernels> make_render_kernels(int64_t texture_bytes))
 
 }  // namespace kiln

@@ -8,6 +8,7 @@
 #include "scene/kernel_parameters.h"
 #include "scene/scene_blob.h"
 #include "scene/scene_pieces.h"
+#include "shaders/support/tile_cache.h"
 
 namespace kiln::KILN_ISA {
 namespace {
@@ -16,8 +17,10 @@ namespace {
 constexpr size_t kScenesKept = 2;
 
 template <class Trace>
-Image trace_tile(const KernelCall& call, glm::ivec2 origin, const Trace& trace) {
-  Image in_frame = trace(Rect{call.tile.x + origin.x, call.tile.y + origin.y, call.tile.width, call.tile.height});
+Image trace_tile(const World& world, const KernelCall& call, glm::ivec2 origin, const Trace& trace) {
+  Image in_frame = world.tiles().reading_from(call.assets, [&] {
+    return trace(Rect{call.tile.x + origin.x, call.tile.y + origin.y, call.tile.width, call.tile.height});
+  });
   if (in_frame.rect() == call.tile) return in_frame;
   Image in_grid(call.tile, in_frame.channels());
   std::copy_n(in_frame.cell(0, in_frame.rect().x, in_frame.rect().y),
@@ -42,13 +45,15 @@ Image drop_guides(const KernelCall& call) {
 
 class Kernels final : public RenderKernels {
  public:
+  explicit Kernels(int64_t texture_bytes) : tile_cache_(std::make_shared<TileCache>(texture_bytes)) {}
+
   Image run(std::string_view kernel, const KernelCall& call) override {
     if (kernel == "render.trace") {
       const auto given = from_stored<TraceParameters>(call.parameters);
       const std::shared_ptr<const RenderContext> context =
           contexts_.get(call.parameters.dump(), [&] { return make_context(given, call); });
       call.checkpoint();
-      Image tile = trace_tile(call, given.view.origin,
+      Image tile = trace_tile(*context->world, call, given.view.origin,
                               [&](const Rect& region) { return trace_region(*context, region, call.checkpoint); });
       if (given.film_exposure) expose(tile, static_cast<float>(*given.film_exposure));
       return tile;
@@ -57,7 +62,7 @@ class Kernels final : public RenderKernels {
       const auto given = from_stored<ViewParameters>(call.parameters);
       const std::shared_ptr<const View> view = view_for(given, call);
       call.checkpoint();
-      return trace_tile(call, given.origin, [&](const Rect& region) {
+      return trace_tile(*view->world, call, given.origin, [&](const Rect& region) {
         return trace_surface_passes(*view->world, view->camera, given.frame, region);
       });
     }
@@ -72,6 +77,7 @@ class Kernels final : public RenderKernels {
     contexts_.clear();
     views_.clear();
     worlds_.clear();
+    tile_cache_->clear();
   }
 
  private:
@@ -86,8 +92,11 @@ class Kernels final : public RenderKernels {
       Scene scene = load_scene(given.scene, call.assets);
       const Camera camera = std::exchange(scene.camera, {});
       const auto surfaces = call.inputs.first(std::min(given.terrains.size(), call.inputs.size()));
-      const auto world = worlds_.get(Hash::of(encode_scene(scene)).hex() + terrains,
-                                     [&] { return std::make_shared<World>(std::move(scene), surfaces, call.assets); });
+      const auto world = worlds_.get(Hash::of(encode_scene(scene)).hex() + terrains, [&] {
+        const auto tiles = std::make_shared<TileLoader>(tile_cache_);
+        return tiles->reading_from(
+            call.assets, [&] { return std::make_shared<World>(std::move(scene), surfaces, call.assets, tiles); });
+      });
       return std::make_shared<View>(View{camera, world});
     });
   }
@@ -109,10 +118,13 @@ class Kernels final : public RenderKernels {
         .strict = given.strict,
     });
     if (call.inputs.size() > context->world->scene().terrains.size()) context->irradiance.emplace(call.inputs.back());
-    run_pilot_pass(*context);
-    return context;
+    return view->world->tiles().reading_from(call.assets, [&] {
+      run_pilot_pass(*context);
+      return context;
+    });
   }
 
+  std::shared_ptr<TileCache> tile_cache_;
   Recent<World> worlds_{kScenesKept};
   Recent<View> views_{kScenesKept};
   Recent<RenderContext> contexts_{kScenesKept};
@@ -121,6 +133,8 @@ class Kernels final : public RenderKernels {
 
 }  // namespace
 
-std::unique_ptr<RenderKernels> make_render_kernels() { return std::make_unique<Kernels>(); }
+std::unique_ptr<RenderKernels> make_render_kernels(int64_t texture_bytes) {
+  return std::make_unique<Kernels>(texture_bytes);
+}
 
 }  // namespace kiln::KILN_ISA

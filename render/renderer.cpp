@@ -7,7 +7,7 @@
 
 namespace kiln {
 
-Renderer::Renderer() : kernels_(KILN_WIDE(active_isa(), make_render_kernels)()) {}
+Renderer::Renderer(int64_t texture_bytes) : kernels_(KILN_WIDE(active_isa(), make_render_kernels)(texture_bytes)) {}
 Renderer::~Renderer() = default;
 
 Image Renderer::run(std::string_view kernel, const KernelCall& call) { return kernels_->run(kernel, call); }

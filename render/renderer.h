@@ -17,7 +17,8 @@ inline constexpr std::string_view kRenderKernelPrefix = "render.";
 // the tiles that follow. Several threads may call run() at once.
 class Renderer {
  public:
-  Renderer();
+  // The tiles of mipmaps never take more memory than this.
+  explicit Renderer(int64_t texture_bytes = int64_t{1} << 30);
   ~Renderer();
 
   Image run(std::string_view kernel, const KernelCall& call);

@@ -11,6 +11,7 @@
 #include <utility>
 
 #include "core/rect.h"
+#include "storage/home.h"
 #include "wire/limits.h"
 
 namespace kiln {
@@ -52,6 +53,11 @@ Allowance Allowance::of_this_process(const std::filesystem::path& root) {
     for (const auto& part : std::filesystem::path(path).relative_path()) apply_group(group /= part, allowance);
   }
   return allowance;
+}
+
+int64_t memory_cap() {
+  constexpr double kUnlimitedGigabytes = 1e6;
+  return size_cap("KILN_MEMORY_GB", kUnlimitedGigabytes);
 }
 
 std::string host_name() {

@@ -15,6 +15,9 @@ struct Allowance {
   static Allowance of_this_process(const std::filesystem::path& root = "/");
 };
 
+// The bytes that KILN_MEMORY_GB allows, or far more than any machine has.
+int64_t memory_cap();
+
 std::string host_name();
 
 // Each worker's connection takes a descriptor, and the usual soft limit is 1,024.

@@ -2,8 +2,12 @@
 
 #include "core/error.h"
 #include "shaders/kernels.h"
+#include "wire/machine.h"
 
 namespace kiln {
+
+// Mipmaps may take a third of the memory, which leaves the rest for geometry and for the blobs on their way.
+Engine::Engine() : renderer_(std::min(Allowance::of_this_process().memory, memory_cap()) / 3) {}
 
 EngineVersion Engine::version() {
   constexpr size_t kDigits = 16;

@@ -9,6 +9,8 @@ namespace kiln {
 // Kiln's own kernels, each run by the part whose prefix its name has.
 class Engine {
  public:
+  Engine();
+
   // Hashes of the sources that can affect a result, and of the tracer's version.
   static EngineVersion version();
 

@@ -4,6 +4,7 @@
 
 #include "core/at_exit.h"
 #include "core/farm_errors.h"
+#include "core/mipmap_index.h"
 #include "core/text.h"
 #include "core/waiting.h"
 #include "wire/limits.h"
@@ -28,11 +29,12 @@ class TaskRunner::Assets : public BlobSource {
   Assets(TaskRunner& runner, const LeasedTask& task) : runner_(runner), task_(task) {}
 
   Blob get(const Hash& name) override {
-    // Only listed blobs are uploaded, so another would be found on the client's machine alone.
-    if (!std::ranges::binary_search(task_.stage->assets, name)) {
+    Blob blob = runner_.get(name, task_);
+    // Only these are uploaded, so another would be found on the client's machine alone.
+    if (!MipmapIndex::is_tile(*blob) && !std::ranges::binary_search(task_.stage->assets, name)) {
       throw Error("{} asked for blob {}, which its stage does not list", task_.stage->kernel, name.hex());
     }
-    return runner_.get(name, task_);
+    return blob;
   }
 
  private:

@@ -4,6 +4,7 @@
 #include <glm/ext/vector_uint4_sized.hpp>
 
 #include "core/bitmap.h"
+#include "core/mipmap_index.h"
 
 namespace kiln {
 namespace {
@@ -23,6 +24,7 @@ bool is_clear(const Bitmap& bitmap) {
 }  // namespace
 
 Hash TransparencyCheck::put(std::string bitmap) {
+  if (MipmapIndex::is_index(bitmap) || MipmapIndex::is_tile(bitmap)) return staging_.blobs.put(std::move(bitmap));
   const bool clear = is_clear(Bitmap::view(bitmap));
   const Hash name = staging_.blobs.put(std::move(bitmap));
   const std::scoped_lock lock(mutex_);

@@ -7,7 +7,19 @@
 
 namespace kiln::KILN_ISA {
 
-enum class Wrap : uint8_t { kRepeat, kClamp, kMirror };
+enum class Wrap : uint8_t { kRepeat, kClamp, kMirror, kClip };
+
+inline Wrap wrap_named(std::string_view name) {
+  if (name == "repeat") return Wrap::kRepeat;
+  if (name == "mirror") return Wrap::kMirror;
+  return name == "clip" ? Wrap::kClip : Wrap::kClamp;
+}
+
+// Brings the coordinate of a picture that repeats or is mirrored into [0, 1].
+KILN_INLINE Float folded(Float coordinate, Wrap wrap) {
+  if (wrap == Wrap::kRepeat) return fract(coordinate);
+  return wrap == Wrap::kMirror ? 2.0F * abs(0.5F * coordinate - round(0.5F * coordinate)) : coordinate;
+}
 
 // The two texels on either side of a coordinate, along one axis.
 struct Neighbours {
@@ -16,9 +28,7 @@ struct Neighbours {
 };
 
 KILN_INLINE Neighbours neighbours(Float coordinate, int size, Wrap wrap) {
-  if (wrap == Wrap::kRepeat) coordinate = fract(coordinate);
-  if (wrap == Wrap::kMirror) coordinate = 2.0F * abs(0.5F * coordinate - round(0.5F * coordinate));
-  const Float position = fma(saturate(coordinate), static_cast<float>(size), -0.5F);
+  const Float position = fma(saturate(folded(coordinate, wrap)), static_cast<float>(size), -0.5F);
   const Float whole = floor(position);
   // Clamped as integers too, so that no coordinate, not even NaN, reads outside the bitmap.
   const Int first = clamp(to_int(whole), -1, size - 1);
@@ -37,18 +47,22 @@ KILN_INLINE Float decode_srgb_texel(Float encoded) {
   return select(encoded <= 0.04045F, encoded * (1 / 12.92F), select(encoded < 1.0F, curve, 1.0F));
 }
 
+KILN_INLINE Color decode_srgb_texel(const Color& encoded) {
+  return {decode_srgb_texel(encoded.x), decode_srgb_texel(encoded.y), decode_srgb_texel(encoded.z)};
+}
+
 KILN_INLINE Quad float_texel(const Bitmap& bitmap, Int index) {
   return gather_records(static_cast<const glm::vec4*>(bitmap.texels()), index);
 }
 
 // RGBA as stored, with integers scaled to [0, 1].
-KILN_INLINE Quad texel(const Bitmap& bitmap, Int index) {
-  if (bitmap.format() == TexelFormat::kRgbaFloat) return float_texel(bitmap, index);
-  const auto* words = static_cast<const uint32_t*>(bitmap.texels());
+KILN_INLINE Quad texel(const void* texels, TexelFormat format, Int index) {
+  if (format == TexelFormat::kRgbaFloat) return gather_records(static_cast<const glm::vec4*>(texels), index);
+  const auto* words = static_cast<const uint32_t*>(texels);
   const auto field = [](Uint word, int shift, uint32_t most) {
     return to_float(as<Int>((word >> shift) & most)) * (1.0F / static_cast<float>(most));
   };
-  if (bitmap.format() == TexelFormat::kRgba8) {
+  if (format == TexelFormat::kRgba8) {
     const Uint word = gather(words, index);
     return {{field(word, 0, 0xff), field(word, 8, 0xff), field(word, 16, 0xff)}, field(word, 24, 0xff)};
   }
@@ -56,6 +70,8 @@ KILN_INLINE Quad texel(const Bitmap& bitmap, Int index) {
   const Uint high = gather(words + 1, index + index);
   return {{field(low, 0, 0xffff), field(low, 16, 0xffff), field(high, 0, 0xffff)}, field(high, 16, 0xffff)};
 }
+
+KILN_INLINE Quad texel(const Bitmap& bitmap, Int index) { return texel(bitmap.texels(), bitmap.format(), index); }
 
 // Blends what `read(index)` gives for four texels.
 template <class Read>

@@ -2,6 +2,7 @@
 #include <map>
 
 #include "shaders/support/texels.h"
+#include "shaders/support/udim.h"
 #include "shaders/texture.h"
 
 namespace kiln::KILN_ISA {
@@ -12,26 +13,12 @@ constexpr Parameter wrap(std::string_view name, std::string_view help) {
       .name = name, .type = Type::kChoice, .fallback = R"("repeat")", .choices = "repeat clamp mirror", .help = help};
 }
 
-constexpr std::array kTileParameters = std::to_array<Parameter>({
-    {.name = "square",
-     .type = Type::kSize,
-     .required = true,
-     .range = {0, Bitmap::kMaxUvSquares - 1},
-     .help = "Its square of uv space, across and up. UDIM 1001 is [0, 0], and 1012 is [1, 1]"},
-    {.name = "file", .type = Type::kImage, .required = true, .help = "Its picture"},
-});
-constexpr Declaration kTile{"tile", "One picture of a UDIM texture", kTileParameters};
-
 constexpr std::array kParameters = std::to_array<Parameter>({
     {.name = "file",
      .type = Type::kImage,
      .required = true,
      .help = "The picture. Its top left is uv (0, 0). A name with `<UDIM>` in it stands for a set of tiles"},
-    {.name = "tiles",
-     .type = Type::kObject,
-     .count = Count::kList,
-     .object = &kTile,
-     .help = "Pictures that take its place in some squares of uv space"},
+    kUdimTiles,
     {.name = "factor", .type = Type::kColor, .fallback = "1", .range = {0, 1e9}, .help = "Multiplies the picture"},
     {.name = "channel",
      .type = Type::kChoice,
@@ -54,26 +41,18 @@ constexpr std::array kParameters = std::to_array<Parameter>({
     {.name = "offset", .type = Type::kVector2, .fallback = "0", .help = "Is added to the uvs last"},
 });
 
-Wrap to_wrap(const std::string& name) {
-  if (name == "clamp") return Wrap::kClamp;
-  return name == "mirror" ? Wrap::kMirror : Wrap::kRepeat;
-}
-
 class ImageTexture : public Texture {
  public:
   ImageTexture(const Value& parameters, TextureUse use, const FindBitmap& find_bitmap)
       : bitmap_(find_bitmap(Hash::from_hex(parameters["file"].text()))),
+        tiles_(open_udim_tiles(parameters, find_bitmap)),
         factor_(parameters["factor"].vec3()),
         channel_(parameters["channel"].text().front()),
-        wrap_u_(to_wrap(parameters["wrap_u"].text())),
-        wrap_v_(to_wrap(parameters["wrap_v"].text())),
+        wrap_u_(wrap_named(parameters["wrap_u"].text())),
+        wrap_v_(wrap_named(parameters["wrap_v"].text())),
         nearest_(parameters["filter"].text() == "nearest"),
         second_uv_(parameters["uv_set"].integer() == 1),
         is_color_(use == TextureUse::kColor) {
-    for (const Value& tile : parameters["tiles"].items()) {
-      const glm::ivec2 square(tile["square"].vec2());
-      tiles_.emplace(square.y * Bitmap::kMaxUvSquares + square.x, find_bitmap(Hash::from_hex(tile["file"].text())));
-    }
     const glm::vec2 scale = parameters["scale"].vec2();
     const glm::vec2 offset = parameters["offset"].vec2();
     const float angle = parameters["rotation"].number() * kPi / 180;
@@ -87,8 +66,7 @@ class ImageTexture : public Texture {
       const bool srgb = is_color_ && at.bitmap->format() != TexelFormat::kRgbaFloat;
       return filtered(at, [&](Int index) {
         const Color stored = texel(*at.bitmap, index).xyz;
-        if (!srgb) return stored;
-        return Color(decode_srgb_texel(stored.x), decode_srgb_texel(stored.y), decode_srgb_texel(stored.z));
+        return srgb ? decode_srgb_texel(stored) : stored;
       });
     };
     return look_up(point, sample) * factor_;
@@ -135,11 +113,9 @@ class ImageTexture : public Texture {
   template <class Sample>
   [[gnu::noinline, gnu::flatten]] std::invoke_result_t<Sample, Lookup> look_up_in_tiles(const Lookup& plain,
                                                                                         const Sample& sample) const {
-    constexpr auto kSquares = static_cast<float>(Bitmap::kMaxUvSquares);
     const Float column = floor(plain.u);
     const Float row = floor(1.0F - plain.v);
-    const Mask within = (column >= 0.0F) & (column < kSquares) & (row >= 0.0F) & (row < kSquares);
-    const Int squares = to_int(select(within, fma(row, kSquares, column), -1.0F));
+    const Int squares = square_number(column, row);
     auto result = std::invoke_result_t<Sample, Lookup>(Float(0.0F));
     for (Mask left = Mask::every(true); any(left);) {
       const int square = lane_max(select(left, squares, Int(-1)));
@@ -162,7 +138,6 @@ class ImageTexture : public Texture {
   }
 
   Bitmap bitmap_;
-  // By their squares, numbered along each row.
   std::map<int, Bitmap> tiles_;
   glm::vec3 factor_;
   char channel_;

@@ -25,12 +25,15 @@ class FarmBlobs {
 
   // Null if this machine does not have the blob whole.
   Blob find_here(const Hash& name) { return cache_.find(name); }
+  bool is_here(const Hash& name) { return cache_.size(name).has_value(); }
   // These two throw MissingBlob, or as Connection does. `job` is as in DownloadRequest.
   Blob get(const Hash& name, int64_t job, const std::stop_token& stop);
   void prefetch(std::span<const Hash> names, int64_t job, const std::stop_token& stop);
 
   // Keeps a blob on this machine, at least until this process ends.
   void store(const Hash& name, const Blob& blob);
+  // The same, for one that later commands will look for.
+  void save(const Hash& name, const Blob& blob) { cache_.keep(name, blob, LocalCache::Save::kNow); }
   void remember(const Hash& name, const Blob& blob) { cache_.keep(name, blob, LocalCache::Save::kNever); }
   void free_memory() { cache_.free_memory(); }
   // Gives the coordinator a blob. One in this process may never save a cheap one.
