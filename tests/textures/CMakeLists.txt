@@ -1,0 +1,1 @@
+kiln_tests(kiln_render kiln_job kiln_plan kiln_farm_support)
