@@ -36,4 +36,11 @@ struct MipmapIndex {
   static bool is_tile(std::string_view blob) { return blob.starts_with(kTileHeader); }
 };
 
+// Whether the stored texels of a shader node's picture are sRGB, given its "color_space". Three spaces are stored as
+// they come, and the rest are converted to what a Bitmap usually holds.
+inline bool holds_srgb(std::string_view color_space, TexelFormat format) {
+  if (color_space == "non_color" || color_space == "linear") return false;
+  return color_space == "srgb" || format != TexelFormat::kRgbaFloat;
+}
+
 }  // namespace kiln

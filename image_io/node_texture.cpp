@@ -18,8 +18,7 @@ ColorSpace color_space_named(std::string_view name) {
   const auto srgb = ColorSpace::of_cicp(1, kSrgbCurve, /*full_range=*/true).curve;
   const auto rec1886 = ColorSpace::gamma(2.4);
   const auto linear = ColorSpace::gamma(1);
-  const std::array<std::pair<std::string_view, ColorSpace>, 9> spaces{{
-      {"srgb", {.primaries = kRec709, .curve = srgb}},
+  const std::array<std::pair<std::string_view, ColorSpace>, 8> spaces{{
       {"display_p3", {.primaries = kDisplayP3, .curve = srgb}},
       {"rec1886", {.primaries = kRec709, .curve = rec1886}},
       {"rec2020", {.primaries = kRec2020, .curve = rec1886}},
@@ -96,7 +95,7 @@ std::string halved(const Bitmap& larger, bool is_srgb, Size size) {
 NodeTexture make_node_texture(DecodedImage picture, const NodeTextureOptions& options, const Warn& warn) {
   const auto& [space, alpha_mode] = options;
   const bool is_data = space == "non_color";
-  const bool keeps_numbers = is_data || space == "linear";
+  const bool keeps_numbers = is_data || space == "linear" || space == "srgb";
   const bool is_packed = is_data || alpha_mode == "channel_packed";
   if (!keeps_numbers && space != "auto") picture.color = color_space_named(space);
   if (alpha_mode == "none" || (alpha_mode == "auto" && picture.alpha == Alpha::kNone && !is_data)) {
@@ -109,7 +108,7 @@ NodeTexture make_node_texture(DecodedImage picture, const NodeTextureOptions& op
   const bool is_premultiplied = keeps_numbers && picture.alpha == Alpha::kPremultiplied;
   NodeTexture texture{
       make_texture(std::move(picture), keeps_numbers ? TextureRole::kSigned : TextureRole::kColor, warn)};
-  texture.is_srgb = !keeps_numbers && Bitmap::view(texture.bitmap).format() != TexelFormat::kRgbaFloat;
+  texture.is_srgb = holds_srgb(space, Bitmap::view(texture.bitmap).format());
   texture.is_opaque = is_opaque(texture.bitmap);
   if (!texture.is_opaque && !is_packed && !is_premultiplied) premultiply(texture.bitmap);
   return texture;

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "shaders/support/texels.h"
+#include "shaders/support/picture_sampler.h"
 
 namespace kiln::KILN_ISA {
 namespace {
@@ -54,7 +54,7 @@ void halve_row(const Bitmap& larger, bool is_srgb, Size size, int y, void* row) 
       for (int i = 0; i < columns.count; ++i) {
         const Quad value = texel(texels, larger.format(), rows.index[j] * larger.size().width + columns.index[i]);
         const Float weight = rows.weight[j] * columns.weight[i];
-        mean = {fma(is_srgb ? decode_srgb_texel(value.xyz) : value.xyz, weight, mean.xyz),
+        mean = {fma(is_srgb ? decode_bright_srgb(value.xyz) : value.xyz, weight, mean.xyz),
                 fma(value.w, weight, mean.w)};
       }
     }

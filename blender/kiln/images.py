@@ -59,12 +59,15 @@ def _describe(export: Export, image: bpy.types.Image, frame: int) -> Json:
     space = "non_color" if settings.is_data else _COLOR_SPACES.get(settings.name)
     if image.source == "VIEWER":
         raise _UnusableError("is a render or a viewer; save it as a file, and use that")
-    if image.source == "GENERATED" or (image.source == "FILE" and (image.is_dirty or space is None)):
+    # Cycles has Blender read a packed file, which makes floats linear and premultiplied.
+    is_packed_exr = image.packed_file and image.filepath.lower().endswith(".exr")
+    is_altered = image.is_dirty or (is_packed_exr and (image.alpha_mode == "STRAIGHT" or space == "srgb"))
+    if image.source == "GENERATED" or (image.source == "FILE" and (is_altered or space is None)):
         return _from_pixels(export, image, space)
     if space is None:
         raise _UnusableError(f'has several pictures in the colour space "{settings.name}", which Kiln cannot convert')
 
-    parameters: Json = {"color_space": space, "alpha_mode": _alpha_mode_of_file(image)}
+    parameters: Json = {"color_space": space, "alpha_mode": _alpha_mode(image, "auto")}
     if image.source == "TILED":
         return parameters | {"tiles": [_udim_tile(export, image, tile) for tile in image.tiles]}
     if image.source == "SEQUENCE":
@@ -76,12 +79,10 @@ def _describe(export: Export, image: bpy.types.Image, frame: int) -> Json:
     return parameters | {"file": str(file)}
 
 
-def _alpha_mode_of_file(image: bpy.types.Image) -> str:
-    """Before 5.1, Cycles believes the file about premultiplied alpha, unless Blender has read it as floats."""
-    heeds_setting = bpy.app.version >= (5, 1) or (image.packed_file and image.filepath.lower().endswith(".exr"))
-    return (
-        "auto" if image.alpha_mode in ("STRAIGHT", "PREMUL") and not heeds_setting else _ALPHA_MODES[image.alpha_mode]
-    )
+def _alpha_mode(image: bpy.types.Image, before_5_1: str) -> str:
+    """Before 5.1, Cycles goes by where a picture came from, and not by whether it is set to be premultiplied."""
+    is_ignored = bpy.app.version < (5, 1) and image.alpha_mode in ("STRAIGHT", "PREMUL")
+    return before_5_1 if is_ignored else _ALPHA_MODES[image.alpha_mode]
 
 
 def _path_of(image: bpy.types.Image) -> Path:
@@ -174,17 +175,16 @@ def _from_pixels(export: Export, image: bpy.types.Image, space: str | None) -> J
         if not image.packed_file:
             _existing(_path_of(image))
         raise _UnusableError("cannot be read")
-    if image.is_float or space is not None:
-        file = _written(export, image, ".dds", lambda path: _write_pixels(image, path))
-    else:
-        file = _written(export, image, ".exr", lambda path: _write_linear(image, path))
     # Blender keeps bytes as they came, and floats linear and premultiplied.
-    is_linear = image.is_float or space is None
-    alpha_mode = _ALPHA_MODES[image.alpha_mode]
-    if image.alpha_mode in ("STRAIGHT", "PREMUL"):
-        alpha_mode = "premultiplied" if is_linear else "straight"
-    space = "linear" if is_linear and space != "non_color" else space
-    return {"file": str(file), "color_space": space, "alpha_mode": alpha_mode}
+    if image.is_float:
+        space = "non_color" if space == "non_color" else "linear"
+    if space is None:
+        file = _written(export, image, ".exr", lambda path: _write_linear(image, path))
+        alpha_mode = "none" if image.alpha_mode == "NONE" else "premultiplied"
+    else:
+        file = _written(export, image, ".dds", lambda path: _write_pixels(image, path))
+        alpha_mode = _alpha_mode(image, "premultiplied" if image.is_float else "straight")
+    return {"file": str(file), "color_space": space or "linear", "alpha_mode": alpha_mode}
 
 
 def _write_pixels(image: bpy.types.Image, path: Path) -> None:

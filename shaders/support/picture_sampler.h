@@ -8,6 +8,17 @@
 
 namespace kiln::KILN_ISA {
 
+// Floats, and colours that have been divided by alpha, can be brighter than white.
+KILN_INLINE Color decode_bright_srgb(const Color& encoded) {
+  constexpr float kWhite = 1.0001F;
+  const Color usual = decode_srgb_texel(encoded);
+  if (!any(max_component(encoded) > kWhite)) return usual;
+  const auto exact = [](Float code, Float otherwise) {
+    return select(code > kWhite, decode_srgb(min(code, 1e6F)), otherwise);
+  };
+  return {exact(encoded.x, usual.x), exact(encoded.y, usual.y), exact(encoded.z, usual.z)};
+}
+
 // Each is the number of texels that it reads along an axis.
 enum class Interpolation : uint8_t { kClosest = 1, kLinear = 2, kCubic = 4 };
 

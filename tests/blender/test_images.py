@@ -215,7 +215,7 @@ class Images(harness.Case):
         harness.plane(harness.material(shown(image, 4)), scale=(4, 4, 4))
         harness.camera((0, -4, 0.8), (1.15, 0, 0))
         self.scene.cycles.pixel_filter_type = "BLACKMAN_HARRIS"
-        self.assert_matches_cycles(tolerance=0.015, samples=256, size=48, block=1)
+        self.assert_matches_cycles(tolerance=0.015, samples=1024, size=48, block=1)
 
     def test_a_library_s_image_is_found_beside_the_library(self) -> None:
         (self.folder / "library").mkdir()

@@ -20,8 +20,7 @@ class MipmapsOnAFarm : public testing::Test {
   MipmapsOnAFarm() {
     folder_.write("card.obj", kCardObj);
     folder_.write("a.tga", tga_file({2048, 2048}, speckle));
-    folder_.write("job.json",
-                  card_job(R"({"type": "unlit", "color": {"type": "image_texture", "file": "a.tga"}})", 32, 8));
+    folder_.write("job.json", card_job(showing(R"("file": "a.tga")"), 32, 8));
   }
 
   std::vector<fs::path> tiles_in(const fs::path& blobs) const {

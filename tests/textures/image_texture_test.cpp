@@ -1,5 +1,7 @@
 #include <gmock/gmock.h>
 
+#include <glm/common.hpp>
+#include <glm/geometric.hpp>
 #include <glm/gtc/color_space.hpp>
 
 #include "core/farm_errors.h"
@@ -88,9 +90,9 @@ TEST_F(ImageTexture, IsFoundHoweverDeepItLies) {
 
 TEST_F(ImageTexture, ANameWithAUdimTokenIsMagentaWhereItHasNoTile) {
   write_flat("a.1001.tga", {0, 255, 0, 255});
-  const Image picture = render(card_job(glowing(R"("file": "a.<UDIM>.tga", "vector": [0.5, 0.5, 0])"), 4));
+  const Image picture = render(card_job(showing(R"("file": "a.<UDIM>.tga", "vector": [0.5, 0.5, 0])"), 4));
   EXPECT_TRUE(is_near(mean_color(picture), {0, 1, 0}));
-  const Image beside = render(card_job(glowing(R"("file": "a.<UDIM>.tga", "vector": [1.5, 0.5, 0])"), 4));
+  const Image beside = render(card_job(showing(R"("file": "a.<UDIM>.tga", "vector": [1.5, 0.5, 0])"), 4));
   EXPECT_TRUE(is_near(mean_color(beside), {1, 0, 1}));
 }
 
@@ -124,9 +126,9 @@ class LargePicture : public ImageTexture {
 
 TEST_F(LargePicture, ACloseViewFetchesJustTheTilesThatItSeesAndShowsEachTexel) {
   constexpr int kShown = 32;
-  const Image picture = render(card_job(glowing(R"("file": "a.tga", "interpolation": "closest")"), kShown, 64));
-  // The four that meet in the middle. Weighing the card as a light reads a few more.
-  EXPECT_THAT(blobs_.fetched.size(), testing::AllOf(testing::Ge(4), testing::Le(32)));
+  const Image picture = render(card_job(showing(R"("file": "a.tga", "interpolation": "closest")"), kShown, 64));
+  // Those that meet in the middle.
+  EXPECT_EQ(blobs_.fetched.size(), 4);
   constexpr int kFirst = (kSide - kShown) / 2;
   for (int y = 0; y < kShown; ++y) {
     for (int x = 0; x < kShown; ++x) {
@@ -138,17 +140,17 @@ TEST_F(LargePicture, ACloseViewFetchesJustTheTilesThatItSeesAndShowsEachTexel) {
 }
 
 TEST_F(LargePicture, AFarViewReadsASmallCopyThatIsAsBright) {
-  const Image averaged = render(card_job(glowing(R"("file": "a.tga", "interpolation": "closest")"), 32));
+  const Image averaged = render(card_job(showing(R"("file": "a.tga", "interpolation": "closest")"), 32));
   const size_t few = blobs_.fetched.size();
   const Image exact =
-      render(card_job(glowing(R"("file": "a.tga", "interpolation": "closest", "mipmap": "never")"), 32));
+      render(card_job(showing(R"("file": "a.tga", "interpolation": "closest", "mipmap": "never")"), 32));
   EXPECT_EQ(blobs_.fetched.size(), 64);
-  EXPECT_LT(few, 32);
+  EXPECT_EQ(few, 1);
   EXPECT_TRUE(is_near(mean_color(averaged), mean_color(exact), 0.02F));
 }
 
 TEST_F(LargePicture, TheBitsDoNotDependOnTheCacheOrTheTileSize) {
-  const Value settings = load(card_job(glowing(R"("file": "a.tga", "interpolation": "cubic", "mipmap": "never")"), 48));
+  const Value settings = load(card_job(showing(R"("file": "a.tga", "interpolation": "cubic", "mipmap": "never")"), 48));
   Renderer roomy;
   const std::string expected = run(settings, roomy).encode();
   Renderer cramped(0);

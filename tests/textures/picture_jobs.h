@@ -48,9 +48,9 @@ inline std::string card_job(const std::string& material, int size, double zoom =
                      material, 2 / zoom, size);
 }
 
-// A material that glows with an image_texture node of these parameters.
-inline std::string glowing(const std::string& parameters) {
-  return fmt::format(R"({{"type": "graph", "surface": {{"type": "image_texture", {}}}}})", parameters);
+// A material that shows an image_texture node of these parameters, and is no light.
+inline std::string showing(const std::string& parameters) {
+  return fmt::format(R"({{"type": "unlit", "color": {{"type": "image_texture", {}}}}})", parameters);
 }
 
 }  // namespace kiln

@@ -43,12 +43,15 @@ class NodePicture {
   Quad read(const PictureLookup& lookup, Mask lanes) const;
 
  private:
-  Quad read(const PictureSampler* picture, const PictureLookup& lookup, Mask lanes) const;
+  struct Picture {
+    PictureSampler sampler;
+    bool is_srgb;
+  };
 
-  std::optional<PictureSampler> picture_;
-  std::map<int, PictureSampler> tiles_;
-  // Pictures of floats are linear whatever this says.
-  bool is_srgb_;
+  Quad read(const Picture* picture, const PictureLookup& lookup, Mask lanes) const;
+
+  std::optional<Picture> picture_;
+  std::map<int, Picture> tiles_;
   bool divides_by_alpha_;
 };
 

@@ -17,23 +17,23 @@ KILN_INLINE Quad choose(Mask mask, const Quad& yes, const Quad& no) {
 }  // namespace
 
 NodePicture::NodePicture(const Node& node, Wrap wrap)
-    : is_srgb_(!node.is("color_space", "non_color") && !node.is("color_space", "linear")),
-      divides_by_alpha_(node.parameters()["unpremultiply"] == true && !node.is("color_space", "non_color") &&
+    : divides_by_alpha_(node.parameters()["unpremultiply"] == true && !node.is("color_space", "non_color") &&
                         !node.is("alpha_mode", "channel_packed") && !node.is("alpha_mode", "none")) {
   const auto open = [&](const Hash& name) {
-    return PictureSampler(node.find_bitmap(), name, interpolation_of(node), wrap);
+    const PictureSampler sampler(node.find_bitmap(), name, interpolation_of(node), wrap);
+    return Picture{sampler, holds_srgb(node.parameters()["color_space"].text(), sampler.format())};
   };
   if (node.parameters().has("file")) picture_ = open(Hash::from_hex(node.parameters()["file"].text()));
   tiles_ = open_udim_tiles(node.parameters(), open);
 }
 
 bool NodePicture::has_mipmap() const {
-  return (picture_ && picture_->is_mipmap()) ||
-         std::ranges::any_of(tiles_, [](const auto& tile) { return tile.second.is_mipmap(); });
+  return (picture_ && picture_->sampler.is_mipmap()) ||
+         std::ranges::any_of(tiles_, [](const auto& tile) { return tile.second.sampler.is_mipmap(); });
 }
 
 Quad NodePicture::read(const PictureLookup& lookup, Mask lanes) const {
-  const PictureSampler* elsewhere = picture_ ? &*picture_ : nullptr;
+  const Picture* elsewhere = picture_ ? &*picture_ : nullptr;
   Quad result{Vec3(0.0F), 0.0F};
   if (tiles_.empty()) return any(lanes) ? choose(lanes, read(elsewhere, lookup, lanes), result) : result;
 
@@ -51,11 +51,11 @@ Quad NodePicture::read(const PictureLookup& lookup, Mask lanes) const {
   return result;
 }
 
-Quad NodePicture::read(const PictureSampler* picture, const PictureLookup& lookup, Mask lanes) const {
+Quad NodePicture::read(const Picture* picture, const PictureLookup& lookup, Mask lanes) const {
   if (picture == nullptr) return {{1.0F, 0.0F, 1.0F}, 1.0F};
-  auto [color, alpha] = picture->sample(lookup, lanes);
+  auto [color, alpha] = picture->sampler.sample(lookup, lanes);
   if (divides_by_alpha_) color = color / select(alpha > 1e-12F, alpha, 1.0F);
-  if (is_srgb_ && picture->format() != TexelFormat::kRgbaFloat) color = decode_srgb_texel(color);
+  if (picture->is_srgb) color = decode_bright_srgb(color);
   return {color, alpha};
 }
 
