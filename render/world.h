@@ -3,8 +3,8 @@
 #include "core/blob.h"
 #include "core/image.h"
 #include "render/glass/wall_albedo.h"
+#include "render/lights/gather_lights.h"
 #include "render/lights/light_sampler.h"
-#include "render/lights/scene_lights.h"
 
 namespace kiln::KILN_ISA {
 
@@ -12,8 +12,8 @@ namespace kiln::KILN_ISA {
 // in their camera. So its scene's own camera means nothing.
 class World {
  public:
-  // `terrains` holds the baked surface of each of the scene's terrains. It does not keep `blobs`, and reads the tiles of
-  // mipmaps through `tiles`.
+  // `terrains` holds the baked surface of each of the scene's terrains. It does not keep `blobs`, and reads the tiles
+  // of mipmaps through `tiles`.
   World(Scene scene, std::span<const Image> terrains, BlobSource& blobs, std::shared_ptr<TileLoader> tiles = nullptr);
   World(const World&) = delete;
   World& operator=(const World&) = delete;
@@ -24,6 +24,7 @@ class World {
   const Geometry& geometry() const { return geometry_; }
   const RayCaster& caster() const { return caster_; }
   const EnvironmentMap& environment() const { return environment_; }
+  const SceneLights& lights() const { return lights_; }
   const LightTables& light_tables() const { return lights_.tables; }
   const LightSampler& light_sampler() const { return light_sampler_; }
   const std::vector<KeySource>& key_sources() const { return lights_.keys; }
@@ -32,18 +33,12 @@ class World {
   const std::optional<Box>& frosted_glass() const { return frosted_glass_; }
 
  private:
-  struct Lights {
-    LightTables tables;
-    std::vector<KeySource> keys;
-  };
-  Lights gather_lights();
-
   Scene scene_;
   std::shared_ptr<TileLoader> tiles_;
   Materials materials_;
   Geometry geometry_;
   EnvironmentMap environment_;
-  Lights lights_;
+  SceneLights lights_;
   RayCaster caster_;
   LightSampler light_sampler_;
   WallAlbedo wall_albedo_{materials_};

@@ -6,9 +6,6 @@
 
 #include "core/error.h"
 #include "render/geometry/terrain_mesh.h"
-#include "render/lights/emissive_triangles.h"
-#include "render/lights/environment_patches.h"
-#include "render/lights/patch_distributions.h"
 #include "scene/scene_blob.h"
 
 namespace kiln::KILN_ISA {
@@ -70,11 +67,6 @@ Geometry load_geometry(const Scene& scene, std::span<const Image> terrains, cons
   return geometry;
 }
 
-EnvironmentMap load_environment(const Environment& environment, BlobSource& blobs) {
-  if (!environment.map) return {environment, std::nullopt};
-  return {environment, float_bitmap(blobs.get(*environment.map))};
-}
-
 }  // namespace
 
 World::World(Scene scene, std::span<const Image> terrains, BlobSource& blobs, std::shared_ptr<TileLoader> tiles)
@@ -82,27 +74,12 @@ World::World(Scene scene, std::span<const Image> terrains, BlobSource& blobs, st
       tiles_(std::move(tiles)),
       materials_(load_materials(scene_, FindBitmap(blobs, tiles_))),
       geometry_(load_geometry(scene_, terrains, materials_, blobs)),
-      environment_(load_environment(scene_.environment, blobs)),
-      lights_(gather_lights()),
+      environment_(load_environment(scene_.environment, materials_, blobs)),
+      lights_(gather_lights(scene_, environment_, materials_, geometry_)),
       caster_(geometry_, materials_),
       light_sampler_(lights_.tables, environment_, geometry_, materials_) {
   if (const Bounds frosted = bounds_of_parts(geometry_, Part::kFrosted); !frosted.empty())
     frosted_glass_.emplace(frosted);
-}
-
-World::Lights World::gather_lights() {
-  Lights lights;
-  const std::vector<PatchLight> patches =
-      add_environment_patches(scene_.environment, environment_.map(), lights.tables);
-  lights.tables.patch_distributions = fit_patch_distributions(environment_, lights.tables.patches);
-  add_emissive_triangles(geometry_, materials_, lights.tables);
-  lights.keys = add_scene_lights(scene_.lights, lights.tables);
-  cluster_lights(lights.tables, patches);
-
-  if (std::ranges::all_of(scene_.lights, &Light::of_environment)) {
-    std::ranges::copy(derive_key_lights(patches, !scene_.lights.empty()), std::back_inserter(lights.keys));
-  }
-  return lights;
 }
 
 }  // namespace kiln::KILN_ISA

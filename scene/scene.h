@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <glm/mat3x3.hpp>
 #include <glm/mat4x3.hpp>
 #include <glm/vec2.hpp>
 #include <glm/vec3.hpp>
@@ -58,11 +59,30 @@ struct TerrainObject {
 
 enum class LightType : uint8_t { kSun, kPoint, kSpot, kRectangle, kDisc };
 
-// Lights are not geometry: they block nothing, and the camera sees only a sun's disc.
+// What a light or the environment shines on, and the graph that colours it.
+struct LightOptions {
+  bool operator==(const LightOptions&) const = default;
+
+  // This material's emission multiplies the light.
+  std::optional<uint32_t> material;
+  // By default the camera sees the environment and suns, and no other light.
+  std::optional<bool> visible_to_camera;
+  // The other RayKinds that it is hidden from, among kVisibilityKinds.
+  uint8_t hidden_from = 0;
+  bool casts_shadows = true;
+  // If not, only light samples find it, and mirrors do not show it.
+  bool uses_mis = true;
+  // It is not sampled for paths that have bounced more often.
+  std::optional<int> max_bounces;
+  // Unless empty, each names an object attribute. Only the objects where that is not zero are lit, or cast shadows.
+  std::string receivers, blockers;
+};
+
+// Lights are not geometry: they block nothing.
 struct Light {
   LightType type = LightType::kPoint;
   // Colour times intensity. For a sun, the irradiance on a surface that faces it; for a point or spot, the irradiance
-  // at one metre; for a rectangle or disc, the radiance of its front.
+  // at one metre; for a rectangle or disc, the radiance of its front. It may be negative.
   glm::vec3 emission{1};
   glm::vec3 position{0};
   // The unit direction in which the light travels.
@@ -78,6 +98,18 @@ struct Light {
   bool of_environment = false;
   // How far a point or spot reaches, in metres. Zero is no limit.
   float range = 0;
+  // A spot fades by a smoothstep, as in Blender, and not by a square, as in glTF.
+  bool smooth_edge = false;
+  // Of a point or spot, which is then a sphere; or with soft falloff, a disc that faces whatever it lights.
+  float radius = 0;
+  bool soft_falloff = false;
+  // Radians from the axis at which a rectangle or disc has faded out, as if behind a grid. Its power stays the same.
+  std::optional<float> spread;
+  // A rectangle is sampled by area otherwise.
+  bool sampled_by_solid_angle = false;
+  // Its own space, in which it shines along -Z. A spot's cone is round there, and its material is laid out there.
+  std::optional<glm::mat3> axes;
+  LightOptions options;
 };
 
 inline constexpr int kMostBlades = 64;
@@ -152,6 +184,7 @@ struct Environment {
   float rotation = 0;
   // What the camera sees in the environment's place.
   std::optional<glm::vec3> backdrop;
+  LightOptions options;
 };
 
 struct Scene {

@@ -57,6 +57,31 @@ glm::vec3 load_color(const StoredFloats& stored) {
   return {not_negative(color.r), not_negative(color.g), not_negative(color.b)};
 }
 
+void store_options(const LightOptions& options, v1::SceneLightOptions& stored) {
+  if (options.material) stored.set_material(*options.material);
+  if (options.visible_to_camera) stored.set_visible_to_camera(*options.visible_to_camera);
+  stored.set_hidden_from(options.hidden_from);
+  stored.set_casts_no_shadows(!options.casts_shadows);
+  stored.set_uses_no_mis(!options.uses_mis);
+  if (options.max_bounces) stored.set_max_bounces(*options.max_bounces);
+  stored.set_receivers(options.receivers);
+  stored.set_blockers(options.blockers);
+}
+
+LightOptions load_options(const v1::SceneLightOptions& stored, int materials) {
+  expect((stored.hidden_from() & ~kVisibilityKinds) == 0 && stored.max_bounces() >= 0 &&
+         (!stored.has_material() || std::cmp_less(stored.material(), materials)));
+  LightOptions options{.hidden_from = static_cast<uint8_t>(stored.hidden_from()),
+                       .casts_shadows = !stored.casts_no_shadows(),
+                       .uses_mis = !stored.uses_no_mis(),
+                       .receivers = stored.receivers(),
+                       .blockers = stored.blockers()};
+  if (stored.has_material()) options.material = stored.material();
+  if (stored.has_visible_to_camera()) options.visible_to_camera = stored.visible_to_camera();
+  if (stored.has_max_bounces()) options.max_bounces = stored.max_bounces();
+  return options;
+}
+
 void store_light(const Light& light, v1::SceneLight& stored) {
   stored.set_type(static_cast<uint32_t>(light.type));
   store(light.emission, stored.mutable_emission());
@@ -68,20 +93,35 @@ void store_light(const Light& light, v1::SceneLight& stored) {
   stored.set_inner_angle(light.inner_angle);
   stored.set_of_environment(light.of_environment);
   stored.set_range(light.range);
+  stored.set_smooth_edge(light.smooth_edge);
+  stored.set_radius(light.radius);
+  stored.set_soft_falloff(light.soft_falloff);
+  if (light.spread) stored.set_spread(*light.spread);
+  stored.set_sampled_by_solid_angle(light.sampled_by_solid_angle);
+  if (light.axes) store(*light.axes, stored.mutable_axes());
+  if (light.options != LightOptions()) store_options(light.options, *stored.mutable_options());
 }
 
-Light load_light(const v1::SceneLight& stored) {
+Light load_light(const v1::SceneLight& stored, int materials) {
   expect(stored.type() <= static_cast<uint32_t>(LightType::kDisc));
-  const Light light{.type = static_cast<LightType>(stored.type()),
-                    .emission = load_color(stored.emission()),
-                    .position = load_vector(stored.position()),
-                    .direction = load_vector(stored.direction()),
-                    .half_width = load_vector(stored.half_width()),
-                    .half_height = load_vector(stored.half_height()),
-                    .angle = not_negative(stored.angle()),
-                    .inner_angle = not_negative(stored.inner_angle()),
-                    .of_environment = stored.of_environment(),
-                    .range = not_negative(stored.range())};
+  Light light{.type = static_cast<LightType>(stored.type()),
+              .emission = load_vector(stored.emission()),
+              .position = load_vector(stored.position()),
+              .direction = load_vector(stored.direction()),
+              .half_width = load_vector(stored.half_width()),
+              .half_height = load_vector(stored.half_height()),
+              .angle = not_negative(stored.angle()),
+              .inner_angle = not_negative(stored.inner_angle()),
+              .of_environment = stored.of_environment(),
+              .range = not_negative(stored.range()),
+              .smooth_edge = stored.smooth_edge(),
+              .radius = not_negative(stored.radius()),
+              .soft_falloff = stored.soft_falloff(),
+              .sampled_by_solid_angle = stored.sampled_by_solid_angle(),
+              .options = load_options(stored.options(), materials)};
+  if (stored.has_spread()) light.spread = not_negative(stored.spread());
+  if (!stored.axes().empty()) light.axes = load<glm::mat3>(span_of(stored.axes()));
+  expect(!light.axes || std::isnormal(glm::determinant(*light.axes)));
   expect(std::abs(glm::length(light.direction) - 1) < 1e-3F);
   return light;
 }
@@ -175,11 +215,14 @@ void store_environment(const Environment& environment, v1::SceneEnvironment& sto
   store(environment.color, stored.mutable_color());
   stored.set_rotation(environment.rotation);
   if (environment.backdrop) store(*environment.backdrop, stored.mutable_backdrop());
+  if (environment.options != LightOptions()) store_options(environment.options, *stored.mutable_options());
 }
 
-Environment load_environment(const v1::SceneEnvironment& stored) {
+Environment load_environment(const v1::SceneEnvironment& stored, int materials) {
   expect(all_finite(stored.rotation()));
-  Environment environment{.color = load_color(stored.color()), .rotation = stored.rotation()};
+  Environment environment{.color = load_color(stored.color()),
+                          .rotation = stored.rotation(),
+                          .options = load_options(stored.options(), materials)};
   if (!stored.map().empty()) environment.map = Hash::from_bytes(stored.map());
   if (!stored.backdrop().empty()) environment.backdrop = load_color(stored.backdrop());
   return environment;
@@ -297,7 +340,7 @@ Scene decode_scene(std::string_view blob) {
   refuse_unknown_fields(stored);
   Scene scene{.instances = load_instances(stored),
               .camera = load_camera(stored.camera()),
-              .environment = load_environment(stored.environment())};
+              .environment = load_environment(stored.environment(), stored.materials_size())};
   load_dicing(stored, scene);
   expect(stored.still_instances() <= scene.instances.size());
   scene.still_instances = stored.still_instances();
@@ -312,7 +355,9 @@ Scene decode_scene(std::string_view blob) {
   for (const v1::SceneTerrain& terrain : stored.terrains()) {
     scene.terrains.push_back(load_terrain(terrain, scene.materials.size()));
   }
-  for (const v1::SceneLight& light : stored.lights()) scene.lights.push_back(load_light(light));
+  for (const v1::SceneLight& light : stored.lights()) {
+    scene.lights.push_back(load_light(light, stored.materials_size()));
+  }
   return scene;
 }
 

@@ -12,7 +12,7 @@ from typing import Any
 
 import bpy
 
-from . import nodes_convert, nodes_images, nodes_input, nodes_patterns, nodes_shaders
+from . import nodes_convert, nodes_images, nodes_input, nodes_light, nodes_patterns, nodes_shaders
 from .context import Export, named
 from .node_rule import NodeRule, Parameters, finite, name_of
 from .node_tree import Origin, Scope
@@ -21,6 +21,7 @@ RULES: dict[str, NodeRule] = {
     **nodes_convert.NODES,
     **nodes_images.NODES,
     **nodes_input.NODES,
+    **nodes_light.NODES,
     **nodes_patterns.NODES,
     **nodes_shaders.NODES,
 }

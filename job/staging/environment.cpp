@@ -14,7 +14,7 @@ namespace {
 
 constexpr Range kRadiance{0, 1e9};
 
-constexpr auto kEnvironmentKeys = keys_of<JobEnvironment>(
+constexpr auto kEnvironmentKeys = keys_with_light_options<JobEnvironment>(
     key<&JobEnvironment::map>(
         {.name = "map",
          .type = Type::kFile,
@@ -35,9 +35,9 @@ constexpr auto kEnvironmentKeys = keys_of<JobEnvironment>(
                                     .help = "Turns it counter-clockwise, seen from above"}),
     key<&JobEnvironment::backdrop>(
         {.name = "backdrop", .type = Type::kColor, .range = kRadiance, .help = "What the camera sees in its place"}));
-constexpr Section kEnvironment("environment",
-                               "Light from all around. With no map, sky or colour, it is a photographer's studio",
-                               kEnvironmentKeys);
+constexpr Section kEnvironment(
+    "environment", "Light from all around. With no map, sky, colour or shader, it is a photographer's studio",
+    kEnvironmentKeys);
 
 Hash import_map(const std::string& file, const Staging& staging) {
   const std::string content = read_file(file);
@@ -75,6 +75,9 @@ JobEnvironment JobEnvironment::from_stored(const Value& checked) { return kEnvir
 
 Surroundings import_environment(const JobEnvironment& given, const Staging& staging) {
   if (given.map && given.sky) refuse(staging.context, "environment", "give a map or a sky, not both");
+  if (given.shader && (given.map || given.sky)) {
+    refuse(staging.context, "environment", "a shader takes the place of a map or a sky");
+  }
   if (given.sky) return import_sky(given, staging.blobs);
   Environment environment = adjusted(given, 0);
   if (given.map) environment.map = import_map(*given.map, staging);

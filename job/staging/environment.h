@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "core/parameter.h"
+#include "job/staging/light_options.h"
 #include "job/staging/sky.h"
 #include "job/staging/staging.h"
 #include "scene/scene.h"
@@ -11,11 +12,11 @@ namespace kiln {
 
 extern const Declaration kEnvironmentDeclaration;
 
-struct JobEnvironment {
+struct JobEnvironment : JobLightOptions {
   static JobEnvironment from_stored(const Value& checked);
 
   // Whether it names its source of light. If it does not, it adjusts the studio.
-  bool has_own_light() const { return map || sky || color; }
+  bool has_own_light() const { return map || sky || color || shader; }
 
   std::optional<std::string> map;
   std::optional<JobSky> sky;
@@ -28,6 +29,12 @@ struct JobEnvironment {
 struct Surroundings {
   Environment environment;
   std::optional<Light> sun;
+
+  Surroundings with(const LightOptions& options) && {
+    environment.options = options;
+    if (sun) sun->options = options;
+    return std::move(*this);
+  }
 };
 
 // Imports or bakes an environment that has its own light.

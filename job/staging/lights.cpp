@@ -6,6 +6,7 @@
 #include <numbers>
 
 #include "core/error.h"
+#include "core/suggest.h"
 #include "job/declarations.h"
 #include "job/staging/direction.h"
 #include "job/staging/section.h"
@@ -28,7 +29,7 @@ constexpr Range kCoordinate{-1e12, 1e12};
 constexpr Range kLength{1e-9, 1e9};
 
 constexpr auto intensity(std::string_view fallback, std::string_view help) {
-  return key<&JobLight::intensity>({.name = "intensity", .fallback = fallback, .range = {0, 1e15}, .help = help});
+  return key<&JobLight::intensity>({.name = "intensity", .fallback = fallback, .range = {-1e15, 1e15}, .help = help});
 }
 
 constexpr auto kColor = key<&JobLight::color>(
@@ -49,64 +50,124 @@ constexpr auto kLookAt = key<&JobLight::look_at>({.name = "look_at",
 constexpr auto kPointIntensity = intensity("10", "The irradiance at one metre");
 constexpr auto kRadiance = intensity("10", "The radiance of its front, so a larger light gives more");
 
-constexpr auto kSunKeys = keys_of<JobLight>(
-    kDirection, kColor, intensity("3", "The irradiance. Under 3.14, a white surface that faces it is white"),
-    key<&JobLight::angle>({.name = "angle",
-                           .fallback = "0.53",
-                           .range = {0, 90},
-                           .unit = "degrees",
-                           .help = "The width of its disc. A wider one casts softer shadows"}));
-constexpr auto kPointKeys = keys_of<JobLight>(kPosition, kColor, kPointIntensity);
-constexpr auto kSpotKeys = keys_of<JobLight>(
+constexpr auto kSphereRadius = key<&JobLight::radius>(
+    {.name = "radius", .fallback = "0", .range = {0, 1e9}, .unit = "m", .help = "A larger one casts softer shadows"});
+constexpr auto kSoftFalloff =
+    key<&JobLight::soft_falloff>({.name = "soft_falloff",
+                                  .type = Type::kBoolean,
+                                  .fallback = "false",
+                                  .help = "Whether it is a disc that faces what it lights, and not a sphere. It then "
+                                          "leaves no rim on a wall that it touches"});
+constexpr auto kSpread = key<&JobLight::spread>({.name = "spread",
+                                                 .range = {0, 180},
+                                                 .unit = "degrees",
+                                                 .help = "Narrows its beam, as a grid does, but keeps its power"});
+
+template <class... Keys>
+constexpr auto light_keys(const Keys&... own) {
+  return keys_with_light_options<JobLight>(
+      own...,
+      key<&JobLight::up>({.name = "up", .type = Type::kVector3, .help = "Where its top points. By default, upwards"}),
+      key<&JobLight::scale>({.name = "scale",
+                             .type = Type::kVector3,
+                             .range = {-1e9, 1e9},
+                             .help = "Stretches its shape, cone and shader: across, up, and along its direction"}),
+      key<&JobLight::cast_shadows>(switched_on("cast_shadows", "If false, nothing blocks its light")),
+      key<&JobLight::multiple_importance_sampling>(switched_on(
+          "multiple_importance_sampling", "If false, rays never meet it by chance, so mirrors do not show it")),
+      key<&JobLight::receivers>(
+          {.name = "receivers", .type = Type::kText, .help = "It lights only the objects that have this tag"}),
+      key<&JobLight::blockers>(
+          {.name = "blockers", .type = Type::kText, .help = "Only the objects that have this tag block it"}));
+}
+
+constexpr auto kSunKeys =
+    light_keys(kDirection, kColor, intensity("3", "The irradiance. Under 3.14, a white surface that faces it is white"),
+               key<&JobLight::angle>({.name = "angle",
+                                      .fallback = "0.53",
+                                      .range = {0, 180},
+                                      .unit = "degrees",
+                                      .help = "The width of its disc. A wider one casts softer shadows"}));
+constexpr auto kPointKeys = light_keys(kPosition, kColor, kPointIntensity, kSphereRadius, kSoftFalloff, kDirection);
+constexpr auto kSpotKeys = light_keys(
     kPosition, kDirection, kLookAt, kColor, kPointIntensity,
     key<&JobLight::angle>(
         {.name = "angle", .fallback = "45", .range = {0.01, 180}, .unit = "degrees", .help = "The width of its cone"}),
     key<&JobLight::softness>({.name = "softness",
                               .fallback = "0.2",
                               .range = {0, 1},
-                              .help = "The share of the cone over which it fades out"}));
+                              .help = "The share of the cone over which it fades out"}),
+    key<&JobLight::blend>({.name = "blend", .range = {0, 1}, .help = "Instead of a softness: Blender's fade"}),
+    kSphereRadius, kSoftFalloff);
 constexpr auto kRectangleKeys =
-    keys_of<JobLight>(kPosition, kDirection, kLookAt, kColor, kRadiance,
-                      key<&JobLight::size>({.name = "size",
-                                            .type = Type::kVector2,
-                                            .fallback = "1",
-                                            .range = kLength,
-                                            .unit = "m",
-                                            .help = "Its width, which lies level, and its height"}));
-constexpr auto kDiscKeys = keys_of<JobLight>(
+    light_keys(kPosition, kDirection, kLookAt, kColor, kRadiance,
+               key<&JobLight::size>({.name = "size",
+                                     .type = Type::kVector2,
+                                     .fallback = "1",
+                                     .range = kLength,
+                                     .unit = "m",
+                                     .help = "Its width, which lies level, and its height"}),
+               kSpread,
+               key<&JobLight::solid_angle_sampling>({.name = "solid_angle_sampling",
+                                                     .type = Type::kBoolean,
+                                                     .fallback = "false",
+                                                     .help = "Gives less noise on surfaces that are close to it"}));
+constexpr auto kDiscKeys = light_keys(
     kPosition, kDirection, kLookAt, kColor, kRadiance,
     key<&JobLight::radius>(
-        {.name = "radius", .fallback = "0.5", .range = kLength, .unit = "m", .help = "From its centre to its edge"}));
+        {.name = "radius", .fallback = "0.5", .range = kLength, .unit = "m", .help = "From its centre to its edge"}),
+    key<&JobLight::aspect>(
+        {.name = "aspect", .fallback = "1", .range = kLength, .help = "Its height over its width, for an ellipse"}),
+    kSpread);
 
 // In the order of LightType.
 constexpr auto kLights = std::to_array<Section<JobLight>>({
     {"sun", "Light from far away", kSunKeys},
     {"point", "Light from one point, in all directions", kPointKeys},
     {"spot", "Light from one point, in a cone", kSpotKeys},
-    {"rectangle", "A soft light with four corners, which the camera does not see", kRectangleKeys},
-    {"disc", "A round soft light, which the camera does not see", kDiscKeys},
+    {"rectangle", "A soft light with four corners", kRectangleKeys},
+    {"disc", "A round soft light", kDiscKeys},
 });
 
-PlacedLight place_light(const JobLight& given, const CheckContext& context, const std::string& place) {
-  const LightType type = given.type;
-  PlacedLight placed{.light = {.type = type, .emission = given.color * given.intensity}, .position = given.position};
-  if (type == LightType::kPoint) return placed;
-
+// Right, up and back.
+glm::mat3 axes_of(const JobLight& given, const CheckContext& context, const std::string& place) {
   const glm::dvec3 direction = given.look_at ? *given.look_at - given.position : given.direction;
   if (!std::isnormal(glm::dot(direction, direction))) {
     refuse(context, place_of(place, given.look_at ? "look_at" : "direction"), "it gives the light no direction");
   }
-  const glm::mat3 frame = facing(direction);
-  Light& light = placed.light;
-  light.direction = -frame[2];
-  light.angle = glm::radians(given.angle) / 2;
-  if (type == LightType::kSpot) light.inner_angle = light.angle * (1 - given.softness);
-  if (type == LightType::kRectangle || type == LightType::kDisc) {
-    const glm::vec2 half_size = type == LightType::kDisc ? glm::vec2(given.radius) : given.size / 2.0F;
-    light.half_width = frame[0] * half_size.x;
-    light.half_height = frame[1] * half_size.y;
+  const glm::vec3 scale = given.scale.value_or(glm::vec3(1));
+  if (glm::compMin(glm::abs(scale)) < kLength.min) refuse(context, place_of(place, "scale"), "it flattens the light");
+  const glm::mat3 frame = facing(direction, given.up.value_or(glm::dvec3(0, 1, 0)));
+  return {frame[0] * scale.x, frame[1] * scale.y, frame[2] * scale.z};
+}
+
+PlacedLight place_light(const JobLight& given, const CheckContext& context, const std::string& place,
+                        MaterialTable& materials) {
+  const glm::mat3 axes = axes_of(given, context, place);
+  Light light{.type = given.type,
+              .emission = given.color * given.intensity,
+              .direction = given.scale ? glm::normalize(-axes[2]) : -axes[2],
+              .angle = glm::radians(given.angle) / 2,
+              .smooth_edge = given.blend.has_value(),
+              .soft_falloff = given.soft_falloff,
+              .sampled_by_solid_angle = given.solid_angle_sampling,
+              .options = given.options(materials)};
+  if (given.shader || given.scale) light.axes = axes;
+  if (given.spread) light.spread = glm::radians(*given.spread) / 2;
+  if (given.type == LightType::kSpot) {
+    // A blend is a share of the cone's solid angle.
+    light.inner_angle = given.blend ? 2 * std::asin(std::sqrt(1 - *given.blend) * std::sin(light.angle / 2))
+                                    : light.angle * (1 - given.softness);
   }
-  return placed;
+  if (given.type == LightType::kRectangle || given.type == LightType::kDisc) {
+    const glm::vec2 half_size =
+        given.type == LightType::kDisc ? glm::vec2(1, given.aspect) * given.radius : given.size / 2.0F;
+    light.half_width = axes[0] * half_size.x;
+    light.half_height = axes[1] * half_size.y;
+  } else {
+    light.radius = given.radius;
+  }
+  return {light, given.position};
 }
 
 // The irradiance on a typical part, if nothing were in the way.
@@ -146,13 +207,27 @@ std::vector<const Declaration*> light_family() { return family_of(kLights); }
 
 JobLight JobLight::from_stored(const Value& checked) { return read_variant(kLights, checked, "type", &JobLight::type); }
 
-std::vector<PlacedLight> place_lights(const Staging& staging) {
+std::vector<PlacedLight> place_lights(const Staging& staging, MaterialTable& materials) {
   std::vector<PlacedLight> lights;
   lights.reserve(staging.job.lights.size());
   for (const JobLight& light : staging.job.lights) {
-    lights.push_back(place_light(light, staging.context, place_of("lights", lights.size())));
+    lights.push_back(place_light(light, staging.context, place_of("lights", lights.size()), materials));
   }
   return lights;
+}
+
+void expect_linked_tags(const Staging& staging, std::span<const Attribute> object_attributes) {
+  std::vector<std::string_view> tags(object_attributes.size());
+  std::ranges::transform(object_attributes, tags.begin(), &Attribute::name);
+  for (size_t index = 0; const JobLight& light : staging.job.lights) {
+    for (const auto& [key, tag] : {std::pair("receivers", light.receivers), std::pair("blockers", light.blockers)}) {
+      // An exported scene's own sets may be empty.
+      if (!tag || tag->starts_with('.') || std::ranges::count(tags, *tag) > 0) continue;
+      refuse(staging.context, place_of(place_of("lights", index), key),
+             fmt::format("no object has the tag {}{}", in_quotes(*tag), suggest(*tag, tags)));
+    }
+    ++index;
+  }
 }
 
 std::shared_ptr<const Snapshot> brightest_moment(std::span<const SceneObject> objects,

@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "core/parameter.h"
+#include "job/staging/light_options.h"
 #include "job/staging/scene_objects.h"
 #include "job/staging/staging.h"
 
@@ -11,7 +12,7 @@ namespace kiln {
 std::vector<const Declaration*> light_family();
 
 // Each type of light declares only some of these.
-struct JobLight {
+struct JobLight : JobLightOptions {
   static JobLight from_stored(const Value& checked);
 
   LightType type = LightType::kPoint;
@@ -24,10 +25,20 @@ struct JobLight {
   float softness = 0;
   glm::vec2 size{0};
   float radius = 0;
+  std::optional<glm::dvec3> up;
+  std::optional<glm::vec3> scale;
+  float aspect = 1;
+  std::optional<float> blend;
+  bool soft_falloff = false;
+  std::optional<float> spread;
+  bool solid_angle_sampling = false;
 };
 
-// The job's own lights.
-std::vector<PlacedLight> place_lights(const Staging& staging);
+// The job's own lights. It adds their shaders to the table.
+std::vector<PlacedLight> place_lights(const Staging& staging, MaterialTable& materials);
+
+// Throws InputError if a light is linked to a tag that no object has.
+void expect_linked_tags(const Staging& staging, std::span<const Attribute> object_attributes);
 
 // The models at the moment when their lights are brightest: `first`, unless an animation dims or hides any.
 std::shared_ptr<const Snapshot> brightest_moment(std::span<const SceneObject> objects,

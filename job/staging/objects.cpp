@@ -44,7 +44,12 @@ constexpr auto object_keys(const Own&... own) {
                               .range = {-1e9, 1e9},
                               .help = "Along its own axes. A negative one mirrors it"}),
       key<&JobObject::material>(
-          {.name = "material", .type = Type::kText, .help = R"(A name from the job's "materials")"}));
+          {.name = "material", .type = Type::kText, .help = R"(A name from the job's "materials")"}),
+      key<&JobObject::tags>(
+          {.name = "tags",
+           .type = Type::kText,
+           .count = Count::kList,
+           .help = R"(Names for a light's "receivers" and "blockers". Each is an object attribute of 1)"}));
 }
 
 constexpr auto kSphereKeys = object_keys(key<&JobObject::radius>(
@@ -121,7 +126,10 @@ class ObjectImporter {
     } else if (job.scene) {
       add_model(*job.scene, job, glm::dmat4(1), std::nullopt, "");
     }
-    for (size_t i = 0; i < job.objects.size(); ++i) add_object(job.objects[i], place_of("objects", i));
+    for (size_t i = 0; i < job.objects.size(); ++i) {
+      add_object(job.objects[i], place_of("objects", i));
+      tag_last_object(job.objects[i].tags, place_of(place_of("objects", i), "tags"));
+    }
     expect_few_enough_instances();
     materials_.expect_all_used();
     materials_.expect_pictures_present();
@@ -172,11 +180,28 @@ class ObjectImporter {
     const ExportedScene* before = staging_.sequence != nullptr ? staging_.sequence->last_scene.get() : nullptr;
     imported_.exported =
         std::make_shared<const ExportedScene>(read_exported_scene(file, staging_.context, staging_.log, before));
+    imported_.object_attributes = imported_.exported->object_attributes;
+    numbered_objects_ = static_cast<int32_t>(imported_.exported->instance_prototypes.size());
     SceneObject scene_object{
         .model = std::make_shared<Model>(Model{.file = "scene", .materials = imported_.exported->materials}),
         .exported = imported_.exported};
     scene_object.materials = materials_.add_for_model(scene_object, std::nullopt, "");
     imported_.objects.push_back(std::move(scene_object));
+  }
+
+  void tag_last_object(const std::vector<std::string>& tags, const std::string& place) {
+    if (tags.empty()) return;
+    SceneObject& tagged = imported_.objects.back();
+    if (tagged.terrain_extent) refuse(staging_.context, place, "a terrain cannot have tags");
+    tagged.object = numbered_objects_++;
+    std::vector<Attribute>& attributes = imported_.object_attributes;
+    for (const std::string& tag : tags) {
+      if (std::ranges::count(attributes, tag, &Attribute::name) == 0) attributes.push_back({tag});
+    }
+    for (Attribute& attribute : attributes) {
+      attribute.values.resize(numbered_objects_, glm::vec4(0));
+      if (std::ranges::count(tags, attribute.name) > 0) attribute.values.back() = glm::vec4(1);
+    }
   }
 
   void add_shape(MeshPart (*make)(), const glm::dvec3& size, const JobObject& object, const std::string& place) {
@@ -243,6 +268,7 @@ class ObjectImporter {
       models_;
   std::map<ObjectShape, std::shared_ptr<Model>> shapes_;
   ImportedObjects imported_;
+  int32_t numbered_objects_ = 0;
 };
 
 }  // namespace

@@ -56,6 +56,7 @@ struct JobObject : ModelChoices {
   glm::dvec3 rotation{0};
   glm::dvec3 scale{1};
   std::optional<std::string> material;
+  std::vector<std::string> tags;
   double radius = 0;
   glm::vec2 plane_size{0};
   glm::dvec3 box_size{0};
@@ -69,6 +70,8 @@ struct ImportedObjects {
   std::vector<Value> terrains;
   // The job's scene, if that is a frame of a .blend.
   std::shared_ptr<const ExportedScene> exported;
+  // Its attributes, and the objects' tags.
+  std::vector<Attribute> object_attributes;
 };
 
 // Imports a job's "scene" and "objects", and adds their materials to the table.

@@ -37,7 +37,8 @@ SceneBuilder::SceneBuilder(const Staging& staging, std::span<const SceneObject> 
       first_(std::make_shared<Snapshot>(snapshot_of(objects, 0))),
       brightest_(brightest_moment(objects, first_, duration_)),
       camera_(staging, staging.job.camera, "camera", *first_, [this]() -> const Subject& { return subject(); }),
-      lights_(place_lights(staging)),
+      lights_(place_lights(staging, materials)),
+      environment_options_(staging.job.environment ? staging.job.environment->options(materials) : LightOptions()),
       model_light_scale_(static_cast<float>(model_light_scale(staging, *brightest_))),
       studio_strength_(studio_strength(materials)),
       outline_shells_(find_outline_shells(*first_, materials.materials())) {
@@ -105,9 +106,11 @@ Surroundings SceneBuilder::surroundings() const {
   if (studio_strength_ > 0) {
     // Up counts too, since it gives the bearing of a camera that looks straight down.
     const glm::dmat3 view = camera_.at(1, *first_).orientation;
-    return studio_environment(staging_, azimuth_of(view[2] - view[1] * view[2].y), studio_strength_);
+    return studio_environment(staging_, azimuth_of(view[2] - view[1] * view[2].y), studio_strength_)
+        .with(environment_options_);
   }
-  return staging_.job.environment ? import_environment(*staging_.job.environment, staging_) : Surroundings();
+  if (!staging_.job.environment) return {};
+  return import_environment(*staging_.job.environment, staging_).with(environment_options_);
 }
 
 PosedScene SceneBuilder::pose(int frame) const {

@@ -61,6 +61,7 @@ class SceneBuilder {
   std::optional<Subject> subject_;
   CameraRig camera_;
   std::vector<PlacedLight> lights_;
+  LightOptions environment_options_;
   float model_light_scale_;
   // Zero if there is no studio.
   float studio_strength_;

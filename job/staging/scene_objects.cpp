@@ -68,8 +68,12 @@ class ObjectPlacer {
   }
 
   void add(const MeshPart& part, PartUse use, const glm::dmat4& transform) {
-    add({&part, &model_.parts[use.part], glm::dmat4x3(glm::translate(transform, part.origin)),
-         object_.materials[use.material], object_.is_scenery});
+    add({.part = &part,
+         .source = &model_.parts[use.part],
+         .transform = glm::dmat4x3(glm::translate(transform, part.origin)),
+         .material = object_.materials[use.material],
+         .is_scenery = object_.is_scenery,
+         .object = object_.object});
   }
 
   void place_exported(const ExportedScene& scene) {

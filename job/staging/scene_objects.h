@@ -26,6 +26,8 @@ struct SceneObject {
   std::optional<glm::vec2> terrain_extent;
   // A frame of a .blend has its parts here, and only its materials in its model.
   std::shared_ptr<const ExportedScene> exported;
+  // Its Instance::object, if it has tags.
+  int32_t object = -1;
 };
 
 // Places are in double precision until a scene is written, since a model may be far from the origin.

@@ -9,6 +9,7 @@
 #include "core/error.h"
 #include "import/blend/exported_scene.h"
 #include "job/declarations.h"
+#include "job/staging/lights.h"
 #include "job/staging/scene_builder.h"
 #include "job/staging/transparency.h"
 #include "scene/finite.h"
@@ -128,6 +129,7 @@ RenderSettings stage_job(const Staging& staging) {
   settings.animated = staging.job.is_animated();
   MaterialTable table(staging);
   const ImportedObjects imported = import_objects(staging, table);
+  expect_linked_tags(staging, imported.object_attributes);
   const SceneBuilder builder(staging, imported.objects, table);
   const std::vector<int> selected = frames_of(staging, builder.last_frame());
   const std::vector<int> metered = settings.animated && settings.tone_map.adapts && staging.sequence == nullptr
@@ -155,7 +157,7 @@ RenderSettings stage_job(const Staging& staging) {
     if (!survives_rounding(scene))
       refuse(staging.context, "", "a scale, a light or the view is too large or too small to render");
     scene.materials = table.at(materials, posed.seconds);
-    if (imported.exported) scene.object_attributes = imported.exported->object_attributes;
+    scene.object_attributes = imported.object_attributes;
     scene.environment = surroundings.environment;
     if (surroundings.sun) scene.lights.push_back(*surroundings.sun);
     frames[i] = {.number = numbers[i], .assets = scene.meshes};

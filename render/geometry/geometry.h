@@ -52,11 +52,12 @@ struct Part {
     kTinted = 1 << 14,
     kHoldout = 1 << 15,
     kShadowCatcher = 1 << 16,
+    kLinked = 1 << 23,   // some lights' shadow rays pass through it
     kHidden = 63 << 24,  // the kinds of ray that it is hidden from
   };
   static constexpr int kHiddenShift = 24;
   // Which parts some rays pass through.
-  static constexpr uint32_t kFiltered = kSeeThrough | kCameraOnly | kHidden;
+  static constexpr uint32_t kFiltered = kSeeThrough | kCameraOnly | kLinked | kHidden;
   static constexpr uint32_t kFilteredInShadow = kFiltered | kGlass | kTinted;
 
   uint32_t first_triangle = 0;

@@ -15,6 +15,10 @@ struct Viewer {
   Size frame;
 };
 
+// What PointQueries gives for a frame, if there is one.
+Transform camera_transform(const Viewer* viewer);
+Vec2 window_place(const Viewer* viewer, const Vec3& position);
+
 // Answers a shader graph's questions about hits. While it lasts, their Surface has a shading point. All that it is
 // given must outlive it.
 class HitPoint final : public PointQueries {

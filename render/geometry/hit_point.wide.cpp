@@ -88,14 +88,17 @@ std::array<Vec3, 3> HitPoint::corners() const {
   return {to_z_up(corner), to_z_up(corner + first_edge), to_z_up(corner + second_edge)};
 }
 
-Transform HitPoint::camera_to_world() const {
-  if (surroundings_.viewer == nullptr) return {};
-  const glm::mat4x3& axes = surroundings_.viewer->camera.transform;
+Transform HitPoint::camera_to_world() const { return camera_transform(surroundings_.viewer); }
+
+Vec2 HitPoint::to_window(const Vec3& position) const { return window_place(surroundings_.viewer, position); }
+
+Transform camera_transform(const Viewer* viewer) {
+  if (viewer == nullptr) return {};
+  const glm::mat4x3& axes = viewer->camera.transform;
   return {to_z_up(axes[0]), to_z_up(axes[1]), to_z_up(axes[2]), to_z_up(axes[3])};
 }
 
-Vec2 HitPoint::to_window(const Vec3& position) const {
-  const Viewer* viewer = surroundings_.viewer;
+Vec2 window_place(const Viewer* viewer, const Vec3& position) {
   return viewer != nullptr ? window_point(viewer->camera, viewer->frame, to_y_up(position)) : Vec2{0.5F, 0.5F};
 }
 

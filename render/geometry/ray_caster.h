@@ -25,6 +25,9 @@ struct CastOptions {
   // The one RayKind of each scattered ray that decides what is hidden from it.
   Int visibility = kDiffuseRay;
   const Viewer* viewer = nullptr;
+  // Where `blockers` is not zero, rays pass through the parts whose sets lack its bit.
+  const int32_t* sets_of_part = nullptr;
+  Int blockers = 0;
 };
 
 // Casts packets of rays, and lets them through where a surface is see-through. The geometry and the materials must

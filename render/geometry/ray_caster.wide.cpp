@@ -140,6 +140,10 @@ void RayCaster::filter(const RTCFilterFunctionNArguments* arguments) {
     if (context.kind == Kind::kScattered) visibility = of_rays(context.options->visibility, candidates.ids());
     passes |= (flags >> Part::kHiddenShift & visibility) != 0;
   }
+  if ((geometry.any_flags & Part::kLinked) != 0 && context.options->sets_of_part != nullptr) {
+    const Int blockers = of_rays(context.options->blockers, candidates.ids());
+    passes |= (blockers != 0) & ((gather(context.options->sets_of_part, hit.part) & blockers) == 0);
+  }
   if (context.kind == Kind::kShadow) {
     for (const Part::Flag flag : {Part::kGlass, Part::kTinted}) {
       const Mask meets = candidates.lanes() & has_flag(flags, flag) & !passes;

@@ -45,7 +45,7 @@ class PathRecorder {
   KILN_INLINE void for_each_grey(Mask lanes, Int index, const Color& light, const Visit& visit) const {
     if (!is_on_) return;
     const auto indices = index.lanes();
-    const auto greys = average(light).lanes();
+    const auto greys = abs(average(light)).lanes();
     for_each_lane(Int::lane_index(), lanes, [&](int lane) { visit(indices[lane], greys[lane]); });
   }
 

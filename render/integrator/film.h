@@ -10,10 +10,9 @@
 
 namespace kiln::KILN_ISA {
 
-// Whether a sample is worth adding. One that is not a number counts, so that the film notices it.
-KILN_INLINE Mask is_lit(const Color& sample) {
-  return (max_component(sample) > 0.0F) | !is_finite(sample.x + sample.y + sample.z);
-}
+// Whether a sample is worth adding, as a negative light's is. One that is not a number counts, so that the film notices
+// it.
+KILN_INLINE Mask is_lit(const Color& sample) { return sample.x + sample.y + sample.z != 0.0F; }
 
 // Sums the samples of one block of pixels.
 class Film {

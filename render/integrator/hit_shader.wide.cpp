@@ -48,8 +48,8 @@ KILN_INLINE void HitShader::add_emitted(const Arrival& arrival, const Hit& hit) 
   if (!any(emits)) return;
   const Color radiance = paths.throughput * emitted(reader, surface, emits);
   const Mask lit = emits & is_lit(radiance);
-  const Float weight = world_.light_sampler().weight_on_triangle(paths.finder(wave_.context.guiding, chain), hit,
-                                                                 reader, surface.distance, lit);
+  const Float weight =
+      world_.light_sampler().weight_on_triangle(wave_.finder(paths, chain), hit, reader, surface.distance, lit);
   wave_.add_found(lit, paths.id, radiance * weight, wave_.bounce);
 }
 

@@ -54,6 +54,8 @@ class KeyLighting final : public Shading {
   Vec2 random() const override { return sampler_->pair(dimension_); }
 
  private:
+  Color sky(const Vec3& direction, int32_t kinds) const;
+
   const RenderContext& context_;
   const Receiver* receiver_ = nullptr;
   const Sampler* sampler_ = nullptr;

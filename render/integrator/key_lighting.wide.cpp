@@ -61,7 +61,7 @@ void KeyLighting::show_shadow_on_background(Mask lanes, const Surface& surface) 
   }
 
   const auto& backdrop = world.scene().environment.backdrop;
-  const Color behind = backdrop ? Color(*backdrop) : environment(-surface.view);
+  const Color behind = backdrop ? Color(*backdrop) : sky(-surface.view, kCameraRay);
   if (context_.transparent) uncovers_ |= lanes;
   show_unless_shadowed(lanes, context_.transparent ? Color(1.0F) : behind, chosen);
 }
@@ -84,27 +84,31 @@ KeyLight KeyLighting::key_light(int index) {
   }
   const KeySource& source = world.key_sources()[index];
   if (source.shape != Shape::kSun) {
-    const Vec2 at = source.shape == Shape::kAreaLight ? random() : Vec2{};
-    return as_key_light(world.light_sampler().sample_shape(source.shape, source.index, receiver_->position, at, every));
+    const Vec2 at = source.shape == Shape::kPointLight ? Vec2{} : random();
+    return as_key_light(world.light_sampler().sample(source.shape, source.index, receiver_->position, at));
   }
   const Vec3 centre = source.direction;
   const Vec3 spread =
       source.cap > 0 ? Frame::around(centre).to_world(cap_direction(sample_disc(random()), source.cap)) : centre;
-  return {centre, source.strength, spread, kInfinity};
+  return {centre, source.strength, spread, source.casts_shadows ? kInfinity : 0.0F};
+}
+
+Color KeyLighting::sky(const Vec3& direction, int32_t kinds) const {
+  const LightPath path{.ray = {.kinds = kinds}, .viewer = &context_.viewer};
+  return context_.world->light_sampler().found_in_sky(
+      {*receiver_, 0.0F, context_.guiding, direction, kInfinity, nullptr, &path}, Mask::every(true));
 }
 
 Color KeyLighting::environment(const Vec3& direction) const {
-  const Receiver& receiver = *receiver_;
-  return context_.world->light_sampler().found_in_sky({receiver, 0.0F, context_.guiding, direction, kInfinity},
-                                                      Mask::every(true));
+  return sky(direction, kGlossyRay | kSingularRay | kReflectionRay);
 }
 
 Color KeyLighting::environment_irradiance(const Vec3& normal) const {
   const EnvironmentMap& environment = context_.world->environment();
   Color irradiance = context_.irradiance ? context_.irradiance->irradiance(environment.turned(normal)) : Color(kPi);
-  irradiance = irradiance * environment.color();
-  for (const Light& light : context_.world->scene().lights) {
-    if (light.of_environment) irradiance += Color(light.emission) * max(-dot(normal, light.direction), 0.0F);
+  irradiance = irradiance * (environment.color() * context_.world->lights().sky_mean);
+  for (const Light& light : context_.world->lights().sky_suns) {
+    irradiance += Color(light.emission) * max(-dot(normal, light.direction), 0.0F);
   }
   return irradiance;
 }

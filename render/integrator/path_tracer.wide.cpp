@@ -195,9 +195,9 @@ class BlockTracer {
   // Adds the lamps that the queued paths from `first` on pass before this distance, less those that were `added`.
   KILN_INLINE void add_lamps(int first, Float distance, Mask lanes, Color& added) {
     const LightSampler& lights = world_.light_sampler();
-    if (wave_.bounce == 0 || !lights.has_lamps()) return;
+    if (!lights.has_lamps(wave_.bounce == 0)) return;
     const Paths paths = Paths::of(lanes, load_records(wave_.paths.data() + first));
-    const Color all = lights.found_on_lamps(paths.finder(context_.guiding, wave_.chain_of(paths)), distance, lanes);
+    const Color all = lights.found_on_lamps(wave_.finder(paths, wave_.chain_of(paths)), distance, lanes);
     const Color radiance = all - std::exchange(added, select(lanes, all, added));
     add_found(paths, radiance, lanes & is_lit(radiance));
   }
@@ -284,7 +284,7 @@ class BlockTracer {
       const Color radiance =
           wave_.bounce == 0 && backdrop
               ? Color(*backdrop)
-              : world_.light_sampler().found_in_sky(paths.finder(context_.guiding, wave_.chain_of(paths)), paths.lanes);
+              : world_.light_sampler().found_in_sky(wave_.finder(paths, wave_.chain_of(paths)), paths.lanes);
       add_found(paths, radiance, paths.lanes);
       if (wave_.bounce == 0 && context_.guides)
         wave_.albedo.add(paths.id.pixel(), at_most_white(radiance), 0.0F, paths.lanes);

@@ -44,9 +44,9 @@ struct alignas(64) QueuedShadow {
   float odds;  // the density of a BSDF sample this way over that of the light sample; zero if that is exact
   int32_t medium;
   Passes passes;
-  int32_t unused;
+  int32_t blockers;  // see LightControls
 };
-KILN_RECORD(QueuedShadow, origin, length, direction, step, radiance, pixel, odds, medium, passes, unused);
+KILN_RECORD(QueuedShadow, origin, length, direction, step, radiance, pixel, odds, medium, passes, blockers);
 
 // Where the chosen lanes go when they are packed after `first` others. The rest get zero.
 KILN_INLINE Int packed_places(Mask lanes, int first) {

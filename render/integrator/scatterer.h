@@ -25,9 +25,14 @@ class SurfaceBsdf {
   const Vec3& lit_side() const { return lit_side_; }
   KILN_INLINE Float diffuse_chance() const { return lobes_ ? lobes_->diffuse_chance() : closures_->diffuse_chance(); }
 
-  // Only closures can leave out the RayKinds that a light is `hidden_from`.
+  // The value leaves out the RayKinds that a light is `hidden_from`.
   KILN_INLINE Bsdf::Scatter evaluate(const Vec3& light, Int hidden_from = 0) const {
-    if (lobes_) return lobes_->evaluate(light);
+    if (lobes_) {
+      Bsdf::Scatter scatter = lobes_->evaluate(light);
+      if (any((hidden_from & kVisibilityKinds) != 0))
+        scatter.value = scatter.value * shown_share(light, scatter.density, hidden_from);
+      return scatter;
+    }
     const auto [value, density] = closures_->evaluate(to_z_up(light), hidden_from);
     return {value, density};
   }
@@ -49,6 +54,14 @@ class SurfaceBsdf {
   }
 
  private:
+  // Lobes are evaluated together, so each kind has the share that its rays would carry.
+  KILN_INLINE Float shown_share(const Vec3& light, Float density, Int hidden_from) const {
+    const auto shown = [&](int32_t kind, Float share) { return select((hidden_from & kind) == 0, share, 0.0F); };
+    const Float diffuse = saturate(diffuse_chance() * dot(light, lobes_->normal()) / max(kPi * density, 1e-30F));
+    return select(dot(light, surface_.face_normal) < 0.0F, shown(kTransmissionRay, 1.0F),
+                  shown(kDiffuseRay, diffuse) + shown(kGlossyRay, 1.0F - diffuse));
+  }
+
   std::optional<Bsdf> lobes_;
   const Closures* closures_;
   const Surface& surface_;

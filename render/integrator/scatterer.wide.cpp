@@ -71,13 +71,14 @@ void Scatterer::scatter() {
 Int Scatterer::sample_light(const Copy& copy) {
   const LightSampler::Choice choice =
       lights_.choose(weights_, copy.sampler.pair(wave_.dimension(kLightDimension)), copy.lanes);
-  const LightSample light = lights_.sample(choice, receiver_.position);
+  const LightSample light = lights_.sample(choice, receiver_.position, wave_.light_path(vertex_.history, vertex_.part));
   if (wave_.context.world->frosted_glass()) sample_frosted_glass(copy, choice, light);
 
   // A mirror would show a point light as a rare spark.
-  Bsdf::Scatter scatter = bsdf_.evaluate(light.direction, select(light.exact, Int(kSingularRay), 0));
+  Bsdf::Scatter scatter =
+      bsdf_.evaluate(light.direction, light.hidden_from | select(light.exact, Int(kSingularRay), 0));
   ShadowTerms terms{select(light.exact, 0.0F, scatter.density * bsdf_ratio_ / light.density), Media::kAir,
-                    QueuedShadow::kWindows};
+                    QueuedShadow::kWindows, light.blockers};
   if (step_ != nullptr) weigh_at_glass(choice, light, scatter.value, terms);
   // The balance heuristic.
   Color radiance = paths_.throughput * scatter.value * light.radiance / (light.density * (1.0F + terms.odds));
@@ -88,7 +89,7 @@ Int Scatterer::sample_light(const Copy& copy) {
   if (wave_.context.shadow_roulette && guiding_.darkest_that_matters > 0) {
     // A shadow ray that could change its pixel little is cast only now and then.
     const Float visible = cell_.weight(choice.cluster, weights_.clusters) * (1.0F / UINT8_MAX);
-    const Float worth = max_component(radiance) * visible * sensitivity_;
+    const Float worth = max_component(abs(radiance)) * visible * sensitivity_;
     const Float chance = min(worth / (kSureShadowShare * guiding_.darkest_that_matters), 1.0F);
     lanes &= copy.sampler.single(wave_.dimension(kShadowRouletteDimension)) < chance;
     radiance = radiance / chance;

@@ -36,15 +36,16 @@ void follow_through_glass(Wave& wave) {
 void cast_shadow_rays(Wave& wave) {
   const World& world = *wave.context.world;
   const bool has_glass = (world.geometry().any_flags & Part::kGlass) != 0;
-  const CastOptions options{.viewer = &wave.context.viewer};
+  CastOptions options{.viewer = &wave.context.viewer, .sets_of_part = world.light_tables().sets_of_part.data()};
   for (int first = 0; first < wave.shadows.size(); first += kLanes) {
     const QueuedShadow* run = wave.shadows.data() + first;
     Lanes<QueuedShadow> ray = load_records(run);
+    if ((world.geometry().any_flags & Part::kLinked) != 0) options.blockers = load_records(run).blockers;
     auto [clear, dimmed, tinted] = world.caster().cast_shadow({ray.origin, ray.direction}, ray.length,
                                                               Mask::first(wave.shadows.size() - first), options);
     if (any(clear & tinted)) {
       ray.radiance = ray.radiance * tint_of_shadows(wave.context, {ray.origin, ray.direction}, ray.length,
-                                                    clear & tinted, wave.bounce);
+                                                    clear & tinted, wave.bounce, options);
     }
     if (has_glass) {
       Lanes<QueuedShadow> whole = load_records(run);

@@ -17,18 +17,18 @@ Transparency transparency_at(const RenderContext& context, const Ray& ray, const
   return all;
 }
 
-Color tint_of_shadows(const RenderContext& context, const Ray& ray, Float length, Mask lanes, int bounce) {
+Color tint_of_shadows(const RenderContext& context, const Ray& ray, Float length, Mask lanes, int bounce,
+                      CastOptions options) {
   Color tint(1.0F);
-  Float start = 0.0F;
   for (int layer = 0; layer < kMostCrossings; ++layer) {
     const RayCaster::Result result =
-        context.world->caster().intersect(ray, lanes, RayCaster::Kind::kToTinted, length, {.start = start});
+        context.world->caster().intersect(ray, lanes, RayCaster::Kind::kToTinted, length, options);
     if (!any(result.found)) break;
     const RayInfo info{.kinds = kShadowRay, .depth = bounce + 1, .transparent_depth = layer};
     tint = select(result.found, tint * transparency_at(context, ray, result.hit, result.found, info).passes, tint);
     lanes = result.found & (max_component(tint) > 0.0F);
     if (!any(lanes)) break;
-    start = just_past(result.distance);
+    options.start = just_past(result.distance);
   }
   return tint;
 }

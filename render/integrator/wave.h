@@ -105,8 +105,9 @@ struct Paths {
                        .cell_and_chain = origin.cell | chain << kCellBits});
   }
 
-  KILN_INLINE LightSampler::Finder finder(const GuidingCache& guiding, const Chain* own_chain) const {
-    return {origin, light_total, guiding, direction, density, own_chain};
+  KILN_INLINE LightSampler::Finder finder(const GuidingCache& guiding, const Chain* own_chain,
+                                          const LightPath* path = nullptr) const {
+    return {origin, light_total, guiding, direction, density, own_chain, path};
   }
 };
 
@@ -115,6 +116,7 @@ struct ShadowTerms {
   Float odds;
   Int medium;
   Int passes;
+  Int blockers = 0;
 };
 
 // The paths of a block that are in flight together. They all stand at the same bounce.
@@ -122,7 +124,7 @@ struct Wave {
   const RenderContext& context;
   PathRecorder recorder;
   Media media{context.world->materials()};
-  PathHistories histories{context.limits != PathLimits() ||
+  PathHistories histories{context.limits != PathLimits() || context.world->light_tables().has_controls ||
                                   (context.world->geometry().any_flags & (Part::kUsesGraph | Part::kHidden)) != 0
                               ? PathId::kNumbers
                               : 0};
@@ -140,6 +142,7 @@ struct Wave {
   Queue<QueuedChain> chains, next_chains;  // of the paths that are in or past glass
 
   Chain latest_chain;
+  LightPath latest_light_path;
 
   // Null unless some path has one, or is `at_glass`. It lasts until the next call.
   KILN_INLINE const Chain* chain_of(const Paths& arriving, Mask at_glass = Mask::every(false)) {
@@ -147,6 +150,20 @@ struct Wave {
     latest_chain = Chain::load(chains, arriving.chain, media);
     latest_chain.set_source(!latest_chain.has(Chain::kCrossed), arriving.finder(context.guiding, nullptr));
     return &latest_chain;
+  }
+
+  // Null unless some light has controls. It lasts until the next call.
+  KILN_INLINE const LightPath* light_path(const PathHistories::History& history, Int lit_part) {
+    if (!context.world->light_tables().has_controls) return nullptr;
+    latest_light_path = {PathHistories::ray_of(history, bounce), lit_part, &context.viewer};
+    return &latest_light_path;
+  }
+
+  // For paths that may meet a light.
+  KILN_INLINE LightSampler::Finder finder(const Paths& arriving, const Chain* chain) {
+    if (!context.world->light_tables().has_controls) return arriving.finder(context.guiding, chain);
+    const PathHistories::History history = histories.load(arriving.id.number(), bounce);
+    return arriving.finder(context.guiding, chain, light_path(history, select(arriving.lanes, history.part, -1)));
   }
 
   KILN_INLINE Uint pixel_seed(PathId id) const { return mix_bits(as<Uint>(id.pixel()) + block_seed); }
@@ -202,7 +219,8 @@ struct Wave {
                          .pixel = id.pixel(),
                          .odds = terms.odds,
                          .medium = terms.medium,
-                         .passes = terms.passes});
+                         .passes = terms.passes,
+                         .blockers = terms.blockers});
   }
 };
 

@@ -139,25 +139,43 @@ void add_cluster(const Group& group, LightTables& tables) {
   if (group.triangles) ++tables.triangle_clusters;
 }
 
-double brightness(const glm::vec3& color) { return (double{color.x} + color.y + color.z) / 3; }
+// A negative light needs as many samples as a positive one.
+double brightness(const glm::vec3& color) {
+  return (double{std::abs(color.x)} + std::abs(color.y) + std::abs(color.z)) / 3;
+}
 
-Item item_for(const AreaLight& area_light) {
-  const glm::dvec3 first = area_light.first_edge;
-  const glm::dvec3 second = area_light.second_edge;
+// Its area is a multiple of that which the edges span.
+Item flat_item(const glm::dvec3& first, const glm::dvec3& second, double area_multiple, const glm::vec3& radiance) {
   const glm::dvec3 across = glm::cross(first, second);
   const double span = glm::length(across);
-  Item item{.centre = area_light.origin, .normal = across / span, .two_sided = area_light.two_sided != 0};
-  const double edges = glm::dot(first, first) + glm::dot(second, second);
-  if (area_light.outline == AreaLight::kTriangle) {
-    item.centre += (first + second) / 3.0;
-    item.variance = (edges - glm::dot(first, second)) / 18;
-    item.power = span / 2;
-  } else {
-    item.variance = edges / 3;
-    item.power = span * (area_light.outline == AreaLight::kDisc ? std::numbers::pi : 4);
-  }
-  item.power *= brightness(area_light.radiance);
+  return {.power = span * area_multiple * brightness(radiance), .normal = across / span};
+}
+
+Item item_for(const TriangleLight& triangle) {
+  const glm::dvec3 first = triangle.first_edge;
+  const glm::dvec3 second = triangle.second_edge;
+  Item item = flat_item(first, second, 0.5, triangle.radiance);
+  item.centre = glm::dvec3(triangle.corner) + (first + second) / 3.0;
+  item.variance = (glm::dot(first, first) + glm::dot(second, second) - glm::dot(first, second)) / 18;
+  item.two_sided = triangle.two_sided != 0;
   return item;
+}
+
+Item item_for(const AreaLight& light) {
+  const glm::dvec3 first = light.half_width;
+  const glm::dvec3 second = light.half_height;
+  Item item = flat_item(first, second, light.is_round != 0 ? std::numbers::pi : 4, light.radiance);
+  item.centre = light.centre;
+  item.variance = (glm::dot(first, first) + glm::dot(second, second)) / 3;
+  return item;
+}
+
+// A spot that is not too wide gives nothing behind it, like a flat light.
+Item item_for(const SphereLight& light) {
+  return {.centre = light.centre,
+          .variance = double{light.radius} * light.radius,
+          .power = brightness(light.intensity),
+          .normal = light.cone_cosine > 0.3F ? glm::normalize(glm::dvec3(light.axis)) : glm::dvec3(0)};
 }
 
 Item item_for(const PointLight& point_light) {
@@ -197,19 +215,19 @@ std::vector<Item> items_for(const Table& table, int first_emitter) {
 void cluster_lights(LightTables& tables, std::span<const PatchLight> patch_lights) {
   tables.emitters.resize(tables.first_instance() + tables.instances.size());
   std::vector<Item> patches = items_for(patch_lights, 0);
+  std::vector<Item> triangles = items_for(tables.triangles, tables.first_triangle());
   std::vector<Item> area_lights = items_for(tables.area_lights, tables.first_area_light());
   std::vector<Item> point_lights = items_for(tables.point_lights, tables.first_point_light());
+  std::vector<Item> sphere_lights = items_for(tables.sphere_lights, tables.first_sphere_light());
   std::vector<Item> suns = items_for(tables.suns, tables.first_sun());
   std::vector<Item> instances = items_for(tables.instances, tables.first_instance());
-  const std::span<Item> lamps = std::ranges::stable_partition(
-      area_lights, [&](const Item& item) { return tables.area_lights[item.index].outline == AreaLight::kTriangle; });
-  const std::span<Item> triangles = std::span(area_lights).first(area_lights.size() - lamps.size());
 
   const std::vector<Group> sky = split({make_group(Shape::kPatch, patches, false)}, kPatchClusters);
   const std::vector<Group> distant = split({make_group(Shape::kSun, suns, false)}, kSunClusters);
   const std::vector<Group> near =
-      split({make_group(Shape::kAreaLight, triangles, true), make_group(Shape::kInstance, instances, true),
-             make_group(Shape::kAreaLight, lamps, false), make_group(Shape::kPointLight, point_lights, false)},
+      split({make_group(Shape::kTriangle, triangles, true), make_group(Shape::kInstance, instances, true),
+             make_group(Shape::kAreaLight, area_lights, false), make_group(Shape::kPointLight, point_lights, false),
+             make_group(Shape::kSphereLight, sphere_lights, false)},
             LightTables::kMaxClusters - sky.size() - distant.size());
   for (const std::vector<Group>* groups : {&near, &distant, &sky}) {
     for (const Group& group : *groups) add_cluster(group, tables);

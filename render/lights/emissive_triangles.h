@@ -9,8 +9,8 @@ namespace kiln::KILN_ISA {
 Color emitted_radiance(const Geometry& geometry, const Materials& materials, const Hit& hit, const Vec3& seen_from,
                        Mask lanes);
 
-// Adds an area light for each triangle that gives off light, and tells the triangle its emitter; or for an instanced
-// part, one emissive instance. The patches must be complete.
+// Adds a light for each triangle that gives off light, and tells the triangle its emitter; or for an instanced
+// part, one emissive instance. The patches and the parts' controls must be complete.
 void add_emissive_triangles(Geometry& geometry, const Materials& materials, LightTables& tables);
 
 }  // namespace kiln::KILN_ISA

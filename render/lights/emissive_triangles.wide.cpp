@@ -88,7 +88,7 @@ EmissiveInstance place_emissive_mesh(const EmissiveMesh& mesh, const Geometry& g
           .intensity = static_cast<float>(power / 4)};
 }
 
-void add_area_lights(Geometry& geometry, const Materials& materials, int index, LightTables& tables) {
+void add_triangles(Geometry& geometry, const Materials& materials, int index, LightTables& tables) {
   const Part& part = geometry.parts[index];
   const Material& material = *materials[part.material];
   const bool varies = material.emission_varies() || (part.flags & Part::kSeeThrough) != 0;
@@ -96,19 +96,17 @@ void add_area_lights(Geometry& geometry, const Materials& materials, int index, 
   for (int primitive = 0; primitive < std::ssize(radiances); ++primitive) {
     Triangle& triangle = geometry.triangles[part.first_triangle + primitive];
     const glm::vec3 corner = geometry.vertices[triangle.vertices.x].position;
-    const AreaLight area_light{corner,
-                               AreaLight::kTriangle,
-                               geometry.vertices[triangle.vertices.y].position - corner,
-                               varies ? index : -1,
-                               geometry.vertices[triangle.vertices.z].position - corner,
-                               primitive,
-                               radiances[primitive],
-                               material.double_sided() ? 1 : 0};
-    if (area_light.radiance == glm::vec3(0) ||
-        glm::length(glm::cross(area_light.first_edge, area_light.second_edge)) == 0)
-      continue;
-    triangle.emitter = tables.first_area_light() + static_cast<int32_t>(tables.area_lights.size());
-    tables.area_lights.push_back(area_light);
+    const TriangleLight light{corner,
+                              tables.controls_of_part.empty() ? LightControls::kFree : tables.controls_of_part[index],
+                              geometry.vertices[triangle.vertices.y].position - corner,
+                              varies ? index : -1,
+                              geometry.vertices[triangle.vertices.z].position - corner,
+                              primitive,
+                              radiances[primitive],
+                              material.double_sided() ? 1 : 0};
+    if (light.radiance == glm::vec3(0) || glm::length(glm::cross(light.first_edge, light.second_edge)) == 0) continue;
+    triangle.emitter = tables.first_triangle() + static_cast<int32_t>(tables.triangles.size());
+    tables.triangles.push_back(light);
   }
 }
 
@@ -138,7 +136,7 @@ void add_emissive_triangles(Geometry& geometry, const Materials& materials, Ligh
     if ((part.flags & (Part::kEmits | Part::kCameraOnly)) != Part::kEmits) continue;
     if (geometry.ranges[index].triangle_count == 0) continue;
     if ((part.flags & Part::kInstanced) == 0) {
-      add_area_lights(geometry, materials, index, tables);
+      add_triangles(geometry, materials, index, tables);
       continue;
     }
     const auto [mesh, is_new] = meshes.try_emplace({part.first_triangle, part.material});

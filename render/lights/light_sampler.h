@@ -4,7 +4,8 @@
 #include "render/guiding/guiding_cell.h"
 #include "render/lights/environment_map.h"
 #include "render/lights/lamp_tree.h"
-#include "render/lights/light_tables.h"
+#include "render/lights/light_shaders.h"
+#include "render/lights/light_shapes.h"
 
 namespace kiln::KILN_ISA {
 
@@ -15,14 +16,6 @@ struct Receiver {
   Vec3 position;
   Vec3 normal;  // zero where light from every side counts
   Int cell;     // of GuidingCache
-};
-
-struct LightSample {
-  Vec3 direction;
-  Float length;  // of a shadow ray that stops just short of the light
-  Color radiance;
-  Float density;  // for each steradian, or a plain chance if `exact`; zero if there is no sample
-  Mask exact;     // no BSDF sample can find this light
 };
 
 // Chooses points on lights, and says how likely it was to choose those that a BSDF sample finds. All that it is given
@@ -50,9 +43,10 @@ class LightSampler {
     Vec2 on_emitter;
   };
   Choice choose(const Weights& weights, const Vec2& random, Mask lanes) const;
-  // Its density includes the choice's chance.
-  LightSample sample(const Choice& choice, const Vec3& position) const;
-  LightSample sample_shape(Shape shape, Int index, const Vec3& position, const Vec2& random, Mask lanes) const;
+  // Its density includes the choice's chance. A null path stands for a glossy ray from no part.
+  LightSample sample(const Choice& choice, const Vec3& position, const LightPath* path = nullptr) const;
+  // One light, for certain.
+  LightSample sample(Shape shape, int index, const Vec3& position, const Vec2& random) const;
 
   // A ray that a BSDF sample sent from a receiver.
   struct Finder {
@@ -62,6 +56,7 @@ class LightSampler {
     const Vec3& direction;
     Float density;                 // infinite if no light sample could have gone this way
     const Chain* chain = nullptr;  // if it may have come through glass or be in a medium
+    const LightPath* path = nullptr;
   };
   // Each gives the radiance that the ray finds, weighed against the chance that a light sample finds it too.
   Color found_in_sky(const Finder& finder, Mask lanes) const;
@@ -69,7 +64,7 @@ class LightSampler {
   Float weight_on_triangle(const Finder& finder, const Hit& hit, const SurfaceReader& reader, Float distance,
                            Mask lanes) const;
 
-  bool has_lamps() const { return !lamps_.empty(); }
+  bool has_lamps(bool for_camera) const { return for_camera ? camera_sees_lamps_ : !lamps_.empty(); }
 
   // A point on an emitter, as seen from somewhere.
   struct Sighting {
@@ -89,16 +84,28 @@ class LightSampler {
   Chances chances_of(const Receiver& receiver, Float total, const GuidingCache& guiding, Int emitter) const;
   Float weight_of(const Finder& finder, Int emitter, Float distance, Float density) const;
 
+  // What a ray gets of a light with these controls, as a share of the light's radiance in the tables.
+  Color found_share(const Finder& finder, int32_t controls, Int emitter, Float distance, Float density,
+                    Mask lanes) const;
+
+  LightSample sample_shape(Shape shape, Int index, const Vec3& position, const Vec2& random, Mask lanes) const;
+  LightSample sample_triangle_light(Int index, const Vec3& position, const Vec2& random, Mask lanes) const;
   LightSample sample_instance(Int index, const Vec3& position, const Vec2& random, Mask lanes) const;
-  LightSample sample_area_light(Int index, const Vec3& position, const Vec2& random, Mask lanes) const;
-  LightSample sample_point_light(Int index, const Vec3& position) const;
-  LightSample sample_sun(Int index, const Vec2& random) const;
+  Mask is_in_sky_sun(const Vec3& direction) const;
+
+  // These are in light_controls.wide.cpp.
+  void apply_controls(LightSample& sample, const Vec3& position, const LightPath* path) const;
+  // `weight` is the ray's against light samples.
+  Float controlled_weight(Float weight, Int controls, const LightPath* path) const;
+  Color shade(Int controls, const Ray& ray, Float distance, Mask lanes, const LightPath* path) const;
+  Mask is_receiver(Int receivers, Int part) const;
 
   const LightTables& tables_;
   const EnvironmentMap& environment_;
   const Geometry& geometry_;
   const Materials& materials_;
   LampTree lamps_;
+  bool camera_sees_lamps_;
 };
 
 // The balance heuristic's weight for a sample of density `own`, where the other strategy has `other`.

@@ -8,8 +8,8 @@ namespace kiln::KILN_ISA {
 namespace {
 
 constexpr float kTiny = 1e-30F;
-// A shadow ray goes this share of the way, so that it clears whatever its light is mounted on.
-constexpr float kShadowReach = 0.99999F;
+// Of the area that its edges span.
+constexpr float kTriangleShare = 0.5F;
 
 // About the mean of max(cosine, 0), for cosines that stray by `spread`. It is zero only if they do not stray.
 KILN_INLINE Float soft_cosine(Float cosine, Float spread) {
@@ -37,24 +37,16 @@ KILN_INLINE Float unturned_cosine(const Receiver& receiver) {
   return select(dot(receiver.normal, receiver.normal) == 0.0F, Float(1.0F), 0.0F);
 }
 
-KILN_INLINE Float area_factor(Int outline) {
-  return select(outline == AreaLight::kTriangle, 0.5F, select(outline == AreaLight::kDisc, Float(kPi), 4.0F));
+KILN_INLINE Mask is_in_disc(const Sun& sun, const Vec3& direction) {
+  const Vec3 off_centre = direction - sun.direction;
+  return dot(off_centre, off_centre) < 2 * sun.cap;
 }
 
-// A point that was drawn evenly over a flat light, at multiples of its edges. The light's area is a multiple of theirs.
-KILN_INLINE LightSample sample_flat(const SurfaceReader::WorldTriangle& light, const Vec2& at, Float area_multiple,
-                                    const Color& radiance, Mask two_sided, const Vec3& position) {
-  const auto& [origin, first, second, handedness] = light;
-  const Vec3 to = fma(first, at.x, fma(second, at.y, origin - position));
-  const Float distance = length(to);
-  const Vec3 direction = to / max(distance, kTiny);
-  const Vec3 across = cross(first, second);
-  Float seen = -dot(across, direction) * handedness;
-  seen = select(two_sided, abs(seen), seen);
-  // The ray stops short by the rounding of the light's plane, which a slanting ray takes longer to cross.
-  const Float margin = dot(abs(across), abs(origin) + abs(first) + abs(second)) * 0x1p-20F / max(abs(seen), kTiny);
-  return {direction, max(fma(distance, kShadowReach, -margin), 0.0F), radiance,
-          select(seen > 0.0F, square(distance) / (seen * area_multiple), 0.0F), Mask::every(false)};
+bool camera_sees_lamps(const LightTables& tables) {
+  const auto is_seen = [&](const auto& light) {
+    return (tables.controls[light.controls].hidden_from & kCameraRay) == 0;
+  };
+  return std::ranges::any_of(tables.area_lights, is_seen) || std::ranges::any_of(tables.sphere_lights, is_seen);
 }
 
 class PatchLanes {
@@ -94,7 +86,8 @@ LightSampler::LightSampler(const LightTables& tables, const EnvironmentMap& envi
       environment_(environment),
       geometry_(geometry),
       materials_(materials),
-      lamps_(tables.area_lights) {}
+      lamps_(tables),
+      camera_sees_lamps_(camera_sees_lamps(tables)) {}
 
 LightSampler::Weights LightSampler::weigh(const Receiver& receiver, const GuidingCell& guiding, int clusters) const {
   Weights weights;
@@ -145,45 +138,59 @@ LightSampler::Choice LightSampler::choose(const Weights& weights, const Vec2& ra
           .on_emitter = {reuse(in_cluster, emitter.start, emitter.share), random.y}};
 }
 
-LightSample LightSampler::sample(const Choice& choice, const Vec3& position) const {
+LightSample LightSampler::sample(const Choice& choice, const Vec3& position, const LightPath* path) const {
   LightSample sample{Vec3(0.0F), 0.0F, Color(0.0F), 0.0F, Mask::every(false)};
   for_each_distinct(choice.shape, choice.chance > 0.0F, [&](int shape, Mask own) {
     const LightSample part =
         sample_shape(static_cast<Shape>(shape), select(own, choice.index, 0), position, choice.on_emitter, own);
-    sample = {select(own, part.direction, sample.direction), select(own, part.length, sample.length),
-              select(own, part.radiance, sample.radiance), select(own, part.density, sample.density),
-              sample.exact | (own & part.exact)};
+    sample = {select(own, part.direction, sample.direction),
+              select(own, part.length, sample.length),
+              select(own, part.radiance, sample.radiance),
+              select(own, part.density, sample.density),
+              sample.exact | (own & part.exact),
+              select(own, part.controls, sample.controls)};
   });
   sample.density *= choice.chance;
+  if (tables_.has_controls) apply_controls(sample, position, path);
   return sample;
+}
+
+LightSample LightSampler::sample(Shape shape, int index, const Vec3& position, const Vec2& random) const {
+  LightSample sample = sample_shape(shape, index, position, random, Mask::every(true));
+  if (tables_.has_controls) apply_controls(sample, position, nullptr);
+  return sample;
+}
+
+KILN_INLINE Mask LightSampler::is_in_sky_sun(const Vec3& direction) const {
+  return tables_.sky_sun < 0 ? Mask::every(false) : is_in_disc(tables_.suns[tables_.sky_sun], direction);
 }
 
 LightSample LightSampler::sample_shape(Shape shape, Int index, const Vec3& position, const Vec2& random,
                                        Mask lanes) const {
-  if (shape == Shape::kPatch) return PatchLanes(tables_, index).sample(environment_, random);
-  if (shape == Shape::kAreaLight) return sample_area_light(index, position, random, lanes);
+  if (shape == Shape::kTriangle) return sample_triangle_light(index, position, random, lanes);
+  if (shape == Shape::kAreaLight) return sample_light(tables_.area_lights.data(), index, position, random, lanes);
+  if (shape == Shape::kPointLight) return sample_light(tables_.point_lights.data(), index, position);
+  if (shape == Shape::kSphereLight) return sample_light(tables_.sphere_lights.data(), index, position, random);
+  if (shape == Shape::kSun) return sample_light(tables_.suns.data(), index, random);
   if (shape == Shape::kInstance) return sample_instance(index, position, random, lanes);
-  return shape == Shape::kPointLight ? sample_point_light(index, position) : sample_sun(index, random);
+  LightSample sample = PatchLanes(tables_, index).sample(environment_, random);
+  sample.density = select(is_in_sky_sun(sample.direction), 0.0F, sample.density);
+  sample.controls = tables_.sky_controls;
+  return sample;
 }
 
-LightSample LightSampler::sample_area_light(Int index, const Vec3& position, const Vec2& random, Mask lanes) const {
-  const Lanes<AreaLight> area_light = gather_records(tables_.area_lights.data(), index);
-  const Int outline = area_light.outline;
-  Color radiance = area_light.radiance;
-
-  Vec2 at = sample_triangle(random);
-  if (const Mask lamp = outline != AreaLight::kTriangle; any(lamp)) {
-    const Vec2 disc = sample_disc(random);
-    const Mask round = outline == AreaLight::kDisc;
-    at = {select(lamp, select(round, disc.x, fma(random.x, 2.0F, -1.0F)), at.x),
-          select(lamp, select(round, disc.y, fma(random.y, 2.0F, -1.0F)), at.y)};
-  }
-  if (const Mask varies = lanes & (area_light.part >= 0); any(varies)) {
-    const Hit hit{select(varies, area_light.part, 0), select(varies, area_light.primitive, 0), at};
+LightSample LightSampler::sample_triangle_light(Int index, const Vec3& position, const Vec2& random, Mask lanes) const {
+  const Lanes<TriangleLight> light = gather_records(tables_.triangles.data(), index);
+  Color radiance = light.radiance;
+  const Vec2 at = sample_triangle(random);
+  if (const Mask varies = lanes & (light.part >= 0); any(varies)) {
+    const Hit hit{select(varies, light.part, 0), select(varies, light.primitive, 0), at};
     radiance = select(varies, emitted_radiance(geometry_, materials_, hit, position, varies), radiance);
   }
-  return sample_flat({area_light.origin, area_light.first_edge, area_light.second_edge, 1.0F}, at, area_factor(outline),
-                     radiance, area_light.two_sided != 0, position);
+  LightSample sample = sample_flat({light.corner, light.first_edge, light.second_edge, 1.0F}, at, kTriangleShare,
+                                   radiance, light.two_sided != 0, position);
+  sample.controls = light.controls;
+  return sample;
 }
 
 LightSample LightSampler::sample_instance(Int index, const Vec3& position, const Vec2& random, Mask lanes) const {
@@ -201,29 +208,11 @@ LightSample LightSampler::sample_instance(Int index, const Vec3& position, const
   const Float chance = sum(primitive + 1) - start;
   const Hit hit{instance.part, primitive, sample_triangle({random.x, reuse(random.y, start, chance)})};
   LightSample sample =
-      sample_flat(SurfaceReader(geometry_, hit).triangle(), hit.weights, area_factor(AreaLight::kTriangle),
+      sample_flat(SurfaceReader(geometry_, hit).triangle(), hit.weights, kTriangleShare,
                   emitted_radiance(geometry_, materials_, hit, position, lanes), instance.two_sided != 0, position);
   sample.density *= chance;
+  if (!tables_.controls_of_part.empty()) sample.controls = gather(tables_.controls_of_part.data(), instance.part);
   return sample;
-}
-
-LightSample LightSampler::sample_point_light(Int index, const Vec3& position) const {
-  const Lanes<PointLight> point_light = gather_records(tables_.point_lights.data(), index);
-  const Vec3 to = point_light.position - position;
-  const Float distance = max(length(to), 1e-15F);
-  const Vec3 direction = to / distance;
-  const Float cone = saturate(point_light.cone_offset - dot(point_light.axis, direction) * point_light.cone_scale);
-  // KHR_lights_punctual's fade towards the range.
-  const Float in_range = max(1.0F - square(square(distance * point_light.inverse_range)), 0.0F);
-  return {direction, distance * kShadowReach, point_light.intensity * (square(cone / distance) * in_range), 1.0F,
-          Mask::every(true)};
-}
-
-LightSample LightSampler::sample_sun(Int index, const Vec2& random) const {
-  const Lanes<Sun> sun = gather_records(tables_.suns.data(), index);
-  const Mask point = sun.cap == 0.0F;
-  return {Frame::around(sun.direction).to_world(cap_direction(sample_disc(random), sun.cap)), kInfinity, sun.radiance,
-          select(point, 1.0F, 1.0F / (2 * kPi * sun.cap)), point};
 }
 
 LightSampler::Chances LightSampler::chances_of(const Receiver& receiver, Float total, const GuidingCache& guiding,
@@ -267,54 +256,59 @@ KILN_INLINE Float LightSampler::weight_of(const Finder& finder, Int emitter, Flo
                                     {emitter, finder.direction, distance, density});
 }
 
+// A negative emitter stands for none.
+KILN_INLINE Color LightSampler::found_share(const Finder& finder, int32_t controls, Int emitter, Float distance,
+                                            Float density, Mask lanes) const {
+  const Float weight = any(emitter < 0) ? 1.0F : weight_of(finder, emitter, distance, density);
+  if (!tables_.has_controls || controls == LightControls::kFree) return Color(weight);
+  const Float allowed = controlled_weight(weight, controls, finder.path);
+  lanes &= allowed > 0.0F;
+  if (tables_.controls[controls].shader == LightControls::kNoShader || !any(lanes)) return Color(allowed);
+  const Color shaded = shade(controls, {finder.receiver.position, finder.direction}, distance, lanes, finder.path);
+  return select(lanes, shaded * allowed, Color(0.0F));
+}
+
 Color LightSampler::found_in_sky(const Finder& finder, Mask lanes) const {
-  const bool weighed = any(lanes & (finder.density < kInfinity));
   Color found(0.0F);
-  if (!tables_.patches.empty()) {
+  if (environment_.color() != glm::vec3(0)) {
     const Vec2 unturned = map_place(finder.direction);
     const Vec2 place = environment_.turned(unturned);
-    found = environment_.radiance_at(place);
-    if (weighed) {
+    Int patch = -1;
+    Float density = 0.0F;
+    if (!tables_.patches.empty() && any(lanes & (finder.density < kInfinity))) {
       const auto cell = [](Float at, int cells) { return clamp(to_int(at * static_cast<float>(cells)), 0, cells - 1); };
       const Size grid = tables_.patch_grid;
-      const Int patch =
-          gather(tables_.patch_of_cell.data(), cell(place.y, grid.height) * grid.width + cell(place.x, grid.width));
-      const Float density = PatchLanes(tables_, patch).density(unturned.x, finder.direction.y);
-      found = found * weight_of(finder, patch, kInfinity, density);
+      patch = gather(tables_.patch_of_cell.data(), cell(place.y, grid.height) * grid.width + cell(place.x, grid.width));
+      density = PatchLanes(tables_, patch).density(unturned.x, finder.direction.y);
     }
+    const Color share = found_share(finder, tables_.sky_controls, patch, kInfinity, density, lanes);
+    found = select(is_in_sky_sun(finder.direction), found, environment_.radiance_at(place) * share);
   }
   for (int index = 0; index < std::ssize(tables_.suns); ++index) {
     const Sun& sun = tables_.suns[index];
-    const Vec3 off_centre = finder.direction - sun.direction;
-    const Mask inside = lanes & (dot(off_centre, off_centre) < 2 * sun.cap);
+    const Mask inside = lanes & is_in_disc(sun, finder.direction);
     if (!any(inside)) continue;
-    const Float weight = weight_of(finder, tables_.first_sun() + index, kInfinity, 1 / (2 * kPi * sun.cap));
-    found += Color(sun.radiance) * select(inside, weight, 0.0F);
+    const Color share =
+        found_share(finder, sun.controls, tables_.first_sun() + index, kInfinity, 1 / (2 * kPi * sun.cap), inside);
+    found = select(inside, found + Color(sun.radiance) * share, found);
   }
   return found;
 }
 
 Color LightSampler::found_on_lamps(const Finder& finder, Float clear_distance, Mask lanes) const {
   Color found(0.0F);
-  lamps_.for_each_near({finder.receiver.position, finder.direction}, clear_distance, lanes, [&](int index, Mask near) {
-    const AreaLight& area_light = tables_.area_lights[index];
-    const Vec3 first = area_light.first_edge;
-    const Vec3 second = area_light.second_edge;
-    const Vec3 across = cross(first, second);
-    const Vec3 from_centre = finder.receiver.position - area_light.origin;
-    const Float seen = -dot(across, finder.direction);
-    const Float distance = dot(across, from_centre) / seen;
-    const Vec3 point = fma(finder.direction, distance, from_centre);
-    const Float x = square(dot(point, first) / dot(first, first));
-    const Float y = square(dot(point, second) / dot(second, second));
-    const Mask inside = near & (seen > 0.0F) & (distance > 0.0F) & (distance < clear_distance) &
-                        ((area_light.outline == AreaLight::kDisc ? x + y : max(x, y)) <= 1.0F);
-    if (!any(inside)) return;
-    const Float density = square(distance) / (seen * area_factor(area_light.outline));
-    Color radiance =
-        Color(area_light.radiance) * weight_of(finder, tables_.first_area_light() + index, distance, density);
-    if (finder.chain != nullptr) radiance = radiance * attenuation(finder.chain->extinction, distance);
-    found = select(inside, found + radiance, found);
+  const Ray ray{finder.receiver.position, finder.direction};
+  lamps_.for_each_near(ray, clear_distance, lanes, [&](int emitter, Mask near) {
+    const auto meet = [&](const auto& light) {
+      return std::pair(intersect_light(light, ray, clear_distance, near), light.controls);
+    };
+    const auto [hit, controls] = emitter < tables_.first_sphere_light()
+                                     ? meet(tables_.area_lights[emitter - tables_.first_area_light()])
+                                     : meet(tables_.sphere_lights[emitter - tables_.first_sphere_light()]);
+    if (!any(hit.lanes)) return;
+    Color radiance = hit.radiance * found_share(finder, controls, emitter, hit.distance, hit.density, hit.lanes);
+    if (finder.chain != nullptr) radiance = radiance * attenuation(finder.chain->extinction, hit.distance);
+    found = select(hit.lanes, found + radiance, found);
   });
   return found;
 }
@@ -333,11 +327,15 @@ Float LightSampler::weight_on_triangle(const Finder& finder, const Hit& hit, con
                     gather(tables_.triangle_sums.data() + 1, sum) - gather(tables_.triangle_sums.data(), sum), chance);
   }
   lanes &= (emitter >= 0) & (finder.density < kInfinity);
-  if (!any(lanes)) return 1.0F;
-  const SurfaceReader::WorldTriangle triangle = reader.triangle();
-  const Float seen = abs(dot(cross(triangle.first_edge, triangle.second_edge), finder.direction));
-  const Float density = chance * square(distance) / max(seen * area_factor(AreaLight::kTriangle), kTiny);
-  return select(lanes, weight_of(finder, select(lanes, emitter, 0), distance, density), 1.0F);
+  Float weight = 1.0F;
+  if (any(lanes)) {
+    const SurfaceReader::WorldTriangle triangle = reader.triangle();
+    const Float seen = abs(dot(cross(triangle.first_edge, triangle.second_edge), finder.direction));
+    const Float density = chance * square(distance) / max(seen * kTriangleShare, kTiny);
+    weight = select(lanes, weight_of(finder, select(lanes, emitter, 0), distance, density), 1.0F);
+  }
+  if (tables_.controls_of_part.empty()) return weight;
+  return controlled_weight(weight, gather(tables_.controls_of_part.data(), hit.part), finder.path);
 }
 
 }  // namespace kiln::KILN_ISA

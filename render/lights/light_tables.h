@@ -27,18 +27,67 @@ struct PatchDistribution {
   glm::vec4 down{0.25F, 0.5F, 0.75F, 1};
 };
 
-// A triangle that glows, or a rectangle or disc light. Its front is the side that first_edge x second_edge points to.
-struct AreaLight {
-  enum Outline : int32_t { kTriangle, kRectangle, kDisc };  // NOLINT(performance-enum-size): it fills a lane.
+// What a light may shine on. Lights name theirs by its index in the tables' `controls`.
+struct LightControls {
+  // The first two entries of that table: no limits, and hidden only from the camera.
+  static constexpr int32_t kFree = 0, kUnseen = 1;
+  static constexpr int32_t kNoShader = -1, kSkyShader = -2;
 
-  glm::vec3 origin;  // a triangle's first corner, or the centre
-  Outline outline;
+  bool operator==(const LightControls&) const = default;
+
+  int32_t hidden_from = 0;  // RayKinds
+  // Each is the bit of a set in the tables' `sets_of_part`, or zero for all parts.
+  int32_t receivers = 0, blockers = 0;
+  int32_t max_bounces = INT32_MAX;
+  int32_t casts_shadows = 1, uses_mis = 1;
+  int32_t unused = 0, unused_too = 0;
+  // A light's strength in the tables includes its shader's mean, which this takes out again.
+  glm::vec3 shader_scale{1};
+  int32_t shader = kNoShader;  // in the tables' `shaders`
+};
+
+// Where the material that colours a light lies on it.
+struct LightShader {
+  // NOLINTNEXTLINE(performance-enum-size): it fills a lane.
+  enum Layout : int32_t { kAllRound, kCone, kFlat, kDistant };
+
+  glm::vec3 origin;
+  int32_t material;
+  glm::vec3 x_axis;
+  float u_scale;
+  glm::vec3 y_axis;
+  float v_scale;
+  glm::vec3 z_axis;
+  Layout layout;
+  float sphere_radius = 0;  // zero unless it is a true sphere
+  glm::vec3 unused{0};
+};
+
+// A triangle that glows. Its front is the side that first_edge x second_edge points to.
+struct TriangleLight {
+  glm::vec3 corner;
+  int32_t controls;
   glm::vec3 first_edge;
   int32_t part;  // -1 unless the radiance varies, and must be read from this part's material
   glm::vec3 second_edge;
   int32_t primitive;
   glm::vec3 radiance;
   int32_t two_sided;
+};
+
+// A rectangle or an ellipse. It shines to the side that half_width x half_height points to.
+struct AreaLight {
+  glm::vec3 centre;
+  int32_t is_round;
+  glm::vec3 half_width;
+  // At an angle from its axis, the radiance is multiplied by spread_gain x (1 - tan(angle) x spread_cotangent).
+  float spread_cotangent;
+  glm::vec3 half_height;
+  float spread_gain;
+  glm::vec3 radiance;
+  int32_t controls;
+  int32_t sampled_by_solid_angle;
+  glm::vec3 unused{0};
 };
 
 // A point or spot light. Its intensity falls with the square of saturate(cosine x cone_scale + cone_offset).
@@ -51,11 +100,28 @@ struct PointLight {
   float inverse_range;
 };
 
+// A point or spot light that needs more than a PointLight: a radius, Blender's cone, or controls.
+struct SphereLight {
+  glm::vec3 centre;
+  float radius;
+  glm::vec3 intensity;
+  int32_t soft_falloff;
+  // These three take a direction into the space where its cone is round.
+  glm::vec3 axis;
+  float cone_cosine;  // at its edge
+  glm::vec3 across;
+  float cone_scale;
+  glm::vec3 up;
+  int32_t smooth_edge;
+  int32_t controls;
+  glm::vec3 unused{0};
+};
+
 struct Sun {
   glm::vec3 direction;  // towards it
   float cap;            // 1 - cos(its radius); zero for a point
   glm::vec3 radiance;   // or the irradiance, for a point
-  float unused = 0;
+  int32_t controls;
 };
 
 // An emissive part that stays instanced. It is one emitter, since its mesh may be repeated millions of times.
@@ -71,7 +137,7 @@ struct EmissiveInstance {
 };
 
 // NOLINTNEXTLINE(performance-enum-size): it fills a lane.
-enum class Shape : int32_t { kPatch, kAreaLight, kPointLight, kSun, kInstance };
+enum class Shape : int32_t { kPatch, kTriangle, kAreaLight, kPointLight, kSphereLight, kSun, kInstance };
 
 struct Emitter {
   // Its part of the cluster's random numbers.
@@ -100,8 +166,10 @@ struct LightTables {
 
   std::vector<Patch> patches;
   std::vector<PatchDistribution> patch_distributions;
+  std::vector<TriangleLight> triangles;
   std::vector<AreaLight> area_lights;
   std::vector<PointLight> point_lights;
+  std::vector<SphereLight> sphere_lights;
   std::vector<Sun> suns;
   std::vector<EmissiveInstance> instances;
   // Running sums, from 0 to 1, of the chances of sampling each triangle of the instances' meshes.
@@ -109,7 +177,17 @@ struct LightTables {
   // Each part's index in `instances`, or -1. It is empty if they are.
   std::vector<int32_t> instance_of_part;
 
-  // Numbered patches first, then area lights, point lights, suns and instances, each in its table's order.
+  // Whether any light's controls are not the usual ones for its shape. If none are, they need not be read.
+  bool has_controls = false;
+  std::vector<LightControls> controls;
+  std::vector<LightShader> shaders;
+  // Each part's controls as an emitter, and the sets of light linking that it is in. Either may be empty.
+  std::vector<int32_t> controls_of_part, sets_of_part;
+  int32_t sky_controls = LightControls::kFree;
+  // The material that multiplies the environment, and the sun that stands for its sun's disc; or -1.
+  int sky_material = -1, sky_sun = -1;
+
+  // Numbered in the order of Shape, and then of each shape's table.
   std::vector<Emitter> emitters;
   // The clusters of emissive triangles and instances come first.
   std::vector<LightCluster> clusters;
@@ -120,9 +198,11 @@ struct LightTables {
   Size patch_grid;
   std::vector<int32_t> patch_of_cell;
 
-  int first_area_light() const { return static_cast<int>(patches.size()); }
+  int first_triangle() const { return static_cast<int>(patches.size()); }
+  int first_area_light() const { return first_triangle() + static_cast<int>(triangles.size()); }
   int first_point_light() const { return first_area_light() + static_cast<int>(area_lights.size()); }
-  int first_sun() const { return first_point_light() + static_cast<int>(point_lights.size()); }
+  int first_sphere_light() const { return first_point_light() + static_cast<int>(point_lights.size()); }
+  int first_sun() const { return first_sphere_light() + static_cast<int>(sphere_lights.size()); }
   int first_instance() const { return first_sun() + static_cast<int>(suns.size()); }
 };
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <glm/geometric.hpp>
+#include <glm/matrix.hpp>
 #include <numbers>
 
 namespace kiln {
@@ -13,10 +14,10 @@ constexpr float kPi = std::numbers::pi_v<float>;
 // 1 - cos(angle), without the cancellation. Below a few seconds of arc a sun is a point.
 float cap_of(float angle) { return angle < 1e-4F ? 0 : 2 * std::sin(angle / 2) * std::sin(angle / 2); }
 
-Sun make_sun(const Light& light) {
+Sun make_sun(const Light& light, int32_t controls) {
   const float cap = cap_of(std::min(light.angle, kPi / 2));
   // A disc of this radiance gives exactly the stated irradiance to a surface that faces it.
-  return {-light.direction, cap, cap > 0 ? light.emission / (kPi * cap * (2 - cap)) : light.emission};
+  return {-light.direction, cap, cap > 0 ? light.emission / (kPi * cap * (2 - cap)) : light.emission, controls};
 }
 
 // The cone is that of KHR_lights_punctual.
@@ -27,14 +28,46 @@ PointLight make_point_light(const Light& light) {
   return {light.position, scale, light.direction, -std::cos(light.angle) * scale, light.emission, inverse_range};
 }
 
-AreaLight make_area_light(const Light& light) {
+SphereLight make_sphere_light(const Light& light, int32_t controls) {
+  // A smaller one's radiance would overflow.
+  constexpr float kLeastRadius = 1e-6F;
+  SphereLight sphere{.centre = light.position,
+                     .radius = light.radius < kLeastRadius ? 0 : light.radius,
+                     .intensity = light.emission,
+                     .soft_falloff = light.soft_falloff ? 1 : 0,
+                     .axis = light.direction,
+                     .cone_cosine = -2,
+                     .across = glm::vec3(0),
+                     .cone_scale = 1,
+                     .up = glm::vec3(0),
+                     .smooth_edge = light.smooth_edge ? 1 : 0,
+                     .controls = controls};
+  if (light.type == LightType::kPoint) return sphere;
+  const glm::mat3 rows = glm::transpose(glm::inverse(axes_of(light)));
+  sphere.across = rows[0];
+  sphere.up = rows[1];
+  sphere.axis = -rows[2];
+  sphere.cone_cosine = std::cos(light.angle);
+  sphere.cone_scale = 1 / std::max(cap_of(light.angle) - cap_of(light.inner_angle), 1e-8F);
+  return sphere;
+}
+
+AreaLight make_area_light(const Light& light, int32_t controls) {
+  // A parallel beam is drawn as one this wide.
+  constexpr double kLeastSpread = 2e-3;
   const bool faces_forwards = glm::dot(glm::cross(light.half_width, light.half_height), light.direction) > 0;
-  return {.origin = light.position,
-          .outline = light.type == LightType::kDisc ? AreaLight::kDisc : AreaLight::kRectangle,
-          .first_edge = light.half_width,
-          .part = -1,
-          .second_edge = faces_forwards ? light.half_height : -light.half_height,
-          .radiance = light.emission};
+  const double spread = std::max<double>(light.spread.value_or(kPi), kLeastSpread);
+  const double cotangent = spread < std::numbers::pi / 2 ? 1 / std::tan(spread) : 0;
+  return {.centre = light.position,
+          .is_round = light.type == LightType::kDisc ? 1 : 0,
+          .half_width = light.half_width,
+          .spread_cotangent = static_cast<float>(cotangent),
+          .half_height = faces_forwards ? light.half_height : -light.half_height,
+          // The fade lets 1 - spread x cot(spread) of the power through.
+          .spread_gain = static_cast<float>(1 / (1 - spread * cotangent)),
+          .radiance = light.emission,
+          .controls = controls,
+          .sampled_by_solid_angle = light.sampled_by_solid_angle ? 1 : 0};
 }
 
 float brightness(const glm::vec3& color) { return color.x + color.y + color.z; }
@@ -72,21 +105,29 @@ std::vector<Probe> probe_irradiance(std::span<const PatchLight> patches) {
 
 }  // namespace
 
-std::vector<KeySource> add_scene_lights(std::span<const Light> lights, LightTables& tables) {
-  std::vector<KeySource> keys;
-  for (const Light& light : lights) {
-    if (light.type == LightType::kSun) {
-      const Sun& sun = tables.suns.emplace_back(make_sun(light));
-      keys.push_back({Shape::kSun, 0, sun.direction, light.emission / kPi, sun.cap});
-    } else if (light.type == LightType::kPoint || light.type == LightType::kSpot) {
-      keys.push_back({Shape::kPointLight, static_cast<int>(tables.point_lights.size())});
-      tables.point_lights.push_back(make_point_light(light));
-    } else {
-      keys.push_back({Shape::kAreaLight, static_cast<int>(tables.area_lights.size())});
-      tables.area_lights.push_back(make_area_light(light));
-    }
+glm::mat3 axes_of(const Light& light) {
+  if (light.axes) return *light.axes;
+  const glm::vec3 aside = std::abs(light.direction.x) < 0.9F ? glm::vec3(1, 0, 0) : glm::vec3(0, 1, 0);
+  const glm::vec3 up = glm::normalize(glm::cross(aside, light.direction));
+  return {glm::cross(light.direction, up), up, -light.direction};
+}
+
+KeySource add_scene_light(const Light& light, int32_t controls, LightTables& tables) {
+  const auto add = [](Shape shape, auto& table, const auto& entry) {
+    table.push_back(entry);
+    return KeySource{shape, static_cast<int>(table.size()) - 1};
+  };
+  if (light.type == LightType::kSun) {
+    const Sun& sun = tables.suns.emplace_back(make_sun(light, controls));
+    return {Shape::kSun, 0, sun.direction, light.emission / kPi, sun.cap, light.options.casts_shadows};
   }
-  return keys;
+  if (light.type == LightType::kRectangle || light.type == LightType::kDisc) {
+    return add(Shape::kAreaLight, tables.area_lights, make_area_light(light, controls));
+  }
+  if (light.radius > 0 || light.smooth_edge || light.axes || controls != LightControls::kUnseen) {
+    return add(Shape::kSphereLight, tables.sphere_lights, make_sphere_light(light, controls));
+  }
+  return add(Shape::kPointLight, tables.point_lights, make_point_light(light));
 }
 
 std::vector<KeySource> derive_key_lights(std::span<const PatchLight> patches, bool has_sun) {

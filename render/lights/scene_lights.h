@@ -15,10 +15,14 @@ struct KeySource {
   glm::vec3 direction{0};
   glm::vec3 strength{0};
   float cap = 0;
+  bool casts_shadows = true;
 };
 
-// Adds the scene's own lights to the tables, and returns them as key lights, in the same order.
-std::vector<KeySource> add_scene_lights(std::span<const Light> lights, LightTables& tables);
+// Its own, or any that suit its direction.
+glm::mat3 axes_of(const Light& light);
+
+// Adds one of the scene's own lights to the tables, and returns it as a key light.
+KeySource add_scene_light(const Light& light, int32_t controls, LightTables& tables);
 
 // Up to three suns that stand for an environment: a key from its brightest side, and weaker fills where the key
 // leaves most missing. If the environment has a sun of its own, that is the key, and only the fills are returned.

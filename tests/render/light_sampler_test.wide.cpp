@@ -56,7 +56,7 @@ class LightSampling : public testing::Test {
 
     const auto draw = [&](const Vec2& random) {
       const LightSample sample = sampler.sample(sampler.choose(weights, random, every), receiver.position);
-      return Drawn{sample.direction, sample.density > 0.0F};
+      return Drawn{sample.direction, (sample.density > 0.0F) & (sample.radiance.x > 0.0F)};
     };
     const auto density = [&](const Vec3& direction) {
       constexpr float kBsdfDensity = 0.01F;
@@ -102,6 +102,38 @@ TEST_F(LightSampling, ARectangleFollowsItsDensity) {
 
 TEST_F(LightSampling, ADiscFollowsItsDensity) {
   add_lamp(LightType::kDisc, {-0.5F, 0.5F, 0.6F});
+  EXPECT_TRUE(samples_follow_their_density());
+}
+
+TEST_F(LightSampling, ARectangleFollowsItsDensityBySolidAngle) {
+  add_lamp(LightType::kRectangle, {0.2F, 0.1F, 0.3F});
+  scene_.lights[0].sampled_by_solid_angle = true;
+  EXPECT_TRUE(samples_follow_their_density());
+}
+
+TEST_F(LightSampling, NarrowedAreaLightsFollowTheirDensity) {
+  for (const LightType type : {LightType::kRectangle, LightType::kDisc}) {
+    scene_.lights.clear();
+    add_lamp(type, {0.3F, 0.5F, 0.3F});
+    scene_.lights[0].spread = 0.5F;
+    scene_.lights[0].sampled_by_solid_angle = type == LightType::kRectangle;
+    EXPECT_TRUE(samples_follow_their_density());
+  }
+}
+
+TEST_F(LightSampling, SpheresFollowTheirDensityFromOutsideAndInside) {
+  for (const float radius : {0.5F, 2.0F}) {
+    for (const bool soft : {false, true}) {
+      scene_.lights = {{.position = {0.3F, 0.5F, 0.6F}, .radius = radius, .soft_falloff = soft}};
+      EXPECT_TRUE(samples_follow_their_density()) << radius << (soft ? ", soft" : "");
+    }
+  }
+}
+
+TEST_F(LightSampling, ATurnedSkyGraphAndItsSunFollowTheirDensity) {
+  scene_.materials = {check_variant(material_family, Value::parse(R"({"type": "graph", "surface": {
+    "type": "sky_texture", "sun_size": 0.8, "sun_elevation": 0.6, "sun_rotation": 2, "sun_intensity": 0.2}})"))};
+  scene_.environment = {.color = glm::vec3(0.1F), .rotation = 1, .options = {.material = 0}};
   EXPECT_TRUE(samples_follow_their_density());
 }
 

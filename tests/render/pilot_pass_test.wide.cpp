@@ -27,8 +27,7 @@ class PilotPass : public testing::Test {
     Scene scene = decode_scene(*blobs_.get(Hash::from_hex(loaded.settings["frames"].items()[0]["scene"].text())));
     const Camera camera = scene.camera;
     return {.world = std::make_shared<World>(std::move(scene), std::span<const Image>(), blobs_),
-            .camera = camera,
-            .size = size,
+            .viewer = {camera, size},
             .samples = samples,
             .max_bounces = 4,
             .filter = filter_offsets("box")};

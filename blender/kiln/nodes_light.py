@@ -1,0 +1,59 @@
+"""The rules for the nodes that belong to lights and skies."""
+
+from pathlib import Path
+
+import bpy
+
+from .context import Export
+from .node_rule import NodeRule, Parameters
+
+# What Cycles gives in place of a profile that it lacks.
+NO_PROFILE = 100
+
+
+def _sky(export: Export, node: bpy.types.Node, parameters: Parameters, where: str) -> None:
+    if node.sky_type == "HOSEK_WILKIE":
+        export.problem(where, "the Hosek / Wilkie sky is not supported; choose another type in its Sky Texture")
+    renamed = {"nishita": "single_scattering", "hosek_wilkie": "preetham"}
+    parameters["sky_type"] = renamed.get(parameters["sky_type"], parameters["sky_type"])
+
+
+def _profile(export: Export, node: bpy.types.Node, where: str) -> str:
+    if node.mode == "INTERNAL":
+        return str(node.ies.as_string()) if node.ies else ""
+    if not node.filepath:
+        return ""
+    path = Path(bpy.path.abspath(node.filepath, library=node.id_data.library))
+    try:
+        # Only its numbers matter.
+        return path.read_text("latin-1")
+    except OSError as error:
+        export.problem(where, f'the IES file "{node.filepath}" cannot be read: {error.strerror}')
+        return ""
+
+
+def _ies(export: Export, node: bpy.types.Node, parameters: Parameters, where: str) -> None:
+    profile = _profile(export, node, where)
+    if "TILT=" in profile:
+        parameters |= {"profile": profile, "zero_border": bpy.app.version < (5, 0)}
+        return
+    if profile:
+        export.problem(where, f'the text of the node "{node.name}" is not an IES file')
+    strength = parameters["strength"]
+    parameters.clear()
+    parameters |= {"type": "math", "operation": "multiply", "value": strength, "value_2": NO_PROFILE}
+
+
+NODES: dict[str, NodeRule] = {
+    "ShaderNodeLightFalloff": NodeRule("light_falloff"),
+    "ShaderNodeTexIES": NodeRule("ies_texture", extra=_ies),
+    "ShaderNodeTexSky": NodeRule(
+        "sky_texture",
+        (
+            *("sky_type", "sun_direction", "turbidity", "sun_disc", "sun_size", "sun_intensity", "sun_elevation"),
+            *("sun_rotation", "altitude", "air_density", "aerosol_density", "dust_density", "ozone_density"),
+        ),
+        _sky,
+        renamed={"dust_density": "aerosol_density"},
+    ),
+}
