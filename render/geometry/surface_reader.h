@@ -54,6 +54,9 @@ class SurfaceReader {
   void read(Surface& surface, const Vec3& origin, const Vec3& direction) const;
   // Of the surface that the vertex normals describe: positive where its front bulges, and zero if it is flat-shaded.
   Float mean_curvature(const Surface& surface) const;
+  // From the point to where it would lie above the planes of its corners' normals: Hanika 2021, "Hacking the shadow
+  // terminator". It is zero on a flat-shaded or hollow surface.
+  Vec3 bulge(const Surface& surface) const;
 
  private:
   struct Corner {

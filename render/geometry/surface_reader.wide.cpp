@@ -117,6 +117,13 @@ Float SurfaceReader::mean_curvature(const Surface& surface) const {
   return divergence * select((dot(normal, surface.face_normal) < 0.0F) ^ surface.front, Float(0.5F), -0.5F);
 }
 
+Vec3 SurfaceReader::bulge(const Surface& surface) const {
+  return blend([&](const Corner& corner) {
+    const Vec3 normal = corner.normal * copy_sign(1.0F, dot(corner.normal, surface.face_normal));
+    return normal * max(dot(corner.position - surface.position, normal), 0.0F);
+  });
+}
+
 void SurfaceReader::read_tangents(Surface& surface) const {
   const auto [second, third] = weight_gradients(surface.face_normal);
   const Vec2& uv = corners_[0].uv;

@@ -83,7 +83,7 @@ void HitShader::scatter(const Arrival& arrival) {
   if (has_lobes || has_closures) {
     const ChainStep* step =
         chain != nullptr ? &step_.emplace(*chain, reader, surface, lighting_.lobes, wave_.media) : nullptr;
-    const Scatterer::Vertex vertex{paths, surface, reader.part(), history, receiver, sampler, step};
+    const Scatterer::Vertex vertex{paths, surface, reader, history, receiver, sampler, step};
     if (has_lobes) Scatterer(wave_, vertex, lighting_.lobes, nullptr).scatter();
     if (has_closures) Scatterer(wave_, vertex, lighting_.lobes, &closures_).scatter();
   }

@@ -14,26 +14,27 @@ class SurfaceBsdf {
   KILN_INLINE SurfaceBsdf(const Lobes& lobes, const Closures* closures, const Surface& surface)
       : closures_(closures), surface_(surface) {
     if (closures != nullptr) {
-      lit_side_ = to_y_up(closures->lit_side());
+      const Float sine = length(cross(surface.normal, surface.face_normal));
+      lit_side_ = surface.face_normal * select(closures->transmits(), 0.0F, 1.0F / (1.0F + sine));
     } else {
       lit_side_ = select(lobes.layers.transmission > 0.0F, Vec3(0.0F), lobes_.emplace(lobes, surface.view).normal());
     }
   }
 
   bool has_closures() const { return closures_ != nullptr; }
-  // Zero where light from every side counts.
+  // As Receiver's normal.
   const Vec3& lit_side() const { return lit_side_; }
   KILN_INLINE Float diffuse_chance() const { return lobes_ ? lobes_->diffuse_chance() : closures_->diffuse_chance(); }
 
   // The value leaves out the RayKinds that a light is `hidden_from`.
-  KILN_INLINE Bsdf::Scatter evaluate(const Vec3& light, Int hidden_from = 0) const {
+  KILN_INLINE Bsdf::Scatter evaluate(const Vec3& light, Int hidden_from = 0, Mask lifted = Mask::every(false)) const {
     if (lobes_) {
       Bsdf::Scatter scatter = lobes_->evaluate(light);
       if (any((hidden_from & kVisibilityKinds) != 0))
         scatter.value = scatter.value * shown_share(light, scatter.density, hidden_from);
       return scatter;
     }
-    const auto [value, density] = closures_->evaluate(to_z_up(light), hidden_from);
+    const auto [value, density] = closures_->evaluate(to_z_up(light), hidden_from, lifted);
     return {value, density};
   }
 
@@ -75,7 +76,7 @@ class Scatterer {
   struct Vertex {
     const Paths& paths;
     const Surface& surface;
-    Int part;
+    const SurfaceReader& reader;
     const PathHistories::History& history;
     const Receiver& receiver;
     const Sampler& sampler;
@@ -104,6 +105,7 @@ class Scatterer {
   Mask is_transmitted(const Vec3& direction) const;
   Mask is_allowed(const Vec3& direction) const;
   Float survival() const;
+  Mask lift_shadow_ray(Ray& ray, Float& reach) const;
 
   // Returns the cluster that it chose.
   Int sample_light(const Copy& copy);

@@ -6,6 +6,9 @@ namespace {
 // Russian roulette spares a shadow ray that may add this share of its pixel's brightness.
 constexpr float kSureShadowShare = 0.2F;
 
+// Shadow rays are lifted where their cosine to a smooth mesh's face is under this, as in Cycles.
+constexpr float kTerminatorCosine = 0.1F;
+
 // A path's last ray can find only what glows, which is the light sampler's job.
 std::span<const GuidingTarget> guiding_targets_for(const Wave& wave) {
   return wave.bounce < wave.context.max_bounces ? wave.context.guiding.guiding_targets
@@ -68,16 +71,38 @@ void Scatterer::scatter() {
                                     .direct = through_glass_});
 }
 
+// A coarse mesh that is shaded as smooth would shadow itself in steps, so closures' grazing shadow rays start from the
+// smooth surface. Returns those that then come from behind the face.
+KILN_INLINE Mask Scatterer::lift_shadow_ray(Ray& ray, Float& reach) const {
+  const Float to_face = dot(ray.direction, surface_.face_normal);
+  const Float to_smooth = dot(ray.direction, surface_.normal);
+  const Float share = saturate(1.0F - (to_face - max(kTerminatorCosine - to_smooth, 0.0F)) / kTerminatorCosine);
+  const Mask lanes = lanes_ & (share > 0.0F) & (to_smooth > 0.0F) & (to_smooth != to_face) & (reach > 0.0F) &
+                     ((to_face > 0.0F) | (dot(receiver_.normal, receiver_.normal) > 0.0F));
+  if (!any(lanes)) return lanes;
+  const Vec3 lift = vertex_.reader.bulge(surface_) * share;
+  const Mask is_near = lanes & (reach < kInfinity);
+  const Vec3 to_light = fma(ray.direction, reach, -lift);
+  reach = select(is_near, length(to_light), reach);
+  ray = {select(lanes, receiver_.position + lift, ray.origin), select(is_near, to_light / reach, ray.direction)};
+  return lanes & (to_face < 0.0F);
+}
+
 Int Scatterer::sample_light(const Copy& copy) {
   const LightSampler::Choice choice =
       lights_.choose(weights_, copy.sampler.pair(wave_.dimension(kLightDimension)), copy.lanes);
-  const LightSample light = lights_.sample(choice, receiver_.position, wave_.light_path(vertex_.history, vertex_.part));
+  const LightSample light =
+      lights_.sample(choice, receiver_.position, wave_.light_path(vertex_.history, vertex_.reader.part()));
   if (wave_.context.world->frosted_glass()) sample_frosted_glass(copy, choice, light);
+
+  Ray shadow{surface_.start(light.direction), light.direction};
+  Float reach = light.length;
+  const Mask lifted = bsdf_.has_closures() ? lift_shadow_ray(shadow, reach) : Mask::every(false);
 
   // A mirror would show a point light as a rare spark.
   Bsdf::Scatter scatter =
-      bsdf_.evaluate(light.direction, light.hidden_from | select(light.exact, Int(kSingularRay), 0));
-  ShadowTerms terms{select(light.exact, 0.0F, scatter.density * bsdf_ratio_ / light.density), Media::kAir,
+      bsdf_.evaluate(light.direction, light.hidden_from | select(light.exact, Int(kSingularRay), 0), lifted);
+  ShadowTerms terms{select(light.exact | lifted, 0.0F, scatter.density * bsdf_ratio_ / light.density), Media::kAir,
                     QueuedShadow::kWindows, light.blockers};
   if (step_ != nullptr) weigh_at_glass(choice, light, scatter.value, terms);
   // The balance heuristic.
@@ -94,8 +119,7 @@ Int Scatterer::sample_light(const Copy& copy) {
     lanes &= copy.sampler.single(wave_.dimension(kShadowRouletteDimension)) < chance;
     radiance = radiance / chance;
   }
-  wave_.push_shadow(lanes, copy.id.with_crossing(is_transmitted(light.direction)),
-                    {surface_.start(light.direction), light.direction}, light.length, radiance,
+  wave_.push_shadow(lanes, copy.id.with_crossing(is_transmitted(light.direction)), shadow, reach, radiance,
                     wave_.recorder.next_steps(lanes_), terms);
   return select(weights_.total > 0.0F, choice.cluster, PathRecords::kNone);
 }
@@ -133,7 +157,7 @@ Scatterer::Departure Scatterer::sample_bsdf(const Copy& copy) {
   }
   if (wave_.histories.are_kept()) {
     wave_.histories.store_bounce(next.lanes, next.id.number(), vertex_.history, sample.kinds, scatter.density,
-                                 vertex_.part);
+                                 vertex_.reader.part());
   }
   return {select(next.lanes, max_component(next.throughput), 0.0F), guiding_target};
 }

@@ -47,7 +47,8 @@ void Scatterer::sample_frosted_glass(const Copy& copy, LightSampler::Choice choi
   lanes = shadow.find_frosted();
   if (!any(lanes)) return;
   choice.chance = select(lanes, choice.chance, 0.0F);
-  const LightSample bent = lights_.sample(choice, shadow.position(), wave_.light_path(vertex_.history, vertex_.part));
+  const LightSample bent =
+      lights_.sample(choice, shadow.position(), wave_.light_path(vertex_.history, vertex_.reader.part()));
   lanes &= (bent.density > 0.0F) & is_lit(bent.radiance);
   const Color arriving = shadow.follow_bent(bent, lanes) * bent.radiance / bent.density;
 

@@ -14,7 +14,7 @@ struct Chain;
 // A point that wants light.
 struct Receiver {
   Vec3 position;
-  Vec3 normal;  // zero where light from every side counts
+  Vec3 normal;  // shorter where some light from behind it counts too, and zero where all does
   Int cell;     // of GuidingCache
 };
 

@@ -32,9 +32,10 @@ KILN_INLINE Float importance(const Lanes<LightCluster>& cluster, const Receiver&
   return intensity * inverse_square * soft_cosine(fma(dot(receiver.normal, to), inverse, unturned), spread);
 }
 
-// Stands for the cosine where the receiver has no normal.
+// Makes up the cosine where the receiver's normal is short.
 KILN_INLINE Float unturned_cosine(const Receiver& receiver) {
-  return select(dot(receiver.normal, receiver.normal) == 0.0F, Float(1.0F), 0.0F);
+  const Float shortfall = 1.0F - length(receiver.normal);
+  return select(shortfall > 1e-3F, shortfall, 0.0F);
 }
 
 KILN_INLINE Mask is_in_disc(const Sun& sun, const Vec3& direction) {

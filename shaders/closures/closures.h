@@ -27,7 +27,6 @@ class Closures {
   // Starts a batch. The point must last until it has been sampled.
   void begin(const ShadingPoint& point, const Options& options);
   const Options& options() const { return options_; }
-  void begin_material() {}
   // Nodes call this through closure.h. A kind of closure is known by the function that makes one.
   using Kind = std::unique_ptr<Closure> (*)();
   void add(Kind kind, Mask lanes, std::span<const Float> shape, std::span<const Float> weights);
@@ -38,8 +37,8 @@ class Closures {
 
   // Those that scatter any light.
   Mask lanes() const { return lanes_; }
-  // No light from behind this direction is scattered. It is zero where there is no such direction.
-  Vec3 lit_side() const { return select(transmits_, Vec3(0.0F), point_->face_normal); }
+  // Those that scatter it to the far side.
+  Mask transmits() const { return transmits_; }
   // For the denoiser.
   Color albedo() const;
   Vec3 normal() const;
@@ -50,8 +49,9 @@ class Closures {
     Color value;    // the BSDF times the light's cosine
     Float density;  // of sample() giving this direction, for each steradian
   };
-  // The value leaves out the closures of the RayKinds in `hidden_from`. The density never does.
-  Scatter evaluate(const Vec3& light, Int hidden_from = 0) const;
+  // The value leaves out the closures of the RayKinds in `hidden_from`. The density never does. Light that
+  // comes from behind the face counts as in front of it in the lanes that are `lifted` clear of it.
+  Scatter evaluate(const Vec3& light, Int hidden_from = 0, Mask lifted = Mask::every(false)) const;
 
   struct Sample {
     Vec3 direction;

@@ -103,8 +103,8 @@ Vec3 Closures::normal() const {
 }
 
 // Light that a bent normal would reflect through the face, or transmit in front of it, is lost: it would leak.
-Closures::Scatter Closures::evaluate(const Vec3& light, Int hidden_from) const {
-  const Mask behind = dot(light, point_->face_normal) < 0.0F;
+Closures::Scatter Closures::evaluate(const Vec3& light, Int hidden_from, Mask lifted) const {
+  const Mask behind = (dot(light, point_->face_normal) < 0.0F) & !lifted;
   const Int hidden_kinds = select(behind, hidden_from & ~kGlossyRay, hidden_from);
   const Int side = select(behind, Int(kTransmissionRay), kReflectionRay);
   Scatter sum{Color(0.0F), 0.0F};

@@ -40,7 +40,6 @@ class Graph : public Material {
 
   // A ray stops at a cutout only as often as it is solid, so all else is divided by that.
   void shade(const Surface& surface, Mask lanes, Shading& shading) const override {
-    shading.closures.begin_material();
     const Vec3 shares = run(surface_, surface, lanes, &shading.closures)[0];
     const Float scale = 1.0F / max(1.0F - shares.x, kLeastOpacity);
     if (is_cutout_) shading.closures.scale(lanes, scale);

@@ -125,7 +125,6 @@ class CompiledNode {
     for (const Program& program : programs_) {
       Closures closures;
       closures.begin(point, {});
-      closures.begin_material();
       for (const Vec3& result : program.run(point, &closures)) keep(result);
       closures.finish();
       if (!any(closures.lanes())) continue;
