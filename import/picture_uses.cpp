@@ -31,7 +31,9 @@ bool mentions_type(const Json& value, std::string_view type) {
 class UseFinder {
  public:
   explicit UseFinder(const Value& material)
-      : material_(material.json()), has_transparent_(mentions_type(material_, "transparent")) {
+      : material_(material.json()),
+        nodes_(material["nodes"]),
+        has_transparent_(mentions_type(material_, "transparent")) {
     follow_inputs(material_, declaration_of(material_family(), material_), Averaging::kAlways);
   }
 
@@ -69,7 +71,7 @@ class UseFinder {
   void follow(const Json* node, TextureRole role, Averaging averaging) {
     std::string output;
     while (has_type(*node, "link")) {
-      const LinkTarget target = link_target(Value(*node));
+      const LinkTarget target = link_target(Value(*node), nodes_);
       if (!target.output.empty()) output = target.output;
       if (!material_.contains("nodes") || !material_["nodes"].contains(target.node)) return;
       node = &material_["nodes"][target.node];
@@ -101,6 +103,7 @@ class UseFinder {
   }
 
   Json material_;
+  Value nodes_;
   bool has_transparent_;
   std::vector<const Declaration*> textures_ = texture_family();
   std::map<const Json*, PictureUse> uses_;
