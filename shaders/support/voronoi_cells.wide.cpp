@@ -44,14 +44,13 @@ constexpr int kLongestRound = 22;
 // settled before any is hashed, since a branch that waited for a hash would cost more than the hash.
 template <int N, int Width>
 struct CellOrder {
-  static constexpr int kCells = cells_in(Width, N);
   static constexpr std::array<uint8_t, N> rows_of(int cell) {
     std::array<uint8_t, N> rows{};
     for (int axis = 0; axis < N; ++axis) rows[axis] = cell / cells_in(Width, axis) % Width;
     return rows;
   }
 
-  std::array<std::array<uint8_t, N>, kCells> cells{};
+  std::array<std::array<uint8_t, N>, cells_in(Width, N)> cells{};
   int first_round = 0, later_rounds = 0;  // their sizes
 };
 
@@ -59,7 +58,7 @@ struct CellOrder {
 template <int N>
 constexpr auto kScanOrder = [] {
   CellOrder<N, 5> order{.first_round = N > 2 ? 15 : 5, .later_rounds = N > 2 ? 15 : 10};
-  for (int cell = 0; cell < order.kCells; ++cell) order.cells[cell] = order.rows_of(cell);
+  for (int cell = 0; cell < cells_in(5, N); ++cell) order.cells[cell] = CellOrder<N, 5>::rows_of(cell);
   return order;
 }();
 
@@ -70,10 +69,11 @@ constexpr auto kSearchOrder = [] {
   CellOrder<N, 3> order{.first_round = 1 << N, .later_rounds = kLongestRound};
   auto next = order.cells.begin();
   for (int wanted = 0; next != order.cells.end(); ++wanted) {
-    for (int cell = 0; cell < order.kCells; ++cell) {
+    for (int cell = 0; cell < cells_in(3, N); ++cell) {
+      const std::array<uint8_t, N> rows = CellOrder<N, 3>::rows_of(cell);
       int remoteness = 0;
-      for (const int row : order.rows_of(cell)) remoteness += row * row;
-      if (remoteness == wanted) *next++ = order.rows_of(cell);
+      for (const int row : rows) remoteness += row * row;
+      if (remoteness == wanted) *next++ = rows;
     }
   }
   return order;
@@ -279,10 +279,10 @@ class Grid {
     }
     for (int next = count;;) {
       for (int i = 0; i < count; ++i) visit(chosen[i], matters[i]);
-      if (next == order.kCells) return;
+      if (next == cells_in(Width, N)) return;
       const Float limit = reach();
       count = 0;
-      for (const int end = std::min(next + order.later_rounds, order.kCells); next < end; ++next) {
+      for (const int end = std::min(next + order.later_rounds, cells_in(Width, N)); next < end; ++next) {
         Coordinates gap = zero_coordinates();
         for_each_axis<N>([&](int axis) { gap[axis] = rows[axis][order.cells[next][axis]].gap; });
         const Mask near = measure<N>(query, gap) <= limit;

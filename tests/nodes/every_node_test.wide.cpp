@@ -13,7 +13,7 @@
 namespace kiln::KILN_ISA {
 namespace {
 
-const std::string kPicture = Bitmap::allocate({5, 3}, TexelFormat::kRgba8);
+std::string picture() { return Bitmap::allocate({5, 3}, TexelFormat::kRgba8); }
 
 bool is_input(const Parameter& parameter) {
   return parameter.type == Type::kNumberMap || parameter.type == Type::kVectorMap || parameter.type == Type::kColorMap;
@@ -25,7 +25,7 @@ Value plain_node(const Declaration& type) {
   for (const Parameter& parameter : type.parameters) {
     const std::string name(parameter.name);
     if (parameter.type == Type::kImage && parameter.count == Count::kOne)
-      node = node.with(name, Hash::of(kPicture).hex());
+      node = node.with(name, Hash::of(picture()).hex());
     if (name == "profile") node = node.with(name, "TILT=NONE\n1 -1 1 3 1 1 2 0 0 0 1 1 10\n0 90 180\n0\n9 4 1\n");
   }
   return node;
@@ -107,7 +107,7 @@ class MadeUpPoint : public PointQueries {
 class CompiledNode {
  public:
   CompiledNode(const ShaderNodeType& type, const Value& node) {
-    blobs_.put(kPicture);
+    blobs_.put(picture());
     const auto declared = std::ranges::find(type.declaration.parameters, "output", &Parameter::name);
     if (declared == type.declaration.parameters.end()) {
       add(type, node);
@@ -190,7 +190,7 @@ TEST_P(EveryNode, WildInputsInOtherLanesChangeNothing) {
 
 // Constants are folded as a graph is compiled, and decide how much of a node is compiled at all.
 TEST_P(EveryNode, WildConstantsNeitherHangNorCrashIt) {
-  std::minstd_rand random(1);
+  std::minstd_rand random(1);  // NOLINT(bugprone-random-generator-seed): a failure must be repeatable.
   const std::vector<Value> modes = modes_of(type_.declaration);
   for (size_t trial = 0; trial < 2 * modes.size() + 20; ++trial) {
     Value node = modes[trial % modes.size()];

@@ -38,7 +38,7 @@ std::vector<float> all_distances(const VoronoiCells& cells, const VoronoiQuery& 
 }
 
 TEST(Voronoi, SkippingCellsNeverMissesANearerSite) {
-  std::mt19937 random(1);
+  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed): a failure must be repeatable.
   for (int trial = 0; trial < 3200; ++trial) {
     const int dimensions = trial % 4 + 1;
     const VoronoiCells& cells = voronoi_cells(dimensions, trial / 4 % 2 == 0);
