@@ -14,7 +14,8 @@ HitPoint::HitPoint(const Geometry& geometry, const SurfaceReader& reader, Surfac
       surface_(surface),
       surroundings_(surroundings),
       point_{.lanes = lanes,
-             .position = to_z_up(surface.position),
+             // The sum turns -0 into 0, which white noise tells apart.
+             .position = to_z_up(surface.position) + Vec3(0.0F),
              .normal = to_z_up(surface.normal),
              .face_normal = to_z_up(surface.face_normal),
              .backfacing = !surface.front,
@@ -39,7 +40,10 @@ AttributeSample HitPoint::attribute(int32_t id, const Vec2& weights) const {
     const Vec2 uv = reader_.uv_at(weights);
     return {{uv.x, 1.0F - uv.y, 0.0F}, 1.0F, every};
   }
-  if (id == attribute_id(kColorAttribute)) return {surface_.vertex_color, surface_.vertex_alpha, every};
+  if (id == attribute_id(kColorAttribute)) {
+    const Quad color = reader_.color_at(weights);
+    return {color.xyz, color.w, every};
+  }
 
   const Lanes<PartObject> object = gather_records(geometry_.objects.data(), reader_.part());
   AttributeSample sample;
@@ -115,13 +119,14 @@ ProbeHit HitPoint::cast(const Vec3* origin, const Vec3& direction, Float length,
     return select(object >= 0, object, -1 - part);
   };
   ProbeHit nearest;
-  Float start = 0.0F;
+  constexpr auto kKind = RayCaster::Kind::kProbe;
+  RayCaster::Result result;
   for (int faces = 0; faces < kMostCrossings && any(lanes); ++faces) {
-    const RayCaster::Result result = caster->intersect(ray, lanes, RayCaster::Kind::kProbe, length, {.start = start});
+    result = faces == 0 ? caster->intersect(ray, lanes, kKind, length)
+                        : caster->intersect_past(result, ray, lanes, kKind, length);
     const Mask own = object_of(result.hit.part) == object_of(reader_.part());
     const Mask stops = result.found & (own | Mask::every(probe == Probe::kNearest));
     lanes = result.found & !stops;
-    start = just_past(result.distance);
     if (!any(stops)) continue;
     Surface there;
     SurfaceReader(geometry_, result.hit).read(there, ray.origin, ray.direction);

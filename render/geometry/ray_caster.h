@@ -16,9 +16,6 @@ struct Ray {
 // It ends a ray that rounding has trapped between faces of glass. Even clear glass passes no light through so many.
 inline constexpr int kMostCrossings = 1023;
 
-// Where the search for a ray's next hit starts.
-KILN_INLINE Float just_past(Float distance) { return fma(distance, 1.0F + 0x1p-19F, 1e-30F); }
-
 // What few rays need.
 struct CastOptions {
   Float start = 0.0F;  // nothing nearer is found
@@ -53,6 +50,9 @@ class RayCaster {
   };
   Result intersect(const Ray& ray, Mask lanes, Kind kind, Float length = kInfinity,
                    const CastOptions& options = {}) const;
+  // What the same rays meet after their `last` hits.
+  Result intersect_past(const Result& last, const Ray& ray, Mask lanes, Kind kind, Float length,
+                        CastOptions options = {}) const;
 
   struct Shadow {
     Mask clear;  // of all but glass and tinted surfaces

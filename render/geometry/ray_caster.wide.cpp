@@ -188,6 +188,18 @@ RayCaster::Result RayCaster::intersect(const Ray& ray, Mask lanes, Kind kind, Fl
           Float::load(rays.packet.ray.tfar)};
 }
 
+// A decal may lie very near its wall, so the step is as short as can be. It is longer only where rounding has found the
+// same triangle again.
+RayCaster::Result RayCaster::intersect_past(const Result& last, const Ray& ray, Mask lanes, Kind kind, Float length,
+                                            CastOptions options) const {
+  options.start = fma(last.distance, 1.0F + 0x1p-22F, 1e-30F);
+  const Result next = intersect(ray, lanes, kind, length, options);
+  const Mask again = next.found & (next.hit.part == last.hit.part) & (next.hit.primitive == last.hit.primitive);
+  if (!any(again)) return next;
+  options.start = select(again, next.distance * (1.0F + 0x1p-19F), options.start);
+  return intersect(ray, lanes, kind, length, options);
+}
+
 KILN_INLINE Mask RayCaster::occluded(const Ray& ray, Float length, Mask lanes, Context& context) const {
   Rays rays(ray, 0.0F, length, lanes, geometry_.farthest_origin);
   // Never as coherent rays: Embree 3.13 can then loop for ever among instances.

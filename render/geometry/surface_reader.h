@@ -49,6 +49,9 @@ class SurfaceReader {
             corners_[0].uv.y * first + corners_[1].uv.y * weights.x + corners_[2].uv.y * weights.y};
   }
 
+  // The vertices' colour and alpha.
+  Quad color_at(const Vec2& weights) const;
+
   void read(TexturePoint& point) const;
   // `direction` is the ray's.
   void read(Surface& surface, const Vec3& origin, const Vec3& direction) const;
@@ -70,7 +73,7 @@ class SurfaceReader {
     return field(corners_[0]) * (1.0F - weights_.x - weights_.y) + field(corners_[1]) * weights_.x +
            field(corners_[2]) * weights_.y;
   }
-  Quad blend_extra(Quad Lanes<VertexExtra>::* member) const;
+  Quad blend_extra(Quad Lanes<VertexExtra>::* member, const Vec2& at) const;
   void move_to_world(Int part);
   // Of the second and third corners' weights.
   std::array<Vec3, 2> weight_gradients(const Vec3& face_normal) const;

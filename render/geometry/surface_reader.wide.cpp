@@ -49,8 +49,8 @@ void SurfaceReader::move_to_world(Int part) {
   }
 }
 
-KILN_INLINE Quad SurfaceReader::blend_extra(Quad Lanes<VertexExtra>::* member) const {
-  const std::array<Float, 3> weights{1.0F - weights_.x - weights_.y, weights_.x, weights_.y};
+KILN_INLINE Quad SurfaceReader::blend_extra(Quad Lanes<VertexExtra>::* member, const Vec2& at) const {
+  const std::array<Float, 3> weights{1.0F - at.x - at.y, at.x, at.y};
   Quad sum{Vec3(0.0F), 0.0F};
   for (int i = 0; i < 3; ++i) {
     const Int extra = select(has_flag(flags_, Part::kHasExtras), corners_[i].vertex + extra_offset_, 0);
@@ -60,14 +60,18 @@ KILN_INLINE Quad SurfaceReader::blend_extra(Quad Lanes<VertexExtra>::* member) c
   return sum;
 }
 
+Quad SurfaceReader::color_at(const Vec2& weights) const {
+  return has_extras_ ? blend_extra(&Lanes<VertexExtra>::color, weights) : Quad{Color(1.0F), 1.0F};
+}
+
 void SurfaceReader::read(TexturePoint& point) const {
   // From edges, so that a coordinate which the corners share comes out exact.
   const Vec3& first = corners_[0].position;
   point.position = first + fma(corners_[1].position - first, weights_.x, (corners_[2].position - first) * weights_.y);
   point.uv = uv_at(weights_);
   if (has_extras_) {
-    const Quad color = blend_extra(&Lanes<VertexExtra>::color);
-    const Quad second_uv = blend_extra(&Lanes<VertexExtra>::second_uv);
+    const Quad color = blend_extra(&Lanes<VertexExtra>::color, weights_);
+    const Quad second_uv = blend_extra(&Lanes<VertexExtra>::second_uv, weights_);
     point.vertex_color = color.xyz;
     point.vertex_alpha = color.w;
     point.second_uv = {second_uv.xyz.x, second_uv.xyz.y};
@@ -136,7 +140,7 @@ void SurfaceReader::read_tangents(Surface& surface) const {
   Float sign = copy_sign(1.0F, dot(level, surface.u_gradient));
   Vec3 tangent = direction_of(level) * sign;
   if (has_extras_) {
-    const Quad given = blend_extra(&Lanes<VertexExtra>::tangent);
+    const Quad given = blend_extra(&Lanes<VertexExtra>::tangent, weights_);
     const Mask is_given = dot(given.xyz, given.xyz) > 1e-8F;
     tangent = select(is_given, instanced_ ? direction_of(times(rows_, given.xyz)) : given.xyz, tangent);
     sign = select(is_given, copy_sign(1.0F, given.w) * handedness_, sign);

@@ -203,7 +203,7 @@ class BlockTracer {
   }
 
   // At each tinted surface, a path either stops or goes on, and its throughput makes up for the other.
-  void pass_tinted(int first, RayCaster::Kind kind, Float length, CastOptions options, RayCaster::Result& result,
+  void pass_tinted(int first, RayCaster::Kind kind, Float length, const CastOptions& options, RayCaster::Result& result,
                    Color& lamps) {
     QueuedPath* run = wave_.paths.data() + first;
     Mask lanes = result.found;
@@ -224,8 +224,7 @@ class BlockTracer {
       store_records(run, stored);
       if (!any(goes_on)) return;
 
-      options.start = just_past(result.distance);
-      const auto [found, hit, distance] = world_.caster().intersect(ray, goes_on, kind, length, options);
+      const auto [found, hit, distance] = world_.caster().intersect_past(result, ray, goes_on, kind, length, options);
       result = {found | (result.found & !goes_on),
                 {select(goes_on, hit.part, result.hit.part),
                  select(goes_on, hit.primitive, result.hit.primitive),

@@ -13,6 +13,6 @@ Transparency transparency_at(const RenderContext& context, const Ray& ray, const
 
 // The share of their light that shadow rays bring through the tinted surfaces on their way.
 Color tint_of_shadows(const RenderContext& context, const Ray& ray, Float length, Mask lanes, int bounce,
-                      CastOptions options);
+                      const CastOptions& options);
 
 }  // namespace kiln::KILN_ISA

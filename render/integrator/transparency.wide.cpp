@@ -18,17 +18,16 @@ Transparency transparency_at(const RenderContext& context, const Ray& ray, const
 }
 
 Color tint_of_shadows(const RenderContext& context, const Ray& ray, Float length, Mask lanes, int bounce,
-                      CastOptions options) {
+                      const CastOptions& options) {
   Color tint(1.0F);
-  for (int layer = 0; layer < kMostCrossings; ++layer) {
-    const RayCaster::Result result =
-        context.world->caster().intersect(ray, lanes, RayCaster::Kind::kToTinted, length, options);
-    if (!any(result.found)) break;
+  const RayCaster& caster = context.world->caster();
+  RayCaster::Result result = caster.intersect(ray, lanes, RayCaster::Kind::kToTinted, length, options);
+  for (int layer = 0; layer < kMostCrossings && any(result.found); ++layer) {
     const RayInfo info{.kinds = kShadowRay, .depth = bounce + 1, .transparent_depth = layer};
     tint = select(result.found, tint * transparency_at(context, ray, result.hit, result.found, info).passes, tint);
     lanes = result.found & (max_component(tint) > 0.0F);
     if (!any(lanes)) break;
-    options.start = just_past(result.distance);
+    result = caster.intersect_past(result, ray, lanes, RayCaster::Kind::kToTinted, length, options);
   }
   return tint;
 }

@@ -222,6 +222,19 @@ class Normals(harness.Case):
         swatches |= {"chained": partial(bump, coordinates="UV", normal=bump), "flat": lambda g: g.node("Bump")}
         self.assert_on_each_shape(swatches)
 
+    def test_vertex_colors_make_bumps(self):
+        def painted(surface, **properties):
+            mesh = harness.plane(surface, **properties).data
+            colors = mesh.color_attributes.new("Paint", "FLOAT_COLOR", "POINT")
+            mesh.color_attributes.render_color_index = 0
+            for vertex, corner in zip(mesh.vertices, colors.data, strict=True):
+                corner.color = (*[1 - vertex.co.x] * 3, 1)
+
+        def bump(g):
+            return g.node("Bump", {"Height": g.node("VertexColor"), "Distance": 1})
+
+        self.assert_swatches_match({"bump": bump}, shape=painted, signed=True)
+
     def test_displacement_vectors_match_and_become_bumps(self):
         def displaced(g):
             g.set(g.output.inputs["Displacement"], g.node("Displacement", {"Height": waves(g), "Scale": 0.2}))

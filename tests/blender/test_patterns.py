@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import math
 import unittest
 from collections.abc import Mapping
 from typing import Any
@@ -179,6 +180,16 @@ class Patterns(harness.Case):
             for dimensions, output in itertools.product(DIMENSIONS, ("Value", "Color"))
         }
         self.assert_same(swatches | {"unlinked": swatch("TexWhiteNoise", "Color", {"Vector": None})})
+
+    def test_a_wall_through_the_origin_seeds_white_noise_with_a_positive_zero(self) -> None:
+        def depth(graph: Graph) -> Any:
+            return graph.out("SeparateXYZ", "Y", {0: graph.out("NewGeometry", "Position")})
+
+        wall = harness.plane(harness.material(swatch("TexWhiteNoise", "Color", {"W": depth}, noise_dimensions="1D")))
+        for vertex in wall.data.vertices:
+            vertex.co = vertex.co.xzy
+        harness.camera((0, -5, 0), (math.pi / 2, 0, 0), type="ORTHO", ortho_scale=1)
+        self.assert_matches_cycles(tolerance=1e-3, samples=1, size=SIZE)
 
     @unittest.skipIf(bpy.app.version < (5, 0), "this Blender has no Radial Tiling")
     def test_radial_tiling_matches(self) -> None:

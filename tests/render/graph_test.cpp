@@ -78,6 +78,17 @@ TEST_F(Graphs, ATransparentShaderTintsWhatLiesBehindItAndItsShadow) {
   EXPECT_TRUE(is_near(floor_under(tinted), vec3(0.8F, 0.5F, 0.2F), 1e-3F));
 }
 
+TEST_F(Graphs, ADistantDecalTintsItsWallOnceAndDoesNotHideIt) {
+  const std::string decal = graph_of(R"({"type": "transparent", "color": 0.5})");
+  for (const char* position : {"[0, 80, 0.01]", "[30, 60, 41]"}) {
+    const vec3 seen = floor_color(graph_of("1"), fmt::format(R"({{"materials": {{"decal": {}}},
+        "camera": {{"position": {}, "look_at": [0, 0, 0], "orthographic": true, "height": 0.5}},
+        "objects": [{{"shape": "plane", "position": [0, 0.0001, 0], "material": "decal"}}]}})",
+                                                             decal, position));
+    EXPECT_TRUE(is_near(seen, vec3(0.5F), 1e-3F)) << position;
+  }
+}
+
 TEST_F(Graphs, AGlowCanBeAddedToWhatIsTransparent) {
   const std::string glowing =
       graph_of(R"({"type": "add_shader", "shader": [2, 0, 0], "shader_2": {"type": "transparent"}})");
