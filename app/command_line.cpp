@@ -176,6 +176,8 @@ class CommandLine {
     add_override(render, "fps", "N", "Frames a second");
     add_override(render, "turntable", "FRAMES", "Turn the model once over this many frames");
     add_run_options(render);
+    render.add_flag("--stream", arguments_.stream, "Print progress and tiles for another program, and write no file")
+        ->excludes("--output", "--detach");
 
     CLI::App& bake = add_farm_command("bake", "Bake a terrain");
     bake.footer(help_notes::kBake);
@@ -208,6 +210,7 @@ class CommandLine {
     CLI::App& fetch = add_for_job("fetch", "Wait for a job, and write its files");
     add_outputs(fetch, "PATH", "Where to write (default: as submitted)");
     fetch.add_flag("--force", arguments_.force, "Overwrite even the files that are newer than the job");
+    fetch.add_flag("--no-compositor", arguments_.no_compositor, "Write a .blend's frames without its compositor");
     add_for_job("pause", "Start no more of a job's tasks");
     add_for_job("resume", "Carry on with a paused job");
     add_for_job("cancel", "Stop a job");

@@ -24,7 +24,9 @@ struct Arguments {
   int priority = 0;
   bool exact = false;
   bool detach = false;
+  bool stream = false;
   bool force = false;
+  bool no_compositor = false;
 
   // Of a job or a worker.
   int64_t id = 0;

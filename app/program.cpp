@@ -153,7 +153,7 @@ class Program {
     if (runs_job()) {
       run_command(job_session, run_request());
     } else if (arguments_.command == "fetch") {
-      fetch_command(job_session, arguments_.id, arguments_.outputs, arguments_.force);
+      fetch_command(job_session, arguments_.id, {arguments_.outputs, arguments_.force, arguments_.no_compositor});
     } else {
       watch_command(job_session, arguments_.id);
     }
@@ -187,7 +187,7 @@ class Program {
   Arguments arguments_;
   char** words_;
   const Machinery& machinery_;
-  Console console_{arguments_.quiet, arguments_.json};
+  Console console_{arguments_.quiet, arguments_.json || arguments_.stream, arguments_.stream};
   Allowance allowance_ = Allowance::of_this_process();
 };
 

@@ -26,7 +26,7 @@ void Collector::take(const v1::JobUpdate& update) {
   // Each stage is written before the next is downloaded, so that the cache need hold only one.
   for (auto& [index, stage] : stages_) {
     try {
-      if (const auto tiles = fresh.find(index); tiles != fresh.end()) download(tiles->second);
+      if (const auto tiles = fresh.find(index); tiles != fresh.end()) take_tiles(stage, tiles->second);
       if (stage.absent == 0 && !stage.received && !stage.unfinished.empty()) deliver(stage);
     } catch (const MissingBlob&) {
       // A job that failed or was cancelled gives what it still has, since nothing of it will be made again.
@@ -119,6 +119,13 @@ void Collector::download(const std::vector<Hash>& blobs) {
   std::vector<Hash> damaged = blobs;
   std::erase_if(damaged, [&](const Hash& blob) { return session_.blobs.find_here(blob) != nullptr; });
   session_.blobs.prefetch(damaged, job_, session_.stop);
+}
+
+void Collector::take_tiles(const Assembly& stage, const std::vector<Hash>& tiles) {
+  download(tiles);
+  for (const OutputId& output : stage.unfinished) {
+    for (const Hash& tile : tiles) delivery_->receive_tile(output, [&] { return get(tile); });
+  }
 }
 
 void Collector::deliver(Assembly& stage) {

@@ -43,6 +43,7 @@ class Collector : private BlobSource {
   // Returns the tiles that are new, by stage.
   std::map<int, std::vector<Hash>> place_tiles(const v1::TileList& tiles);
   void download(const std::vector<Hash>& blobs);
+  void take_tiles(const Assembly& stage, const std::vector<Hash>& tiles);
   void deliver(Assembly& stage);
   void note_finished();
   void acknowledge();

@@ -20,6 +20,14 @@ struct RunRequest {
   std::string engine;
 };
 
+struct FetchRequest {
+  // With none, the files go where the job's submission said.
+  std::vector<std::filesystem::path> outputs;
+  // Whether newer work is overwritten.
+  bool force = false;
+  bool no_compositor = false;
+};
+
 // Plans a job here, so that bad input fails before anything is sent. Throws InputError, with the file's name.
 Plan plan_locally(const Job& job, const std::filesystem::path& file, int tile);
 
@@ -30,9 +38,7 @@ void check_command(const Console& console, const JobRequest& request);
 void jobs_command(const Session& session);
 void workers_command(const Session& session);
 void watch_command(const JobSession& session, int64_t job);
-// With no outputs, the files go where the job's submission said. Without `force`, newer work is kept.
-void fetch_command(const JobSession& session, int64_t job, const std::vector<std::filesystem::path>& outputs,
-                   bool force);
+void fetch_command(const JobSession& session, int64_t job, const FetchRequest& request);
 // `kiln pause`, `resume`, `cancel`, `retry`, `remove` and `priority`, which alone reads the last argument.
 void control_command(const Session& session, int64_t job, v1::ControlRequest::Action action, int priority);
 // `kiln drain` and `kiln enable`.

@@ -12,10 +12,6 @@
 namespace kiln {
 namespace {
 
-void write_result(const std::string& line) {
-  if (std::puts(line.c_str()) < 0 || std::fflush(stdout) != 0) throw Error("cannot write to standard output");
-}
-
 void write_remark(std::string_view prefix, std::string_view text) {
   std::ignore = std::fputs(fmt::format("{}{}\n", prefix, printable(text)).c_str(), stderr);
 }
@@ -24,12 +20,17 @@ void write_remark(std::string_view prefix, std::string_view text) {
 
 void Console::print(std::string_view text) {
   if (text.ends_with('\n')) text.remove_suffix(1);
-  write_result(printable(text));
+  print_bytes(printable(text) + '\n');
 }
 
 // JSON lets C1 control codes stand as they are, but terminals obey them.
 void Console::print_json(const Value& value) {
-  write_result(value.json().dump(-1, ' ', /*ensure_ascii=*/true, nlohmann::json::error_handler_t::replace));
+  print_bytes(value.json().dump(-1, ' ', /*ensure_ascii=*/true, nlohmann::json::error_handler_t::replace) + '\n');
+}
+
+void Console::print_bytes(std::string_view bytes) {
+  if (std::fwrite(bytes.data(), 1, bytes.size(), stdout) != bytes.size() || std::fflush(stdout) != 0)
+    throw Error("cannot write to standard output");
 }
 
 void Console::print_table(const std::vector<std::vector<std::string>>& rows) {

@@ -12,10 +12,13 @@ namespace kiln {
 struct Console {
   bool quiet = false;
   bool json = false;
+  // Whether another program reads a job's progress and tiles as they come. It implies `json`.
+  bool stream = false;
 
   // What the command was asked for.
   static void print(std::string_view text);
   static void print_json(const Value& value);
+  static void print_bytes(std::string_view bytes);
   // The first row holds the headings.
   static void print_table(const std::vector<std::vector<std::string>>& rows);
   static void warn(std::string_view text);

@@ -1,5 +1,6 @@
 // `kiln fetch`, and `kiln watch`, which is the same without the files.
 #include "client/commands.h"
+#include "client/compositing.h"
 #include "client/follow.h"
 #include "client/receipt.h"
 #include "core/error.h"
@@ -39,17 +40,27 @@ void watch_command(const JobSession& session, int64_t job) {
   follow_job(session, job, nullptr);
 }
 
-void fetch_command(const JobSession& session, int64_t job, const std::vector<std::filesystem::path>& outputs,
-                   bool force) {
+void fetch_command(const JobSession& session, int64_t job, const FetchRequest& request) {
   const v1::JobStatus status = look_up(session, job);
   const auto open = [&](const v1::JobSpec& spec) {
     Destination destination = recall_destination(session.home, spec);
-    if (!outputs.empty()) destination.paths = outputs;
+    if (!request.outputs.empty()) destination.paths = request.outputs;
     if (!destination.submitted) destination.submitted = listed_date(status);
-    destination.force = force;
-    return open_delivery(known_settings(spec, job), destination);
+    destination.force = request.force;
+    const Value settings = known_settings(spec, job);
+    if (!settings.has("compositor")) return open_delivery(settings, destination);
+    // With other settings, these frames are not taken for composited ones when a later fetch resumes.
+    if (request.no_compositor) return open_delivery(settings.with("compositor", {}), destination);
+    std::optional<std::string> compositor = recall_compositor(session.home, settings);
+    if (!compositor) {
+      throw InputError(
+          "job {} uses Blender's compositor, which stays on the machine that submitted it; fetch it there, or add "
+          "--no-compositor",
+          job);
+    }
+    return with_compositor(open_delivery(settings, destination), settings, std::move(*compositor), session.stop);
   };
-  follow_job(session, job, open, /*is_repeat=*/status.fetched() && outputs.empty());
+  follow_job(session, job, open, /*is_repeat=*/status.fetched() && request.outputs.empty());
 }
 
 }  // namespace kiln

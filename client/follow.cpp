@@ -32,6 +32,7 @@ v1::JobUpdate await_end(const JobSession& session, int64_t job, std::optional<Co
   v1::JobUpdate last;
   const auto receive = [&](const v1::JobUpdate& update) {
     progress.show(update.status());
+    if (session.console.stream && !has_ended(update.status().state())) Console::print_json(to_json(update.status()));
     supply(session, update, collector.has_value());
     if (collector) collector->take(update);
     if (update.has_report()) last = update;
@@ -98,6 +99,7 @@ void follow_job(const JobSession& session, int64_t job, const Collector::OpenDel
   try {
     last = await_end(session, job, collector);
   } catch (const Interrupted&) {
+    if (session.console.stream) throw;
     Console::error(on_farm ? fmt::format("job {0} goes on: reattach with `kiln fetch {0}` or `kiln watch {0}`, or stop "
                                          "it with `kiln cancel {0}`",
                                          job)

@@ -22,6 +22,15 @@ std::filesystem::path receipt_path(const Home& home, const v1::JobSpec& spec) {
   return home.data / "receipts" / Hash::of(spec.key()).hex();
 }
 
+std::filesystem::path compositor_path(const Home& home, const Value& settings) {
+  return home.data / "receipts" / (Hash::from_hex(settings["compositor"].text()).hex() + ".blend");
+}
+
+void note_use(const std::filesystem::path& receipt) {
+  std::error_code ignored;
+  std::filesystem::last_write_time(receipt, FileClock::now(), ignored);
+}
+
 std::string bare_name(const std::string& path) {
   const std::string name = std::filesystem::path(path).filename();
   return name.empty() || name.starts_with('.') ? "kiln" + name : name;
@@ -75,8 +84,7 @@ Destination recall_destination(const Home& home, const v1::JobSpec& spec) {
     for (const std::string& file : spec.files()) destination.paths.emplace_back(bare_name(file));
     return destination;
   }
-  std::error_code ignored;
-  std::filesystem::last_write_time(receipt_path(home, spec), FileClock::now(), ignored);
+  note_use(receipt_path(home, spec));
   std::istringstream text(*receipt);
   std::string line;
   if (std::getline(text, line); line != kFormat) {
@@ -86,6 +94,15 @@ Destination recall_destination(const Home& home, const v1::JobSpec& spec) {
     (line[0] == kOutput ? destination.paths : destination.inputs).emplace_back(line.substr(1));
   }
   return destination;
+}
+
+void keep_compositor(const Home& home, const Value& settings, const std::string& compositor) {
+  write_private_file(compositor_path(home, settings), compositor, Durability::kSurvivesPowerLoss);
+}
+
+std::optional<std::string> recall_compositor(const Home& home, const Value& settings) {
+  note_use(compositor_path(home, settings));
+  return read_if_present(compositor_path(home, settings));
 }
 
 }  // namespace kiln

@@ -18,4 +18,9 @@ void keep_receipt(const Home& home, const v1::JobSpec& spec, const Destination& 
 // With no receipt, the files keep their names and go in the current folder.
 Destination recall_destination(const Home& home, const v1::JobSpec& spec);
 
+// A compositor can read any file, so it is kept with the receipts and never comes from a coordinator. Both take the
+// settings of a job that names one.
+void keep_compositor(const Home& home, const Value& settings, const std::string& compositor);
+std::optional<std::string> recall_compositor(const Home& home, const Value& settings);
+
 }  // namespace kiln

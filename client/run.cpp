@@ -1,9 +1,11 @@
 #include <utility>
 
 #include "client/commands.h"
+#include "client/compositing.h"
 #include "client/follow.h"
 #include "client/local_mipmaps.h"
 #include "client/receipt.h"
+#include "client/tile_stream.h"
 #include "core/farm_errors.h"
 #include "core/text.h"
 #include "job/job_file.h"
@@ -91,6 +93,17 @@ int64_t submit(const JobSession& session, const v1::JobSpec& spec) {
   throw Error("the coordinator keeps losing this job's files");
 }
 
+// Nobody else would want the tiles, so the job ends with its reader.
+void stream_job(const JobSession& session, int64_t job, const Collector::OpenDelivery& open) try {
+  follow_job(session, job, open);
+} catch (const Error&) {
+  try {
+    if (!session.connection.in_process()) session.connection.control(job, v1::ControlRequest::ACTION_CANCEL, {});
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): it has ended, or the first error says what is wrong.
+  }
+  throw;
+}
+
 }  // namespace
 
 void run_command(const JobSession& session, const RunRequest& request) {
@@ -104,13 +117,20 @@ void run_command(const JobSession& session, const RunRequest& request) {
                           .inputs = job.files,
                           .job_file = spec.name(),
                           .engine = spec.engine()};
-  std::unique_ptr<Delivery> delivery = open_delivery(job.settings, destination);
+  const auto open = [&] {
+    if (session.console.stream) return open_tile_stream(job.settings);
+    std::unique_ptr<Delivery> files = open_delivery(job.settings, destination);
+    if (job.compositor.empty()) return files;
+    return with_compositor(std::move(files), job.settings, job.compositor, session.stop);
+  };
+  std::unique_ptr<Delivery> delivery = open();
   destination.submitted = delivery->date_as_newest();
   spec.set_key(make_job_key(*destination.submitted));
   for (const std::string& warning : job.warnings) Console::warn(warning);
 
   const bool on_farm = !session.connection.in_process();
   if (on_farm) keep_receipt(session.home, spec, destination);
+  if (on_farm && !job.compositor.empty()) keep_compositor(session.home, job.settings, job.compositor);
   const int64_t id = submit(session, spec);
   session.on_submitted();
   if (request.detach) {
@@ -120,10 +140,15 @@ void run_command(const JobSession& session, const RunRequest& request) {
     return;
   }
   if (on_farm) session.console.remark(fmt::format("Submitted job {}.", id));
-  follow_job(session, id, [&](const v1::JobSpec& running) {
+  const auto reopen = [&](const v1::JobSpec& running) {
     if (std::exchange(destination.engine, running.engine()) != running.engine()) delivery.reset();
-    return delivery ? std::move(delivery) : open_delivery(job.settings, destination);
-  });
+    return delivery ? std::move(delivery) : open();
+  };
+  if (session.console.stream) {
+    stream_job(session, id, reopen);
+  } else {
+    follow_job(session, id, reopen);
+  }
 }
 
 }  // namespace kiln

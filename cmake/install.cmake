@@ -39,8 +39,21 @@ add_custom_command(OUTPUT ${generated} DEPENDS kiln kiln_manual ${templates} WOR
   COMMAND kiln_manual ${manual}
   COMMAND gzip --best --no-name --force kiln.1
   COMMAND kiln describe --schema > job.schema.json)
+
+# The add-on, as a Blender extension.
+set(add_on ${staged}/kiln-blender.zip)
+file(GLOB add_on_modules CONFIGURE_DEPENDS blender/kiln/*.py)
+configure_file(blender/blender_manifest.toml.in ${staged}/blender_manifest.toml @ONLY)
+list(APPEND add_on_modules ${staged}/blender_manifest.toml ${PROJECT_SOURCE_DIR}/LICENSE)
+list(TRANSFORM add_on_modules REPLACE ".*/" "" OUTPUT_VARIABLE add_on_names)
+file(MAKE_DIRECTORY ${staged}/add_on)
+add_custom_command(OUTPUT ${add_on} DEPENDS ${add_on_modules} WORKING_DIRECTORY ${staged}/add_on VERBATIM
+  COMMAND ${CMAKE_COMMAND} -E copy ${add_on_modules} .
+  COMMAND ${CMAKE_COMMAND} -E tar cf ${add_on} --format=zip ${add_on_names})
+add_custom_target(add_on DEPENDS ${add_on})
+
 add_custom_target(installable ALL DEPENDS ${generated})
-add_dependencies(installable kiln_installed)
+add_dependencies(installable add_on kiln_installed)
 
 install(FILES ${staged}/kiln.1.gz DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
 install(FILES ${staged}/kiln.bash DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions RENAME kiln)
@@ -48,9 +61,9 @@ install(FILES ${staged}/kiln.bash DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-comp
 foreach(folder vendor-completions site-functions)
   install(FILES ${staged}/_kiln DESTINATION ${CMAKE_INSTALL_DATADIR}/zsh/${folder})
 endforeach()
-install(FILES ${staged}/job.schema.json DESTINATION ${data_folder})
+install(FILES ${staged}/job.schema.json ${add_on} DESTINATION ${data_folder})
 install(DIRECTORY proto DESTINATION ${data_folder} FILES_MATCHING PATTERN *.proto)
-install(DIRECTORY examples blender DESTINATION ${data_folder} PATTERN __pycache__ EXCLUDE)
+install(DIRECTORY examples blender DESTINATION ${data_folder} PATTERN __pycache__ EXCLUDE PATTERN *.in EXCLUDE)
 install(DIRECTORY docs TYPE DOC)
 install(FILES README.md CHANGELOG.md TYPE DOC)
 install(FILES LICENSE TYPE DOC RENAME copyright)

@@ -17,6 +17,7 @@ get_target_property(gdal_name kiln_gdal_headers KILN_LIBRARY_NAME)
 string(REPLACE ".so." "" gdal_package ${gdal_name})
 set(CPACK_DEBIAN_PACKAGE_DEPENDS "${gdal_package}, liblcms2-2, systemd-standalone-sysusers | systemd-sysusers")
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS ffmpeg)
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "blender (>= 4.2)")
 
 set(CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA postinst prerm postrm)
 list(TRANSFORM CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA PREPEND ${PROJECT_SOURCE_DIR}/deploy/debian/)

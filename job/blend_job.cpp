@@ -91,6 +91,21 @@ class BlendJob {
     return settings;
   }
 
+  void add_compositor(RenderSettings& settings, std::string& content) const {
+    if (compositor_passes_.is_null()) return;
+    for (const RenderPass pass : from_stored<std::vector<RenderPass>>(compositor_passes_)) {
+      if (settings.wants(pass)) continue;
+      settings.passes.push_back(pass);
+      settings.compositor_passes.push_back(pass);
+    }
+    content = read_file(blender_->folder() / "compositor.blend");
+    // Blender never writes the same bytes twice, but a job that is run again must have the same settings.
+    settings.compositor = Hash::of(
+        Value::list({std::filesystem::absolute(*job_.scene).string(), int64_t{saved_.time_since_epoch().count()},
+                     to_stored(job_.subscene), to_stored(options_.view_layer)})
+            .dump());
+  }
+
  private:
   FileFrames open(const std::stop_token& stop) try {
     const Value camera = file_.written()["camera"]["name"];
@@ -104,7 +119,10 @@ class BlendJob {
                                     {"needs_camera", uses_own_camera(file_.written())},
                                     {"size", job_.has_chosen_size ? to_stored(job_.options.size) : Value()}}),
                      stop);
-    return from_stored<FileFrames>(blender_->receive());
+    const Value opened = blender_->receive();
+    saved_ = std::filesystem::last_write_time(*job_.scene);
+    compositor_passes_ = opened["compositor_passes"];
+    return from_stored<FileFrames>(opened.with("compositor_passes", {}));
   } catch (const BlenderCrash& crash) {
     // So far it has only read the file.
     throw InputError("{}", crash.what());
@@ -213,6 +231,9 @@ class BlendJob {
   JobBlender options_;
   std::string name_;
   std::optional<BlenderProcess> blender_;
+  std::filesystem::file_time_type saved_;
+  // Null if no compositor is to be applied.
+  Value compositor_passes_;
   int asked_ = 0;
   int asked_frame_ = 0;
 };
@@ -224,8 +245,11 @@ constexpr Declaration kBlenderDeclaration = kBlender.declaration;
 JobBlender JobBlender::from_stored(const Value& checked) { return kBlender.read(checked); }
 
 RenderSettings stage_blend_job(const JobFile& file, ImportLog& log, const std::stop_token& stop,
-                               const StageWritten& stage) {
-  return BlendJob(file, log, stage).stage(stop);
+                               const StageWritten& stage, std::string& compositor) {
+  BlendJob job(file, log, stage);
+  RenderSettings settings = job.stage(stop);
+  job.add_compositor(settings, compositor);
+  return settings;
 }
 
 }  // namespace kiln

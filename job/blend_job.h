@@ -30,7 +30,8 @@ bool uses_own_camera(const Value& written);
 using StageWritten = std::function<RenderSettings(const Value& written, FrameSequence* sequence)>;
 
 // For a job whose scene is a .blend. One Blender exports its frames, and each is staged while the next is exported.
+// It sets `compositor` as in Job.
 RenderSettings stage_blend_job(const JobFile& file, ImportLog& log, const std::stop_token& stop,
-                               const StageWritten& stage);
+                               const StageWritten& stage, std::string& compositor);
 
 }  // namespace kiln

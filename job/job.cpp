@@ -57,7 +57,7 @@ Value without_material_edits(const Value& written) {
 }
 
 Value import_render_job(const JobFile& file, ImportLog& log, BlobSink& blobs, MipmapCache* mipmaps,
-                        const std::stop_token& stop) {
+                        const std::stop_token& stop, std::string& compositor) {
   Pictures pictures(log, mipmaps);
   CheckContext context = file.context();
   context.import_file = [&](const Parameter& parameter, const std::string& written) {
@@ -76,7 +76,8 @@ Value import_render_job(const JobFile& file, ImportLog& log, BlobSink& blobs, Mi
     check_crop(settings, context);
     return settings;
   };
-  RenderSettings settings = is_blend ? stage_blend_job(file, log, stop, stage) : stage(file.written(), nullptr);
+  RenderSettings settings =
+      is_blend ? stage_blend_job(file, log, stop, stage, compositor) : stage(file.written(), nullptr);
   settings.texture_tiles = pictures.tiles();
   return stored_settings(settings);
 }
@@ -88,13 +89,14 @@ Job load_job(const JobRequest& request, BlobSink& blobs, const std::stop_token& 
   const JobFile file(request.file, request.overrides, log);
   const std::string kind = file.kind();
   Value settings;
+  std::string compositor;
   if (kind == "terrain") {
     settings = file.import_terrain(blobs);
   } else {
     settings = check_settings(kind == "post" ? import_post_job(file, log, blobs)
-                                             : import_render_job(file, log, blobs, mipmaps, stop));
+                                             : import_render_job(file, log, blobs, mipmaps, stop, compositor));
   }
-  return {.settings = settings, .warnings = log.warnings(), .files = log.files()};
+  return {.settings = settings, .warnings = log.warnings(), .files = log.files(), .compositor = std::move(compositor)};
 }
 
 }  // namespace kiln

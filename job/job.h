@@ -26,6 +26,8 @@ struct Job {
   std::vector<std::string> warnings;
   // Every file that was read, so that no output overwrites one.
   std::vector<std::filesystem::path> files;
+  // If the settings name a compositor: the content of a Blender file that holds it.
+  std::string compositor;
 };
 
 // Reads and checks a job, and imports its files into `blobs`. Throws InputError.

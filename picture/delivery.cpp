@@ -35,6 +35,8 @@ struct PictureJob {
   double fps = 24;
   std::vector<RenderPass> passes;
   std::optional<int> samples;
+  // Those of the passes that its files hold.
+  std::vector<RenderPass> layers;
 };
 
 PictureJob picture_job(const RenderSettings& render) {
@@ -44,7 +46,9 @@ PictureJob picture_job(const RenderSettings& render) {
                  .animated = render.animated,
                  .fps = render.fps,
                  .passes = render.passes,
-                 .samples = render.samples};
+                 .samples = render.samples,
+                 .layers = render.passes};
+  for (const RenderPass pass : render.compositor_passes) std::erase(job.layers, pass);
   for (const StagedFrame& frame : render.frames) job.frames.push_back(frame.number);
   if (job.frames.empty()) throw InputError("frames: there are none");
   return job;
@@ -94,6 +98,7 @@ class PictureDelivery : public Delivery {
         can_resume_(!destination.force && !job.metering.tone_map.reads_file),
         metering_(job.metering),
         passes_(job.passes),
+        layers_(job.layers),
         layout_(job.layout),
         bits_(job.metering.tone_map.bits),
         transparent_(job.transparent),
@@ -107,7 +112,7 @@ class PictureDelivery : public Delivery {
         stills_.push_back(output);
       }
     }
-    if (!passes_.empty() && std::ranges::count(stills_, FileFormat::kExr, &OutputPath::format) == 0)
+    if (!layers_.empty() && std::ranges::count(stills_, FileFormat::kExr, &OutputPath::format) == 0)
       throw InputError("passes: only an EXR file can hold them; add -o NAME.exr");
   }
 
@@ -201,9 +206,9 @@ class PictureDelivery : public Delivery {
   }
 
   OpenFile open_exr(const fs::path& path, const FrameParts& parts) const {
-    const auto writer = std::make_shared<ExrWriter>(path, layout_.windows, passes_.channel_names(), metadata_);
-    if (passes_.empty()) return open_file(writer, std::identity());
-    return open_file(writer, [this, &parts](const Image& band) { return passes_.join(band, parts); });
+    const auto writer = std::make_shared<ExrWriter>(path, layout_.windows, layers_.channel_names(), metadata_);
+    if (layers_.empty()) return open_file(writer, std::identity());
+    return open_file(writer, [this, &parts](const Image& band) { return layers_.join(band, parts); });
   }
 
   OpenFile open_developed(const fs::path& path, FileFormat format, Development development) const {
@@ -265,6 +270,7 @@ class PictureDelivery : public Delivery {
   bool can_resume_;
   Metering metering_;
   Passes passes_;
+  Passes layers_;
   FrameLayout layout_;
   int bits_;
   bool transparent_;

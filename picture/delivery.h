@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <memory>
 #include <vector>
 
@@ -22,6 +23,8 @@ class Delivery {
   // unchanged since, counts as written, and take_finished() names its outputs. A video, a bake, a single picture and a
   // forced delivery start afresh.
   virtual void resume() {}
+  // Called for each tile of an output as it lands, perhaps more than once. `load` may throw as a raster's read does.
+  virtual void receive_tile(const OutputId& /*output*/, const std::function<Blob()>& /*load*/) {}
   // Called for each of the plan's outputs as it finishes, in any order, from one thread. The raster stays readable
   // until take_finished() names it, or finish() returns.
   //

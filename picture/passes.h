@@ -19,6 +19,12 @@ class Passes {
  public:
   static constexpr int kPictureChannels = 4;
 
+  struct Channel {
+    std::string name;
+    OutputKind output = OutputKind::kPicture;
+    int plane = 0;
+  };
+
   explicit Passes(const std::vector<RenderPass>& passes);
 
   bool empty() const { return channels_.size() == kPictureChannels; }
@@ -26,16 +32,12 @@ class Passes {
   bool reads(OutputKind output) const;
   bool is_complete(const FrameParts& parts) const;
 
+  const std::vector<Channel>& channels() const { return channels_; }
   std::vector<std::string> channel_names() const;
   // A band of the picture, followed by the same cells of each pass.
   Image join(const Image& band, const FrameParts& parts) const;
 
  private:
-  struct Channel {
-    std::string name;
-    OutputKind output = OutputKind::kPicture;
-    int plane = 0;
-  };
   std::vector<Channel> channels_;
 };
 

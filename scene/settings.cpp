@@ -25,6 +25,7 @@ constexpr auto kImported = std::to_array<Parameter>({
     {.name = "environment_map", .type = Type::kImage},
     {.name = "texture_tiles", .type = Type::kImage, .count = Count::kList},
     {.name = "compositor", .type = Type::kImage},
+    {.name = "compositor_passes", .type = Type::kText, .count = Count::kList},
     {.name = "material_types", .type = Type::kText, .count = Count::kList, .required = true},
     options::flag("animated", ""),
 });

@@ -137,6 +137,8 @@ struct RenderSettings : RenderOptions {
   std::vector<Hash> texture_tiles;
   // Names a Blender file that holds just the scene's compositor. Only the client that submitted the job has it.
   std::optional<Hash> compositor;
+  // Those of the passes that are rendered for the compositor alone, and that no file holds.
+  std::vector<RenderPass> compositor_passes;
   // The settings of a terrain job for each TerrainObject. Its planner checks them.
   std::vector<Value> terrains;
   // Those on which an animation's exposure is metered, if it adapts. Both lists are in order.
@@ -151,6 +153,7 @@ struct RenderSettings : RenderOptions {
     io.optional("environment_map", self.environment_map);
     io.optional("texture_tiles", self.texture_tiles);
     io.optional("compositor", self.compositor);
+    io.optional("compositor_passes", self.compositor_passes);
     io.optional("terrains", self.terrains);
     io.optional("meter_frames", self.meter_frames);
     io.required("frames", self.frames);

@@ -8,7 +8,7 @@ from typing import NamedTuple, TypeVar
 
 import bpy
 
-from . import camera, lights, omissions, settings, view_transform
+from . import camera, lights, omissions, settings, stylised, view_transform
 from .arrays import ArrayFile
 from .context import Export
 from .instances import SceneWriter
@@ -25,7 +25,9 @@ class Exported(NamedTuple):
     warnings: list[str]
 
 
-def export_frame(depsgraph: bpy.types.Depsgraph, folder: Path, name: str = "frame") -> Exported:
+def export_frame(
+    depsgraph: bpy.types.Depsgraph, folder: Path, name: str = "frame", *, with_tone_map: bool = True
+) -> Exported:
     """Writes NAME.json, and the files that it needs, in a folder that exists. `depsgraph` is a render engine's."""
     export = Export(depsgraph, folder.absolute())
     job, scene, data = (export.folder / f"{name}.{extension}" for extension in ("json", "kscene", "bin"))
@@ -35,7 +37,9 @@ def export_frame(depsgraph: bpy.types.Depsgraph, folder: Path, name: str = "fram
         writer = SceneWriter(export, ArrayFile(stream))
         content = writer.write()
     scene.write_text(json.dumps({"version": SCENE_FORMAT, "data": data.name, **content}))
-    view = {"camera": camera.camera(export), "tonemap": view_transform.tone_map(export)}
+    view = {"camera": camera.camera(export), "post": stylised.post_effects(export.scene)}
+    if with_tone_map:
+        view["tonemap"] = view_transform.tone_map(export)
     lighting = {"lights": writer.lights, "environment": environment, "floor": False}
     job.write_text(json.dumps({"scene": scene.name, **settings.settings(export), **view, **lighting}))
     return Exported(job, export.problems, export.warnings)
@@ -68,7 +72,7 @@ def with_render_depsgraph(
             except Exception as error:
                 errors.append(error)
 
-    chosen = view_layer or _saved_layer(scene)
+    chosen = view_layer or saved_layer(scene)
     with ExitStack() as undo:
         bpy.utils.register_class(ExportEngine)
         undo.callback(bpy.utils.unregister_class, ExportEngine)
@@ -82,7 +86,7 @@ def with_render_depsgraph(
     return results[0]
 
 
-def _saved_layer(scene: bpy.types.Scene) -> bpy.types.ViewLayer:
+def saved_layer(scene: bpy.types.Scene) -> bpy.types.ViewLayer:
     if scene.render.use_single_layer and scene == bpy.context.scene:
         return bpy.context.view_layer
     return next((layer for layer in scene.view_layers if layer.use), scene.view_layers[0])

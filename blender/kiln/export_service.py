@@ -5,8 +5,10 @@ from typing import TYPE_CHECKING, Any
 
 import bpy
 
+from . import render_passes
+from .compositor import Compositor
 from .context import Json
-from .export import export_frame, with_render_depsgraph
+from .export import export_frame, saved_layer, with_render_depsgraph
 
 if TYPE_CHECKING:
     from .main import Channel
@@ -30,9 +32,17 @@ def serve(channel: "Channel", request: Json) -> None:
         render.resolution_x, render.resolution_y = request["size"]
         render.resolution_percentage = 100
     render.use_compositing &= request["compositor"]
-    channel.send(
-        {"current": scene.frame_current, "first": scene.frame_start, "last": scene.frame_end, "step": scene.frame_step}
-    )
+    opened = {
+        "current": scene.frame_current,
+        "first": scene.frame_start,
+        "last": scene.frame_end,
+        "step": scene.frame_step,
+    }
+    compositor = Compositor(scene, view_layer or saved_layer(scene))
+    if compositor.changes_picture and not compositor.problems:
+        compositor.save(Path(channel.folder) / "compositor.blend")
+        opened["compositor_passes"] = render_passes.needed_for(compositor.passes)
+    channel.send(opened)
     first = channel.receive()
     scene.frame_current = first["frame"]
 
@@ -40,7 +50,8 @@ def serve(channel: "Channel", request: Json) -> None:
         asked = first
         while True:
             exported = export_frame(depsgraph, Path(channel.folder), asked["name"])
-            channel.send({"job": str(exported.job), "problems": exported.problems, "warnings": exported.warnings})
+            problems, warnings = exported.problems + compositor.problems, exported.warnings + compositor.warnings
+            channel.send({"job": str(exported.job), "problems": problems, "warnings": warnings})
             asked = channel.receive()
             # Only what changes is evaluated again.
             engine.frame_set(asked["frame"], 0.0)

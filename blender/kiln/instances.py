@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import bpy
 import numpy as np
 
-from . import lights, omissions, shader_nodes
+from . import lights, omissions, shader_nodes, stylised
 from .arrays import ArrayFile, read_instances
 from .context import TO_Y_UP, Export, Json
 from .meshes import write_mesh
@@ -137,7 +137,8 @@ class SceneWriter:
         name: str = material.name_full if material else DEFAULT_MATERIAL
         if name not in self._materials:
             evaluated = self._export.evaluated(material)
-            self._materials[name] = shader_nodes.graph(self._export, evaluated) if material else _default_material()
+            own = evaluated and (stylised.shader(evaluated) or shader_nodes.graph(self._export, evaluated))
+            self._materials[name] = own or _default_material()
         return name
 
 

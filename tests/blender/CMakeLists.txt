@@ -6,5 +6,6 @@ foreach(module IN LISTS modules)
   add_test(NAME ${test} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
     COMMAND sh -c [[exec "${KILN_BLENDER:-build/blender/blender}" "$@"]] blender
             --background --factory-startup --python-exit-code 1 --python tests/blender/harness.py -- ${name})
-  set_tests_properties(${test} PROPERTIES TIMEOUT 600 ENVIRONMENT KILN_PROGRAM=$<TARGET_FILE:kiln>)
+  set_tests_properties(${test} PROPERTIES TIMEOUT 600
+    ENVIRONMENT "KILN_PROGRAM=$<TARGET_FILE:kiln>;BLENDER_USER_RESOURCES=${CMAKE_CURRENT_BINARY_DIR}/user")
 endforeach()

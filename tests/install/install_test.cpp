@@ -115,6 +115,13 @@ TEST_F(Installed, NeitherProgramLoadsLibrariesFromTheCurrentFolder) {
     EXPECT_THAT(output_of({program, "--version"}), HasSubstr("engine"));
 }
 
+TEST_F(Installed, HasTheExporterAndAnAddOnOfPythonAlone) {
+  EXPECT_TRUE(std::filesystem::exists(installed("share/kiln/blender/kiln/main.py")));
+  const Words files = words_of(output_of({CMAKE_PROGRAM, "-E", "tar", "tf", installed("share/kiln/kiln-blender.zip")}));
+  EXPECT_THAT(files, AllOf(Contains("blender_manifest.toml"), Contains("__init__.py"), Contains("export.py")));
+  EXPECT_THAT(files, testing::Each(testing::MatchesRegex(".*\\.py|blender_manifest.toml|LICENSE")));
+}
+
 TEST_F(Installed, TheSchemaIsWhatTheProgramPrints) {
   EXPECT_TRUE(prefix_.read("Program files/share/kiln/job.schema.json") == output_of({kiln_, "describe", "--schema"}));
 }

@@ -1,0 +1,170 @@
+"""The add-on, installed from its zip."""
+
+import importlib
+import json
+import tempfile
+from unittest import mock
+
+import bpy
+import numpy as np
+
+import commands
+import harness
+
+PACKAGE = "bl_ext.tests.kiln"
+
+
+def module(name):
+    return importlib.import_module(f"{PACKAGE}.{name}")
+
+
+class AddOn(commands.Case):
+    @classmethod
+    def setUpClass(cls):
+        folder = cls.enterClassContext(tempfile.TemporaryDirectory())
+        bpy.context.preferences.extensions.repos.new(name="Tests", module="tests", custom_directory=folder)
+        archive = harness.KILN.parent / "installable/kiln-blender.zip"
+        bpy.ops.extensions.package_install_files(filepath=str(archive), repo="tests", enable_on_install=True)
+
+    def setUp(self):
+        super().setUp()
+        self.preferences = bpy.context.preferences.addons[PACKAGE].preferences
+        self.preferences.program, self.preferences.farm = str(harness.KILN), ""
+        harness.world(lambda graph: graph.node("Background", {"Color": (0.1, 0.2, 0.4)}))
+        self.material = harness.material(lambda graph: graph.node("BsdfDiffuse", {"Color": (1, 0.5, 0.2)}))
+        bpy.context.view_layer.objects.active = harness.sphere(self.material, location=(1, 0.6, 0))
+        harness.camera(lens=35)
+        self.scene.render.resolution_x = 64
+        self.scene.render.engine = "KILN"
+
+    def press_f12(self):
+        return self.render_cycles()
+
+    def use_farm(self):
+        self.start_farm()
+        self.preferences.farm = str(self.farm)
+
+    def finish_commands(self):
+        farm = module("farm").FARM
+        commands.wait_until(lambda: (farm.poll(), not farm.running)[1])
+        return farm
+
+    def test_f12_gives_the_picture_of_the_command_line(self):
+        np.testing.assert_allclose(self.press_f12(), self.render_kiln(), 2e-3)
+
+    def test_a_render_region_lands_in_its_place(self):
+        render = self.scene.render
+        render.use_border, render.border_min_x, render.border_min_y, render.border_max_y = True, 0.4, 0.3, 0.9
+        ours = self.press_f12()
+        render.engine = "CYCLES"
+        self.assert_alike(self.render_cycles(), ours, 0.02, 4)
+
+    def test_passes_reach_the_compositor(self):
+        self.scene.view_layers[0].use_pass_z = True
+        if bpy.app.version >= (5, 0):
+            tree = self.scene.compositing_node_group = bpy.data.node_groups.new("Compositor", "CompositorNodeTree")
+            tree.interface.new_socket("Image", in_out="OUTPUT", socket_type="NodeSocketColor")
+            output = tree.nodes.new("NodeGroupOutput")
+        else:
+            self.scene.use_nodes = True
+            tree, output = self.scene.node_tree, self.scene.node_tree.nodes["Composite"]
+        tree.links.new(tree.nodes.new("CompositorNodeRLayers").outputs["Depth"], output.inputs[0])
+        depth = self.press_f12()[..., 0]
+        self.assertAlmostEqual(depth.min(), 4, delta=0.02)
+        self.assertGreater(depth[-1, 0], 1e4)
+
+    def test_traced_tiles_are_shown_before_the_effects_are_done(self):
+        bpy.ops.kiln.edit(action="choose", place="kiln.post.0", subject="blur")
+        canvas = module("render_passes").Canvas
+        with mock.patch.object(canvas, "show", autospec=True, side_effect=canvas.show) as show:
+            self.press_f12()
+        self.assertIn("noisy.R", show.call_args_list[0].args[3])
+        self.assertIn("R", show.call_args_list[-1].args[3])
+
+    def test_a_problem_stops_the_render_unless_the_artist_insists(self):
+        self.scene.cycles.use_fast_gi = True
+        with self.assertRaisesRegex(RuntimeError, "(?s)Fast GI.*Render Anyway"):
+            self.press_f12()
+        self.scene.kiln.ignore_problems = True
+        self.assertGreater(self.press_f12()[..., :3].min(), 0)
+
+    def test_a_missing_program_or_farm_is_named(self):
+        self.scene.kiln.place = "FARM"
+        with self.assertRaisesRegex(RuntimeError, "No farm is set"):
+            self.press_f12()
+        self.preferences.program = "/nowhere/kiln"
+        with self.assertRaisesRegex(RuntimeError, '"/nowhere/kiln" is not a program'):
+            self.press_f12()
+
+    def test_a_farm_gives_the_same_picture_and_esc_withdraws_its_job(self):
+        here = self.press_f12()
+        self.use_farm()
+        self.scene.kiln.place = "FARM"
+        engine = module("engine").KilnEngine
+        # A Blender without a window has no Esc key. This one is pressed once the farm has told of its progress.
+        window, show_all = mock.Mock(), engine._show_all
+        window.test_break = lambda: window.update_progress.called
+        with mock.patch.object(engine, "_show_all", lambda _, *given: show_all(window, *given)):
+            bpy.ops.render.render()
+        commands.wait_until(lambda: self.jobs()[0]["state"] == "cancelled")
+        self.add_worker()
+        np.testing.assert_array_equal(self.press_f12(), here)
+        self.assertEqual(self.jobs()[1]["state"], "done")
+
+    def test_frames_are_submitted_listed_and_fetched_under_any_name(self):
+        self.use_farm()
+        self.save("a; $(b) 'c'.blend")
+        self.scene.render.filepath, self.scene.kiln.frames = "//out/-take 1_###", "2-3"
+        bpy.ops.kiln.submit()
+        farm = self.finish_commands()
+        self.assertEqual(farm.notes["command"], ("Submitted job 1.", False))
+        farm.refresh_if_stale()
+        self.assertEqual([job["name"] for job in self.finish_commands().jobs], ["a; $(b) 'c'.blend"])
+        self.add_worker()
+        bpy.ops.kiln.job_action(job=1, action="fetch")
+        self.finish_commands()
+        self.assertEqual(
+            sorted(file.name for file in (self.folder / "out").iterdir()), ["-take 1_002.exr", "-take 1_003.exr"]
+        )
+
+    def test_a_stylised_shader_and_effects_are_saved_with_the_file(self):
+        bpy.ops.kiln.edit(action="choose", place="kiln.shader", subject="unlit")
+        self.material["kiln.shader.color"][:] = 0.25, 0.5, 0.75
+        bpy.ops.kiln.edit(action="choose", place="kiln.post.0", subject="grade")
+        self.scene["kiln.post.0.exposure"] = 1.0
+        self.kiln("render", self.save(), "-o", "kiln.exr")
+        np.testing.assert_allclose(harness.read_picture(self.folder / "kiln.exr")[17, 45], (0.5, 1, 1.5, 1), 2e-3)
+
+    def test_every_control_gives_a_valid_job(self):
+        program, controls = module("program"), module("controls")
+        for index, name in enumerate(program.family("effect")):
+            bpy.ops.kiln.edit(action="choose", place=f"kiln.post.{index}", subject=name)
+            for parameter in controls.parameters(program.family("effect")[name]):
+                bpy.ops.kiln.edit(action="set", place=f"kiln.post.{index}", subject=parameter)
+        for name in program.family("material").keys() - {"graph", "pbr"}:
+            bpy.context.view_layer.objects.active = harness.plane(bpy.data.materials.new(name))
+            bpy.ops.kiln.edit(action="choose", place="kiln.shader", subject=name)
+            for parameter in controls.parameters(program.family("material")[name]):
+                bpy.ops.kiln.edit(action="set", place="kiln.shader", subject=parameter)
+        self.kiln("check", self.export().job)
+
+    def test_effects_keep_their_values_when_they_are_reordered(self):
+        for index, name in enumerate(("bloom", "vignette", "blur")):
+            bpy.ops.kiln.edit(action="choose", place=f"kiln.post.{index}", subject=name)
+        self.scene["kiln.post.2.radius"] = 7.0
+        bpy.ops.kiln.edit(action="remove", place="kiln.post.1", subject="")
+        bpy.ops.kiln.edit(action="raise", place="kiln.post.2")
+        effects = json.loads(self.export().job.read_text())["post"]
+        self.assertEqual(effects, [{"type": "blur", "radius": 7}, {"type": "bloom", "strength": 0.25, "threshold": 1}])
+        self.assertEqual(self.scene.id_properties_ui("kiln.post.0.radius").as_dict()["max"], 2000)
+
+    def test_cycles_panels_are_kept_until_it_is_disabled(self):
+        def engines(name):
+            return getattr(bpy.types, name).COMPAT_ENGINES
+
+        kept = ("CYCLES_MATERIAL_PT_surface", "CYCLES_LIGHT_PT_light", "CYCLES_RENDER_PT_light_paths", "DATA_PT_lens")
+        self.assertTrue(all("KILN" in engines(name) for name in kept))
+        self.assertNotIn("KILN", engines("CYCLES_RENDER_PT_bake"))
+        module("registration").unregister()
+        self.addCleanup(module("registration").register)
+        self.assertFalse(any("KILN" in engines(name) for name in kept))
