@@ -78,9 +78,9 @@ class SceneWriter:
         found: list[int] = []
         known: dict[Any, int] = {}
         for instance in self._export.depsgraph.object_instances:
-            # An instance's own object is a copy, which the next instance overwrites.
+            # An instance's own object is a copy, which the next overwrites. Blender leaks each that Python touches.
             if parent := instance.parent:
-                key = (instance.object.data, parent, instance.instance_object, instance.particle_system)
+                key = (instance.path_resolve("object.data"), parent, instance.instance_object, instance.particle_system)
             else:
                 key = instance.object
             source = known.get(key)
