@@ -8,7 +8,8 @@
 namespace kiln {
 
 FrameLayout::FrameLayout(const RenderOptions& render)
-    : windows{render.region(), Rect::of(render.size)}, shown(windows.data) {}
+    : windows{render.region(), Rect::of(render.size)},
+      shown(render.crop && render.crop->keep_frame ? windows.display : windows.data) {}
 
 FrameLayout::FrameLayout(const ImportedPicture& image)
     : windows{image.data_window(), image.display_window(), static_cast<float>(image.pixel_aspect.value_or(1))},

@@ -14,7 +14,7 @@ struct FrameLayout {
   bool shows_data_window() const { return shown == windows.data; }
 
   Windows windows;
-  // What a format without windows holds: a render's crop, or the whole frame of a post job.
+  // What a format without windows holds: usually a render's crop, or the whole frame of a post job.
   Rect shown;
 };
 

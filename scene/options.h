@@ -46,6 +46,7 @@ inline constexpr auto kCropParameters = std::to_array<Parameter>({
      .range = kPictureSide,
      .unit = "pixels",
      .help = "Its width and height"},
+    flag("keep_frame", "Whether pictures keep the whole frame's size, with the rest left empty"),
 });
 inline constexpr Declaration kCrop{"crop", "A part of the picture", kCropParameters};
 

@@ -55,10 +55,12 @@ struct Clamp {
 struct Crop {
   glm::ivec2 position{0};
   Size size;
+  bool keep_frame = false;
 
   static void fields(auto& self, auto& io) {
     io.required("position", self.position);
     io.required("size", self.size);
+    io.optional("keep_frame", self.keep_frame);
   }
 };
 

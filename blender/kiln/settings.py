@@ -55,7 +55,6 @@ def _crop(export: Export) -> Json | None:
     bottom, top = int(render.border_min_y * height), int(render.border_max_y * height)
     if not render.use_border or (right - left, top - bottom) == (width, height):
         return None
-    if not render.use_crop_to_border:
-        export.warn("Render Region", "the picture is cropped to it; --set crop=null renders the whole frame")
     left, top = min(left, width - 1), max(top, 1)
-    return {"position": [left, height - top], "size": [max(right - left, 1), max(top - bottom, 1)]}
+    size = [max(right - left, 1), max(top - bottom, 1)]
+    return {"position": [left, height - top], "size": size, "keep_frame": not render.use_crop_to_border}

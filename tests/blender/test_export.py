@@ -272,6 +272,14 @@ class Settings(harness.Case):
         self.scene.cycles.film_exposure, self.scene.cycles.sample_clamp_direct = 1.7, 0.6
         self.assert_matches_cycles(tolerance=0.01, block=1)
 
+    def test_a_border_that_does_not_crop_leaves_the_rest_of_the_frame_empty(self) -> None:
+        harness.plane(plain(1))
+        render = self.scene.render
+        render.use_border, render.border_min_x, render.border_max_y = True, 0.25, 0.5
+        self.render_kiln("-o", str(self.folder / "whole.png"), "--set", "tonemap=standard")
+        ours = harness.read_picture(self.folder / "whole.png")
+        np.testing.assert_allclose(ours[..., :3], self.render_cycles()[..., :3], atol=0.01)
+
     def test_bounce_limits_darken_a_room_as_in_cycles(self) -> None:
         harness.cube(harness.material(lambda graph: graph.node("BsdfDiffuse")), scale=(2, 2, 6))
         harness.light("POINT", location=(0, 0, -3), energy=100)
