@@ -48,7 +48,7 @@ class Channel:
         try:
             work()
         except Exception:
-            self.send({"failed": traceback.format_exc()})
+            self.send({"failed": traceback.format_exc().strip()})
             self.receive()
 
     def _leave(self) -> None:

@@ -243,8 +243,10 @@ class MeshReader {
       return head;
     };
     mesh.triangles.reserve(triangles.size());
-    for (const uint32_t triangle : triangles)
-      mesh.triangles.push_back({copy_for(3 * triangle), copy_for(3 * triangle + 1), copy_for(3 * triangle + 2)});
+    for (const uint32_t triangle : triangles) {
+      glm::uvec3& corners = mesh.triangles.emplace_back();
+      for (int k = 0; k < 3; ++k) corners[k] = copy_for(3 * triangle + k);
+    }
     return wedges;
   }
 
