@@ -70,7 +70,7 @@ def _placed(
     """Its shape and place; its area, as Blender counts it; and the power that gives it an intensity of one."""
     matrix = TO_Y_UP @ instance.matrix_world
     across, up, back = matrix.to_3x3().col
-    place: Json = {} if data.type == "SUN" else {"position": list(matrix.translation)}
+    place: Json = {} if data.type == "SUN" and not is_shaded else {"position": list(matrix.translation)}
     if min(across.length, up.length, back.length) > LEAST_LENGTH:
         place["direction"] = list(-back.normalized())
         if is_shaded or data.type in ("SPOT", "AREA"):

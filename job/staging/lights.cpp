@@ -87,7 +87,13 @@ constexpr auto kSunKeys =
                                       .fallback = "0.53",
                                       .range = {0, 180},
                                       .unit = "degrees",
-                                      .help = "The width of its disc. A wider one casts softer shadows"}));
+                                      .help = "The width of its disc. A wider one casts softer shadows"}),
+               key<&JobLight::position>({.name = "position",
+                                         .type = Type::kVector3,
+                                         .fallback = "0",
+                                         .range = kCoordinate,
+                                         .unit = "m",
+                                         .help = "Only the origin of its shader's object coordinates"}));
 constexpr auto kPointKeys = light_keys(kPosition, kColor, kPointIntensity, kSphereRadius, kSoftFalloff, kDirection);
 constexpr auto kSpotKeys = light_keys(
     kPosition, kDirection, kLookAt, kColor, kPointIntensity,

@@ -4,6 +4,7 @@ import math
 from typing import Any
 
 import bpy
+import numpy as np
 
 import harness
 
@@ -208,3 +209,11 @@ class World(Lit):
     def test_window_coordinates_follow_the_camera(self) -> None:
         harness.world(lambda g: g.node("VectorMath", {0: g.out("TexCoord", "Window")}, operation="FRACTION"))
         self.check()
+
+    def test_a_sun_of_one_texel_is_not_lost(self) -> None:
+        pixels = np.full((1024, 2048, 4), 0.1, np.float32)
+        pixels[800, 1301, :3] = 400_000
+        image = bpy.data.images.new("Panorama", 2048, 1024, float_buffer=True)
+        image.pixels.foreach_set(pixels.ravel())
+        harness.world(lambda g: g.node("TexEnvironment", image=image))
+        self.check(tolerance=0.04)
