@@ -235,6 +235,21 @@ class Normals(harness.Case):
 
         self.assert_swatches_match({"bump": bump}, shape=painted, signed=True)
 
+    def test_a_bump_with_sharp_edges_or_fine_grain_is_filtered_as_in_cycles(self):
+        harness.camera((0, -2.2, 1.6), (0.93, 0, 0))
+        floor = harness.plane(harness.material(lambda _: None), scale=(3, 3, 3))
+        for kind, scale in (("TexChecker", 12), ("TexNoise", 150)):
+
+            def bump(g, kind=kind, scale=scale):
+                height = g.node(kind, {0: g.out("TexCoord", "Object"), "Scale": scale})
+                return g.node(
+                    "VectorMath", {0: g.node("Bump", {"Height": height, "Distance": 0.02})}, operation="ABSOLUTE"
+                )
+
+            floor.data.materials[0] = harness.material(bump)
+            with self.subTest(kind):
+                self.assert_matches_cycles(0.02, samples=64, name=kind)
+
     def test_displacement_vectors_match_and_become_bumps(self):
         def displaced(g):
             g.set(g.output.inputs["Displacement"], g.node("Displacement", {"Height": waves(g), "Scale": 0.2}))
