@@ -30,6 +30,9 @@ HitPoint::HitPoint(const Geometry& geometry, const SurfaceReader& reader, Surfac
     const Float travelled = length(origin - viewer->camera.transform[3]) + surface.distance;
     point_.footprint = pixel_width(viewer->camera, viewer->frame, travelled);
     point_.blur = fma(surroundings.spread, surface.distance, point_.footprint);
+    if (const Mask from_camera = ray.is(kCameraRay); any(from_camera)) {
+      point_.ray.length -= select(from_camera, clipped_range(viewer->camera, -surface.view).start, 0.0F);
+    }
   }
   surface.shading_point = &point_;
 }
