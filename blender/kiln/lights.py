@@ -8,9 +8,6 @@ import bpy
 
 from . import light_linking, shader_nodes
 from .context import TO_Y_UP, Export, Json, named
-from .light_linking import link_value
-
-__all__ = ["environment", "light", "link_value"]
 
 # Kiln refuses a smaller size or scale.
 LEAST_LENGTH = 1e-8

@@ -80,7 +80,7 @@ def _instancer_coordinates(parameters: Parameters, output: str) -> list[str]:
 _OF_GEOMETRY = {"tangent": [".generated"], "pointiness": [".pointiness"], "random_per_island": [".random_per_island"]}
 _OF_OBJECT = {"color": [".color"], "alpha": [".color"], "object_index": [".index"], "random": [".random"]}
 
-NODES = {
+NODES: dict[str, NodeRule] = {
     "ShaderNodeAmbientOcclusion": NodeRule(
         "ambient_occlusion", ("samples", "inside", "only_local"), _ambient_occlusion
     ),

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import bpy
 import numpy as np
 
-from . import lights
+from . import light_linking
 from .arrays import Array, read, read_instances
 from .attributes import attribute_values
 from .context import Export, named
@@ -87,7 +87,7 @@ class ObjectAttributes:
         if name.startswith(".particle_"):
             return as_rgba(self._of_particles(name.removeprefix(".particle_")))
         if name.startswith(".link"):
-            return as_rgba(self._each(lambda source: lights.link_value(self._export, name, source)))
+            return as_rgba(self._each(lambda source: light_linking.link_value(self._export, name, source)))
         if name == ".color":
             # An instance has its instancer's.
             return self._each(lambda source: tuple((source.parent or source.object).color), 4)

@@ -145,9 +145,8 @@ glm::vec3 mean_emission(const Materials& materials, const Light& light, const En
   constexpr int kProbes = 128;
   constexpr float kDistance = 3;
   const LightShader shader = shader_for(light);
-  const float angle = shader.layout == LightShader::kAllRound ? kPi
-                      : shader.layout == LightShader::kFlat   ? kPi / 2
-                                                              : light.angle;
+  float angle = shader.layout == LightShader::kFlat ? kPi / 2 : light.angle;
+  if (shader.layout == LightShader::kAllRound) angle = kPi;
   const float cap = 2 * std::sin(angle / 2) * std::sin(angle / 2);
   const Mask every = Mask::every(true);
   const LightPath path{.ray = {}};
