@@ -27,10 +27,30 @@ double mean_of(const glm::vec3& color) { return glm::compAdd(color) / 3; }
 double level_of(const Value& map, double texel) {
   if (map.is_null()) return 0;
   if (!map.is_object()) return mean_of(map.vec3());
-  return texel * (map.has("factor") ? mean_of(map["factor"].vec3()) : 1);
+  return texel * (map["factor"].is_list() ? mean_of(map["factor"].vec3()) : 1);
+}
+
+bool has_clear_shader(const Value& graph) {
+  return graph["type"] == "glass" || graph["type"] == "transparent" ||
+         level_of(graph["transmission_weight"], 0) > 0.5 ||
+         std::ranges::any_of(graph.entries(), [](const Value::Entry& entry) {
+           return entry.second.is_object() && has_clear_shader(entry.second);
+         });
 }
 
 }  // namespace
+
+double glow_of_graph(const Value& graph) {
+  double glow = 0;
+  if (graph["type"] == "emission") glow = level_of(graph["color"], kUsualTexel) * level_of(graph["strength"], 1);
+  if (graph["type"] == "principled")
+    glow = level_of(graph["emission_color"], 0) * level_of(graph["emission_strength"], 0);
+  if (graph["surface"].is_list()) glow = level_of(graph["surface"], 0);
+  for (const auto& [key, input] : graph.entries()) {
+    if (input.is_object()) glow = std::max(glow, glow_of_graph(input));
+  }
+  return glow;
+}
 
 MeteredMaterial::MeteredMaterial(const Value& material) : double_sided(material["double_sided"] != false) {
   const Value type = material["type"];
@@ -41,6 +61,9 @@ MeteredMaterial::MeteredMaterial(const Value& material) : double_sided(material[
   radiance = needs_light ? level_of(material["emission"], 0) * level_of(material["emission_strength"], 0) : color;
   is_clear = type == "shadow_catcher" || level_of(material["transmission"], kUsualTexel) > 0.5 ||
              (material["alpha_mode"] != "opaque" && level_of(material["alpha"], 1) < 0.5);
+  if (type != "graph") return;
+  radiance = glow_of_graph(material);
+  is_clear = has_clear_shader(material);
 }
 
 LightMeter::LightMeter(const ProbeCaster& caster, const PlacedCamera& camera, const Settings& settings)

@@ -85,4 +85,7 @@ class LightMeter {
   std::vector<Bounce> bounces_;
 };
 
+// About the radiance of the brightest shader in a graph material.
+double glow_of_graph(const Value& graph);
+
 }  // namespace kiln

@@ -9,6 +9,7 @@
 #include "core/suggest.h"
 #include "job/declarations.h"
 #include "job/staging/direction.h"
+#include "job/staging/light_meter.h"
 #include "job/staging/section.h"
 #include "job/staging/subject.h"
 
@@ -268,6 +269,7 @@ double model_light_scale(const Staging& staging, const Snapshot& snapshot) {
 }
 
 bool emits(const Value& material) {
+  if (material["type"] == "graph") return glow_of_graph(material) > 0;
   return material.has("emission") && material["emission"] != glm::vec3(0) && material["emission_strength"] != 0;
 }
 
@@ -275,6 +277,7 @@ bool is_lit_by_its_surfaces(const Snapshot& snapshot, std::span<const Value> mat
   const double radius = rough_bounds(snapshot).radius();
   std::vector<float> glows(materials.size());
   std::ranges::transform(materials, glows.begin(), [](const Value& material) {
+    if (material["type"] == "graph") return static_cast<float>(glow_of_graph(material));
     if (!material["emission"].is_list() || !emits(material)) return 0.0F;
     return glm::compMax(material["emission"].vec3()) * material["emission_strength"].number();
   });

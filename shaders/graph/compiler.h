@@ -11,7 +11,7 @@ namespace kiln::KILN_ISA {
 class GraphCompiler {
  public:
   // Links refer to the entries of the graph's "nodes". `find_bitmap` must outlive this.
-  GraphCompiler(const Value& graph, const FindBitmap& find_bitmap);
+  GraphCompiler(Value graph, const FindBitmap& find_bitmap);
 
   // Stands for the graph itself, whose parameters are inputs like any node's.
   Node root() { return {*this, graph_, 0}; }

@@ -18,8 +18,8 @@ const ShaderNodeType* find_shader_node(const Value& parameters) {
   return parameters.is_object() ? find_declared(shader_node_types(), parameters["type"].text()) : nullptr;
 }
 
-GraphCompiler::GraphCompiler(const Value& graph, const FindBitmap& find_bitmap)
-    : graph_(graph), find_bitmap_(find_bitmap) {
+GraphCompiler::GraphCompiler(Value graph, const FindBitmap& find_bitmap)
+    : graph_(std::move(graph)), find_bitmap_(find_bitmap) {
   // A socket that was never set reads as zero.
   constant(0);
   const Node node = root();

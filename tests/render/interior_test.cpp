@@ -44,6 +44,15 @@ TEST_F(Interiors, AreWellExposedWhateverTheirSizeColourAndOpenings) {
   }
 }
 
+TEST_F(Interiors, GetNoLightsWhereAGraphGlowsInThem) {
+  write_room(0);
+  const Scene scene = scene_of(fmt::format(R"({{"objects": [{{"model": "room.obj"}},
+      {{"shape": "box", "position": [0, 2, 0], "material": "lamp"}}],
+      "materials": {{"lamp": {{"type": "graph", "surface": {{"type": "emission", "strength": 30}}}}}}, {}}})",
+                                           kCamera));
+  EXPECT_TRUE(scene.lights.empty());
+}
+
 TEST_F(Interiors, ShowAThingAgainstWallsOfItsOwnColour) {
   // The box fills the middle of the view.
   const Value whole = Value::parse(R"({"environment": null, "samples": 64, "materials": {"*": {"color": 1}},
