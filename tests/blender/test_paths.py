@@ -2,6 +2,7 @@
 
 import bpy
 import numpy as np
+
 from harness import Case, camera, cube, light, material, plane, sphere, world
 
 
@@ -46,7 +47,9 @@ class OnAFloor(Case):
     def test_an_object_can_be_hidden_from_each_kind_of_ray(self):
         box = cube(matt((0.9, 0.1, 0.1)), location=(-1.2, 0, 1.01))
         sphere(mirror(), location=(1.2, 0, 1))
-        sphere(material(lambda graph: graph.node("BsdfGlass", {"Roughness": 0})), location=(-1, -2.5, 2), scale=[0.6] * 3)
+        sphere(
+            material(lambda graph: graph.node("BsdfGlass", {"Roughness": 0})), location=(-1, -2.5, 2), scale=[0.6] * 3
+        )
         self.scene.cycles.caustics_reflective = self.scene.cycles.caustics_refractive = False
         for kind in ("camera", "shadow", "diffuse", "glossy", "transmission"):
             setattr(box, f"visible_{kind}", False)
