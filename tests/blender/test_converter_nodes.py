@@ -98,9 +98,11 @@ class Converters(harness.Case):
         self.assert_swatches_match(each_choice("Math", "operation") | clamped, signed=True)
 
     def test_math_is_exact_at_whole_numbers_and_zero_where_it_is_undefined(self):
-        cases = [("POWER", -2, 3), ("POWER", 0, 0), ("POWER", 0, -1), ("POWER", -2, 0.5), ("POWER", -1, 41)]
+        cases = [("POWER", -2, 3), ("POWER", 0, 0), ("POWER", -2, 0.5), ("POWER", -1, 41)]
         cases += [("MODULO", 1, 0.1), ("MODULO", -6, 3), ("MODULO", 1, 0), ("DIVIDE", 1, 0), ("LOGARITHM", 2, 1)]
         cases += [("ARCTAN2", 0, 0), ("PINGPONG", 1, 0), ("SNAP", 1, 0), ("ROUND", -0.5), ("TANH", 500)]
+        # Older Cycles gives infinity. Kiln gives zero for every version.
+        cases += [("POWER", 0, -1)] if bpy.app.version >= (5, 2) else []
 
         def exact(g, operation, a, *rest):
             # Blender would fold a constant itself.
