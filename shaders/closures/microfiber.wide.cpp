@@ -5,31 +5,39 @@ namespace kiln::KILN_ISA {
 namespace {
 
 // These are least-squares fits to random walks in the paper's medium: a slab of optical depth 1, filled with white SGGX
-// fibres whose cross-section is roughness squared. Rows are powers of the roughness, and columns powers of
-// cosine / (cosine + roughness), both falling.
+// fibres whose cross-section is roughness squared. As for the paper's own fit, a walk stops at its 16th bounce, and
+// counts as reflected if it is then heading up. That narrows the lobe of fine fibres by up to a third.
+// Rows are powers of the roughness's root, and columns powers of the view's steepness, both falling.
 template <size_t Rows, size_t Columns>
 using Fit = std::array<std::array<float, Columns>, Rows>;
-constexpr Fit<4, 5> kLogAlbedo{{{73.084F, -54.293F, 21.81F, 1.2504F, -0.076495F},
-                                {-14.152F, -11.86F, -10.443F, -6.2833F, 0.59668F},
-                                {-38.512F, 69.364F, -13.054F, 7.7211F, -0.6412F},
-                                {-5.9116F, -17.942F, 4.3432F, -3.7133F, -0.15589F}}};
+constexpr Fit<5, 6> kLogAlbedo{{{-168.948F, 250.868F, 170.049F, -140.235F, -73.8673F, 2.47134F},
+                                {253.175F, -632.973F, -190.267F, 212.563F, 245.774F, -6.899F},
+                                {210.832F, 149.321F, 90.6442F, -58.9206F, -293.396F, 7.75465F},
+                                {-475.355F, 493.433F, -168.031F, -7.97286F, 149.155F, -4.1273F},
+                                {180.145F, -259.998F, 96.5482F, -5.19088F, -28.1514F, 0.522872F}}};
 // Over the roughness.
-constexpr Fit<3, 3> kHeight{
-    {{-0.23741F, -0.86286F, -0.45251F}, {-0.49303F, 0.13482F, 1.2191F}, {-0.45325F, 1.6311F, -0.066185F}}};
+constexpr Fit<4, 6> kLogHeight{{{8.37376F, -7.45401F, -49.9611F, 29.3479F, 22.6986F, -9.2269F},
+                                {-16.0211F, 52.503F, 47.2927F, -28.0812F, -60.5684F, 20.0397F},
+                                {-7.47347F, -32.1042F, -10.144F, 3.26264F, 45.4195F, -11.9599F},
+                                {14.5622F, -11.6165F, 11.9533F, -4.81003F, -6.98921F, 0.827462F}}};
 // Over the view's sine and 1 - roughness.
-constexpr Fit<3, 3> kShear{
-    {{0.63537F, -1.544F, 0.10566F}, {1.8836F, 0.012499F, -0.57976F}, {-1.3027F, 0.9241F, -0.10715F}}};
+constexpr Fit<3, 4> kShear{{{-0.652403F, 1.07248F, -2.53913F, -0.300871F},
+                            {-0.312221F, 2.27111F, 1.18897F, -0.217289F},
+                            {0.0358426F, -1.69698F, 0.729754F, -0.0739148F}}};
+// Finer fibres were not walked. They scatter as these do, but nearer to the outline.
+constexpr float kFinestWalked = 0.04F;
 
 KILN_INLINE Float fitted_roughness(Float roughness) { return clamp(roughness, 1e-3F, 1.0F); }
 
 template <size_t Rows, size_t Columns>
 Float value_of(const Fit<Rows, Columns>& fit, Float cosine, Float roughness) {
-  const Float steepness = cosine / (cosine + roughness);
+  const Float steepness = cosine * (1.0F + roughness) / (cosine + roughness);
+  const Float root = sqrt(max(roughness, kFinestWalked));
   Float sum = 0.0F;
   for (const auto& row : fit) {
     Float term = 0.0F;
     for (const float coefficient : row) term = fma(term, steepness, coefficient);
-    sum = fma(sum, roughness, term);
+    sum = fma(sum, root, term);
   }
   return sum;
 }
@@ -48,7 +56,7 @@ class Microfiber final : public DiffuseClosure<MicrofiberShape, PlainWeights> {
     frame_ = Frame::around(shape_.normal, view);
     const Float cosine = saturate(dot(view, shape_.normal));
     const Float roughness = shape_.roughness;
-    height_ = max(value_of(kHeight, cosine, roughness) * roughness, 0.015F);
+    height_ = max(exp(value_of(kLogHeight, cosine, roughness)) * roughness, 0.015F);
     shear_ = value_of(kShear, cosine, roughness) * sqrt(1.0F - square(cosine)) * (1.0F - roughness);
   }
 
@@ -72,7 +80,7 @@ class Microfiber final : public DiffuseClosure<MicrofiberShape, PlainWeights> {
 }  // namespace
 
 Float microfiber_albedo(Float view_cosine, Float roughness) {
-  return exp(value_of(kLogAlbedo, saturate(view_cosine), fitted_roughness(roughness)));
+  return exp(min(value_of(kLogAlbedo, saturate(view_cosine), fitted_roughness(roughness)), 0.0F));
 }
 
 void add_microfiber_sheen(const ClosureSite& site, const Color& weight, Float roughness) {

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import Any
 
 import bpy
@@ -33,6 +34,12 @@ def leaning(kind: str, inputs: dict[str | int, Any]) -> harness.Build:
 
 def ball(surface: bpy.types.Material, **properties: Any) -> bpy.types.Object:
     return harness.sphere(surface, scale=(0.85,) * 3, rotation_euler=(0.9, 0.3, 0), **properties)
+
+
+def tilted_face(build: harness.Build, degrees: float) -> bpy.types.Object:
+    """It fills the picture."""
+    harness.camera((0, 0, 20), type="ORTHO", ortho_scale=1)
+    return harness.plane(harness.material(build), rotation_euler=(math.radians(degrees), 0, 0), scale=(9,) * 3)
 
 
 class Closures(harness.Case):
@@ -142,6 +149,27 @@ class Closures(harness.Case):
             "velvet": shader("Sheen", distribution="ASHIKHMIN"),
         }
         self.assert_balls_match(swatches, tolerance=0.04)
+
+    def test_fine_sheen_matches_on_a_flat_face(self) -> None:
+        self.start_again()
+        harness.light("SUN", rotation=(0.2, 0.9, 0), energy=300, angle=0)
+        # Kiln's smooth fit is 10% from Cycles' table in the second case.
+        for degrees, roughness, tolerance in ((83, 0.15, 0.05), (78, 0.2, 0.12), (45, 0.3, 0.05), (70, 0.5, 0.03)):
+            face = tilted_face(shader("Sheen", {"Roughness": roughness}), degrees)
+            with self.subTest(roughness):
+                self.assert_matches_cycles(tolerance=tolerance, samples=4, size=8, name=str(roughness))
+            bpy.data.objects.remove(face)
+
+    def test_rough_glass_passes_a_lamp_only_at_angles_that_it_can_bend_light_to(self) -> None:
+        self.start_again()
+        tilted_face(shader("Glass", {"Roughness": 0.6}, distribution="GGX"), 60)
+        sun = harness.light("SUN", energy=3, angle=0)
+        for bend in (10, 25, 40):
+            sun.rotation_euler.x = math.radians(180 + bend)
+            self.assert_matches_cycles(tolerance=1e-3, samples=4, size=8, name=str(bend))
+        # An index of 1.5 bends light by 48 degrees at most. Cycles lets some through all the same.
+        sun.rotation_euler.x = math.radians(180 + 55)
+        self.assertEqual(self.render_kiln()[..., :3].max(), 0)
 
     def test_shaders_mix_and_add(self) -> None:
         paint, metal = principled({}), shader("Anisotropic", {"Color": BLUE, "Roughness": 0.3})
