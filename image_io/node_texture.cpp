@@ -92,7 +92,7 @@ std::string halved(const Bitmap& larger, bool is_srgb, Size size) {
 
 }  // namespace
 
-NodeTexture make_node_texture(DecodedImage picture, const NodeTextureOptions& options, const Warn& warn) {
+NodeBitmap make_node_texture(DecodedImage picture, const NodeTextureOptions& options, const Warn& warn) {
   const auto& [space, alpha_mode] = options;
   const bool is_data = space == "non_color";
   const bool keeps_numbers = is_data || space == "linear" || space == "srgb";
@@ -106,7 +106,7 @@ NodeTexture make_node_texture(DecodedImage picture, const NodeTextureOptions& op
   }
   // Converting colours leaves them straight.
   const bool is_premultiplied = keeps_numbers && picture.alpha == Alpha::kPremultiplied;
-  NodeTexture texture{
+  NodeBitmap texture{
       make_texture(std::move(picture), keeps_numbers ? TextureRole::kSigned : TextureRole::kColor, warn)};
   texture.is_srgb = holds_srgb(space, Bitmap::view(texture.bitmap).format());
   texture.is_opaque = is_opaque(texture.bitmap);
@@ -114,7 +114,7 @@ NodeTexture make_node_texture(DecodedImage picture, const NodeTextureOptions& op
   return texture;
 }
 
-MipmapIndex store_mipmap(NodeTexture texture, BlobSink& blobs) {
+MipmapIndex store_mipmap(NodeBitmap texture, BlobSink& blobs) {
   std::string& bitmap = texture.bitmap;
   MipmapIndex index{Bitmap::view(bitmap).size(), Bitmap::view(bitmap).format()};
   for (const Tiling& tiling : index.levels()) {

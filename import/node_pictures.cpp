@@ -71,7 +71,7 @@ NodePictures::Stored NodePictures::convert(std::string file_bytes, const Request
     warn(warning);
   };
   DecodedImage picture = decode_file(std::exchange(file_bytes, {}), warn_and_note);
-  NodeTexture texture = make_node_texture(std::move(picture), options, warn_and_note);
+  NodeBitmap texture = make_node_texture(std::move(picture), options, warn_and_note);
   const bool is_opaque = texture.is_opaque;
   const Bitmap bitmap = Bitmap::view(texture.bitmap);
   if (!request.may_be_tiled || bitmap.size().area() * texel_bytes(bitmap.format()) <= kLargestWholeBytes) {

@@ -29,9 +29,12 @@ class TaskRunner::Assets : public BlobSource {
   Assets(TaskRunner& runner, const LeasedTask& task) : runner_(runner), task_(task) {}
 
   Blob get(const Hash& name) override {
-    Blob blob = runner_.get(name, task_);
-    // Only these are uploaded, so another would be found on the client's machine alone.
-    if (!MipmapIndex::is_tile(*blob) && !std::ranges::binary_search(task_.stage->assets, name)) {
+    if (std::ranges::binary_search(task_.stage->assets, name)) return runner_.get(name, task_);
+    // The renderer has its own cache for tiles, which would only push other blobs out of memory.
+    Blob blob = runner_.blobs_.read_saved(name);
+    if (!blob) blob = runner_.get(name, task_);
+    // No other blob is uploaded, so it would be found on the client's machine alone.
+    if (!MipmapIndex::is_tile(*blob)) {
       throw Error("{} asked for blob {}, which its stage does not list", task_.stage->kernel, name.hex());
     }
     return blob;

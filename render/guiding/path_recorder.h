@@ -13,6 +13,7 @@ class PathRecorder {
  public:
   explicit PathRecorder(bool is_on) : is_on_(is_on) {}
 
+  bool is_on() const { return is_on_; }
   void start(int pixels, int samples) {
     if (is_on_) records_.start(pixels, samples);
   }

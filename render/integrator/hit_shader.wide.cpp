@@ -29,7 +29,10 @@ void HitShader::shade(Paths& paths, const Hit& hit) {
 
 void HitShader::shade_with_graphs(const Arrival& arrival, const Hit& hit, Surface& surface) {
   // A ray stands for about the directions that the other samples of its pixel do not cover.
-  const Float spread = 0.25F / sqrt(arrival.history.least_density * static_cast<float>(kSamplesInWave));
+  // Every worker runs the pilot pass over the whole frame, so that must not fetch the finest tiles of each picture.
+  constexpr float kLeastPilotSpread = 2e-3F;
+  const Float spread = max(0.25F / sqrt(arrival.history.least_density * static_cast<float>(kSamplesInWave)),
+                           wave_.recorder.is_on() ? kLeastPilotSpread : 0.0F);
   const Sampler sampler = wave_.sampler(arrival.paths.id);
   const HitPoint point(world_.geometry(), arrival.reader, surface, arrival.paths.lanes,
                        PathHistories::ray_of(arrival.history, wave_.bounce),

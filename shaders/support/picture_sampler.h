@@ -20,7 +20,7 @@ KILN_INLINE Color decode_bright_srgb(const Color& encoded) {
 }
 
 // Each is the number of texels that it reads along an axis.
-enum class Interpolation : uint8_t { kClosest = 1, kLinear = 2, kCubic = 4 };
+enum class TexelFilter : uint8_t { kClosest = 1, kLinear = 2, kCubic = 4 };
 
 // A place in a picture, from (0, 0) at its bottom left to (1, 1).
 struct PictureLookup {
@@ -33,7 +33,7 @@ struct PictureLookup {
 class PictureSampler {
  public:
   // Throws Error if the blob is neither.
-  PictureSampler(const FindBitmap& find_bitmap, const Hash& name, Interpolation interpolation, Wrap wrap);
+  PictureSampler(const FindBitmap& find_bitmap, const Hash& name, TexelFilter filter, Wrap wrap);
 
   TexelFormat format() const { return bitmap_ ? bitmap_->format() : table_->index().format; }
   bool is_mipmap() const { return !bitmap_; }

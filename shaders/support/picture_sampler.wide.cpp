@@ -20,8 +20,8 @@ KILN_INLINE Int wrapped(Int index, Int size, Wrap wrap) {
 
 }  // namespace
 
-PictureSampler::PictureSampler(const FindBitmap& find_bitmap, const Hash& name, Interpolation interpolation, Wrap wrap)
-    : tap_count_(static_cast<int>(interpolation)), wrap_(wrap), loader_(find_bitmap.tiles()) {
+PictureSampler::PictureSampler(const FindBitmap& find_bitmap, const Hash& name, TexelFilter filter, Wrap wrap)
+    : tap_count_(static_cast<int>(filter)), wrap_(wrap), loader_(find_bitmap.tiles()) {
   const Blob blob = find_bitmap.blob(name);
   if (!MipmapIndex::is_index(*blob)) {
     bitmap_.emplace(blob);

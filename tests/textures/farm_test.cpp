@@ -23,7 +23,7 @@ class MipmapsOnAFarm : public testing::Test {
     folder_.write("job.json", card_job(showing(R"("file": "a.tga")"), 32, 8));
   }
 
-  std::vector<fs::path> tiles_in(const fs::path& blobs) const {
+  static std::vector<fs::path> tiles_in(const fs::path& blobs) {
     std::vector<fs::path> files = blob_files(blobs);
     std::erase_if(files, [](const fs::path& file) { return !MipmapIndex::is_tile(read_file(file)); });
     return files;

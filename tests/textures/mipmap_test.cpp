@@ -13,8 +13,8 @@ namespace kiln {
 namespace {
 
 // Red and green are each texel's own place in the picture, and blue is 1 in every other column.
-NodeTexture ramps(Size size) {
-  NodeTexture texture{Bitmap::allocate(size, TexelFormat::kRgbaFloat)};
+NodeBitmap ramps(Size size) {
+  NodeBitmap texture{Bitmap::allocate(size, TexelFormat::kRgbaFloat)};
   auto* texel = static_cast<glm::vec4*>(Bitmap::texels_of(texture.bitmap));
   for (int y = 0; y < size.height; ++y) {
     for (int x = 0; x < size.width; ++x) *texel++ = {(x + 0.5) / size.width, (y + 0.5) / size.height, x % 2, 1};

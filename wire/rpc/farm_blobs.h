@@ -25,6 +25,8 @@ class FarmBlobs {
 
   // Null if this machine does not have the blob whole.
   Blob find_here(const Hash& name) { return cache_.find(name); }
+  // The same, but it is not kept in memory afterwards.
+  Blob read_saved(const Hash& name) { return cache_.read_whole(name); }
   bool is_here(const Hash& name) { return cache_.size(name).has_value(); }
   // These two throw MissingBlob, or as Connection does. `job` is as in DownloadRequest.
   Blob get(const Hash& name, int64_t job, const std::stop_token& stop);

@@ -5,9 +5,9 @@
 namespace kiln::KILN_ISA {
 namespace {
 
-Interpolation interpolation_of(const Node& node) {
-  if (node.is("interpolation", "closest")) return Interpolation::kClosest;
-  return node.is("interpolation", "linear") ? Interpolation::kLinear : Interpolation::kCubic;
+TexelFilter interpolation_of(const Node& node) {
+  if (node.is("interpolation", "closest")) return TexelFilter::kClosest;
+  return node.is("interpolation", "linear") ? TexelFilter::kLinear : TexelFilter::kCubic;
 }
 
 KILN_INLINE Quad choose(Mask mask, const Quad& yes, const Quad& no) {
