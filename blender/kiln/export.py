@@ -63,6 +63,8 @@ def with_render_depsgraph(
         bl_idname = "KILN_EXPORT"
         bl_label = "Kiln's exporter"
         bl_use_shading_nodes_custom = False
+        # Or Blender would run the sequencer, or a compositor that reads no render, in its place.
+        bl_use_postprocess = False
 
         def render(self, depsgraph: bpy.types.Depsgraph) -> None:
             try:

@@ -67,6 +67,8 @@ def _cause(error: RuntimeError) -> str:
 
 
 def _open(file: str, scripts: bool) -> None:
+    if "\N{REPLACEMENT CHARACTER}" in file and not Path(file).exists():
+        raise RefusedError("its path is not in UTF-8; rename the file or its folder")
     try:
         bpy.ops.wm.open_mainfile(filepath=file, use_scripts=scripts)
     except RuntimeError as error:
@@ -97,9 +99,14 @@ def _set_camera(scene: bpy.types.Scene, wanted: str | None, is_needed: bool) -> 
         scene.camera = chosen
         for marker in scene.timeline_markers:
             marker.camera = None
-    # Given any camera at all, Blender picks one.
-    if scene.camera or cameras:
+    scene.camera = scene.camera or next((marker.camera for marker in scene.timeline_markers if marker.camera), None)
+    if scene.camera:
         return
+    if is_needed and cameras:
+        raise RefusedError(
+            f'the scene "{scene.name}" has no active camera; choose one in Blender, or with '
+            f'--set "camera.name={cameras[0].name}"'
+        )
     if is_needed:
         raise RefusedError(
             f'the scene "{scene.name}" has no camera; add one in Blender, or let Kiln frame the view with '

@@ -7,6 +7,8 @@ import bpy
 from .context import Export, named
 
 SCRIPTS_ADVICE = "if you trust the file, add --set blender.scripts=true"
+# Few rays cross more, even in foliage.
+AMPLE_TRANSPARENT_BOUNCES = 32
 
 # Data-blocks whose animation can move a surface or the camera.
 MOVABLE = (
@@ -56,8 +58,24 @@ def report_object(export: Export, instance: bpy.types.DepsgraphObjectInstance) -
         refuse("volumes")
     elif own.type in ("GPENCIL", "GREASEPENCIL") and own.data.layers and getattr(layer, "use_grease_pencil", True):
         refuse("Grease Pencil")
-    elif own.type == "MESH" and own.cycles.shadow_terminator_offset > 0:
+    elif own.type == "MESH":
+        _report_shadows(export, instance)
+
+
+def report_transparency(export: Export) -> None:
+    """For a scene that has a material with an alpha or a Transparent shader."""
+    if (most := export.scene.cycles.transparent_max_bounces) < AMPLE_TRANSPARENT_BOUNCES:
+        cause = f"Cycles turns black behind {most} transparent surfaces, but Kiln sees through them all"
+        export.warn(named("scene", export.scene), cause)
+
+
+def _report_shadows(export: Export, instance: bpy.types.DepsgraphObjectInstance) -> None:
+    own = instance.object
+    # The setting has moved from Cycles' own to the object, and the old one then has no effect.
+    if getattr(own, "shadow_terminator_shading_offset", own.cycles.shadow_terminator_offset) > 0:
         export.warn(named("object", own), "Kiln has no Shading Offset for the shadow terminator")
+    if own.is_shadow_catcher or (instance.parent and instance.parent.is_shadow_catcher):
+        export.warn(named("object", own), "a shadow catcher gets no bounced light, so its shadows can be darker")
 
 
 def _is_hair(modifier: bpy.types.Modifier) -> bool:

@@ -108,3 +108,19 @@ class CommandLine(harness.Case):
         self.save()
         self.file.write_bytes(self.file.read_bytes()[:3000])
         self.assertIn(".blend1", self.kiln("render", status=2))
+
+    def test_a_scene_without_an_active_camera_needs_a_choice_or_a_marker(self) -> None:
+        camera, self.scene.camera = self.scene.camera, None
+        self.save()
+        self.assertIn('--set "camera.name=Camera"', self.kiln("check", status=2))
+        self.kiln("check", "--set", "camera.azimuth=30")
+        self.scene.timeline_markers.new("Shot", frame=1).camera = camera
+        self.save()
+        self.kiln("check")
+
+    def test_a_name_may_have_spaces_and_accents_if_it_is_in_utf_8(self) -> None:
+        self.file = self.folder / "un été.blend"
+        self.save()
+        self.kiln("check")
+        self.file = self.file.rename(self.folder / os.fsdecode("été.blend".encode("latin-1")))
+        self.assertIn("not in UTF-8", self.kiln("check", status=2))
