@@ -51,11 +51,11 @@ class KilnEngine(render_passes.PassEngine):
         exported = export_frame(depsgraph, folder, name, with_tone_map=False)
         problems = exported.problems + Compositor(scene, layer, in_blender=True).problems
         if problems and not scene.kiln.ignore_problems:
-            raise KilnError("\n".join([*problems, "To render all the same, turn on Render Anyway in the Kiln panel."]))
+            raise KilnError(
+                "\n".join([*problems, "To render all the same, turn on Render Anyway in the Render properties."])
+            )
         for warning in problems + exported.warnings:
-            # Here Blender itself puts the region in its frame.
-            if not warning.startswith("Render Region:"):
-                self.report({"WARNING"}, warning)
+            self.report({"WARNING"}, warning)
         passes = set(render_passes.needed_for(render_passes.enabled(layer)))
         job = json.loads(exported.job.read_text())
         # The tiles of this pass bring the picture as it is traced, before the steps that must wait for all of it.

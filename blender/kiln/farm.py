@@ -13,7 +13,7 @@ import bpy
 
 from . import program
 from .context import Json
-from .panels import KilnPanel, draw_message
+from .panels import KilnPanel, RenderPanel, draw_message
 from .program import KilnError
 
 # Seconds between looks at the running commands, and between lists of jobs while the panel is open.
@@ -186,7 +186,7 @@ def _files_written(report: Json) -> str:
 class FarmPanel(KilnPanel):
     bl_idname = "KILN_PT_farm"
     bl_label = "Farm"
-    bl_context = "render"
+    bl_parent_id = RenderPanel.bl_idname
 
     def draw(self, context: bpy.types.Context) -> None:
         layout, scene = self.layout, context.scene

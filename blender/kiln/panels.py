@@ -3,7 +3,7 @@
 import contextlib
 import re
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import bpy
@@ -15,7 +15,7 @@ from .program import KilnError
 ENGINE = "KILN"
 # Those whose settings mean nothing to Kiln.
 LEFT_OUT = re.compile(
-    r"preview|bake|debug|FREESTYLE|freestyle|crypto|aov|light_?group|culling|passes_light|shading_caustics|gi_approximation"
+    r"preview|bake|debug|crypto|aov|light_?group|culling|passes_light|shading_caustics|gi_approximation"
     r"|performance_(?!threads|compositor)|sampling_(viewport|path_guiding|lights)|CYCLES_VIEW3D"
 )
 CHARACTER_WIDTH = 6.6
@@ -58,6 +58,8 @@ class RenderPanel(KilnPanel):
     bl_idname = "KILN_PT_render"
     bl_label = "Kiln"
     bl_context = "render"
+    # Only a panel without a header comes before those of Cycles.
+    bl_options = {"HIDE_HEADER"}
 
     def draw(self, context: bpy.types.Context) -> None:
         try:
@@ -99,20 +101,25 @@ def _descendants(base: type) -> Iterator[Any]:
         yield from _descendants(child)
 
 
+def _unless_kiln(poll: Callable[[bpy.types.Context], bool]) -> Any:
+    return classmethod(lambda _, context: context.engine != ENGINE and poll(context))
+
+
 def keep_blenders_panels(undo: contextlib.ExitStack) -> None:
     def replace(owner: Any, name: str, value: Any) -> None:
         undo.callback(setattr, owner, name, getattr(owner, name))
         setattr(owner, name, value)
 
     for panel in _descendants(bpy.types.Panel):
-        engines = getattr(panel, "COMPAT_ENGINES", ())
-        if "CYCLES" in engines and not LEFT_OUT.search(panel.__name__):
-            # Cycles' panels share one set, which the others must not see changed. Blender's own are shared with add-ons.
-            if panel.__module__.startswith("cycles."):
-                replace(panel, "COMPAT_ENGINES", {*engines, ENGINE})
-            else:
-                engines.add(ENGINE)  # type: ignore[union-attr]
-                undo.callback(engines.discard, ENGINE)  # type: ignore[union-attr]
+        engines: set[str] = getattr(panel, "COMPAT_ENGINES", set())
+        if "CYCLES" not in engines:
+            continue
+        if ENGINE not in engines:
+            engines.add(ENGINE)
+            undo.callback(engines.discard, ENGINE)
+        # Cycles' panels share one set of engines, so only its poll can hide one of them.
+        if LEFT_OUT.search(panel.__name__) and hasattr(panel, "poll"):
+            replace(panel, "poll", _unless_kiln(panel.poll))
     # The panoramic lenses, and the nodes in the Add menu that only Cycles has.
     draw_lens, offers_nodes = bpy.types.DATA_PT_lens.draw, node_add_menu_shader.cycles_shader_nodes_poll
     replace(bpy.types.DATA_PT_lens, "draw", lambda panel, context: draw_lens(panel, AsCycles(context)))

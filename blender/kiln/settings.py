@@ -1,5 +1,7 @@
 """A scene's render settings, as the keys of a job. They are Cycles' own, whichever engine the file was saved with."""
 
+import bpy
+
 from .context import Export, Json
 
 MOST_BOUNCES = 256
@@ -49,10 +51,15 @@ def _samples(export: Export) -> int:
     return int(min(own, cycles.samples) if cycles.use_layer_samples == "BOUNDED" else own)
 
 
+def border(render: bpy.types.RenderSettings, width: int, height: int) -> tuple[int, int, int, int]:
+    """The render region's left, right, bottom and top, in pixels."""
+    left, right = int(render.border_min_x * width), int(render.border_max_x * width)
+    return left, right, int(render.border_min_y * height), int(render.border_max_y * height)
+
+
 def _crop(export: Export) -> Json | None:
     render, (width, height) = export.scene.render, export.size
-    left, right = int(render.border_min_x * width), int(render.border_max_x * width)
-    bottom, top = int(render.border_min_y * height), int(render.border_max_y * height)
+    left, right, bottom, top = border(render, width, height)
     if not render.use_border or (right - left, top - bottom) == (width, height):
         return None
     left, top = min(left, width - 1), max(top, 1)

@@ -6,7 +6,7 @@ import bpy
 
 from . import controls, program, stylised
 from .context import Json
-from .panels import KilnPanel, draw_message
+from .panels import KilnPanel, RenderPanel, draw_message
 from .program import KilnError
 from .stylised import POST, SHADER
 
@@ -85,14 +85,18 @@ def _button(layout: bpy.types.UILayout, action: str, place: str, subject: str = 
     button.action, button.place, button.subject = action, place, subject
 
 
+def _labelled_row(layout: bpy.types.UILayout, label: str) -> bpy.types.UILayout:
+    halves = layout.split(factor=0.4)
+    title = halves.row()
+    title.alignment = "RIGHT"
+    title.label(text=label)
+    return halves.row(align=True)
+
+
 def _draw_parameters(layout: bpy.types.UILayout, block: bpy.types.ID, place: str, parameters: dict[str, Json]) -> None:
     for name, schema in parameters.items():
         key = f"{place}.{name}"
-        halves = layout.split(factor=0.4)
-        title = halves.row()
-        title.alignment = "RIGHT"
-        title.label(text=controls.label(name))
-        row = halves.row(align=True)
+        row = _labelled_row(layout, controls.label(name))
         if stops := stylised.items(block, key):
             for stop in stops:
                 row.prop(block, f'["{stop}"]', text="")
@@ -134,6 +138,7 @@ class ShaderPanel(KilnPanel):
     bl_idname = "KILN_PT_shader"
     bl_label = "Kiln Shader"
     bl_context = "material"
+    bl_options = {"HIDE_HEADER"}
 
     @classmethod
     def poll(cls, context: bpy.types.Context) -> bool:
@@ -147,7 +152,9 @@ class ShaderPanel(KilnPanel):
             draw_message(layout, context, str(error))
             return
         chosen = material.get(f"{SHADER}.type")
-        layout.menu(ShaderMenu.bl_idname, text=controls.label(chosen) if chosen else NODES)
+        _labelled_row(layout, self.bl_label).menu(
+            ShaderMenu.bl_idname, text=controls.label(chosen) if chosen else NODES
+        )
         if chosen not in members:
             return
         parameters = controls.parameters(members[chosen])
@@ -166,7 +173,7 @@ class ShaderPanel(KilnPanel):
 class EffectsPanel(KilnPanel):
     bl_idname = "KILN_PT_effects"
     bl_label = "Post Effects"
-    bl_context = "render"
+    bl_parent_id = RenderPanel.bl_idname
 
     def draw(self, context: bpy.types.Context) -> None:
         layout, scene = self.layout, context.scene

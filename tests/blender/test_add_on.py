@@ -159,12 +159,17 @@ class AddOn(commands.Case):
         self.assertEqual(self.scene.id_properties_ui("kiln.post.0.radius").as_dict()["max"], 2000)
 
     def test_cycles_panels_are_kept_until_it_is_disabled(self):
-        def engines(name):
-            return getattr(bpy.types, name).COMPAT_ENGINES
+        light, camera = harness.light("POINT").data, self.scene.camera.data
+        context = mock.Mock(engine="KILN", material=self.material, light=light, world=self.scene.world, camera=camera)
 
-        kept = ("CYCLES_MATERIAL_PT_surface", "CYCLES_LIGHT_PT_light", "CYCLES_RENDER_PT_light_paths", "DATA_PT_lens")
-        self.assertTrue(all("KILN" in engines(name) for name in kept))
-        self.assertNotIn("KILN", engines("CYCLES_RENDER_PT_bake"))
+        def shown(*names):
+            return [bool(getattr(bpy.types, name).poll(context)) for name in names]
+
+        kept = ("CYCLES_MATERIAL_PT_surface", "CYCLES_LIGHT_PT_light", "CYCLES_WORLD_PT_surface", "DATA_PT_lens")
+        self.assertEqual(shown(*kept, "CYCLES_RENDER_PT_light_paths"), [True] * 5)
+        self.assertEqual(shown("CYCLES_RENDER_PT_bake", "CYCLES_MATERIAL_PT_preview"), [False] * 2)
         module("registration").unregister()
         self.addCleanup(module("registration").register)
-        self.assertFalse(any("KILN" in engines(name) for name in kept))
+        self.assertEqual(shown(*kept), [False] * 4)
+        context.engine = "CYCLES"
+        self.assertEqual(shown("CYCLES_RENDER_PT_bake", "CYCLES_MATERIAL_PT_preview"), [True] * 2)

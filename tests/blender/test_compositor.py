@@ -57,6 +57,15 @@ class Compositor(commands.Case):
             self.assert_alike(theirs, ours, 0.04, 4, name)
             self.assertLess(np.abs(theirs - ours)[15:20, 42:48].max(), 0.02, name)
 
+    def test_a_render_region_is_composited_in_its_frame(self):
+        self.show(self.graph.node("CompositorNodeEllipseMask"))
+        render = self.scene.render
+        render.use_border, render.border_min_x, render.border_min_y, render.border_max_y = True, 0.5, 0.25, 0.75
+        ours = self.render_file()
+        self.assertEqual(ours.shape, (24, 32, 4))
+        self.assert_alike(self.render_cycles()[12:36, 32:], ours, 0.001, 1)
+        self.assertGreater(ours[..., 0].max(), 0)
+
     def test_an_exr_holds_the_passes_that_the_job_asks_for_and_not_the_compositors(self):
         self.scene.view_layers[0].use_pass_z = True
         self.show(self.layers.outputs["Depth"])
