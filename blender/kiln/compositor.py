@@ -91,11 +91,13 @@ class Compositor:
                 self._note(node, node.bl_idname in ends)
             inputs = [link.from_socket for link in node.internal_links] if node.mute else node.inputs
             for link in (link for socket in inputs for link in socket.links):
-                if link.is_muted or not link.from_socket.enabled:
+                if link.is_muted:
                     continue
                 if link.from_node.bl_idname == RENDER_LAYERS:
-                    self._note_pass(link.from_node, link.from_socket.name)
-                elif link.from_node not in seen:
+                    # While Kiln is the engine, the passes that it lacks look as if they were turned off.
+                    if link.from_socket.enabled or self._in_blender:
+                        self._note_pass(link.from_node, link.from_socket.name)
+                elif link.from_socket.enabled and link.from_node not in seen:
                     seen.add(link.from_node)
                     waiting.append(link.from_node)
 

@@ -38,6 +38,8 @@ def serve(channel: "Channel", request: Json) -> None:
         "last": scene.frame_end,
         "step": scene.frame_step,
     }
+    # The engine decides which passes the compositor is offered.
+    render.engine = "CYCLES"
     compositor = Compositor(scene, view_layer or saved_layer(scene))
     if compositor.changes_picture and not compositor.problems:
         compositor.save(Path(channel.folder) / "compositor.blend")

@@ -59,8 +59,8 @@ class AddOn(commands.Case):
         render.engine = "CYCLES"
         self.assert_alike(self.render_cycles(), ours, 0.02, 4)
 
-    def test_passes_reach_the_compositor(self):
-        self.scene.view_layers[0].use_pass_z = True
+    def composite(self, *names):
+        """Shows the pass that has one of these names."""
         if bpy.app.version >= (5, 0):
             tree = self.scene.compositing_node_group = bpy.data.node_groups.new("Compositor", "CompositorNodeTree")
             tree.interface.new_socket("Image", in_out="OUTPUT", socket_type="NodeSocketColor")
@@ -68,7 +68,28 @@ class AddOn(commands.Case):
         else:
             self.scene.use_nodes = True
             tree, output = self.scene.node_tree, self.scene.node_tree.nodes["Composite"]
-        tree.links.new(tree.nodes.new("CompositorNodeRLayers").outputs["Depth"], output.inputs[0])
+        layers = tree.nodes.new("CompositorNodeRLayers")
+        tree.links.new(next(one for one in layers.outputs if one.name in names), output.inputs[0])
+
+    def test_a_pass_that_was_linked_under_cycles_is_not_lost_in_silence(self):
+        self.scene.render.engine = "CYCLES"
+        self.scene.view_layers[0].use_pass_ambient_occlusion = True
+        self.composite("AO", "Ambient Occlusion")
+        self.scene.render.engine = "KILN"
+        with self.assertRaisesRegex(RuntimeError, "which Kiln lacks"):
+            self.press_f12()
+        self.assertIn("which Kiln lacks", self.kiln("check", self.save(), status=2).stderr)
+
+    def test_a_saved_file_keeps_its_denoising_passes(self):
+        self.scene.view_layers[0].cycles.denoising_store_passes = True
+        self.composite("Denoising Albedo")
+        self.kiln("render", self.save(), "-o", "kiln.exr")
+        for picture in (self.press_f12(), harness.read_picture(self.folder / "kiln.exr")):
+            np.testing.assert_allclose(picture[17, 45, :3], (1, 0.5, 0.2), 0.01)
+
+    def test_passes_reach_the_compositor(self):
+        self.scene.view_layers[0].use_pass_z = True
+        self.composite("Depth")
         depth = self.press_f12()[..., 0]
         self.assertAlmostEqual(depth.min(), 4, delta=0.02)
         self.assertGreater(depth[-1, 0], 1e4)

@@ -4,6 +4,7 @@ import math
 from typing import Any
 
 import bpy
+
 import harness
 
 SIZE = (48, 32)
