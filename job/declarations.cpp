@@ -46,6 +46,10 @@ constexpr auto kStagingKeys = keys_of<CheckedRenderJob>(
                                     .type = Type::kObject,
                                     .object = &kCameraDeclaration,
                                     .help = "By default the model's first camera, or else a view that fits the scene"}),
+    key<&CheckedRenderJob::subdivision>({.name = "subdivision",
+                                         .type = Type::kObject,
+                                         .object = &kSubdivisionDeclaration,
+                                         .help = "For the materials that have a displacement"}),
     key<&CheckedRenderJob::environment>(
         {.name = "environment",
          .type = Type::kObject,

@@ -5,6 +5,7 @@
 #include "job/staging/environment.h"
 #include "job/staging/lights.h"
 #include "job/staging/objects.h"
+#include "job/staging/subdivision.h"
 
 namespace kiln {
 
@@ -48,6 +49,7 @@ struct CheckedRenderJob : ModelChoices {
   std::vector<JobLight> lights;
   LightScale light_scale;
   std::optional<JobCamera> camera;
+  std::optional<JobSubdivision> subdivision;
   std::optional<JobEnvironment> environment;
   std::optional<JobFloor> floor;
   std::optional<std::string> frames;

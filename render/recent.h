@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <list>
+#include <map>
 #include <memory>
 #include <mutex>
 #include <string>
@@ -59,6 +60,40 @@ class Recent {
   size_t capacity_;
   std::mutex mutex_;
   std::list<std::shared_ptr<Entry>> entries_;
+};
+
+// Finds the things that someone still holds, and keeps none itself. Each is made once, as above.
+template <class Thing>
+class InUse {
+ public:
+  template <class Make>
+  std::shared_ptr<const Thing> get(const std::string& key, const Make& make) {
+    const std::shared_ptr<Entry> entry = find_or_add(key);
+    tbb::collaborative_call_once(entry->made, [&] { entry->thing = make(); });
+    return {entry, entry->thing.get()};
+  }
+
+ private:
+  struct Entry {
+    tbb::collaborative_once_flag made;
+    std::shared_ptr<const Thing> thing;
+  };
+
+  std::shared_ptr<Entry> find_or_add(const std::string& key) {
+    const std::scoped_lock lock(mutex_);
+    if (entries_.size() > 2 * size_when_swept_) {
+      std::erase_if(entries_, [](const auto& known) { return known.second.expired(); });
+      size_when_swept_ = entries_.size();
+    }
+    std::weak_ptr<Entry>& known = entries_[key];
+    std::shared_ptr<Entry> entry = known.lock();
+    if (!entry) known = entry = std::make_shared<Entry>();
+    return entry;
+  }
+
+  std::mutex mutex_;
+  std::map<std::string, std::weak_ptr<Entry>> entries_;
+  size_t size_when_swept_ = 0;
 };
 
 }  // namespace kiln

@@ -94,8 +94,9 @@ class Kernels final : public RenderKernels {
       const auto surfaces = call.inputs.first(std::min(given.terrains.size(), call.inputs.size()));
       const auto world = worlds_.get(Hash::of(encode_scene(scene)).hex() + terrains, [&] {
         const auto tiles = std::make_shared<TileLoader>(tile_cache_);
-        return tiles->reading_from(
-            call.assets, [&] { return std::make_shared<World>(std::move(scene), surfaces, call.assets, tiles); });
+        return tiles->reading_from(call.assets, [&] {
+          return std::make_shared<World>(std::move(scene), surfaces, call.assets, tiles, frame_cache_);
+        });
       });
       return std::make_shared<View>(View{camera, world});
     });
@@ -125,6 +126,7 @@ class Kernels final : public RenderKernels {
   }
 
   std::shared_ptr<TileCache> tile_cache_;
+  std::shared_ptr<FrameCache> frame_cache_ = std::make_shared<FrameCache>();
   Recent<World> worlds_{kScenesKept};
   Recent<View> views_{kScenesKept};
   Recent<RenderContext> contexts_{kScenesKept};

@@ -2,6 +2,7 @@
 
 #include "core/blob.h"
 #include "core/image.h"
+#include "render/geometry/load_geometry.h"
 #include "render/glass/wall_albedo.h"
 #include "render/lights/gather_lights.h"
 #include "render/lights/light_sampler.h"
@@ -14,7 +15,8 @@ class World {
  public:
   // `terrains` holds the baked surface of each of the scene's terrains. It does not keep `blobs`, and reads the tiles
   // of mipmaps through `tiles`.
-  World(Scene scene, std::span<const Image> terrains, BlobSource& blobs, std::shared_ptr<TileLoader> tiles = nullptr);
+  World(Scene scene, std::span<const Image> terrains, BlobSource& blobs, std::shared_ptr<TileLoader> tiles = nullptr,
+        std::shared_ptr<FrameCache> cache = nullptr);
   World(const World&) = delete;
   World& operator=(const World&) = delete;
 
@@ -35,6 +37,7 @@ class World {
  private:
   Scene scene_;
   std::shared_ptr<TileLoader> tiles_;
+  std::shared_ptr<FrameCache> cache_;
   Materials materials_;
   Geometry geometry_;
   EnvironmentMap environment_;

@@ -8,7 +8,7 @@ from typing import NamedTuple, TypeVar
 
 import bpy
 
-from . import camera, lights, omissions, settings, stylised, view_transform
+from . import camera, lights, omissions, settings, stylised, subdivision, view_transform
 from .arrays import ArrayFile
 from .context import Export
 from .instances import SceneWriter
@@ -38,6 +38,7 @@ def export_frame(
         content = writer.write()
     scene.write_text(json.dumps({"version": SCENE_FORMAT, "data": data.name, **content}))
     view = {"camera": camera.camera(export), "post": stylised.post_effects(export.scene)}
+    view["subdivision"] = subdivision.settings(export)
     if with_tone_map:
         view["tonemap"] = view_transform.tone_map(export)
     lighting = {"lights": writer.lights, "environment": environment, "floor": False}

@@ -10,7 +10,9 @@ from . import lights, omissions, shader_nodes, stylised
 from .arrays import ArrayFile, read_instances
 from .context import TO_Y_UP, Export, Json
 from .meshes import write_mesh
+from .motion import instance_moves
 from .object_attributes import ObjectAttributes, Source
+from .subdivision import subdivision
 
 # In place of the index of a source.
 SKIPPED, LIGHT = -1, -2
@@ -29,6 +31,7 @@ DEFAULT_MATERIAL = "(default)"
 class Shape(NamedTuple):
     mesh: int
     materials: list[str]
+    subdivision: Json | None
 
 
 def hidden_from(instance: bpy.types.DepsgraphObjectInstance) -> list[str]:
@@ -121,7 +124,7 @@ class SceneWriter:
         if not holdout and "camera" not in hidden and original.indirect_only_get(view_layer=view_layer):
             hidden.append("camera")
         catches = instance.object.is_shadow_catcher or parent.is_shadow_catcher
-        return {"hidden_from": hidden, "holdout": holdout, "shadow_catcher": catches}
+        return {"hidden_from": hidden, "holdout": holdout, "shadow_catcher": catches, "moves": instance_moves(instance)}
 
     def _shape(self, owner: bpy.types.Object) -> Shape:
         override = self._export.view_layer.material_override
@@ -131,7 +134,8 @@ class SceneWriter:
         if (key := (owner.data, slots)) not in self._mesh_indices:
             self._mesh_indices[key] = len(self._meshes)
             self._meshes.append(write_mesh(owner, slots, self._file))
-        return Shape(self._mesh_indices[key], materials)
+        dicing = subdivision(self._export, owner, (self._materials[name] for name in materials))
+        return Shape(self._mesh_indices[key], materials, dicing)
 
     def _material(self, material: bpy.types.Material | None) -> str:
         name: str = material.name_full if material else DEFAULT_MATERIAL

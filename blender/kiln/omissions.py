@@ -1,32 +1,13 @@
 """Reports what a scene or an object has that Kiln does not render, and what is missing from the file."""
 
-from typing import Any
-
 import bpy
 
 from .context import Export, named
+from .motion import may_move
 
 SCRIPTS_ADVICE = "if you trust the file, add --set blender.scripts=true"
 # Few rays cross more, even in foliage.
 AMPLE_TRANSPARENT_BOUNCES = 32
-
-# Data-blocks whose animation can move a surface or the camera.
-MOVABLE = (
-    "Object",
-    "Key",
-    "Armature",
-    "Camera",
-    "Mesh",
-    "Curve",
-    "TextCurve",
-    "Lattice",
-    "MetaBall",
-    "GeometryNodeTree",
-)
-TIMED_MODIFIERS = {
-    "BUILD", "CLOTH", "DYNAMIC_PAINT", "EXPLODE", "FLUID", "MESH_CACHE", "MESH_SEQUENCE_CACHE", "SOFT_BODY", "WAVE",
-}  # fmt: skip
-TIMED_NODES = {"GeometryNodeInputSceneTime", "GeometryNodeSimulationOutput", "GeometryNodeBake"}
 
 
 def report(export: Export) -> None:
@@ -88,7 +69,7 @@ def _is_hair(modifier: bpy.types.Modifier) -> bool:
 def _report_settings(export: Export) -> None:
     scene, layer = export.scene, export.view_layer
     render, cycles = scene.render, scene.cycles
-    blurs = render.use_motion_blur and layer.use_motion_blur and any(map(_may_move, export.depsgraph.ids))
+    blurs = render.use_motion_blur and layer.use_motion_blur and any(map(may_move, export.depsgraph.ids))
     colors = getattr(bpy.data, "colorspace", None)
     unsupported = {
         "Motion Blur": blurs,
@@ -113,24 +94,6 @@ def _report_settings(export: Export) -> None:
     }
     for feature in (feature for feature, is_on in ignored.items() if is_on):
         export.warn(where, f"Kiln renders it without {feature}")
-
-
-def _may_move(block: Any) -> bool:
-    kind = block.bl_rna.identifier
-    if kind not in MOVABLE:
-        return False
-    if (motion := block.animation_data) and (motion.action or motion.nla_tracks or motion.drivers):
-        return True
-    if kind == "GeometryNodeTree":
-        return any(node.bl_idname in TIMED_NODES for node in block.nodes)
-    if kind == "Mesh":
-        return "velocity" in block.attributes
-    return kind == "Object" and bool(
-        block.rigid_body
-        or any(system.settings.type == "EMITTER" for system in block.particle_systems)
-        or any(modifier.type in TIMED_MODIFIERS for modifier in block.modifiers)
-        or any(constraint.type == "TRANSFORM_CACHE" for constraint in block.constraints)
-    )
 
 
 def _report_scripts(export: Export) -> None:

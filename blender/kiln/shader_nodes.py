@@ -95,6 +95,8 @@ class _Translator:
             method = self._owner.displacement_method
             if method != "BUMP":
                 result["displacement"] = displacement
+            if method == "BOTH":
+                result["tilts_flat_faces"] = bpy.app.version < (5, 0)
             if method != "DISPLACEMENT":
                 result["normal"] = nodes_convert.bump_of_displacement(displacement, object_space=method == "BOTH")
         return result

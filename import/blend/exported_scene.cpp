@@ -20,6 +20,18 @@ constexpr auto stored_names(RayKindBit) {
   return std::to_array<std::string_view>({"camera", "shadow", "diffuse", "glossy", "transmission", "volume"});
 }
 
+struct StoredSubdivision : Subdivision {
+  static void fields(auto& self, auto& io) {
+    io.required("edge_length", self.edge_length);
+    io.optional("in_pixels", self.in_pixels);
+    io.optional("levels", self.levels);
+    io.optional("smooth", self.smooth);
+    if (!(self.edge_length >= 0) || !all_finite(self.edge_length) || self.levels < 0 ||
+        self.levels > kMostSubdivisionLevels)
+      throw InputError("it is out of range");
+  }
+};
+
 struct StoredPrototype {
   uint32_t mesh = 0;
   // One for each of the mesh's slots.
@@ -27,6 +39,8 @@ struct StoredPrototype {
   std::vector<RayKindBit> hidden_from;
   bool holdout = false;
   bool shadow_catcher = false;
+  bool moves = false;
+  std::optional<StoredSubdivision> subdivision;
 
   static void fields(auto& self, auto& io) {
     io.required("mesh", self.mesh);
@@ -34,6 +48,8 @@ struct StoredPrototype {
     io.optional("hidden_from", self.hidden_from);
     io.optional("holdout", self.holdout);
     io.optional("shadow_catcher", self.shadow_catcher);
+    io.optional("moves", self.moves);
+    io.optional("subdivision", self.subdivision);
   }
 };
 
@@ -125,7 +141,8 @@ Prototype read_prototype(const StoredPrototype& stored, std::span<const Exported
                          std::span<const ModelMaterial> materials) {
   if (stored.mesh >= meshes.size() || stored.materials.size() != meshes[stored.mesh]->parts.size())
     throw InputError("a prototype does not suit its mesh");
-  Prototype prototype{.traits = {.holdout = stored.holdout, .shadow_catcher = stored.shadow_catcher}};
+  Prototype prototype{.traits = {.holdout = stored.holdout, .shadow_catcher = stored.shadow_catcher},
+                      .moves = stored.moves};
   for (const RayKindBit bit : stored.hidden_from) prototype.traits.hidden_from |= 1 << static_cast<int>(bit);
   for (size_t slot = 0; const MeshPart& part : meshes[stored.mesh]->parts) {
     const std::string& name = stored.materials[slot++];
@@ -170,8 +187,12 @@ ExportedScene read_exported_scene(const std::filesystem::path& file, const Check
     ExportedScene scene{.materials = read_materials(stored, context)};
     const std::span used = std::span(scene.materials).first(scene.materials.size() - stored.unused_materials.size());
     const std::vector<const ExportedMesh*> meshes = read_meshes(stored.meshes, data, before, scene);
-    for (const StoredPrototype& prototype : stored.prototypes)
+    for (const StoredPrototype& prototype : stored.prototypes) {
       scene.prototypes.push_back(read_prototype(prototype, meshes, used));
+      if (!prototype.subdivision) continue;
+      scene.prototypes.back().traits.subdivision = static_cast<int32_t>(scene.subdivisions.size());
+      scene.subdivisions.push_back(*prototype.subdivision);
+    }
     read_instances(stored, data, scene);
     if (std::ranges::any_of(meshes, [](const ExportedMesh* mesh) { return mesh->dropped > 0; }))
       log.warn("scene", "some triangles have corners that are not finite, and are not drawn");

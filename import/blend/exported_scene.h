@@ -23,6 +23,7 @@ struct Prototype {
   std::vector<Part> parts;
   // How rays treat it. The rest of this is left to each instance.
   Instance traits;
+  bool moves = false;
 };
 
 struct ExportedScene {
@@ -30,6 +31,7 @@ struct ExportedScene {
   std::map<Hash, std::shared_ptr<const ExportedMesh>> meshes;
   std::vector<ModelMaterial> materials;
   std::vector<Prototype> prototypes;
+  std::vector<Subdivision> subdivisions;
   // These have an entry for each instance, as does each attribute.
   std::vector<uint32_t> instance_prototypes;
   std::vector<glm::mat4x3> instance_transforms;

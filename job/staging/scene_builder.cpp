@@ -42,6 +42,10 @@ SceneBuilder::SceneBuilder(const Staging& staging, std::span<const SceneObject> 
       model_light_scale_(static_cast<float>(model_light_scale(staging, *brightest_))),
       studio_strength_(studio_strength(materials)),
       outline_shells_(find_outline_shells(*first_, materials.materials())) {
+  if (staging.job.subdivision && staging.job.subdivision->camera) {
+    dicing_camera_.emplace(staging, staging.job.subdivision->camera, "subdivision.camera", *first_,
+                           [this]() -> const Subject& { return subject(); });
+  }
   if (staging.job.turntable) subject();
   if (wants_floor()) lay_floor(materials);
   // A .blend's shader graphs may read positions, so it stays where it is.
@@ -121,6 +125,7 @@ PosedScene SceneBuilder::pose(int frame) const {
                    snapshot->terrains,
                    snapshot->lights,
                    camera_.at(frame, *snapshot),
+                   (dicing_camera_ ? *dicing_camera_ : camera_).at(frame, *snapshot),
                    origin_,
                    snapshot,
                    duration_ > 0 ? std::max(seconds, 0.0) : 0};
@@ -139,7 +144,10 @@ void SceneBuilder::turn(int frame, PosedScene& posed) const {
   const glm::dvec3 centre = subject_->bounds().centre();
   const glm::dmat4 rotation =
       glm::translate(glm::rotate(glm::translate(glm::dmat4(1), centre), glm::radians(360 * turns), {0, 1, 0}), -centre);
-  for (PlacedPart& placed : posed.parts) placed.transform = glm::dmat4x3(rotation * glm::dmat4(placed.transform));
+  for (PlacedPart& placed : posed.parts) {
+    placed.transform = glm::dmat4x3(rotation * glm::dmat4(placed.transform));
+    placed.moves = true;
+  }
   for (PlacedTerrain& placed : posed.terrains) placed.transform = rotation * placed.transform;
 }
 

@@ -19,6 +19,7 @@ struct PosedScene {
   std::vector<PlacedTerrain> terrains;
   std::vector<PlacedLight> lights;
   PlacedCamera camera;
+  PlacedCamera dicing_camera;
   // The point that becomes the scene's origin. It is zero unless the scene is far from that.
   glm::dvec3 origin{0};
   // It owns the parts that last only for this frame.
@@ -60,6 +61,7 @@ class SceneBuilder {
   std::shared_ptr<const Snapshot> brightest_;
   std::optional<Subject> subject_;
   CameraRig camera_;
+  std::optional<CameraRig> dicing_camera_;
   std::vector<PlacedLight> lights_;
   LightOptions environment_options_;
   float model_light_scale_;

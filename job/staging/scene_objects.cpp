@@ -33,12 +33,18 @@ class ObjectPlacer {
       : object_(scene_object),
         model_(*scene_object.model),
         pose_(pose_at(model_, scene_object.channels, seconds)),
-        snapshot_(snapshot) {}
+        snapshot_(snapshot),
+        moves_(model_.nodes.size()) {
+    for (const Channel* channel : object_.channels) {
+      if (channel->property <= Property::kVisibility) moves_[channel->node] = true;
+    }
+  }
 
   void place() {
     for (uint32_t index = 0; index < model_.nodes.size(); ++index) {
       const Node& node = model_.nodes[index];
       const glm::dmat4 transform = object_.transform * pose_.transforms[index];
+      if (node.parent && moves_[*node.parent]) moves_[index] = true;
       for (const PartUse use : node.parts) place_part(index, use, transform);
       if (node.camera || node.light) place_fixtures(index, transform);
     }
@@ -63,16 +69,18 @@ class ObjectPlacer {
     }
     if (part->mesh.triangles.empty()) return;
     const glm::dmat4& transform = is_skinned(node, original) ? object_.transform : node_transform;
-    if (node.copies.empty()) add(*part, use, transform);
-    for (const glm::dmat4& copy : node.copies) add(*part, use, transform * copy);
+    const bool moves = moves_[index] || (original.deforms() && !object_.channels.empty());
+    if (node.copies.empty()) add(*part, use, transform, moves);
+    for (const glm::dmat4& copy : node.copies) add(*part, use, transform * copy, moves);
   }
 
-  void add(const MeshPart& part, PartUse use, const glm::dmat4& transform) {
+  void add(const MeshPart& part, PartUse use, const glm::dmat4& transform, bool moves) {
     add({.part = &part,
          .source = &model_.parts[use.part],
          .transform = glm::dmat4x3(glm::translate(transform, part.origin)),
          .material = object_.materials[use.material],
          .is_scenery = object_.is_scenery,
+         .moves = moves,
          .object = object_.object});
   }
 
@@ -87,6 +95,7 @@ class ObjectPlacer {
              .source = part,
              .transform = glm::dmat4x3(object_.transform * glm::dmat4(scene.instance_transforms[i])),
              .material = object_.materials[material],
+             .moves = prototype.moves,
              .object = is_object ? i : -1,
              .traits = &prototype.traits});
       }
@@ -124,6 +133,7 @@ class ObjectPlacer {
   const Model& model_;
   Pose pose_;
   Snapshot& snapshot_;
+  std::vector<bool> moves_;  // for each node
 };
 
 }  // namespace

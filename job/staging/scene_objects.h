@@ -39,6 +39,8 @@ struct PlacedPart {
   uint32_t material = 0;
   bool is_scenery = false;
   bool camera_only = false;
+  // Whether it may differ from frame to frame. A wrong guess costs only time.
+  bool moves = false;
   // Of an exported scene: how rays treat it, and its Instance::object.
   int32_t object = -1;
   const Instance* traits = nullptr;

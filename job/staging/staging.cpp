@@ -5,6 +5,7 @@
 #include <tbb/parallel_invoke.h>
 
 #include <unordered_map>
+#include <unordered_set>
 
 #include "core/error.h"
 #include "import/blend/exported_scene.h"
@@ -19,6 +20,10 @@
 
 namespace kiln {
 namespace {
+
+// Building a triangle into a tree takes about as long as 8 paths lose by being cast at two trees. It is doubled, since
+// each worker that has a part of a frame would build its own.
+constexpr double kPathsForEachTriangle = 16;
 
 std::vector<int> frames_of(const Staging& staging, int last_frame) {
   if (staging.sequence != nullptr) return {staging.sequence->frame};
@@ -58,14 +63,35 @@ void hand_on(std::shared_ptr<const ExportedScene> scene, const MeshNames& names,
   sequence.last_scene = std::move(scene);
 }
 
+Camera camera_of(const PlacedCamera& placed, const glm::dvec3& origin) {
+  Camera camera = placed.camera;
+  const glm::dmat3& orientation = placed.orientation;
+  camera.transform = glm::dmat4x3(orientation[0], orientation[1], orientation[2], placed.position - origin);
+  return camera;
+}
+
+// Puts the still parts first, so that workers can keep their tree from frame to frame, and returns their number. It
+// returns nothing if one tree for each frame is quicker.
+std::optional<uint32_t> separate_still_parts(PosedScene& posed, double paths) {
+  if (!posed.terrains.empty()) return std::nullopt;
+  if (std::ranges::none_of(posed.parts, &PlacedPart::moves)) return posed.parts.size();
+  // A mesh with many instances is built only once.
+  std::unordered_set<const MeshPart*> meshes;
+  double triangles = 0;
+  for (const PlacedPart& placed : posed.parts) {
+    const bool is_kept = placed.part == placed.source && meshes.insert(placed.part).second;
+    triangles += is_kept ? static_cast<double>(placed.part->mesh.triangles.size()) : 1;
+  }
+  if (paths > kPathsForEachTriangle * triangles) return std::nullopt;
+  return std::ranges::stable_partition(posed.parts, std::not_fn(&PlacedPart::moves)).begin() - posed.parts.begin();
+}
+
 Scene scene_of(const PosedScene& posed, const MeshNames& shared, BlobSink& blobs) {
   const auto relative = [&](glm::dmat4x3 transform) {
     transform[3] -= posed.origin;
     return glm::mat4x3(transform);
   };
-  Scene scene{.camera = posed.camera.camera};
-  const glm::dmat3& orientation = posed.camera.orientation;
-  scene.camera.transform = relative({orientation[0], orientation[1], orientation[2], posed.camera.position});
+  Scene scene{.camera = camera_of(posed.camera, posed.origin)};
   std::unordered_map<const MeshPart*, uint32_t> part_indices;
   std::unordered_map<Hash, uint32_t> mesh_indices;
   for (const PlacedPart& placed : posed.parts) {
@@ -150,14 +176,22 @@ RenderSettings stage_job(const Staging& staging) {
   const std::optional<Hash> map = surroundings.environment.map;
   if (map) assets.insert(*map);
 
+  settings.size = builder.size();
+  const double paths = static_cast<double>(settings.size.area()) * settings.samples;
   std::vector<StagedFrame> frames(numbers.size());
   tbb::parallel_for(size_t{0}, numbers.size(), [&](size_t i) {
-    const PosedScene posed = builder.pose(i < selected.size() ? numbers[i] : within_loop(staging.job, numbers[i]));
+    PosedScene posed = builder.pose(i < selected.size() ? numbers[i] : within_loop(staging.job, numbers[i]));
+    const std::optional<uint32_t> still = settings.animated ? separate_still_parts(posed, paths) : std::nullopt;
     Scene scene = scene_of(posed, meshes, staging.blobs);
+    scene.still_instances = still.value_or(0);
+    scene.shares_trees = still.has_value();
     if (!survives_rounding(scene))
       refuse(staging.context, "", "a scale, a light or the view is too large or too small to render");
     scene.materials = table.at(materials, posed.seconds);
     scene.object_attributes = imported.object_attributes;
+    if (imported.exported) scene.subdivisions = imported.exported->subdivisions;
+    scene.dicing =
+        dicing_of(scene, staging.job.subdivision, camera_of(posed.dicing_camera, posed.origin), settings.size);
     scene.environment = surroundings.environment;
     if (surroundings.sun) scene.lights.push_back(*surroundings.sun);
     frames[i] = {.number = numbers[i], .assets = scene.meshes};
@@ -172,7 +206,6 @@ RenderSettings stage_job(const Staging& staging) {
   settings.assets.assign(assets.begin(), assets.end());
   settings.environment_map = map;
   settings.material_types = material_types_of(materials);
-  settings.size = builder.size();
   settings.terrains = imported.terrains;
   if (staging.sequence != nullptr) hand_on(imported.exported, meshes, *staging.sequence);
   return settings;

@@ -1,5 +1,6 @@
 #include "render/geometry/accelerator.h"
 
+#include <fmt/format.h>
 #include <tbb/parallel_for.h>
 
 #include <map>
@@ -7,6 +8,16 @@
 #include "core/error.h"
 
 namespace kiln {
+
+struct Tree {
+  // Embree's scenes keep pointers to the TBB context that they were built in, and TBB follows them whenever any work
+  // in the process is cancelled. So that context must outlive them.
+  tbb::task_group_context tasks{tbb::task_group_context::isolated};
+  // The device, the tables and the other trees that it refers to.
+  std::vector<std::shared_ptr<const void>> needs;
+  embree::Owned<RTCScene> scene;
+};
+
 namespace {
 
 // Past this, the tree refers to the shared vertices and does not copy them: half the memory, for slower rays.
@@ -27,86 +38,172 @@ const char* device_settings(Isa isa) {
   return "frequency_level=simd512";
 }
 
+// A mesh apart from the tables, with indices of its own. One spare position lets Embree read the last as four floats.
+struct BareMesh {
+  std::vector<glm::vec3> positions;
+  std::vector<glm::uvec3> triangles;
+};
+
+template <class Element>
+Hash hash_of(const std::vector<Element>& elements) {
+  return Hash::of({reinterpret_cast<const char*>(elements.data()), std::span(elements).size_bytes()});
+}
+
 class Builder {
  public:
-  Builder(const Geometry& geometry, RTCDevice device, RTCFilterFunctionN filter)
-      : geometry_(geometry), device_(device), filter_(filter) {}
+  Builder(const Geometry& geometry, Isa isa, RTCFilterFunctionN filter, SharedTrees& shared)
+      : geometry_(geometry), filter_(filter), shared_(shared), device_(shared.device.get("", [&] {
+          auto device = std::make_shared<const embree::Owned<RTCDevice>>(rtcNewDevice(device_settings(isa)));
+          check(device->get());
+          return device;
+        })) {}
 
-  embree::Owned<RTCScene> build() {
-    embree::Owned<RTCScene> scene = new_scene();
-    for (unsigned index = 0; index < geometry_.parts.size(); ++index) {
-      if (geometry_.ranges[index].triangle_count == 0) continue;
-      const bool instanced = (geometry_.parts[index].flags & Part::kInstanced) != 0;
-      rtcAttachGeometryByID(scene.get(), (instanced ? instance(index) : triangles(index)).get(), index);
-    }
-    rtcCommitScene(scene.get());
-    check(device_);
-    return scene;
+  // It is named by the address of the tables, which it keeps, and by what a frame can change.
+  std::shared_ptr<const Tree> still_tree() const {
+    const Geometry& still = *geometry_.still;
+    std::vector<uint32_t> flags;
+    for (unsigned part = 0; part < still.parts.size(); ++part) flags.push_back(filter_flags(part));
+    const std::string name = fmt::format("{} {} {}", fmt::ptr(&still), filters_queries(), hash_of(flags).hex());
+    return shared_.trees.get(name, [&] {
+      const std::shared_ptr<Tree> tree = tree_of(still, 0, still.triangles.size());
+      tree->needs.push_back(geometry_.still);
+      return tree;
+    });
+  }
+
+  // Over the parts of `tables` from `first` on, which have about this many triangles.
+  std::shared_ptr<Tree> tree_of(const Geometry& tables, unsigned first, size_t triangles) const {
+    const size_t primitives = triangles + tables.parts.size() - first;
+    return build([&](Tree& tree) {
+      tree.scene = new_scene(triangles, primitives);
+      std::map<std::pair<uint32_t, uint32_t>, RTCScene> prototypes;
+      for (unsigned part = first; part < tables.parts.size(); ++part) {
+        if (tables.ranges[part].triangle_count == 0) continue;
+        if ((tables.parts[part].flags & Part::kInstanced) == 0) {
+          rtcAttachGeometryByID(tree.scene.get(), in_tables(tables, part).get(), part);
+          continue;
+        }
+        RTCScene& prototype = prototypes[{tables.ranges[part].first_triangle, filter_flags(part)}];
+        embree::Owned<RTCScene> own;
+        if (prototype == nullptr && (tables.parts[part].flags & Part::kSharesTree) != 0) {
+          const std::shared_ptr<const Tree> mesh = mesh_tree(part);
+          tree.needs.push_back(mesh);
+          prototype = mesh->scene.get();
+        } else if (prototype == nullptr) {
+          own = new_scene(triangles, primitives);
+          prototype = own.get();
+          rtcAttachGeometry(prototype, in_tables(tables, part).get());
+          rtcCommitScene(prototype);
+        }
+        rtcAttachGeometryByID(tree.scene.get(), instance(prototype, part).get(), part);
+      }
+    });
   }
 
  private:
   uint32_t filter_flags(unsigned part) const { return geometry_.parts[part].flags & Part::kFilteredInShadow; }
 
-  embree::Owned<RTCScene> new_scene() const {
-    embree::Owned<RTCScene> scene(rtcNewScene(device_));
-    check(device_);
+  bool filters_queries() const {
+    const auto has = [&](Part::Flag flag) { return (geometry_.any_flags & flag) != 0; };
+    return has(Part::kSingleSided) || (has(Part::kGlass) && has(Part::kTinted));
+  }
+
+  template <class Fill>
+  std::shared_ptr<Tree> build(const Fill& fill) const {
+    auto tree = std::make_shared<Tree>();
+    tree->needs.push_back(device_);
+    tbb::parallel_for(
+        0, 1,
+        [&](int) {
+          fill(*tree);
+          rtcCommitScene(tree->scene.get());
+          check(device_->get());
+        },
+        tree->tasks);
+    return tree;
+  }
+
+  // It is named by its content, which solids and displacement may have changed since it was a blob.
+  std::shared_ptr<const Tree> mesh_tree(unsigned part) const {
+    const MeshRange& range = geometry_.ranges[part];
+    auto mesh = std::make_shared<BareMesh>(
+        BareMesh{std::vector<glm::vec3>(range.vertex_count + 1), std::vector<glm::uvec3>(range.triangle_count)});
+    for (uint32_t i = 0; i < range.vertex_count; ++i)
+      mesh->positions[i] = geometry_.vertices[range.first_vertex + i].position;
+    for (uint32_t i = 0; i < range.triangle_count; ++i)
+      mesh->triangles[i] = geometry_.triangles[range.first_triangle + i].vertices - range.first_vertex;
+    const std::string name = fmt::format("{} {} {} {}", hash_of(mesh->positions).hex(), hash_of(mesh->triangles).hex(),
+                                         filter_flags(part), filters_queries());
+    return shared_.trees.get(name, [&] {
+      return build([&](Tree& tree) {
+        tree.needs.push_back(mesh);
+        tree.scene = new_scene(range.triangle_count, range.triangle_count);
+        const auto triangles =
+            new_triangles(std::span(mesh->positions).first(range.vertex_count), std::span(mesh->triangles), part);
+        rtcAttachGeometry(tree.scene.get(), triangles.get());
+      });
+    });
+  }
+
+  embree::Owned<RTCScene> new_scene(size_t triangles, size_t primitives) const {
+    embree::Owned<RTCScene> scene(rtcNewScene(device_->get()));
+    check(device_->get());
     // Otherwise about one ray in 100,000 slips between two triangles.
     RTCSceneFlags flags = RTC_SCENE_FLAG_ROBUST;
-    const auto has = [&](Part::Flag flag) { return (geometry_.any_flags & flag) != 0; };
-    if (has(Part::kSingleSided) || (has(Part::kGlass) && has(Part::kTinted))) flags = flags | embree::kQueryFilterFlag;
-    if (geometry_.triangles.size() > kCompactFromTriangles) flags = flags | RTC_SCENE_FLAG_COMPACT;
+    if (filters_queries()) flags = flags | embree::kQueryFilterFlag;
+    if (triangles > kCompactFromTriangles) flags = flags | RTC_SCENE_FLAG_COMPACT;
     rtcSetSceneFlags(scene.get(), flags);
-    if (geometry_.triangles.size() + geometry_.parts.size() < kSplitUpToTriangles) {
-      rtcSetSceneBuildQuality(scene.get(), RTC_BUILD_QUALITY_HIGH);
-    }
+    if (primitives < kSplitUpToTriangles) rtcSetSceneBuildQuality(scene.get(), RTC_BUILD_QUALITY_HIGH);
     return scene;
   }
 
-  embree::Owned<RTCGeometry> triangles(unsigned part) const {
-    const MeshRange& range = geometry_.ranges[part];
-    embree::Owned<RTCGeometry> mesh(rtcNewGeometry(device_, RTC_GEOMETRY_TYPE_TRIANGLE));
-    rtcSetSharedGeometryBuffer(mesh.get(), RTC_BUFFER_TYPE_VERTEX, 0, RTC_FORMAT_FLOAT3, geometry_.vertices.data(), 0,
-                               sizeof(Vertex), range.first_vertex + range.vertex_count);
-    rtcSetSharedGeometryBuffer(mesh.get(), RTC_BUFFER_TYPE_INDEX, 0, RTC_FORMAT_UINT3,
-                               &geometry_.triangles[range.first_triangle], 0, sizeof(Triangle), range.triangle_count);
+  // Each record starts with its position, or with its three indices.
+  template <class VertexRecord, class TriangleRecord>
+  embree::Owned<RTCGeometry> new_triangles(std::span<VertexRecord> vertices, std::span<TriangleRecord> triangles,
+                                           unsigned part) const {
+    embree::Owned<RTCGeometry> mesh(rtcNewGeometry(device_->get(), RTC_GEOMETRY_TYPE_TRIANGLE));
+    rtcSetSharedGeometryBuffer(mesh.get(), RTC_BUFFER_TYPE_VERTEX, 0, RTC_FORMAT_FLOAT3, vertices.data(), 0,
+                               sizeof(VertexRecord), vertices.size());
+    rtcSetSharedGeometryBuffer(mesh.get(), RTC_BUFFER_TYPE_INDEX, 0, RTC_FORMAT_UINT3, triangles.data(), 0,
+                               sizeof(TriangleRecord), triangles.size());
     if ((filter_flags(part) & Part::kFiltered) != 0) rtcSetGeometryIntersectFilterFunction(mesh.get(), filter_);
     if (filter_flags(part) != 0) rtcSetGeometryOccludedFilterFunction(mesh.get(), filter_);
     rtcCommitGeometry(mesh.get());
     return mesh;
   }
 
-  embree::Owned<RTCGeometry> instance(unsigned part) {
-    embree::Owned<RTCScene>& prototype = prototypes_[{geometry_.ranges[part].first_triangle, filter_flags(part)}];
-    if (!prototype) {
-      prototype = new_scene();
-      rtcAttachGeometry(prototype.get(), triangles(part).get());
-      rtcCommitScene(prototype.get());
-    }
-    embree::Owned<RTCGeometry> placed(rtcNewGeometry(device_, RTC_GEOMETRY_TYPE_INSTANCE));
-    rtcSetGeometryInstancedScene(placed.get(), prototype.get());
+  embree::Owned<RTCGeometry> in_tables(const Geometry& tables, unsigned part) const {
+    const MeshRange& range = tables.ranges[part];
+    return new_triangles(std::span(tables.vertices).first(range.first_vertex + range.vertex_count),
+                         std::span(tables.triangles).subspan(range.first_triangle, range.triangle_count), part);
+  }
+
+  // The instance keeps its prototype.
+  embree::Owned<RTCGeometry> instance(RTCScene prototype, unsigned part) const {
+    embree::Owned<RTCGeometry> placed(rtcNewGeometry(device_->get(), RTC_GEOMETRY_TYPE_INSTANCE));
+    rtcSetGeometryInstancedScene(placed.get(), prototype);
     rtcSetGeometryTransform(placed.get(), 0, RTC_FORMAT_FLOAT3X4_ROW_MAJOR, &geometry_.parts[part].row_x);
     rtcCommitGeometry(placed.get());
     return placed;
   }
 
   const Geometry& geometry_;
-  RTCDevice device_;
   RTCFilterFunctionN filter_;
-  std::map<std::pair<uint32_t, uint32_t>, embree::Owned<RTCScene>> prototypes_;
+  SharedTrees& shared_;
+  std::shared_ptr<const embree::Owned<RTCDevice>> device_;
 };
 
 }  // namespace
 
-struct Accelerator::BuildContext {
-  tbb::task_group_context tasks{tbb::task_group_context::isolated};
-};
-
-Accelerator::Accelerator(const Geometry& geometry, Isa isa, RTCFilterFunctionN filter)
-    : context_(std::make_unique<BuildContext>()), device_(rtcNewDevice(device_settings(isa))) {
-  check(device_.get());
-  tbb::parallel_for(0, 1, [&](int) { scene_ = Builder(geometry, device_.get(), filter).build(); }, context_->tasks);
+Accelerator::Accelerator(const Geometry& geometry, Isa isa, RTCFilterFunctionN filter, SharedTrees* shared) {
+  SharedTrees own;
+  const Builder builder(geometry, isa, filter, shared != nullptr ? *shared : own);
+  const size_t still_parts = geometry.still ? geometry.still->parts.size() : 0;
+  const size_t still_triangles = geometry.still ? geometry.still->triangles.size() : 0;
+  if (geometry.still) trees_.push_back(builder.still_tree());
+  if (still_parts < geometry.parts.size())
+    trees_.push_back(builder.tree_of(geometry, still_parts, geometry.triangles.size() - still_triangles));
+  for (const std::shared_ptr<const Tree>& tree : trees_) scenes_.push_back(tree->scene.get());
 }
-
-Accelerator::~Accelerator() = default;
 
 }  // namespace kiln

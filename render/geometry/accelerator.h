@@ -2,28 +2,34 @@
 
 #include "core/isa.h"
 #include "render/geometry/geometry.h"
+#include "render/recent.h"
 #include "scene/embree.h"
 
 namespace kiln {
 
-// Embree's tree over a geometry, which must outlive it. A hit's part is its instance ID if it has one, and otherwise
+struct Tree;
+
+// The trees that frames have in common: of all that is still, and of each large mesh that moves.
+struct SharedTrees {
+  InUse<embree::Owned<RTCDevice>> device;
+  InUse<Tree> trees;
+};
+
+// Embree's trees over a geometry, which must outlive it. A hit's part is its instance ID if it has one, and otherwise
 // its geometry ID.
 class Accelerator {
  public:
   // `filter` is run on hits on the parts that have a Part::kFiltered flag, or for a shadow ray a
   // Part::kFilteredInShadow flag. Throws Error if memory runs out.
-  Accelerator(const Geometry& geometry, Isa isa, RTCFilterFunctionN filter);
-  ~Accelerator();
+  Accelerator(const Geometry& geometry, Isa isa, RTCFilterFunctionN filter, SharedTrees* shared);
 
-  RTCScene scene() const { return scene_.get(); }
+  // A ray is cast at each in turn. There are two if some parts are still and others move: an instance of the still
+  // ones would slow every ray more.
+  std::span<const RTCScene> scenes() const { return scenes_; }
 
  private:
-  // Embree's scenes keep pointers to the TBB context that they were built in, and TBB follows them whenever any work
-  // in the process is cancelled. So that context must outlive them.
-  struct BuildContext;
-  std::unique_ptr<BuildContext> context_;
-  embree::Owned<RTCDevice> device_;
-  embree::Owned<RTCScene> scene_;
+  std::vector<std::shared_ptr<const Tree>> trees_;
+  std::vector<RTCScene> scenes_;
 };
 
 }  // namespace kiln

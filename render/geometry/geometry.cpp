@@ -12,6 +12,7 @@
 #include <numeric>
 
 #include "core/error.h"
+#include "render/geometry/object_mesh.h"
 
 namespace kiln {
 namespace {
@@ -21,10 +22,25 @@ constexpr size_t kMaxCopiedTriangles = 1'500'000;
 constexpr size_t kMaxTriangles = std::numeric_limits<int32_t>::max();
 // Embree takes at most 16 GB of them.
 constexpr size_t kMaxVertices = (size_t{16} << 30) / sizeof(Vertex);
+// A smaller mesh's tree is built again sooner than rays would make up for its being an instance.
+constexpr size_t kLeastSharedTriangles = 2'000;
+
+void expect_room(size_t triangles, size_t vertices) {
+  if (triangles > kMaxTriangles) throw InputError("the scene has over {} triangles", kMaxTriangles);
+  if (vertices > kMaxVertices) throw InputError("the scene has over {} vertices", kMaxVertices);
+}
+
+void expect_room_for_attributes(size_t values) {
+  if (values > kMaxTriangles) throw InputError("the scene's attributes have over {} values", kMaxTriangles);
+}
+
+bool shares_tree(const Mesh& mesh, Motion motion) {
+  return motion == Motion::kMoving && mesh.triangles.size() >= kLeastSharedTriangles;
+}
 
 // Lamps first, since the triangles of copies are sampled better; then the meshes that cost least.
 std::vector<bool> choose_meshes_to_copy(std::span<const Mesh> meshes, std::span<const Instance> instances,
-                                        std::span<const uint32_t> flags) {
+                                        std::span<const uint32_t> flags, Motion motion) {
   std::vector<size_t> uses(meshes.size());
   std::vector<bool> emits(meshes.size());
   for (size_t i = 0; i < instances.size(); ++i) {
@@ -43,7 +59,7 @@ std::vector<bool> choose_meshes_to_copy(std::span<const Mesh> meshes, std::span<
   std::vector<bool> copied(meshes.size());
   size_t room = kMaxCopiedTriangles;
   for (const size_t mesh : order) {
-    copied[mesh] = added(mesh) <= room;
+    copied[mesh] = added(mesh) <= room && (emits[mesh] || !shares_tree(meshes[mesh], motion));
     if (copied[mesh]) room -= added(mesh);
   }
   return copied;
@@ -73,11 +89,6 @@ double least_instance_scale(std::span<const Instance> instances) {
 }
 
 bool has_extras(const Mesh& mesh) { return !mesh.tangents.empty() || !mesh.colors.empty() || !mesh.second_uvs.empty(); }
-
-glm::vec3 unit_or_zero(const glm::dvec3& direction) {
-  const double length = glm::length(direction);
-  return length > 0 ? direction / length : glm::dvec3(0);
-}
 
 // One mesh's place in the tables.
 struct Placement {
@@ -125,9 +136,7 @@ void add_objects(std::span<const Mesh> meshes, std::span<const Instance> instanc
     first_slots.push_back(static_cast<int32_t>(geometry.attribute_slots.size()));
     for (const auto& [name, values] : mesh.attributes) {
       std::vector<glm::vec4>& all = geometry.attribute_values;
-      if (all.size() + values.size() > kMaxTriangles) {
-        throw InputError("the scene's attributes have over {} values", kMaxTriangles);
-      }
+      expect_room_for_attributes(all.size() + values.size());
       geometry.attribute_slots.push_back({attribute_id(name), static_cast<int32_t>(all.size())});
       all.insert(all.end(), values.begin(), values.end());
     }
@@ -145,10 +154,20 @@ void add_objects(std::span<const Mesh> meshes, std::span<const Instance> instanc
   }
 }
 
+// Returns where the added ones start.
+template <class Record, class Change>
+size_t append(std::vector<Record>& table, const std::vector<Record>& first, std::span<const Record> added,
+              const Change& change) {
+  table.reserve(first.size() + added.size());
+  table.assign(first.begin(), first.end());
+  for (const Record& record : added) change(table.emplace_back(record));
+  return first.size();
+}
+
 }  // namespace
 
 Geometry lay_out_geometry(std::span<const Mesh> meshes, std::span<const Instance> instances,
-                          std::span<const uint32_t> flags) {
+                          std::span<const uint32_t> flags, Motion motion) {
   std::vector<Placement> placements;
   // One spare vertex and triangle keep index zero valid for unused lanes, even in an empty scene.
   size_t vertices = 1;
@@ -161,15 +180,14 @@ Geometry lay_out_geometry(std::span<const Mesh> meshes, std::span<const Instance
     vertices += mesh.positions.size();
     extras += has_extras(mesh) ? mesh.positions.size() : 0;
     triangles += mesh.triangles.size();
-    if (triangles > kMaxTriangles) throw InputError("the scene has over {} triangles", kMaxTriangles);
-    if (vertices > kMaxVertices) throw InputError("the scene has over {} vertices", kMaxVertices);
+    expect_room(triangles, vertices);
     return placements.size() - 1;
   };
 
   Geometry geometry;
   const Mesh nothing;
   const double least_shared = least_instance_scale(instances);
-  const std::vector<bool> copied = choose_meshes_to_copy(meshes, instances, flags);
+  const std::vector<bool> copied = choose_meshes_to_copy(meshes, instances, flags, motion);
   std::vector<std::optional<size_t>> shared(meshes.size());
   for (size_t i = 0; i < instances.size(); ++i) {
     const Instance& instance = instances[i];
@@ -180,7 +198,7 @@ Geometry lay_out_geometry(std::span<const Mesh> meshes, std::span<const Instance
     if (has_extras(mesh)) part.flags |= Part::kHasExtras;
     if (!is_copy) {
       if (!shared[instance.mesh]) shared[instance.mesh] = place(mesh, glm::mat4x3(1));
-      part.flags |= Part::kInstanced;
+      part.flags |= Part::kInstanced | (shares_tree(mesh, motion) ? Part::kSharesTree : Part::kNone);
       geometry.farthest_origin =
           std::min<float>(geometry.farthest_origin, Geometry::kFarthestOrigin * std::min(scale, 1.0));
       part.row_x = glm::row(instance.transform, 0);
@@ -206,6 +224,41 @@ Geometry lay_out_geometry(std::span<const Mesh> meshes, std::span<const Instance
   prepare_solids(geometry);
   if ((geometry.any_flags & Part::kUsesGraph) != 0) add_objects(meshes, instances, geometry);
   return geometry;
+}
+
+Geometry join_geometry(std::shared_ptr<const Geometry> still, const Geometry& others, size_t parts) {
+  expect_room(still->triangles.size() + others.triangles.size(), still->vertices.size() + others.vertices.size());
+  expect_room_for_attributes(still->attribute_values.size() + others.attribute_values.size());
+  Geometry all{.any_flags = still->any_flags | others.any_flags,
+               .farthest_origin = std::min(still->farthest_origin, others.farthest_origin)};
+  const auto as_it_is = [](const auto& /*record*/) {};
+  const uint32_t vertices = append(all.vertices, still->vertices, std::span(others.vertices), as_it_is);
+  const uint32_t extras = append(all.extras, still->extras, std::span(others.extras), as_it_is);
+  const uint32_t triangles = append(all.triangles, still->triangles, std::span(others.triangles),
+                                    [&](Triangle& triangle) { triangle.vertices += vertices; });
+  append(all.parts, still->parts, std::span(others.parts).first(parts), [&](Part& part) {
+    part.first_triangle += triangles;
+    part.extra_offset += static_cast<int32_t>(extras - vertices);
+  });
+  append(all.ranges, still->ranges, std::span(others.ranges).first(parts), [&](MeshRange& range) {
+    range.first_vertex += vertices;
+    range.first_triangle += triangles;
+  });
+  const int32_t values =
+      append(all.attribute_values, still->attribute_values, std::span(others.attribute_values), as_it_is);
+  const int32_t slots = append(all.attribute_slots, still->attribute_slots, std::span(others.attribute_slots),
+                               [&](AttributeSlot& slot) { slot.first_value += values; });
+  if ((all.any_flags & Part::kUsesGraph) != 0) {
+    std::vector<PartObject> first = still->objects;
+    first.resize(still->parts.size());
+    append(all.objects, first, std::span(others.objects), [&](PartObject& object) {
+      object.first_vertex += static_cast<int32_t>(vertices);
+      object.first_attribute += slots;
+    });
+    all.objects.resize(all.parts.size());
+  }
+  all.still = std::move(still);
+  return all;
 }
 
 Bounds bounds_of_parts(const Geometry& geometry, Part::Flag flag) {

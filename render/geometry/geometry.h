@@ -2,6 +2,7 @@
 
 #include <glm/mat3x4.hpp>
 #include <map>
+#include <memory>
 #include <span>
 #include <vector>
 
@@ -52,8 +53,9 @@ struct Part {
     kTinted = 1 << 14,
     kHoldout = 1 << 15,
     kShadowCatcher = 1 << 16,
-    kLinked = 1 << 23,   // some lights' shadow rays pass through it
-    kHidden = 63 << 24,  // the kinds of ray that it is hidden from
+    kSharesTree = 1 << 22,  // an instance whose mesh has a tree that outlasts the frame
+    kLinked = 1 << 23,      // some lights' shadow rays pass through it
+    kHidden = 63 << 24,     // the kinds of ray that it is hidden from
   };
   static constexpr int kHiddenShift = 24;
   // Which parts some rays pass through.
@@ -113,12 +115,21 @@ struct Geometry {
   std::vector<AttributeSlot> attribute_slots{1};
   std::vector<glm::vec4> attribute_values{glm::vec4(0)};
   std::map<int32_t, std::vector<glm::vec4>> object_attributes;
+
+  // In an animation: what all the tables above start with, which other frames share.
+  std::shared_ptr<const Geometry> still;
 };
+
+// Large meshes that move are not copied, so that their trees serve every frame.
+enum class Motion : uint8_t { kStill, kMoving };
 
 // `flags` holds, for each instance, the flags that come from its material. Instances are copied out into world
 // space, where rays are faster, as long as that takes little memory. Throws InputError past the limit on triangles.
 Geometry lay_out_geometry(std::span<const Mesh> meshes, std::span<const Instance> instances,
-                          std::span<const uint32_t> flags);
+                          std::span<const uint32_t> flags, Motion motion = Motion::kStill);
+
+// The still parts, followed by the first `parts` of the others.
+Geometry join_geometry(std::shared_ptr<const Geometry> still, const Geometry& others, size_t parts);
 
 // Around the parts that have a flag.
 Bounds bounds_of_parts(const Geometry& geometry, Part::Flag flag);

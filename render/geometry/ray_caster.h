@@ -6,7 +6,7 @@
 
 namespace kiln::KILN_ISA {
 
-using Materials = std::vector<std::unique_ptr<Material>>;
+using Materials = std::vector<std::shared_ptr<const Material>>;
 
 struct Ray {
   Vec3 origin;
@@ -31,7 +31,7 @@ struct CastOptions {
 // outlive it.
 class RayCaster {
  public:
-  RayCaster(const Geometry& geometry, const Materials& materials);
+  RayCaster(const Geometry& geometry, const Materials& materials, SharedTrees* shared = nullptr);
 
   enum class Kind : uint8_t {
     kCamera,  // they travel together, and pass through the backs of single-sided faces

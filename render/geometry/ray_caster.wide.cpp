@@ -102,8 +102,8 @@ struct RayCaster::Context : embree::Context {
   std::array<int32_t, kLanes>* met = nullptr;  // the flags of the parts that shadow rays pass
 };
 
-RayCaster::RayCaster(const Geometry& geometry, const Materials& materials)
-    : geometry_(geometry), materials_(materials), accelerator_(geometry, Isa::KILN_ISA, filter) {}
+RayCaster::RayCaster(const Geometry& geometry, const Materials& materials, SharedTrees* shared)
+    : geometry_(geometry), materials_(materials), accelerator_(geometry, Isa::KILN_ISA, filter, shared) {}
 
 KILN_INLINE Mask RayCaster::passes_cutouts(const Context& context, const Hit& hit, Int ids, Float chance,
                                            Mask lanes) const {
@@ -175,8 +175,10 @@ RayCaster::Result RayCaster::intersect(const Ray& ray, Mask lanes, Kind kind, Fl
                            (kind == Kind::kToGlass && (geometry_.any_flags & Part::kTinted) != 0);
   Context context{{}, this, kind, &ray, &options};
 
-  embree::cast(Packet::kIntersect, rays.valid.data(), accelerator_.scene(), &rays.packet, context,
-               {.coherent = camera, .filter = filters_all ? filter : nullptr});
+  for (RTCScene scene : accelerator_.scenes()) {
+    embree::cast(Packet::kIntersect, rays.valid.data(), scene, &rays.packet, context,
+                 {.coherent = camera, .filter = filters_all ? filter : nullptr});
+  }
 
   const Int geometry = load_bits(hit.geomID);
   const Int instance = load_bits(hit.instID[0]);
@@ -203,7 +205,9 @@ RayCaster::Result RayCaster::intersect_past(const Result& last, const Ray& ray, 
 KILN_INLINE Mask RayCaster::occluded(const Ray& ray, Float length, Mask lanes, Context& context) const {
   Rays rays(ray, 0.0F, length, lanes, geometry_.farthest_origin);
   // Never as coherent rays: Embree 3.13 can then loop for ever among instances.
-  embree::cast(Packet::kOccluded, rays.valid.data(), accelerator_.scene(), &rays.packet.ray, context, {});
+  for (RTCScene scene : accelerator_.scenes()) {
+    embree::cast(Packet::kOccluded, rays.valid.data(), scene, &rays.packet.ray, context, {});
+  }
   // Embree marks a blocked ray with a length of minus infinity.
   return lanes & !(Float::load(rays.packet.ray.tfar) >= 0.0F);
 }

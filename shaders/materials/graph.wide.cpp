@@ -1,6 +1,7 @@
 #include "shaders/closures/closures.h"
 #include "shaders/graph/compiler.h"
 #include "shaders/graph/links.h"
+#include "shaders/graph/undisplaced.h"
 #include "shaders/material.h"
 
 namespace kiln::KILN_ISA {
@@ -14,6 +15,13 @@ constexpr std::array kParameters = std::to_array<Parameter>({
      .help = "Nodes that links can refer to"},
     shader_input("surface", "How the surface scatters and gives off light"),
     vector_input("normal", "", "The normal that nodes use when they are given none"),
+    vector_input("displacement", "",
+                 "How far each point of the surface is moved, in the world. With a normal too, the mesh's own normals "
+                 "stay as they were, and that one is worked out where the point was"),
+    {.name = "tilts_flat_faces",
+     .type = Type::kBoolean,
+     .fallback = "false",
+     .help = "With both of those, flat faces still turn as they are displaced, as before Blender 5.0"},
 });
 
 // Past this, a cutout is never hit, or is hit only by rounding.
@@ -26,7 +34,12 @@ class Graph : public Material {
   Graph(const Value& given, const FindBitmap& find_bitmap) {
     GraphCompiler compiler(given, find_bitmap);
     const Node root = compiler.root();
-    if (given.has("normal")) compiler.set_normal(root.vector("normal"));
+    if (given.has("normal") && given.has("displacement")) {
+      const bool restores_faces = !given["tilts_flat_faces"].boolean();
+      compiler.set_normal(undisplaced_normal(root, compiler.program(root.vector("normal")), restores_faces));
+    } else if (given.has("normal")) {
+      compiler.set_normal(root.vector("normal"));
+    }
     const GraphCompiler::Shader shader = compiler.shader("surface");
     transparency_ = compiler.program(shader.transparency, VectorSocket::of(shader.solid));
     // Constant transparency is cheaper in noise when rays stop at it and are dimmed.
