@@ -1,6 +1,7 @@
 """Lamps and the world, as the "lights" and "environment" of a job."""
 
 import math
+from itertools import combinations
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -11,6 +12,8 @@ from .context import TO_Y_UP, Export, Json, named
 
 # Kiln refuses a smaller size or scale.
 LEAST_LENGTH = 1e-8
+# The cosine between two of a light's axes, past which its shear shows.
+MOST_SHEAR = 0.02
 RAY_KINDS = ("camera", "diffuse", "glossy", "transmission")
 # The textures that look at the Generated coordinates unless they are told otherwise.
 PATTERNS = ("brick", "checker_texture", "gabor", "gradient_texture", "magic", "noise_texture", "voronoi", "wave")
@@ -31,6 +34,9 @@ def light(export: Export, instance: bpy.types.DepsgraphObjectInstance) -> Json |
     if placed is None:
         return None
     shape, area, watts_for_intensity = placed
+    if "scale" in shape and _is_sheared(instance):
+        what = "it is sheared, as when it is turned under a parent with an uneven scale; apply the parent's scale"
+        export.problem(named("light", own), what)
     watts = data.energy * 2 ** getattr(data, "exposure", 0) * (1 if getattr(data, "normalize", True) else area)
     tint = data.temperature_color if getattr(data, "use_temperature", False) else (1, 1, 1)
     color = [max(a * b * c, 0) for a, b, c in zip(data.color, tint, shading.pop("color"), strict=True)]
@@ -99,6 +105,11 @@ def _placed(
     return shape | place, 4 * math.pi * data.shadow_soft_size**2 or 4, 4 * math.pi
 
 
+def _is_sheared(instance: bpy.types.DepsgraphObjectInstance) -> bool:
+    axes = [axis.normalized() for axis in instance.matrix_world.to_3x3().col]
+    return any(abs(first.dot(second)) > MOST_SHEAR for first, second in combinations(axes, 2))
+
+
 def _degrees(radians: float) -> float:
     return min(math.degrees(radians), 180)
 
@@ -118,19 +129,21 @@ def _shading(export: Export, data: bpy.types.Light) -> Json:
 
 
 def _light_graph(export: Export, data: bpy.types.Light) -> Json:
-    # Lights have no object attributes in Kiln. They have none in Cycles either, until 4.5.
+    # Lights have no object attributes in Kiln. In Cycles they have only a random number, until 4.5.
     needed, export.object_attributes = export.object_attributes, set()
     graph: Json = shader_nodes.graph(export, data)
     missing, export.object_attributes = export.object_attributes, needed
     if bpy.app.version < (4, 5):
         _use_world_coordinates(graph.get("nodes", {}))
-    elif missing:
-        export.problem(named("light", data), "a light's nodes cannot read its object's colour, index or attributes")
+        missing &= {".random"}
+    if missing:
+        what = "a light's nodes cannot read its object's random number, colour, index or attributes"
+        export.problem(named("light", data), what)
     return graph
 
 
 def _use_world_coordinates(nodes: dict[str, Json]) -> None:
-    """Until 4.5, a light's Object and Generated coordinates are the world's."""
+    """Until 4.5, a light's Object and Generated coordinates are the world's, and its Location is zero."""
 
     def is_own(node: Json, output: Any) -> bool:
         is_coordinates = node.get("type") == "texture_coordinate"
@@ -143,8 +156,11 @@ def _use_world_coordinates(nodes: dict[str, Json]) -> None:
             if not isinstance(value, dict):
                 continue
             name, _, output = value.get("link", "").partition(".")
-            if is_own(nodes.get(name, value), output or value.get("output")):
+            source, output = nodes.get(name, value), output or value.get("output")
+            if is_own(source, output):
                 node[key] = {"type": "geometry", "output": "position"}
+            elif (source.get("type"), output) == ("object_info", "location"):
+                node[key] = 0
             else:
                 rewrite(value)
 

@@ -18,6 +18,7 @@ _STANDARD_ATTRIBUTES = {
     "pointiness": ".pointiness",
     "random_per_island": ".random_per_island",
 }
+_MISSING_STANDARD_ATTRIBUTES = ("N", "Ng", "tangent", "undisplaced")
 _VALUE_PROPERTIES = {
     "FunctionNodeInputBool": "boolean",
     "FunctionNodeInputInt": "integer",
@@ -47,10 +48,12 @@ def constant_output(export: Export, socket: bpy.types.NodeSocket, output: str) -
     return None
 
 
-def _attribute(_export: Export, _node: bpy.types.Node, parameters: Parameters, _where: str) -> None:
+def _attribute(export: Export, _node: bpy.types.Node, parameters: Parameters, where: str) -> None:
     name, kind = parameters["attribute_name"], parameters["attribute_type"]
     if kind == "geometry":
         parameters["attribute_name"] = _STANDARD_ATTRIBUTES.get(name, name)
+        if name in _MISSING_STANDARD_ATTRIBUTES:
+            export.warn(where, f'the attribute "{name}" is the mesh\'s own or zero, and not the one that Cycles makes')
 
 
 def _ambient_occlusion(export: Export, node: bpy.types.Node, parameters: Parameters, _where: str) -> None:

@@ -1,14 +1,19 @@
 """The rules for the nodes that belong to lights and skies."""
 
+import math
 from pathlib import Path
 
 import bpy
+import numpy as np
 
 from .context import Export
 from .node_rule import NodeRule, Parameters
+from .nodes_convert import texture_mapping
 
 # What Cycles gives in place of a profile that it lacks.
 NO_PROFILE = 100
+# In radians.
+LEAST_SUN_SIZE = 0.0005
 
 
 def _sky(export: Export, node: bpy.types.Node, parameters: Parameters, where: str) -> None:
@@ -16,6 +21,15 @@ def _sky(export: Export, node: bpy.types.Node, parameters: Parameters, where: st
         export.problem(where, "the Hosek / Wilkie sky is not supported; choose another type in its Sky Texture")
     renamed = {"nishita": "single_scattering", "hosek_wilkie": "preetham"}
     parameters["sky_type"] = renamed.get(parameters["sky_type"], parameters["sky_type"])
+    # Cycles rounds the disc's solid angle so coarsely that the smallest sun gives half of its light.
+    cosine = math.cos(max(node.sun_size, LEAST_SUN_SIZE) / 2)
+    parameters["sun_intensity"] *= (1 - cosine) / (1 - float(np.float32(cosine)))
+    # With a disc the node has no Vector input, but Cycles still applies the mapping in its sidebar.
+    if "vector" not in parameters and (mapping := texture_mapping(node.texture_mapping, None)):
+        *tilts, turn = mapping["rotation"]
+        if mapping["vector"] or any(tilts) or any(mapping["location"]) or mapping["scale"] != [1, 1, 1]:
+            export.problem(where, "the Texture Mapping of a sky with a Sun Disc may only turn it about Z")
+        parameters["sun_rotation"] += -turn if mapping["vector_type"] == "texture" else turn
 
 
 def _profile(export: Export, node: bpy.types.Node, where: str) -> str:

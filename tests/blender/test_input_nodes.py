@@ -70,6 +70,10 @@ class Inputs(harness.Case):
             named = {f"{shape.__name__} {name}": build for name, build in swatches.items()}
             self.assert_swatches_match(named, shape=shape, signed=True, tolerance=0.015, block=4)
 
+    def test_an_attribute_that_only_cycles_makes_is_warned_of(self):
+        harness.plane(harness.material(lambda g: g.node("Attribute", attribute_name="N")))
+        self.assertIn('material "Material": the attribute "N"', "".join(self.export().warnings))
+
     def test_attributes_of_meshes_objects_and_scenes_match(self):
         self.scene["season"] = (0.1, 0.5, 0.9, 0.3)
         swatches = outputs("ObjectInfo") | outputs("UVMap") | outputs("UVMap", uv_map="Second") | outputs("HairInfo")

@@ -66,6 +66,17 @@ class Lamps(Lit):
         harness.light("SUN", **TILTED, energy=3, angle=2)
         self.check_light("", harness.light("POINT", location=(0, -0.5, 1), energy=-5), visible_glossy=False)
 
+    def test_a_shear_is_a_problem_only_where_it_changes_the_light(self) -> None:
+        parent = harness.place(None, scale=(3, 1, 1))
+        for kind in ("POINT", "SUN"):
+            harness.light(kind, **TILTED).parent = parent
+        harness.light("AREA").parent = parent
+        self.check()
+        for kind in ("AREA", "SPOT"):
+            lamp = harness.light(kind, **TILTED)
+            lamp.parent = parent
+            self.assertIn(f'light "{lamp.name}": it is sheared', "".join(self.problems()))
+
     def test_a_portal_gives_no_light(self) -> None:
         harness.light("SUN", **TILTED, energy=1)
         harness.light("AREA", energy=100).data.cycles.is_portal = True
@@ -148,6 +159,14 @@ class LightNodes(Lit):
         self.check_light("area", harness.light("AREA", build, **TILTED, energy=5, size=1.5, spread=0.6))
         self.check_light("sun", harness.light("SUN", build, **TILTED, energy=3, angle=1))
 
+    def test_a_light_has_cycles_location_and_its_random_number_is_a_problem(self) -> None:
+        def build(g: harness.Graph) -> Any:
+            return g.node("VectorMath", {0: g.out("ObjectInfo", "Location"), 1: 0.6})
+
+        self.check_light("", harness.light("POINT", build, **TILTED, energy=30))
+        harness.light("POINT", lambda g: g.out("ObjectInfo", "Random"))
+        self.assertIn("cannot read its object's random number", "".join(self.problems()))
+
     def test_light_falloff_changes_how_a_light_fades(self) -> None:
         def build(g: harness.Graph) -> Any:
             outputs = g.node("LightFalloff", {"Strength": 1, "Smooth": 0.7}).outputs
@@ -189,6 +208,20 @@ class World(Lit):
             self.check(f"{kind} dusk", 0.03)
             self.sky(2, sky_type=kind, sun_elevation=-0.04, sun_rotation=-0.5, ozone_density=2)
             self.check(f"{kind} twilight", 0.05)
+
+    def test_the_smallest_suns_are_as_bright_as_in_cycles(self) -> None:
+        for size in (0, 0.0015):
+            self.sky(0.03, sun_elevation=0.6, sun_rotation=2, sun_size=size)
+            self.check(str(size))
+
+    def test_a_texture_mapping_may_turn_a_sky_and_its_sun_but_not_tilt_them(self) -> None:
+        self.sky(0.03, sun_elevation=0.6, sun_rotation=2)
+        mapping = self.scene.world.node_tree.nodes["Sky Texture"].texture_mapping
+        for kind in ("POINT", "TEXTURE"):
+            mapping.vector_type, mapping.rotation = kind, (0, 0, 1)
+            self.check(kind)
+        mapping.rotation = (0.3, 0, 1)
+        self.assertIn('world "World": the Texture Mapping', "".join(self.problems()))
 
     def test_preethams_sky_matches_and_hosek_wilkies_is_a_problem(self) -> None:
         self.sky(1, sky_type="PREETHAM", sun_direction=(0.48, 0.64, 0.6), turbidity=4)
