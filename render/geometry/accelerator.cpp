@@ -61,8 +61,8 @@ class Builder {
   // It is named by the address of the tables, which it keeps, and by what a frame can change.
   std::shared_ptr<const Tree> still_tree() const {
     const Geometry& still = *geometry_.still;
-    std::vector<uint32_t> flags;
-    for (unsigned part = 0; part < still.parts.size(); ++part) flags.push_back(filter_flags(part));
+    std::vector<uint32_t> flags(still.parts.size());
+    for (unsigned part = 0; part < still.parts.size(); ++part) flags[part] = filter_flags(part);
     const std::string name = fmt::format("{} {} {}", fmt::ptr(&still), filters_queries(), hash_of(flags).hex());
     return shared_.trees.get(name, [&] {
       const std::shared_ptr<Tree> tree = tree_of(still, 0, still.triangles.size());
