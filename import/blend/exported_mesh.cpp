@@ -31,7 +31,7 @@ struct StoredLayer {
   std::string name;
   Domain domain = Domain::kPoint;
   uint32_t width = 0;
-  ByteRange values;
+  ArrayPlace values;
 
   static void fields(auto& self, auto& io) {
     io.required("name", self.name);
@@ -42,17 +42,17 @@ struct StoredLayer {
 };
 
 struct StoredMesh {
-  ByteRange positions, corner_vertices;
+  ArrayPlace positions, corner_vertices;
   // Three corners for each triangle, and the face that it is from.
-  ByteRange triangles, triangle_faces;
+  ArrayPlace triangles, triangle_faces;
   uint32_t faces = 0;
   // The attributes that each material slot reads, and each face's slot if it is not the first.
   std::vector<std::vector<std::string>> slots;
-  std::optional<ByteRange> face_slots;
+  std::optional<ArrayPlace> face_slots;
   // Without normals, all faces are flat.
   std::optional<StoredLayer> normals;
-  std::optional<ByteRange> flat_faces;
-  ByteRange edges, vertex_normals;
+  std::optional<ArrayPlace> flat_faces;
+  ArrayPlace edges, vertex_normals;
   std::vector<StoredLayer> layers;
 
   static void fields(auto& self, auto& io) {
@@ -154,7 +154,7 @@ class MeshReader {
     return {layer.domain, layer.width, values.data()};
   }
 
-  std::span<const uint32_t> of_faces(const ByteRange& range) const {
+  std::span<const uint32_t> of_faces(const ArrayPlace& range) const {
     const std::span<const uint32_t> values = range.array_in<uint32_t>(bytes_);
     expect(values.size() == stored_.faces, "an array lacks a value for each face");
     return values;
@@ -289,12 +289,12 @@ class MeshReader {
 
 }  // namespace
 
-ByteRange ByteRange::from_stored(const Value& stored) {
+ArrayPlace ArrayPlace::from_stored(const Value& stored) {
   const auto range = kiln::from_stored<glm::vec<2, size_t>>(stored);
   return {range.x, range.y};
 }
 
-std::string_view ByteRange::within(std::string_view bytes) const {
+std::string_view ArrayPlace::within(std::string_view bytes) const {
   expect(start % sizeof(float) == 0 && start <= bytes.size() && size <= bytes.size() - start,
          "an array lies outside its data, which may have been cut short");
   return bytes.substr(start, size);

@@ -14,8 +14,8 @@
 namespace kiln {
 
 // Where an array of 32-bit numbers lies: its first byte and its length in bytes.
-struct ByteRange {
-  static ByteRange from_stored(const Value& stored);
+struct ArrayPlace {
+  static ArrayPlace from_stored(const Value& stored);
 
   // These two throw InputError if it does not lie within the bytes, or does not hold whole elements.
   std::string_view within(std::string_view bytes) const;

@@ -55,7 +55,7 @@ struct StoredPrototype {
 
 struct StoredAttribute {
   std::string name;
-  ByteRange values;
+  ArrayPlace values;
 
   static void fields(auto& self, auto& io) {
     io.required("name", self.name);
@@ -72,7 +72,7 @@ struct StoredExport {
   // Each has the range of its "bytes", within which its own arrays lie.
   std::vector<Value> meshes;
   std::vector<StoredPrototype> prototypes;
-  ByteRange instance_prototypes, instance_transforms;
+  ArrayPlace instance_prototypes, instance_transforms;
   std::vector<StoredAttribute> object_attributes;
 
   static void fields(auto& self, auto& io) {
@@ -90,7 +90,7 @@ struct StoredExport {
 };
 
 template <class Element>
-std::vector<Element> copy_of(const ByteRange& range, std::string_view data) {
+std::vector<Element> copy_of(const ArrayPlace& range, std::string_view data) {
   const std::span<const Element> values = range.array_in<Element>(data);
   return {values.begin(), values.end()};
 }
@@ -105,7 +105,7 @@ std::vector<const ExportedMesh*> read_meshes(std::span<const Value> entries, std
   };
   std::vector<Source> sources(entries.size());
   tbb::parallel_for(size_t{0}, entries.size(), [&](size_t i) {
-    ByteRange range;
+    ArrayPlace range;
     FieldReader(entries[i]).required("bytes", range);
     Source& source = sources[i] = {entries[i].with("bytes", {}), range.within(data)};
     source.key = Hash::of(source.description.dump() + Hash::of(source.bytes).hex());
