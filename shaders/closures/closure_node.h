@@ -3,12 +3,11 @@
 // What the shader nodes that scatter light have in common.
 
 #include "shaders/closures/closure.h"
-#include "shaders/graph/node.h"
+#include "shaders/nodes/support/settings.h"
 
 namespace kiln::KILN_ISA {
 
 // Each such node declares these two.
-inline constexpr Parameter kNormalInput = vector_input("normal", "", "The surface's own, unless it is given");
 inline constexpr Parameter kBumpCorrection{
     .name = "bump_correction",
     .type = Type::kChoice,
