@@ -7,7 +7,7 @@
 
 namespace kiln::KILN_ISA {
 
-// Each such node declares these two.
+// Each such node declares this, and kNormalInput.
 inline constexpr Parameter kBumpCorrection{
     .name = "bump_correction",
     .type = Type::kChoice,

@@ -1,6 +1,8 @@
 #include "shaders/closures/closures.h"
 
 #include <algorithm>
+#include <string_view>
+#include <typeinfo>
 
 #include "shaders/closures/closure.h"
 
@@ -50,13 +52,20 @@ void Closures::add(Kind kind, Mask lanes, std::span<const Float> shape, std::spa
   std::ranges::copy(weights, slot.weight_fields_.begin());
 }
 
-// Slots are kept in the order in which this batch asks for them, so that earlier batches cannot change its samples.
+// Used slots are kept in the order of their kinds' names, so that neither earlier batches nor the other lanes can
+// change which closure a lane samples.
 Closure& Closures::next_slot(Kind kind) {
   size_t spare = used_;
   while (spare < slots_.size() && slots_[spare]->kind_ != kind) ++spare;
   if (spare == slots_.size()) slots_.emplace_back(kind())->kind_ = kind;
-  std::swap(slots_[used_], slots_[spare]);
-  return *slots_[used_++];
+  const auto name_of = [&](size_t index) {
+    const Closure& slot = *slots_[index];
+    return std::string_view(typeid(slot).name());
+  };
+  size_t place = used_++;
+  std::swap(slots_[place], slots_[spare]);
+  for (; place > 0 && name_of(place) < name_of(place - 1); --place) std::swap(slots_[place], slots_[place - 1]);
+  return *slots_[place];
 }
 
 void Closures::scale(Mask lanes, Float factor) {
