@@ -21,6 +21,10 @@ void supply(const JobSession& session, const v1::JobUpdate& update, bool require
   }
 }
 
+void stream_status(const JobSession& session, const v1::JobStatus& status) {
+  if (session.console.stream && !has_ended(status.state())) Console::print_json(to_json(status));
+}
+
 v1::JobUpdate await_end(const JobSession& session, int64_t job, std::optional<Collector>& collector) {
   v1::WatchRequest request;
   request.set_job(job);
@@ -32,7 +36,7 @@ v1::JobUpdate await_end(const JobSession& session, int64_t job, std::optional<Co
   v1::JobUpdate last;
   const auto receive = [&](const v1::JobUpdate& update) {
     progress.show(update.status());
-    if (session.console.stream && !has_ended(update.status().state())) Console::print_json(to_json(update.status()));
+    stream_status(session, update.status());
     supply(session, update, collector.has_value());
     if (collector) collector->take(update);
     if (update.has_report()) last = update;
