@@ -47,6 +47,8 @@ struct Instance {
   int32_t object = -1;
   // Its place in the scene's subdivisions, or -1. Instances that have the same one are displaced once, as the first is.
   int32_t subdivision = -1;
+  // If it moves while the shutter is open: its transforms at evenly spaced times, from opening to closing.
+  std::vector<glm::mat4x3> motion;
 };
 
 // Its mesh is built from the terrain at the same index in the job's "terrains": centred on the origin, with x east,
@@ -127,6 +129,19 @@ enum class Projection : uint8_t {
   kPolynomial,       // a polynomial of r from the axis
 };
 
+// Times run from 0, when the shutter opens, to 1. scene/motion.h says how things move meanwhile.
+struct Shutter {
+  // The times by which equal shares of the light have come in, from none to all. Empty if it comes in evenly.
+  std::vector<float> quantiles;
+  // The share of the time for which each row is exposed. Below 1 the shutter rolls, from the top row down.
+  float row_exposure = 1;
+};
+
+struct CameraStep {
+  glm::mat4x3 transform{1};
+  float half_height = 1;
+};
+
 // It looks along -Z with +Y up, before its transform, which neither scales nor mirrors.
 struct Camera {
   glm::mat4x3 transform{1};
@@ -150,6 +165,9 @@ struct Camera {
   // Of the last two projections: radians from the axis beyond which the picture is black.
   float widest_angle = 0;
   std::array<float, 5> polynomial{};  // from the constant term up
+  // If it moves or zooms while the shutter is open: at evenly spaced times, from opening to closing.
+  std::vector<CameraStep> motion;
+  Shutter shutter;
 };
 
 // How a mesh is diced before it is displaced. One that has a displacing material and names none gets these defaults.

@@ -53,10 +53,13 @@ struct Part {
     kTinted = 1 << 14,
     kHoldout = 1 << 15,
     kShadowCatcher = 1 << 16,
+    kMoves = 1 << 21,       // its transform changes while the shutter is open
     kSharesTree = 1 << 22,  // an instance whose mesh has a tree that outlasts the frame
     kLinked = 1 << 23,      // some lights' shadow rays pass through it
     kHidden = 63 << 24,     // the kinds of ray that it is hidden from
+    kDeforms = 1 << 30,     // its vertices in the tables change while the shutter is open
   };
+  static constexpr uint32_t kBlurred = kMoves | kDeforms;
   static constexpr int kHiddenShift = 24;
   // Which parts some rays pass through.
   static constexpr uint32_t kFiltered = kSeeThrough | kCameraOnly | kLinked | kHidden;
@@ -82,6 +85,20 @@ struct PartObject {
   int32_t first_vertex = 0;
   int32_t first_attribute = 0, attributes = 0;  // its mesh's slots
   int32_t object = -1;
+};
+
+// The shutter's time is cut into equal segments. Over each, transforms and vertices are blended linearly.
+struct PartMotion {
+  // With kMoves, its run in the table of `motion_rows`, which is one longer than its segments.
+  int32_t first_rows = 0, row_segments = 0;
+  // With kDeforms, its mesh's vertices are repeated for the end of each segment, this far apart.
+  int32_t vertex_stride = 0, vertex_segments = 0;
+};
+
+struct TransformRows {
+  glm::vec4 row_x{1, 0, 0, 0};
+  glm::vec4 row_y{0, 1, 0, 0};
+  glm::vec4 row_z{0, 0, 1, 0};
 };
 
 struct AttributeSlot {
@@ -115,6 +132,10 @@ struct Geometry {
   std::vector<AttributeSlot> attribute_slots{1};
   std::vector<glm::vec4> attribute_values{glm::vec4(0)};
   std::map<int32_t, std::vector<glm::vec4>> object_attributes;
+
+  // These are filled only if some part is blurred.
+  std::vector<PartMotion> motions;  // one for each part
+  std::vector<TransformRows> motion_rows{1};
 
   // In an animation: what all the tables above start with, which other frames share.
   std::shared_ptr<const Geometry> still;
