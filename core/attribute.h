@@ -28,5 +28,10 @@ inline constexpr std::string_view kUvAttribute = ".uv";
 inline constexpr std::string_view kColorAttribute = ".color";
 // Blender's Generated coordinates.
 inline constexpr std::string_view kGeneratedAttribute = ".generated";
+// Of a strand or a sphere: a number from 0 to 1. Without it, one is made from its index.
+inline constexpr std::string_view kRandomAttribute = ".random";
+// Of a strand, in its mesh's space: its length, which is always there, and the wide axis of its cross-section.
+inline constexpr std::string_view kLengthAttribute = ".length";
+inline constexpr std::string_view kStrandNormalAttribute = ".strand_normal";
 
 }  // namespace kiln

@@ -19,6 +19,15 @@ namespace kiln {
 
 // A scene is plain values and indices, in glTF's space. Every number is finite and every index is in range.
 
+// What a mesh's vertices make. Strands run through theirs as Catmull-Rom splines, unless they are linear.
+enum class MeshKind : uint8_t {
+  kTriangles,
+  kRibbons,  // flat strands that face every ray, and are shaded as if they were round
+  kThick,    // round strands
+  kLinear,   // round strands, straight from each vertex to the next
+  kSpheres,  // one at each vertex
+};
+
 // Triangles wind counter-clockwise seen from the front. Each optional attribute is empty or has one entry a vertex.
 struct Mesh {
   std::vector<glm::vec3> positions;
@@ -29,6 +38,20 @@ struct Mesh {
   std::vector<glm::vec2> second_uvs;
   std::vector<glm::vec4> colors;  // linear RGBA
   std::vector<Attribute> attributes;
+
+  // The other kinds have a radius for each vertex, and no triangles, normals, tangents or second uvs.
+  MeshKind kind = MeshKind::kTriangles;
+  uint8_t ribbon_steps = 4;  // the straight pieces from each vertex to the next
+  std::vector<float> radii;
+  // Each strand is a run of two or more vertices, from its root, which ends before this one.
+  std::vector<uint32_t> strand_ends;
+  std::vector<Attribute> strand_attributes;  // with a value for each strand
+
+  bool has_strands() const { return kind != MeshKind::kTriangles && kind != MeshKind::kSpheres; }
+  // Its triangles, segments of strands, or spheres.
+  size_t primitives() const {
+    return kind == MeshKind::kTriangles ? triangles.size() : positions.size() - strand_ends.size();
+  }
 };
 
 struct Instance {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+
 #include "core/wide_vector.h"
 
 namespace kiln::KILN_ISA {
@@ -31,9 +33,26 @@ struct Surface : TexturePoint {
   Vec3 tangent, bitangent;
   Vec3 u_gradient, v_gradient;
 
+  // Strands and spheres do not shadow themselves, unless they are glass: a ray that heads into one starts past it.
+  struct Body {
+    Mask lanes;
+    Vec3 tangent;  // a unit vector along a strand, or zero on a sphere
+    Vec3 offset;   // from its middle to just outside the point
+    Float passes;  // 2 to start beyond its far side, or 1 at its middle
+  };
+  std::optional<Body> body;  // if some lane is on one
+
   // Where a ray in this direction starts, on either side.
   KILN_INLINE Vec3 start(const Vec3& direction) const {
-    return fma(face_normal, copy_sign(clearance, dot(direction, face_normal)), position);
+    const Vec3 beside = fma(face_normal, copy_sign(clearance, dot(direction, face_normal)), position);
+    return body ? select(body->lanes, start_past_body(direction), beside) : beside;
+  }
+
+ private:
+  Vec3 start_past_body(const Vec3& direction) const {
+    const Vec3 across = normalize(fma(body->tangent, -dot(direction, body->tangent), direction));
+    const Vec3 outside = fma(face_normal, select(front, clearance, -clearance), position);
+    return fma(across, max(-dot(body->offset, across), 0.0F) * body->passes, outside);
   }
 };
 

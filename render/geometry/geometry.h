@@ -53,6 +53,7 @@ struct Part {
     kTinted = 1 << 14,
     kHoldout = 1 << 15,
     kShadowCatcher = 1 << 16,
+    kRound = 1 << 19,       // strands or spheres: round_meshes.h says how those lie in the tables
     kMoves = 1 << 21,       // its transform changes while the shutter is open
     kSharesTree = 1 << 22,  // an instance whose mesh has a tree that outlasts the frame
     kLinked = 1 << 23,      // some lights' shadow rays pass through it
@@ -104,7 +105,8 @@ struct TransformRows {
 struct AttributeSlot {
   int32_t id = 0;
   int32_t first_value = 0;
-  int32_t unused = 0, unused_too = 0;
+  int32_t of_strands = 0;  // if not zero, it has a value for each strand
+  int32_t unused = 0;
 };
 
 // Where a part's mesh lies in the tables.
@@ -113,6 +115,8 @@ struct MeshRange {
   uint32_t vertex_count = 0;
   uint32_t first_triangle = 0;
   uint32_t triangle_count = 0;
+  MeshKind kind = MeshKind::kTriangles;
+  uint8_t ribbon_steps = 0;
 };
 
 struct Geometry {

@@ -5,7 +5,7 @@
 namespace kiln::KILN_ISA {
 
 KILN_RECORD(PartObject, row_x, row_y, row_z, first_vertex, first_attribute, attributes, object);
-KILN_RECORD(AttributeSlot, id, first_value, unused, unused_too);
+KILN_RECORD(AttributeSlot, id, first_value, of_strands, unused);
 
 HitPoint::HitPoint(const Geometry& geometry, const SurfaceReader& reader, Surface& surface, Mask lanes,
                    const RayInfo& ray, const Surroundings& surroundings)

@@ -29,6 +29,8 @@ class Closure {
     Vec3 light;
     Mask valid = Mask::every(true);
     Mask transmitted = Mask::every(false);
+    // Light leaves a fibre all round, whether it has been through it or not.
+    Mask on_either_side = Mask::every(false);
   };
   virtual Direction sample(const Random& random) const = 0;
 

@@ -145,8 +145,8 @@ Closures::Sample Closures::sample(const Vec2& random) const {
   for (const auto& slot : used()) {
     const Mask chosen = slot->lanes_ & (slot->start_ == start);
     if (!any(chosen)) continue;
-    const auto [light, valid, transmitted] = slot->sample(own);
-    const Mask leaks = transmitted ^ (dot(light, point_->face_normal) < 0.0F);
+    const auto [light, valid, transmitted, on_either_side] = slot->sample(own);
+    const Mask leaks = (transmitted ^ (dot(light, point_->face_normal) < 0.0F)) & !on_either_side;
     sample = {select(chosen, light, sample.direction), (sample.valid & !chosen) | (chosen & valid & !leaks),
               select(chosen, slot->kinds_ | select(transmitted, Int(kTransmissionRay), kReflectionRay), sample.kinds)};
   }

@@ -49,6 +49,16 @@ struct ProbeHit {
   Vec3 normal{0.0F}, face_normal{0.0F};
 };
 
+// Where a point lies on a strand or on a sphere. On a triangle it is all zeros.
+struct RoundPoint {
+  Mask on_strand = Mask::every(false), on_sphere = on_strand;
+  Vec3 middle{0.0F};       // the sphere's centre, or the nearest point of the strand's axis
+  Vec3 tangent{0.0F};      // a unit vector towards the strand's tip
+  Float radius = 0.0F;     // in world space
+  Float intercept = 0.0F;  // the share of the strand's length that lies towards its root
+  Int index = 0;           // of the strand or sphere in its mesh
+};
+
 // What costs too much to work out before a graph asks for it. The answers here suit a point that is on no object.
 class PointQueries {
  public:
@@ -60,6 +70,7 @@ class PointQueries {
   virtual Transform object_to_world() const { return {}; }
   // In world space.
   virtual std::array<Vec3, 3> corners() const { return {Vec3(0.0F), Vec3(0.0F), Vec3(0.0F)}; }
+  virtual RoundPoint round_point() const { return {}; }
 
   // The camera looks along -z.
   virtual Transform camera_to_world() const { return {}; }
