@@ -65,6 +65,7 @@ inline constexpr auto kLimitParameters = std::to_array<Parameter>({
     most_bounces("diffuse_bounces", "How often light may bounce off matt surfaces"),
     most_bounces("glossy_bounces", "How often light may bounce off glossy surfaces"),
     most_bounces("transmission_bounces", "How often light may be refracted"),
+    most_bounces("volume_bounces", "How often light may scatter in volumes. 0 is single scattering"),
     caustics("reflective_caustics", "Whether graph materials reflect light onto matt surfaces"),
     caustics("refractive_caustics", "Whether graph materials refract light onto matt surfaces"),
     {.name = "filter_glossy",

@@ -216,6 +216,14 @@ struct Dicing {
 
 inline bool displaces(const Value& material) { return material.has("displacement"); }
 
+// A medium that fills the world: that of a material's "volume".
+struct WorldVolume {
+  uint32_t material = 0;
+  // Unless it is zero, the density falls by a factor of e over this height, and is the material's own at `base_height`.
+  float scale_height = 0;
+  float base_height = 0;
+};
+
 struct Environment {
   // A float Bitmap in latitude and longitude. Its middle faces +X, and +Z is a quarter turn to the right.
   std::optional<Hash> map;
@@ -226,6 +234,7 @@ struct Environment {
   // What the camera sees in the environment's place.
   std::optional<glm::vec3> backdrop;
   LightOptions options;
+  std::vector<WorldVolume> volumes;
 };
 
 struct Scene {

@@ -216,6 +216,12 @@ void store_environment(const Environment& environment, v1::SceneEnvironment& sto
   stored.set_rotation(environment.rotation);
   if (environment.backdrop) store(*environment.backdrop, stored.mutable_backdrop());
   if (environment.options != LightOptions()) store_options(environment.options, *stored.mutable_options());
+  for (const WorldVolume& volume : environment.volumes) {
+    v1::SceneWorldVolume& added = *stored.add_volumes();
+    added.set_material(volume.material);
+    added.set_scale_height(volume.scale_height);
+    added.set_base_height(volume.base_height);
+  }
 }
 
 Environment load_environment(const v1::SceneEnvironment& stored, int materials) {
@@ -225,6 +231,10 @@ Environment load_environment(const v1::SceneEnvironment& stored, int materials) 
                           .options = load_options(stored.options(), materials)};
   if (!stored.map().empty()) environment.map = Hash::from_bytes(stored.map());
   if (!stored.backdrop().empty()) environment.backdrop = load_color(stored.backdrop());
+  for (const v1::SceneWorldVolume& volume : stored.volumes()) {
+    expect(std::cmp_less(volume.material(), materials) && all_finite(volume.base_height()));
+    environment.volumes.push_back({volume.material(), not_negative(volume.scale_height()), volume.base_height()});
+  }
   return environment;
 }
 

@@ -8,6 +8,8 @@
 
 namespace kiln::KILN_ISA {
 
+class VolumeShader;
+
 // What holds all over a material that transmits light.
 struct Glass {
   bool solid = false;       // rays pass into the object, so its back faces are always seen
@@ -56,6 +58,11 @@ class Material {
   // If light passes through it, it does so by the lobes that set_lobes() gives.
   virtual std::optional<Glass> glass() const { return std::nullopt; }
   virtual void set_lobes(const Surface& /*surface*/, Mask /*lanes*/, Lobes& /*lobes*/) const {}
+
+  // What fills the object, if anything. It lasts as long as the material.
+  virtual const VolumeShader* volume() const { return nullptr; }
+  // If not, the mesh only bounds that volume.
+  virtual bool has_surface() const { return true; }
 
   Vec3 shading_normal(const Surface& surface) const { return mapped_normal(normal_map_, normal_scale_, surface); }
 

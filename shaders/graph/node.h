@@ -18,6 +18,7 @@
 namespace kiln::KILN_ISA {
 
 class GraphCompiler;
+enum class PhaseKind : uint8_t;
 
 class Node {
  public:
@@ -106,6 +107,9 @@ class Node {
   // `share` of the shader is transparent, and tints what passes.
   void let_through(NumberSocket share, const VectorSocket& tint);
   void hold_out();
+  // So are these two, which count only in a volume. Their coefficients are for each metre.
+  void absorb(const VectorSocket& coefficients);
+  void scatter_in_volume(const VectorSocket& coefficients, PhaseKind kind, NumberSocket first, NumberSocket second);
 
  private:
   friend class GraphCompiler;

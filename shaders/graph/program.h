@@ -3,6 +3,7 @@
 // A compiled shader graph: a list of steps, each of which reads some registers and writes others for a whole batch.
 
 #include <memory>
+#include <span>
 #include <tuple>
 #include <utility>
 #include <vector>
@@ -53,6 +54,9 @@ struct Program {
 
   // Steps that scatter light add to `closures`.
   Results run(const ShadingPoint& point, Closures* closures = nullptr) const;
+  // For a program that was made for these sockets.
+  void run(const ShadingPoint& point, std::span<const VectorSocket> sockets, Vec3* values,
+           Closures* closures = nullptr) const;
 
   int32_t registers = 1;
   std::vector<Constant> constants;
@@ -60,6 +64,8 @@ struct Program {
   std::array<VectorSocket, 2> results;
   // Whether what it gives depends on the ray, and not on the place alone.
   bool reads_ray = false;
+  bool reads_position = false;
+  std::vector<int32_t> attributes;  // the ids of those that it reads
 };
 
 // How a formula's result lies in consecutive registers.
