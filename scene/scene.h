@@ -70,6 +70,8 @@ struct Instance {
   int32_t object = -1;
   // Its place in the scene's subdivisions, or -1. Instances that have the same one are displaced once, as the first is.
   int32_t subdivision = -1;
+  // Its place in the scene's grids, or -1. They lie in the mesh's own space, and its material's volume reads them.
+  int32_t grids = -1;
   // If it moves while the shutter is open: its transforms at evenly spaced times, from opening to closing.
   std::vector<glm::mat4x3> motion;
 };
@@ -224,6 +226,40 @@ struct WorldVolume {
   float base_height = 0;
 };
 
+// The voxels of one volume.
+struct GridSet {
+  struct Grid {
+    bool operator==(const Grid&) const = default;
+
+    std::string name;
+    Hash blob;  // see scene/grid_blob.h
+  };
+  enum class Interpolation : uint8_t { kLinear, kCubic, kNearest };
+
+  bool operator==(const GridSet&) const = default;
+
+  std::vector<Grid> grids;
+  Interpolation interpolation = Interpolation::kLinear;
+};
+
+// The air of a procedural sky, where it lies between the camera and the scene. It is densest at the scene's lowest
+// point.
+struct AerialPerspective {
+  struct Layer {
+    glm::vec3 scattering{0};  // for each metre, at the bottom
+    glm::vec3 extinction{0};
+    float scale_height = 1;
+  };
+
+  Layer molecules, aerosols;
+  float aerosol_asymmetry = 0;
+  glm::vec3 to_sun{0, 1, 0};
+  // Only their ratio matters: the sun's irradiance, and the mean radiance of light that has already scattered.
+  glm::vec3 sunlight{0}, skylight{0};
+  // The radiance of a level plain that goes on beyond the scene, before the environment's colour multiplies it.
+  glm::vec3 ground{0};
+};
+
 struct Environment {
   // A float Bitmap in latitude and longitude. Its middle faces +X, and +Z is a quarter turn to the right.
   std::optional<Hash> map;
@@ -233,6 +269,7 @@ struct Environment {
   float rotation = 0;
   // What the camera sees in the environment's place.
   std::optional<glm::vec3> backdrop;
+  std::optional<AerialPerspective> air;
   LightOptions options;
   std::vector<WorldVolume> volumes;
 };
@@ -249,6 +286,7 @@ struct Scene {
   Camera camera;
   Environment environment;
   std::vector<Subdivision> subdivisions;
+  std::vector<GridSet> grids;
   // Without it, nothing is diced or displaced.
   std::optional<Dicing> dicing;
   // In an animation: this many instances, from the first, are likely to be the same in other frames.

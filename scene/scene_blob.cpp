@@ -1,6 +1,7 @@
 #include "scene/scene_blob.h"
 
 #include <algorithm>
+#include <bit>
 #include <climits>
 #include <glm/geometric.hpp>
 #include <glm/gtc/type_ptr.hpp>
@@ -210,10 +211,51 @@ void load_dicing(const v1::StoredScene& stored, Scene& scene) {
                   dicing.max_triangles()};
 }
 
+void store_grids(const Scene& scene, v1::StoredScene& stored) {
+  if (scene.grids.empty()) return;
+  for (const GridSet& set : scene.grids) {
+    v1::SceneGridSet& added = *stored.add_grids();
+    for (const auto& [name, blob] : set.grids) {
+      added.add_names(name);
+      added.add_blobs(std::string(blob.bytes()));
+    }
+    added.set_interpolation(static_cast<uint32_t>(set.interpolation));
+  }
+  for (const Instance& instance : scene.instances) stored.add_instance_grids(instance.grids);
+}
+
+void load_grids(const v1::StoredScene& stored, Scene& scene) {
+  for (const v1::SceneGridSet& one : stored.grids()) {
+    expect(one.names_size() == one.blobs_size() &&
+           one.interpolation() <= static_cast<uint32_t>(GridSet::Interpolation::kNearest));
+    GridSet& set = scene.grids.emplace_back();
+    for (int i = 0; i < one.names_size(); ++i) set.grids.push_back({one.names(i), Hash::from_bytes(one.blobs(i))});
+    set.interpolation = static_cast<GridSet::Interpolation>(one.interpolation());
+  }
+  expect(stored.instance_grids_size() == (scene.grids.empty() ? 0 : stored.instance_meshes_size()));
+  for (int i = 0; const int32_t grids : stored.instance_grids()) {
+    expect(grids >= -1 && grids < stored.grids_size());
+    scene.instances[i++].grids = grids;
+  }
+}
+
+using AirNumbers = std::array<float, sizeof(AerialPerspective) / sizeof(float)>;
+
+AerialPerspective load_air(const StoredFloats& stored) {
+  AirNumbers numbers{};
+  expect(std::cmp_equal(stored.size(), numbers.size()));
+  std::ranges::copy(stored, numbers.begin());
+  const auto air = std::bit_cast<AerialPerspective>(numbers);
+  expect(all_finite(numbers) && air.molecules.scale_height > 0 && air.aerosols.scale_height > 0 &&
+         std::abs(air.aerosol_asymmetry) < 1 && std::abs(glm::length(air.to_sun) - 1) < 1e-3F);
+  return air;
+}
+
 void store_environment(const Environment& environment, v1::SceneEnvironment& stored) {
   if (environment.map) stored.set_map(std::string(environment.map->bytes()));
   store(environment.color, stored.mutable_color());
   stored.set_rotation(environment.rotation);
+  if (environment.air) store(std::bit_cast<AirNumbers>(*environment.air), stored.mutable_air());
   if (environment.backdrop) store(*environment.backdrop, stored.mutable_backdrop());
   if (environment.options != LightOptions()) store_options(environment.options, *stored.mutable_options());
   for (const WorldVolume& volume : environment.volumes) {
@@ -230,6 +272,7 @@ Environment load_environment(const v1::SceneEnvironment& stored, int materials) 
                           .rotation = stored.rotation(),
                           .options = load_options(stored.options(), materials)};
   if (!stored.map().empty()) environment.map = Hash::from_bytes(stored.map());
+  if (!stored.air().empty()) environment.air = load_air(stored.air());
   if (!stored.backdrop().empty()) environment.backdrop = load_color(stored.backdrop());
   for (const v1::SceneWorldVolume& volume : stored.volumes()) {
     expect(std::cmp_less(volume.material(), materials) && all_finite(volume.base_height()));
@@ -336,6 +379,7 @@ std::string encode_scene(const Scene& scene) {
   for (const Value& material : scene.materials) stored.add_materials(material.dump());
   for (const Light& light : scene.lights) store_light(light, *stored.add_lights());
   store_dicing(scene, stored);
+  store_grids(scene, stored);
   stored.set_still_instances(scene.still_instances);
   stored.set_shares_trees(scene.shares_trees);
   store_camera(scene.camera, *stored.mutable_camera());
@@ -352,6 +396,7 @@ Scene decode_scene(std::string_view blob) {
               .camera = load_camera(stored.camera()),
               .environment = load_environment(stored.environment(), stored.materials_size())};
   load_dicing(stored, scene);
+  load_grids(stored, scene);
   expect(stored.still_instances() <= scene.instances.size());
   scene.still_instances = stored.still_instances();
   scene.shares_trees = stored.shares_trees();
