@@ -82,6 +82,7 @@ struct TerrainObject {
   uint32_t material = 0;
   glm::mat4x3 transform{1};
   glm::vec2 extent{1};
+  std::vector<glm::mat4x3> motion;  // as an instance's
 };
 
 enum class LightType : uint8_t { kSun, kPoint, kSpot, kRectangle, kDisc };
@@ -191,6 +192,7 @@ struct Camera {
   float widest_angle = 0;
   std::array<float, 5> polynomial{};  // from the constant term up
   // If it moves or zooms while the shutter is open: at evenly spaced times, from opening to closing.
+  // They lie so close together that they are blended linearly.
   std::vector<CameraStep> motion;
   Shutter shutter;
 };
