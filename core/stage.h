@@ -24,11 +24,19 @@ struct Reach {
   // The scale down the grid, where it is not the same as across.
   int multiply_y = 0;
   int divide_y = 0;
+  // The tiles hold lists, whose lengths differ. Their channels are stacked, instead of their cells being joined.
+  bool stacked = false;
 
   static Reach halo(int cells) { return {.halo_x = cells, .halo_y = cells}; }
   static Reach everything() { return {.whole = true}; }
+  static Reach lists() { return {.whole = true, .stacked = true}; }
 
   Rect region(const Rect& tile, Size source_grid) const;
+  // What a kernel is given of the source, for one of its tiles.
+  Image read(const Rect& tile, const Tiling& source, const std::function<Blob(int index)>& load_tile) const {
+    const Rect cells = region(tile, source.grid);
+    return stacked ? source.stack(cells, load_tile) : source.assemble(cells, load_tile);
+  }
 };
 
 struct StageInput {

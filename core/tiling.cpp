@@ -1,5 +1,7 @@
 #include "core/tiling.h"
 
+#include <cstring>
+
 #include "core/error.h"
 
 namespace kiln {
@@ -34,6 +36,23 @@ Image Tiling::assemble(const Rect& region, const std::function<Blob(int index)>&
   if (joined.channels() == 0) throw Error("a region lies outside its grid");
   joined.extend_edges(Rect::of(grid));
   return joined;
+}
+
+Image Tiling::stack(const Rect& region, const std::function<Blob(int index)>& load_tile) const {
+  std::vector<Blob> blobs;
+  int channels = 0;
+  for (const int index : covering(region)) {
+    const EncodedImage part(*blobs.emplace_back(load_tile(index)));
+    if (part.rect != rect(index) || part.rect.size() != tile) throw Error("tile {} covers the wrong cells", index);
+    channels += part.channels;
+  }
+  Image stacked(Rect::of(tile), channels);
+  const size_t row_bytes = tile.width * sizeof(float);
+  for (int row = 0; const Blob& blob : blobs) {
+    for (std::string_view cells = EncodedImage(*blob).cells; !cells.empty(); cells.remove_prefix(row_bytes), ++row)
+      std::memcpy(stacked.cell(row / tile.height, 0, row % tile.height), cells.data(), row_bytes);
+  }
+  return stacked;
 }
 
 }  // namespace kiln

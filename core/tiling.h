@@ -25,6 +25,8 @@ struct Tiling {
   // Throws Error if a tile is not the rectangle that it should be.
   // It copies straight from the encoded tiles, so a narrow halo costs little.
   Image assemble(const Rect& region, const std::function<Blob(int index)>& load_tile) const;
+  // The channels of the same tiles, one tile's after another's, over the first tile's rectangle.
+  Image stack(const Rect& region, const std::function<Blob(int index)>& load_tile) const;
 
   bool operator==(const Tiling&) const = default;
 };

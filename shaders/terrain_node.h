@@ -12,7 +12,7 @@
 namespace kiln {
 
 // What flows out of a node. A normal is already encoded as a normal map: 0 to 1, with green to the north.
-enum class Signal : uint8_t { kNumber, kColor, kNormal, kLikeInputs };
+enum class Signal : uint8_t { kNumber, kColor, kNormal, kLikeInputs, kPoints };
 
 // Where a fused node reads its "input".
 enum class Reads : uint8_t {
@@ -39,6 +39,8 @@ struct NodeType {
   std::string_view extra_results;
   // Roughly the nanoseconds that a fused node spends on a sample.
   double cost = 0.2;
+  // The parameter that takes points, and nothing else.
+  std::string_view takes_points;
 };
 
 inline constexpr Parameter kInputParameter{

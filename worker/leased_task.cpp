@@ -16,7 +16,7 @@ LeasedStage::LeasedStage(const v1::StageSpec& spec)
   std::ranges::sort(assets);
   for (const v1::StageSource& source : spec.sources()) {
     const Reach reach{source.halo_x(), source.halo_y(),     source.multiply(), source.divide(),
-                      source.whole(),  source.multiply_y(), source.divide_y()};
+                      source.whole(),  source.multiply_y(), source.divide_y(), source.stacked()};
     sources.push_back({from_message(source.tiling()), reach});
   }
 }

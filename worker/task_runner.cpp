@@ -164,8 +164,7 @@ std::vector<Image> TaskRunner::assemble_inputs(const LeasedTask& task, const Rec
   for (int index = 0; const auto& [tiling, reach] : task.stage->sources) {
     const std::vector<Hash> blobs = unpack(task.lease.inputs().at(index++));
     size_t next = 0;
-    inputs.push_back(
-        tiling.assemble(reach.region(tile, tiling.grid), [&](int) { return get(blobs.at(next++), task); }));
+    inputs.push_back(reach.read(tile, tiling, [&](int) { return get(blobs.at(next++), task); }));
   }
   return inputs;
 }

@@ -14,6 +14,8 @@ struct TerrainImportOptions {
   std::function<void(const std::string& warning)> warn = [](const std::string&) {};
   // Called for each file that is read.
   std::function<void(const std::filesystem::path& file)> note_file = [](const std::filesystem::path&) {};
+  // Stores the models of all scatter nodes, as a render needs, and not just those that a file will hold.
+  bool with_models = false;
 };
 
 // Checks a terrain job as the user wrote it, imports its files, which are relative to `folder`, and returns the

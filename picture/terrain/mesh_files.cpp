@@ -5,6 +5,7 @@
 
 #include "core/atomic_file.h"
 #include "core/read_file.h"
+#include "picture/terrain/glb_file.h"
 #include "picture/terrain/product_files.h"
 #include "picture/terrain/tile_mesh.h"
 
@@ -12,11 +13,6 @@ namespace kiln {
 namespace {
 
 namespace fs = std::filesystem;
-
-template <class Plain>
-std::string_view bytes_of(const Plain& value) {
-  return {reinterpret_cast<const char*>(&value), sizeof value};
-}
 
 // A mesh can be far larger than is worth holding in memory, so all threads encode strips that go out in order.
 void write_strips(AtomicFile& file, const TileMesh& mesh, const std::function<void(int, std::string&)>& encode) {
@@ -93,21 +89,11 @@ Value gltf_document(const TileMesh& mesh, size_t png_bytes) {
 }
 
 void write_glb(const TileMesh& mesh, std::string png, const fs::path& path) {
-  constexpr uint32_t kVersion = 2;
-  constexpr size_t kHeaderBytes = 12 + 8 + 8;
-  const auto pad = [](std::string& chunk, char filler) {
-    chunk.resize(ceil_divide<int64_t>(std::ssize(chunk), 4) * 4, filler);
-  };
-  std::string json = gltf_document(mesh, png.size()).dump();
-  pad(json, ' ');
-  pad(png, '\0');
-  const size_t binary_bytes =
-      mesh.vertex_count() * sizeof(MeshVertex) + mesh.triangle_count() * sizeof(TileMesh::Triangle) + png.size();
-
+  const Value document = gltf_document(mesh, png.size());
+  png.resize(ceil_divide<int64_t>(std::ssize(png), 4) * 4, '\0');
   AtomicFile file(path);
-  const auto word = [](size_t number) { return std::string(bytes_of(static_cast<uint32_t>(number))); };
-  file.append("glTF" + word(kVersion) + word(kHeaderBytes + json.size() + binary_bytes));
-  file.append(word(json.size()) + "JSON" + json + word(binary_bytes) + "BIN" + '\0');
+  begin_glb(file, document,
+            mesh.vertex_count() * sizeof(MeshVertex) + mesh.triangle_count() * sizeof(TileMesh::Triangle) + png.size());
   write_strips(file, mesh, [&](int strip, std::string& bytes) {
     mesh.for_each_vertex(strip, [&](const MeshVertex& vertex) { bytes += bytes_of(vertex); });
   });

@@ -114,6 +114,9 @@ class GraphPlanner::PassPlanner : public NodePlanner {
         label_(planner.label(port)) {}
 
   const Value& parameters() const override { return node_.parameters; }
+  const Value& parameters_of(std::string_view parameter) const override {
+    return planner_.bake_.graph[node_.wires.at(std::string(parameter))].parameters;
+  }
   const MapGrid& grid() const override { return grid_; }
   int result() const override { return port_.result; }
   int channels() const override { return channels_of(node_.signal); }
@@ -137,10 +140,10 @@ class GraphPlanner::PassPlanner : public NodePlanner {
                                                                 {"seed", planner_.seed_of(node_)},
                                                                 {"parameters", node_.parameters.with("mask", {})},
                                                                 {"details", pass.details}}),
-                                   .tiling = {pass.size, pass.whole ? pass.size : Size{}},
+                                   .tiling = {pass.size, pass.whole ? pass.size : pass.tile},
                                    .inputs = pass.inputs,
                                    .cell_cost = pass.cell_cost});
-    if (!node_.type->extra_results.empty()) planner_.bundles_.insert(stage);
+    if (!node_.type->extra_results.empty() && !pass.one_result) planner_.bundles_.insert(stage);
     return stage;
   }
 
@@ -153,6 +156,7 @@ class GraphPlanner::PassPlanner : public NodePlanner {
     return stages_.fill_depressions(heights, {.sea_level = sea_level}, label_);
   }
   Size size_of(int stage) const override { return stages_.size_of(stage); }
+  int block_side() const override { return stages_.block_side(grid_.size); }
 
  private:
   const ImportedGrid& import() const {

@@ -96,15 +96,19 @@ StoredField StageList::resample_heights(StoredField heights, Size size, const st
   return resample_heights(fill_depressions(resample(heights, next, label), {.sinks = sinks}, label), size, label);
 }
 
-StoredField StageList::fill_depressions(StoredField heights, const Drains& drains, const std::string& label) {
+int StageList::block_side(Size size) const {
   // One task holds the rims of all blocks.
   constexpr int kMostBlocksAcross = 64;
   constexpr int kLargestBlock = 2048;
+  const int longest = std::max(size.width, size.height);
+  return std::max(std::min({options_.tile > 0 ? options_.tile : kUsualTileSide, longest, kLargestBlock}),
+                  ceil_divide(longest, kMostBlocksAcross));
+}
+
+StoredField StageList::fill_depressions(StoredField heights, const Drains& drains, const std::string& label) {
   constexpr double kCellCost = 8;
   const Size size = size_of(heights.stage);
-  const int longest = std::max(size.width, size.height);
-  const int side = std::max(std::min({options_.tile > 0 ? options_.tile : kUsualTileSide, longest, kLargestBlock}),
-                            ceil_divide(longest, kMostBlocksAcross));
+  const int side = block_side(size);
   Stage fill{.kernel = std::string(kFillKernel),
              .label = label,
              .parameters = Value::object({{"size", pair_of(size)}, {"side", side}, {"channel", heights.channel}})
@@ -114,7 +118,7 @@ StoredField StageList::fill_depressions(StoredField heights, const Drains& drain
              .inputs = {{heights.stage, Reach::halo(1)}},
              .cell_cost = kCellCost};
   if (drains.sinks) fill.inputs.push_back({*drains.sinks, Reach::halo(1)});
-  if (longest - 1 <= side) return {add(std::move(fill))};
+  if (std::max(size.width, size.height) - 1 <= side) return {add(std::move(fill))};
 
   const Size rims{ceil_divide(size.width - 1, side) * side, ceil_divide(size.height - 1, side) * kRimSides};
   Stage spill = fill;

@@ -32,6 +32,8 @@ class StageList {
   StoredField fill_depressions(StoredField heights, const Drains& drains, const std::string& label);
   int range(StoredField field, const std::string& label);
 
+  // The side of the blocks in which a search of a whole grid runs.
+  int block_side(Size size) const;
   Size size_of(int stage) const { return plan_.stages[stage].tiling.grid; }
 
  private:

@@ -9,7 +9,7 @@
 
 namespace kiln {
 
-enum class TerrainFormat : uint8_t { kPng, kRaw, kExr, kGeoTiff, kGlb, kObj };
+enum class TerrainFormat : uint8_t { kPng, kRaw, kExr, kGeoTiff, kGlb, kObj, kCsv, kGeoJson, kGodotScene };
 enum class GameEngine : uint8_t { kNone, kUnreal, kUnity, kGodot };
 
 enum class ProductContent : uint8_t {
@@ -19,13 +19,17 @@ enum class ProductContent : uint8_t {
   kNormalsOfHeights,  // computed from the source
   kWeights,           // of some of the sources, scaled so that those of all add up to full weight
   kControl,           // Terrain3D's control map, of the two heaviest sources
+  kPoints,            // of a scatter node, with its model if the format can hold one
+  kModel,             // one variant of a scatter node's model
+  kLines,
+  kWater,
 };
 
 // One entry of a checked job's "outputs".
 struct TerrainOutput {
   std::optional<std::string> node, file, preset, folder, color;
   std::optional<Size> size, tile;
-  std::optional<std::vector<std::string>> layers;
+  std::optional<std::vector<std::string>> layers, points;
   std::optional<int> bits, lods;
   // Empty, or the values of black and white.
   std::vector<double> range;
@@ -40,6 +44,7 @@ struct TerrainOutput {
     io.optional("size", self.size);
     io.optional("tile", self.tile);
     io.optional("layers", self.layers);
+    io.optional("points", self.points);
     io.optional("bits", self.bits);
     io.optional("lods", self.lods);
     io.optional("range", self.range);
@@ -89,8 +94,13 @@ struct Product {
   int levels_of_detail = 1;
   // The stem of the product that is a mesh's colour map.
   std::string texture_stem;
+  // Of a model.
+  int variant = 0;
+  // The heights that a preset's points stand on, where its grid is not the bake's own.
+  std::optional<OutputId> ground;
 
-  bool is_mesh() const { return format == TerrainFormat::kGlb || format == TerrainFormat::kObj; }
+  bool is_scattered() const { return content == ProductContent::kPoints || content == ProductContent::kModel; }
+  bool is_mesh() const { return (format == TerrainFormat::kGlb || format == TerrainFormat::kObj) && !is_scattered(); }
   bool is_quantized() const { return bits > 0; }
   // What follows the stem in the name of a tile's file.
   std::string tile_suffix(int tile) const;

@@ -41,10 +41,24 @@ struct StoredGeoreference {
   }
 };
 
+// The triangles of a scattered model that take one material. They are in metres, with y up and the foot at the origin.
+struct ModelPart {
+  Hash mesh;
+  // A checked member of the material family, whose pictures are named by Bitmap blob.
+  Value material;
+
+  static void fields(auto& self, auto& io) {
+    io.required("mesh", self.mesh);
+    io.required("material", self.material);
+  }
+};
+
+using ModelVariants = std::vector<std::vector<ModelPart>>;
+
 // A terrain's settings, checked as a whole. The planner and the delivery both work from this.
 //
-// Settings are the checked job, in which "size" and "extent" are always present, with its "imports" and its
-// "georeference".
+// Settings are the checked job, in which "size" and "extent" are always present, with its "imports", its
+// "georeference", and the "models" and "model_blobs" of its scatter nodes if a file or a render needs those.
 struct TerrainBake {
   // Throws InputError.
   explicit TerrainBake(const Value& job_settings, const CheckContext& context = {});
@@ -63,6 +77,11 @@ struct TerrainBake {
   // What the preview and a render show.
   std::optional<NodePort> height;
   std::optional<NodePort> color;
+  std::vector<NodePort> scatters;
+  // By the names of their nodes.
+  std::map<std::string, ModelVariants> models;
+  // Their meshes and pictures.
+  std::vector<Hash> model_blobs;
 };
 
 inline constexpr int kMaxTerrainSide = 65537;
@@ -71,5 +90,8 @@ inline constexpr int kImportTileSide = 512;
 inline OutputId range_output(NodePort port) {
   return {.kind = OutputKind::kRange, .node = port.node, .result = port.result};
 }
+
+// Its tiles are the model blobs.
+inline OutputId models_output() { return {.kind = OutputKind::kMap, .map = "models"}; }
 
 }  // namespace kiln

@@ -19,6 +19,7 @@ Hash stage_digest(const Plan& plan, const Stage& stage, std::string_view version
     const Size grid = plan.stages[source].tiling.grid;
     text += fmt::format(" {}x{},{},{},{},{},{},{},{}", grid.width, grid.height, reach.halo_x, reach.halo_y,
                         reach.multiply, reach.divide, reach.whole, reach.multiply_y, reach.divide_y);
+    if (reach.stacked) text += ",stacked";
   }
   return Hash::of(text);
 }

@@ -39,6 +39,7 @@ void describe(const Plan& plan, const Stage& stage, v1::StageSpec& spec) {
     source.set_whole(reach.whole);
     source.set_multiply_y(reach.multiply_y);
     source.set_divide_y(reach.divide_y);
+    source.set_stacked(reach.stacked);
   }
 }
 

@@ -11,7 +11,8 @@ std::vector<Raster> run_plan(const Plan& plan, MemoryBlobs& blobs, const RunKern
       std::vector<Image> inputs;
       for (const StageInput& input : stage.inputs) {
         const Raster& source = finished.at(input.stage);
-        inputs.push_back(source.read(input.reach.region(tile, source.size())));
+        inputs.push_back(
+            input.reach.read(tile, source.tiling, [&](int each) { return blobs.get(source.tiles.at(each)); }));
       }
       const Image result = run_kernel(stage.kernel, {stage.parameters, stage.tiling.grid, tile, inputs, blobs});
       raster.tiles.push_back(blobs.put(result.encode()));

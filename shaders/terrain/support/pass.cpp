@@ -20,6 +20,7 @@ PassCall::PassCall(const KernelCall& call)
       seed(static_cast<uint32_t>(call.parameters["seed"].integer())),
       tile(call.tile),
       inputs(call.inputs),
-      checkpoint(call.checkpoint) {}
+      checkpoint(call.checkpoint),
+      name(call.parameters["name"].text()) {}
 
 }  // namespace kiln

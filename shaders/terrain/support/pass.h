@@ -24,6 +24,10 @@ struct NodePass {
   double cell_cost = 1;
   // One task computes the whole grid.
   bool whole = false;
+  // If empty, the planner chooses.
+  Size tile;
+  // The stage holds only the result that was asked for.
+  bool one_result = false;
 };
 
 // What a node's `plan` works with. It returns the node's result number result() on grid().
@@ -32,6 +36,8 @@ class NodePlanner {
   virtual ~NodePlanner() = default;
 
   virtual const Value& parameters() const = 0;
+  // Those of the node that a parameter names. An item of a list is named as in "avoid[0]", here and in input().
+  virtual const Value& parameters_of(std::string_view parameter) const = 0;
   virtual const MapGrid& grid() const = 0;
   // Zero for the main result, then those of NodeType::extra_results.
   virtual int result() const = 0;
@@ -54,6 +60,8 @@ class NodePlanner {
   // Fills closed depressions until they drain off the map, or to the sea if its level is not null.
   virtual StoredField fill_depressions(StoredField heights, const Value& sea_level) = 0;
   virtual Size size_of(int stage) const = 0;
+  // The side of the blocks in which a whole-map search runs. No result may depend on it.
+  virtual int block_side() const = 0;
   virtual bool import_has_voids() const = 0;
 };
 
@@ -71,6 +79,8 @@ struct PassCall {
   Rect tile;
   std::span<const Image> inputs;
   std::function<void()> checkpoint;
+  // The node's, for messages.
+  std::string name;
 };
 
 }  // namespace kiln
