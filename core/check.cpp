@@ -171,6 +171,8 @@ class Checker {
         return written.is_number() ? number(parameter.range, written) : Json(text(written, "a number or a node"));
       case Type::kColorOrNode:
         return written.is_string() && !is_hex_color(written) ? written : color(parameter.range, written);
+      case Type::kAny:
+        return written;
     }
     throw Error("the parameter {} has no type", parameter.name);
   }

@@ -39,6 +39,7 @@ enum class Type : uint8_t {
   kNode,       // the name of a terrain node
   kNumberOrNode,
   kColorOrNode,
+  kAny,  // whatever is written, which is checked where it is used
 };
 
 enum class Count : uint8_t {

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <array>
 #include <functional>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -26,6 +28,9 @@ struct Reach {
   int divide_y = 0;
   // The tiles hold lists, whose lengths differ. Their channels are stacked, instead of their cells being joined.
   bool stacked = false;
+  // In place of the scale, for a source that is moved or turned: cell (x, y) lies at column t[0] + t[1] x + t[2] y and
+  // row t[3] + t[4] x + t[5] y of it. The rectangle around the tile is held within the source before it is grown.
+  std::optional<std::array<double, 6>> transform;
 
   static Reach halo(int cells) { return {.halo_x = cells, .halo_y = cells}; }
   static Reach everything() { return {.whole = true}; }
@@ -91,6 +96,19 @@ struct KernelCall {
 
 inline Rect Reach::region(const Rect& tile, Size source_grid) const {
   if (whole) return Rect::of(source_grid);
+  if (transform) {
+    const auto span = [&](const double* terms, int cells) {
+      const double first = terms[0] + terms[1] * tile.x + terms[2] * tile.y;
+      const double across = terms[1] * (tile.width - 1);
+      const double down = terms[2] * (tile.height - 1);
+      const auto cell = [&](double place) { return static_cast<int>(std::clamp(place, 0.0, cells - 1.0)); };
+      return std::pair(cell(first + std::min(across, 0.0) + std::min(down, 0.0)),
+                       cell(first + std::max(across, 0.0) + std::max(down, 0.0)) + 1);
+    };
+    const auto [left, right] = span(transform->data(), source_grid.width);
+    const auto [top, bottom] = span(transform->data() + 3, source_grid.height);
+    return Rect::between(left, top, right, bottom).grown(halo_x, halo_y);
+  }
   const auto scaled = [](int start, int end, int64_t times, int64_t over) {
     return std::pair<int, int>(floor_divide(start * times, over), ceil_divide(end * times, over));
   };

@@ -59,6 +59,8 @@ std::string kind_of(const Parameter& parameter) {
       return "number or node name";
     case Type::kColorOrNode:
       return "colour or node name";
+    case Type::kAny:
+      return "any value";
   }
   return {};
 }

@@ -167,6 +167,8 @@ class SchemaWriter {
         return any_of({number(parameter.range), text});
       case Type::kColorOrNode:
         return any_of({color(parameter.range), text});
+      case Type::kAny:
+        return Json::object();
     }
     return {};
   }

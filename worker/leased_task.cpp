@@ -15,8 +15,9 @@ LeasedStage::LeasedStage(const v1::StageSpec& spec)
       open_(assets.empty()) {
   std::ranges::sort(assets);
   for (const v1::StageSource& source : spec.sources()) {
-    const Reach reach{source.halo_x(), source.halo_y(),     source.multiply(), source.divide(),
-                      source.whole(),  source.multiply_y(), source.divide_y(), source.stacked()};
+    Reach reach{source.halo_x(), source.halo_y(),     source.multiply(), source.divide(),
+                source.whole(),  source.multiply_y(), source.divide_y(), source.stacked()};
+    if (source.transform_size() == 6) std::ranges::copy(source.transform(), reach.transform.emplace().begin());
     sources.push_back({from_message(source.tiling()), reach});
   }
 }

@@ -72,7 +72,7 @@ class GraphPlanner::Fusion {
 
   int compute(NodePort port, Displacement displacement) {
     const GraphNode& node = planner_.bake_.graph[port];
-    const int result = is_fused(node) ? apply(node, displacement) : program_.load(planner_.unmasked(port, size()));
+    const int result = is_fused(node) ? apply(port, displacement) : program_.load(planner_.unmasked(port, size()));
     if (!is_masked(node)) return result;
 
     // Where the mask is off, the main result is the input and the others are zero.
@@ -83,10 +83,11 @@ class GraphPlanner::Fusion {
     return program_.apply_written(node.name, blend, wires, channels_of(node.signal));
   }
 
-  int apply(const GraphNode& node, Displacement displacement) {
+  int apply(NodePort port, Displacement displacement) {
+    const GraphNode& node = planner_.bake_.graph[port];
     const bool warps = node.type->reads == Reads::kDisplaced;
     ProgramBuilder::Node fused{
-        node.name, node.parameters, {}, warps ? 2 : channels_of(node.signal), planner_.seed_of(node)};
+        node.name, node.parameters, {}, warps ? 2 : channels_of(node.signal), planner_.seed_of(node), port.result};
     for (const auto& [parameter, source] : node.wires) {
       if (warps && parameter == "input") continue;
       fused.wires[parameter] =

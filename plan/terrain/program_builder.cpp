@@ -48,6 +48,7 @@ int ProgramBuilder::apply(const Node& node, Displacement displacement) {
                             {"seed", node.seed},
                             {"parameters", node.parameters},
                             {"wires", wires},
+                            {"result", node.result},
                             {"channels", node.channels}}),
              displacement);
 }

@@ -27,6 +27,7 @@ class ProgramBuilder {
     Wires wires;
     int channels = 1;
     int64_t seed = 0;
+    int result = 0;
   };
 
   explicit ProgramBuilder(const MapGrid& grid) : grid_(grid) {}

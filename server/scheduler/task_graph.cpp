@@ -20,6 +20,7 @@ Hash stage_digest(const Plan& plan, const Stage& stage, std::string_view version
     text += fmt::format(" {}x{},{},{},{},{},{},{},{}", grid.width, grid.height, reach.halo_x, reach.halo_y,
                         reach.multiply, reach.divide, reach.whole, reach.multiply_y, reach.divide_y);
     if (reach.stacked) text += ",stacked";
+    if (reach.transform) text += fmt::format(",{}", fmt::join(*reach.transform, ","));
   }
   return Hash::of(text);
 }

@@ -40,6 +40,7 @@ void describe(const Plan& plan, const Stage& stage, v1::StageSpec& spec) {
     source.set_multiply_y(reach.multiply_y);
     source.set_divide_y(reach.divide_y);
     source.set_stacked(reach.stacked);
+    if (reach.transform) source.mutable_transform()->Add(reach.transform->begin(), reach.transform->end());
   }
 }
 

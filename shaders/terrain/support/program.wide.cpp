@@ -83,9 +83,9 @@ class NodeProgram {
         const Value wire = written["wires"][parameter];
         return wire.is_null() ? constant(written["parameters"][parameter].vec3()) : &steps_.at(whole(wire)).view;
       };
-      step.function =
-          node_type(written["type"].text(), Isa::KILN_ISA)
-              .prepare({written["parameters"], grid_, static_cast<uint32_t>(written["seed"].integer()), field});
+      step.function = node_type(written["type"].text(), Isa::KILN_ISA)
+                          .prepare({written["parameters"], grid_, static_cast<uint32_t>(written["seed"].integer()),
+                                    field, whole(written["result"])});
     }
     step.planes.resize(channels);
     step.block.results = reinterpret_cast<float*>(step.planes.data());

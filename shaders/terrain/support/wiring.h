@@ -48,6 +48,8 @@ struct Wiring {
   uint32_t seed = 0;
   // The values of a parameter that may name a node. The view follows the current block.
   std::function<const FieldView*(std::string_view parameter)> field;
+  // Zero for the main result, then those of NodeType::extra_results.
+  int result = 0;
 };
 
 }  // namespace kiln
