@@ -15,6 +15,7 @@ enum RayKind : int32_t {  // NOLINT(performance-enum-size): it fills a lane.
   kVolumeRay = 32,
   kSingularRay = 64,
   kReflectionRay = 128,
+  kSubsurfaceRay = 256,  // it goes under the surface, and no shader sees it
 };
 
 // The kinds that an object or a light can be hidden from. For this, a transmitted ray is neither diffuse nor glossy.

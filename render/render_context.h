@@ -8,6 +8,13 @@
 
 namespace kiln::KILN_ISA {
 
+// A frame with shadow catchers is put together from several traces: see shadow_catchers.h.
+enum class CatcherPass : uint8_t {
+  kMatte,       // camera rays end at catchers
+  kLight,       // only the camera rays that meet catchers go on
+  kBackground,  // camera rays that meet catchers show the sky
+};
+
 // All that the tiles of one frame share.
 struct RenderContext {
   std::shared_ptr<const World> world;
@@ -19,6 +26,8 @@ struct RenderContext {
   FilterOffsets filter{};
   // The most that one path may add, once it has bounced.
   float indirect_limit = kInfinity;
+  // If not, every ray is cast at time zero.
+  bool has_motion = false;
   bool transparent = false;
   bool adaptive = false;
   bool guides = false;
@@ -28,6 +37,10 @@ struct RenderContext {
   // For tests: a sample that is not finite is an error.
   bool strict = false;
   std::optional<IrradianceMap> irradiance;
+
+  CatcherPass catcher_pass = CatcherPass::kMatte;
+  // The same frame with nothing in it but its catchers, if it has any.
+  std::shared_ptr<const RenderContext> catchers_alone;
 
   GuidingCache guiding;  // learnt by run_pilot_pass()
 };

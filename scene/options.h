@@ -66,6 +66,14 @@ inline constexpr auto kLimitParameters = std::to_array<Parameter>({
     most_bounces("glossy_bounces", "How often light may bounce off glossy surfaces"),
     most_bounces("transmission_bounces", "How often light may be refracted"),
     most_bounces("volume_bounces", "How often light may scatter in volumes. 0 is single scattering"),
+    {.name = "transparent_bounces",
+     .type = Type::kInteger,
+     .range = {0, 1024},
+     .help = "How many see-through surfaces light may cross. What lies behind more is black"},
+    {.name = "transparent_shadow_bounces",
+     .type = Type::kInteger,
+     .range = {0, 1024},
+     .help = "The same for a path and its shadow ray together, if that should differ"},
     caustics("reflective_caustics", "Whether graph materials reflect light onto matt surfaces"),
     caustics("refractive_caustics", "Whether graph materials refract light onto matt surfaces"),
     {.name = "filter_glossy",
@@ -75,6 +83,12 @@ inline constexpr auto kLimitParameters = std::to_array<Parameter>({
     {.name = "clamp_direct",
      .range = kRadianceLimit,
      .help = R"(Limits the radiance of direct light. Writing "clamp": false turns it off)"},
+    {.name = "clamp_by_mean",
+     .type = Type::kBoolean,
+     .help = "Whether clamps go by the mean of red, green and blue, and not by the largest"},
+    {.name = "short_walks",
+     .type = Type::kBoolean,
+     .help = "Whether subsurface scattering is cut short, which is quicker but darkens white a little"},
 });
 inline constexpr Declaration kLimits{"limits", "Cycles' ways to trade a little light for less noise", kLimitParameters};
 

@@ -6,8 +6,6 @@ from .context import Export, named
 from .motion import may_move
 
 SCRIPTS_ADVICE = "if you trust the file, add --set blender.scripts=true"
-# Few rays cross more, even in foliage.
-AMPLE_TRANSPARENT_BOUNCES = 32
 
 
 def report(export: Export) -> None:
@@ -41,13 +39,6 @@ def report_object(export: Export, instance: bpy.types.DepsgraphObjectInstance) -
         refuse("Grease Pencil")
     elif own.type == "MESH":
         _report_shadows(export, instance)
-
-
-def report_transparency(export: Export) -> None:
-    """For a scene that has a material with an alpha or a Transparent shader."""
-    if (most := export.scene.cycles.transparent_max_bounces) < AMPLE_TRANSPARENT_BOUNCES:
-        cause = f"Cycles turns black behind {most} transparent surfaces, but Kiln sees through them all"
-        export.warn(named("scene", export.scene), cause)
 
 
 def _report_shadows(export: Export, instance: bpy.types.DepsgraphObjectInstance) -> None:

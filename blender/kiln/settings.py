@@ -31,10 +31,15 @@ def settings(export: Export) -> Json:
             "diffuse_bounces": min(cycles.diffuse_bounces, MOST_BOUNCES),
             "glossy_bounces": min(cycles.glossy_bounces, MOST_BOUNCES),
             "transmission_bounces": min(cycles.transmission_bounces, MOST_BOUNCES),
+            # From Blender 5.0, the last surface that the limit allows shows only what glows behind it.
+            "transparent_bounces": max(cycles.transparent_max_bounces - (bpy.app.version >= (5, 0)), 0),
+            "transparent_shadow_bounces": cycles.transparent_max_bounces,
             "reflective_caustics": cycles.caustics_reflective,
             "refractive_caustics": cycles.caustics_refractive,
             "filter_glossy": cycles.blur_glossy,
             "clamp_direct": _clamp(cycles.sample_clamp_direct),
+            "clamp_by_mean": True,
+            "short_walks": True,
         },
     }
     return {key: value for key, value in job.items() if value is not None}

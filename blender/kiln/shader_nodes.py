@@ -12,7 +12,7 @@ from typing import Any
 
 import bpy
 
-from . import nodes_convert, nodes_images, nodes_input, nodes_light, nodes_patterns, nodes_shaders, omissions
+from . import nodes_convert, nodes_images, nodes_input, nodes_light, nodes_patterns, nodes_shaders
 from .context import Export, named
 from .node_rule import NodeRule, Parameters, finite, name_of
 from .node_tree import Origin, Scope
@@ -103,8 +103,6 @@ class _Translator:
 
     def _with_opaque_shadow_if_asked(self, surface: Input) -> Input:
         is_clear = any(node["type"] == "transparent" or node.get("alpha", 1) != 1 for node in self._nodes.values())
-        if is_clear:
-            omissions.report_transparency(self._export)
         if getattr(self._owner, "use_transparent_shadow", True) or not is_clear:
             return surface
         return {"type": "mix_shader", "factor": {"type": "light_path", "output": "is_shadow_ray"}, "shader": surface}

@@ -4,7 +4,6 @@
 
 namespace kiln::KILN_ISA {
 
-KILN_RECORD(PartObject, row_x, row_y, row_z, first_vertex, first_attribute, attributes, object);
 KILN_RECORD(AttributeSlot, id, first_value, of_strands, unused);
 
 HitPoint::HitPoint(const Geometry& geometry, const SurfaceReader& reader, Surface& surface, Mask lanes,
@@ -113,21 +112,16 @@ ProbeHit HitPoint::cast(const Vec3* origin, const Vec3& direction, Float length,
   const RayCaster* caster = surroundings_.caster;
   if (caster == nullptr) return {};
   const Vec3 along = to_y_up(direction);
-  const Ray ray{origin != nullptr ? to_y_up(*origin) : surface_.start(along), along};
+  const Ray ray{origin != nullptr ? to_y_up(*origin) : surface_.start(along), along, reader_.time()};
   if (probe == Probe::kAnyHit) return {.found = caster->is_blocked(ray, length, lanes)};
 
-  // An instance that is no part of an object is one of its own.
-  const auto object_of = [&](Int part) {
-    const Int object = gather_records(geometry_.objects.data(), part).object;
-    return select(object >= 0, object, -1 - part);
-  };
   ProbeHit nearest;
   constexpr auto kKind = RayCaster::Kind::kProbe;
   RayCaster::Result result;
   for (int faces = 0; faces < kMostCrossings && any(lanes); ++faces) {
     result = faces == 0 ? caster->intersect(ray, lanes, kKind, length)
                         : caster->intersect_past(result, ray, lanes, kKind, length);
-    const Mask own = object_of(result.hit.part) == object_of(reader_.part());
+    const Mask own = object_of(geometry_, result.hit.part) == object_of(geometry_, reader_.part());
     const Mask stops = result.found & (own | Mask::every(probe == Probe::kNearest));
     lanes = result.found & !stops;
     if (!any(stops)) continue;

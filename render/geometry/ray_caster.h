@@ -11,6 +11,7 @@ using Materials = std::vector<std::shared_ptr<const Material>>;
 struct Ray {
   Vec3 origin;
   Vec3 direction;
+  Float time = 0.0F;  // from 0 as the shutter opens to 1 as it closes
 };
 
 // It ends a ray that rounding has trapped between faces of glass. Even clear glass passes no light through so many.
@@ -25,6 +26,16 @@ struct CastOptions {
   // Where `blockers` is not zero, rays pass through the parts whose sets lack its bit.
   const int32_t* sets_of_part = nullptr;
   Int blockers = 0;
+  // For a kInside: the part that each ray is in. It meets just the parts of that one's object.
+  Int inside = 0;
+  // If given, intersect() counts the cutouts that rays pass. This is its scratch space.
+  struct PassedCutout {
+    int32_t lane;
+    float distance;
+  };
+  std::vector<PassedCutout>* passed_cutouts = nullptr;
+  // A shadow ray is blocked by any more cutouts and tinted surfaces than this.
+  Int most_crossings = INT32_MAX;
 };
 
 // Casts packets of rays, and lets them through where a surface is see-through. The geometry and the materials must
@@ -41,12 +52,14 @@ class RayCaster {
     kToFace,    // back to a face that has already stopped the ray
     kToTinted,  // along a shadow ray that was clear
     kProbe,     // a shader's own, which meets all that casts shadows, however transparent
+    kInside,    // under an object's surface
   };
 
   struct Result {
     Mask found;
     Hit hit;
-    Float distance;  // infinite where nothing is found
+    Float distance;   // infinite where nothing is found
+    Int cutouts = 0;  // that it passed, if they are counted
   };
   Result intersect(const Ray& ray, Mask lanes, Kind kind, Float length = kInfinity,
                    const CastOptions& options = {}) const;

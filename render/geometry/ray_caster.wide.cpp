@@ -24,7 +24,7 @@ struct alignas(64) Rays {
     ray.direction.y.store(to.dir_y);
     ray.direction.z.store(to.dir_z);
     start.store(to.tnear);
-    Float(0.0F).store(to.time);
+    ray.time.store(to.time);
     length.store(to.tfar);
     Uint(~0U).store(to.mask);
     as<Uint>(Int::lane_index()).store(to.id);
@@ -47,8 +47,10 @@ class Candidates {
     const Int instance = bits(RTCHitN_instID(hits_, count_, 0, 0));
     return {select(lanes_, select(instance == kNone, bits(RTCHitN_geomID(hits_, count_, 0)), instance), 0),
             select(lanes_, bits(RTCHitN_primID(hits_, count_, 0)), 0),
-            {number(RTCHitN_u(hits_, count_, 0)), number(RTCHitN_v(hits_, count_, 0))}};
+            {number(RTCHitN_u(hits_, count_, 0)), number(RTCHitN_v(hits_, count_, 0))},
+            select(lanes_, number(RTCRayN_time(rays_, count_, 0)), 0.0F)};
   }
+  Float distance() const { return number(RTCRayN_tfar(rays_, count_, 0)); }
   // The lanes that the rays were cast in.
   Int ids() const { return bits(RTCRayN_id(rays_, count_, 0)); }
   // For an instance, these three are in its mesh's space.
@@ -92,6 +94,15 @@ KILN_INLINE Vec3 of_rays(const Vec3& values, Int ids) {
   return {of_rays(values.x, ids), of_rays(values.y, ids), of_rays(values.z, ids)};
 }
 
+// Embree offers hits in any order, so some of those that a ray passed lie beyond its end. This empties the list.
+Int take_nearer(std::vector<CastOptions::PassedCutout>& passed, Float end) {
+  std::array<int32_t, kLanes> counts{};
+  const auto ends = end.lanes();
+  for (const auto& [lane, distance] : passed) counts[lane] += distance < ends[lane] ? 1 : 0;
+  passed.clear();
+  return Int::load(counts.data());
+}
+
 }  // namespace
 
 struct RayCaster::Context : embree::Context {
@@ -99,7 +110,8 @@ struct RayCaster::Context : embree::Context {
   Kind kind;
   const Ray* ray;
   const CastOptions* options;
-  std::array<int32_t, kLanes>* met = nullptr;  // the flags of the parts that shadow rays pass
+  std::array<int32_t, kLanes>* met = nullptr;             // the flags of the parts that shadow rays pass
+  std::array<int32_t, kLanes>* crossings_left = nullptr;  // to each shadow ray
 };
 
 RayCaster::RayCaster(const Geometry& geometry, const Materials& materials, SharedTrees* shared)
@@ -130,6 +142,13 @@ void RayCaster::filter(const RTCFilterFunctionNArguments* arguments) {
   const Geometry& geometry = context.caster->geometry_;
   const Candidates candidates(*arguments);
   const Hit hit = candidates.hit();
+  const auto let_pass = [&](Mask lanes) {
+    for_each_lane(Int::lane_index(), lanes & candidates.lanes(), [&](int lane) { arguments->valid[lane] = 0; });
+  };
+  if (context.kind == Kind::kInside) {
+    let_pass(object_of(geometry, hit.part) != object_of(geometry, of_rays(context.options->inside, candidates.ids())));
+    return;
+  }
   const Int flags = gather_records(geometry.parts.data(), hit.part).flags;
 
   Mask passes = context.kind == Kind::kCamera
@@ -144,6 +163,7 @@ void RayCaster::filter(const RTCFilterFunctionNArguments* arguments) {
     const Int blockers = of_rays(context.options->blockers, candidates.ids());
     passes |= (blockers != 0) & ((gather(context.options->sets_of_part, hit.part) & blockers) == 0);
   }
+  const Mask is_absent = passes;
   if (context.kind == Kind::kShadow) {
     for (const Part::Flag flag : {Part::kGlass, Part::kTinted}) {
       const Mask meets = candidates.lanes() & has_flag(flags, flag) & !passes;
@@ -159,7 +179,20 @@ void RayCaster::filter(const RTCFilterFunctionNArguments* arguments) {
   if (context.kind != Kind::kProbe && any(undecided)) {
     passes |= context.caster->passes_cutouts(context, hit, candidates.ids(), chance_for(candidates, hit), undecided);
   }
-  for_each_lane(Int::lane_index(), passes & candidates.lanes(), [&](int lane) { arguments->valid[lane] = 0; });
+  let_pass(passes);
+
+  if (context.kind == Kind::kShadow) {
+    const Mask crosses = candidates.lanes() & passes & !is_absent & has_flag(flags, Part::kSeeThrough | Part::kTinted);
+    const auto ids = candidates.ids().lanes();
+    for_each_lane(Int::lane_index(), crosses, [&](int lane) {
+      if ((*context.crossings_left)[ids[lane]]-- <= 0) arguments->valid[lane] = -1;
+    });
+  } else if (context.options->passed_cutouts != nullptr) {
+    const auto ids = candidates.ids().lanes();
+    const auto distances = candidates.distance().lanes();
+    for_each_lane(Int::lane_index(), passes & undecided,
+                  [&](int lane) { context.options->passed_cutouts->push_back({ids[lane], distances[lane]}); });
+  }
 }
 
 RayCaster::Result RayCaster::intersect(const Ray& ray, Mask lanes, Kind kind, Float length,
@@ -170,7 +203,7 @@ RayCaster::Result RayCaster::intersect(const Ray& ray, Mask lanes, Kind kind, Fl
   Uint(RTC_INVALID_GEOMETRY_ID).store(hit.instID[0]);
   const bool camera = kind == Kind::kCamera;
   // These must see every part, and not just those that have a filter of their own.
-  const bool filters_all = (camera && (geometry_.any_flags & Part::kSingleSided) != 0) ||
+  const bool filters_all = kind == Kind::kInside || (camera && (geometry_.any_flags & Part::kSingleSided) != 0) ||
                            (kind == Kind::kToTinted && (geometry_.any_flags & Part::kGlass) != 0) ||
                            (kind == Kind::kToGlass && (geometry_.any_flags & Part::kTinted) != 0);
   Context context{{}, this, kind, &ray, &options};
@@ -183,11 +216,14 @@ RayCaster::Result RayCaster::intersect(const Ray& ray, Mask lanes, Kind kind, Fl
   const Int geometry = load_bits(hit.geomID);
   const Int instance = load_bits(hit.instID[0]);
   const Mask found = geometry != kNone;
+  const Float distance = Float::load(rays.packet.ray.tfar);
   return {found,
           {select(found, select(instance == kNone, geometry, instance), 0),
            select(found, load_bits(hit.primID), 0),
-           {select(found, Float::load(hit.u), 0.0F), select(found, Float::load(hit.v), 0.0F)}},
-          Float::load(rays.packet.ray.tfar)};
+           {select(found, Float::load(hit.u), 0.0F), select(found, Float::load(hit.v), 0.0F)},
+           ray.time},
+          distance,
+          options.passed_cutouts != nullptr ? take_nearer(*options.passed_cutouts, distance) : 0};
 }
 
 // A decal may lie very near its wall, so the step is as short as can be. It is longer only where rounding has found the
@@ -214,7 +250,8 @@ KILN_INLINE Mask RayCaster::occluded(const Ray& ray, Float length, Mask lanes, C
 
 RayCaster::Shadow RayCaster::cast_shadow(const Ray& ray, Float length, Mask lanes, const CastOptions& options) const {
   std::array<int32_t, kLanes> met{};
-  Context context{{}, this, Kind::kShadow, &ray, &options, &met};
+  std::array<int32_t, kLanes> crossings_left = options.most_crossings.lanes();
+  Context context{{}, this, Kind::kShadow, &ray, &options, &met, &crossings_left};
   const Mask blocked = occluded(ray, length, lanes, context);
   const Int flags = Int::load(met.data());
   return {lanes & !blocked, has_flag(flags, Part::kGlass), has_flag(flags, Part::kTinted)};

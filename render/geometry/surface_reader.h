@@ -10,15 +10,24 @@ KILN_RECORD(Vertex, position, u, normal, v);
 KILN_RECORD(VertexExtra, tangent, color, second_uv);
 KILN_RECORD(Triangle, vertices, emitter);
 KILN_RECORD(Part, first_triangle, material, flags, extra_offset, row_x, row_y, row_z);
+KILN_RECORD(PartObject, row_x, row_y, row_z, first_vertex, first_attribute, attributes, object);
 
 // A point on a triangle of a part. Unused lanes hold zeros.
 struct Hit {
   Int part;
-  Int primitive;  // counted from the part's first triangle
-  Vec2 weights;   // of the second and third corners
+  Int primitive;      // counted from the part's first triangle
+  Vec2 weights;       // of the second and third corners
+  Float time = 0.0F;  // the ray's
 };
 
 KILN_INLINE Mask has_flag(Int flags, uint32_t flag) { return (flags & static_cast<int32_t>(flag)) != 0; }
+
+// A number that the parts of one object share, in a scene with graphs. An instance that is no part of an object is one
+// of its own.
+KILN_INLINE Int object_of(const Geometry& geometry, Int part) {
+  const Int object = gather_records(geometry.objects.data(), part).object;
+  return select(object >= 0, object, -1 - part);
+}
 
 // Reads hits' triangles from the geometry's tables.
 class SurfaceReader {
@@ -26,6 +35,7 @@ class SurfaceReader {
   SurfaceReader(const Geometry& geometry, const Hit& hit);
 
   Int part() const { return part_; }
+  Float time() const { return time_; }
   const Vec2& weights() const { return weights_; }
   // A corner's place among the geometry's vertices.
   Int vertex(int corner) const { return corners_[corner].vertex; }
@@ -81,6 +91,7 @@ class SurfaceReader {
 
   const Geometry& geometry_;
   Vec2 weights_;
+  Float time_;
   Int part_, material_, flags_, emitter_, extra_offset_;
   std::array<Corner, 3> corners_;
   // Set only where a lane is instanced: the rows of the transform, and -1 if it mirrors.

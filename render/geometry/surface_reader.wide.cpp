@@ -17,7 +17,7 @@ KILN_INLINE Vec3 direction_of(const Vec3& v) {
 }  // namespace
 
 SurfaceReader::SurfaceReader(const Geometry& geometry, const Hit& hit)
-    : geometry_(geometry), weights_(hit.weights), part_(hit.part) {
+    : geometry_(geometry), weights_(hit.weights), time_(hit.time), part_(hit.part) {
   const Lanes<Part> part = gather_records(geometry.parts.data(), hit.part);
   material_ = part.material;
   flags_ = part.flags;

@@ -70,7 +70,7 @@ GlassShadow::Refraction GlassShadow::aim_out_of_solid() {
   for (int faces = 0; faces < kMostCrossings && any(searching); ++faces) {
     const Float left = length_ - dot(origin - ray_.origin, ray_.direction);
     const auto result =
-        world_.caster().intersect({origin, ray_.direction}, searching, RayCaster::Kind::kScattered, left);
+        world_.caster().intersect({origin, ray_.direction, ray_.time}, searching, RayCaster::Kind::kScattered, left);
     const SurfaceReader reader(world_.geometry(), result.hit);
     Surface surface;
     reader.read(surface, origin, ray_.direction);
@@ -100,7 +100,7 @@ void GlassShadow::follow(Leg leg) {
   for (int faces = 0; faces < kMostCrossings && any(going_); ++faces) {
     auto kind = leg == Leg::kStraight ? RayCaster::Kind::kToGlass : RayCaster::Kind::kScattered;
     if (leg == Leg::kBent && faces == 0) kind = RayCaster::Kind::kToFace;
-    const Ray cast{ray_.origin, select(refracted_, refracted_direction_, ray_.direction)};
+    const Ray cast{ray_.origin, select(refracted_, refracted_direction_, ray_.direction), ray_.time};
     const RayCaster::Result result =
         world_.caster().intersect(cast, going_, kind, leg == Leg::kToFrosted ? Float(kInfinity) : length_);
     if (leg != Leg::kToFrosted) arrived_ |= going_ & !result.found & !refracted_;

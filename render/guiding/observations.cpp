@@ -9,6 +9,8 @@ namespace kiln {
 namespace {
 
 constexpr int kStepsForOrigin = 128;
+// A short ray under a surface, against a bounce with its shading and its shadow ray.
+constexpr float kWalkStepCost = 0.15F;
 
 bool follows_a_ray(const PathRecords& records, const PathRecords::Step& step) {
   return step.previous != PathRecords::kNone && records.steps[step.previous].bounce + 1 == step.bounce;
@@ -50,14 +52,14 @@ PathSums follow_path(const PathRecords& records, int path, Observations& observa
   for (int at = records.latest[path]; at != PathRecords::kNone; at = records.steps[at].previous) {
     const PathRecords::Step& step = records.steps[at];
     sums.beyond += step.found;
-    if (step.bounce == 0) {
+    if (step.bounce == 0 && step.walk == 0) {
       sums.cell = step.cell;
       sums.direct = step.direct;
     } else {
-      if (step.throughput > 0)
+      if (step.throughput > 0 && step.bounce > 0)
         observations.continuations.push_back({step.cell, step.throughput, sums.beyond, sums.later_steps});
       sums.beyond += step.direct;
-      sums.later_steps += 1;
+      sums.later_steps += 1 + kWalkStepCost * step.walk;
     }
   }
   return sums;

@@ -6,7 +6,7 @@
 namespace kiln::KILN_ISA {
 
 KILN_RECORD(PathRecords::Step, position, cell, normal, path, bounce, throughput, cluster, guiding_target, previous,
-            direct, found, unused);
+            direct, found, walk);
 
 // Writes down what happens to a block's paths in a pilot pass. At any other time it does nothing.
 class PathRecorder {

@@ -24,7 +24,8 @@ struct PathRecords {
     int32_t previous = kNone;
     float direct = 0;  // from its light sample
     float found = 0;   // from whatever glowed where its ray ended
-    float unused = 0;
+    // Where a path leaves a surface that it entered in the same bounce: the rays that it took to get here.
+    float walk = 0;
   };
 
   std::vector<Step> steps;

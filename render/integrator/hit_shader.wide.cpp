@@ -34,8 +34,9 @@ void HitShader::shade_with_graphs(const Arrival& arrival, const Hit& hit, Surfac
   const Float spread = max(0.25F / sqrt(arrival.history.least_density * static_cast<float>(kSamplesInWave)),
                            wave_.recorder.is_on() ? kLeastPilotSpread : 0.0F);
   const Sampler sampler = wave_.sampler(arrival.paths.id);
-  const HitPoint point(world_.geometry(), arrival.reader, surface, arrival.paths.lanes,
-                       PathHistories::ray_of(arrival.history, wave_.bounce),
+  RayInfo ray = PathHistories::ray_of(arrival.history, wave_.bounce);
+  ray.transparent_depth = wave_.transparent_depth(arrival.paths.id);
+  const HitPoint point(world_.geometry(), arrival.reader, surface, arrival.paths.lanes, ray,
                        {.viewer = &wave_.context.viewer,
                         .caster = &world_.caster(),
                         .sampler = &sampler,
@@ -68,6 +69,9 @@ void HitShader::scatter(const Arrival& arrival) {
   const auto& [paths, reader, surface, history, chain] = arrival;
   paths.lanes &= has_flag(reader.flags(), Part::kGlass) | !wave_.is_spent(paths.id);
   if (wave_.histories.are_kept()) paths.lanes &= !is_past_limits(history);
+  if (wave_.transparent_depths.are_kept()) {
+    paths.lanes &= !(wave_.transparent_depth(paths.id) > *wave_.context.limits.transparent_bounces);
+  }
   if (!any(paths.lanes)) return;
 
   const Sampler sampler = wave_.sampler(paths.id);

@@ -122,7 +122,7 @@ class BlockTracer {
       const Int x = Film::column(pixel) + block.x;
       const Int y = Film::row(pixel) + block.y;
 
-      const Sampler sampler = wave_.sampler(PathId::of(pixel, id.sample() >> context_.camera_ray_shift));
+      const Sampler sampler = wave_.camera_sampler(id);
       const Vec2 random = sampler.pair(kPixelDimension);
       const Vec2 at{to_float(x) + (filter_offset(random.x) + 0.5F), to_float(y) + (filter_offset(random.y) + 0.5F)};
       const Ray ray = camera_ray(camera, context_.viewer.frame, at,
@@ -163,6 +163,7 @@ class BlockTracer {
     const auto kind = from_camera ? RayCaster::Kind::kCamera : RayCaster::Kind::kScattered;
     const uint32_t any_flags = world_.geometry().any_flags;
     CastOptions options{.viewer = &context_.viewer};
+    if (wave_.transparent_depths.are_kept()) options.passed_cutouts = &passed_cutouts_;
     wave_.hits.clear();
     groups_.resize(wave_.paths.size() + kLanes);
     for (int first = 0; first < wave_.paths.size(); first += kLanes) {
@@ -175,12 +176,14 @@ class BlockTracer {
       const RayRange range = from_camera ? clipped_range(context_.viewer.camera, stored.direction) : RayRange();
       options.start = range.start;
       RayCaster::Result result =
-          world_.caster().intersect({stored.origin, stored.direction}, lanes, kind, range.end, options);
+          world_.caster().intersect({stored.origin, stored.direction, wave_.time(id)}, lanes, kind, range.end, options);
+      Int depth = wave_.transparent_depth(id, /*bounces_ago=*/1);
+      count_crossings(first, lanes, result.cutouts, depth);
       Color lamps(0.0F);
       add_lamps(first, result.distance, lanes, lamps);
-      if ((any_flags & Part::kTinted) != 0) pass_tinted(first, kind, range.end, options, result, lamps);
+      if ((any_flags & Part::kTinted) != 0) pass_tinted(first, kind, range.end, options, result, lamps, depth);
 
-      const auto& [found, hit, distance] = result;
+      const auto& [found, hit, distance, cutouts] = result;
       wave_.hits.push(Mask::every(true),
                       {.part = hit.part, .primitive = hit.primitive, .u = hit.weights.x, .v = hit.weights.y});
       const Int material = gather_records(world_.geometry().parts.data(), hit.part).material;
@@ -190,6 +193,20 @@ class BlockTracer {
         wave_.film.add(id.pixel(), Color(0.0F), select(found, 1.0F, 1.0F - passed), found | (lanes & (passed != 1.0F)));
       }
     }
+  }
+
+  // The queued paths from `first` on have crossed more see-through surfaces. One past the limit still finds what glows
+  // next, and any after that stop it.
+  KILN_INLINE void count_crossings(int first, Mask lanes, Int crossed, Int& depth) {
+    if (!wave_.transparent_depths.are_kept()) return;
+    Lanes<QueuedPath> stored = load_records(wave_.paths.data() + first);
+    const PathId id{stored.id};
+    depth = select(lanes, depth + crossed, depth);
+    wave_.transparent_depths.store(lanes, {id.camera_ray(), id.number()}, wave_.bounce, depth);
+    const Mask stopped = lanes & (depth > *context_.limits.transparent_bounces + 1);
+    if (!any(stopped)) return;
+    stored.throughput = select(stopped, Color(0.0F), stored.throughput);
+    store_records(wave_.paths.data() + first, stored);
   }
 
   // Adds the lamps that the queued paths from `first` on pass before this distance, less those that were `added`.
@@ -204,7 +221,7 @@ class BlockTracer {
 
   // At each tinted surface, a path either stops or goes on, and its throughput makes up for the other.
   void pass_tinted(int first, RayCaster::Kind kind, Float length, const CastOptions& options, RayCaster::Result& result,
-                   Color& lamps) {
+                   Color& lamps, Int& depth) {
     QueuedPath* run = wave_.paths.data() + first;
     Mask lanes = result.found;
     for (int layer = 0; layer < kMostCrossings; ++layer) {
@@ -212,9 +229,9 @@ class BlockTracer {
       if (!any(lanes)) return;
       Lanes<QueuedPath> stored = load_records(run);
       const PathId id{stored.id};
-      const Ray ray{stored.origin, stored.direction};
+      const Ray ray{stored.origin, stored.direction, result.hit.time};
       RayInfo info = PathHistories::ray_of(wave_.histories.load(id.number(), wave_.bounce), wave_.bounce);
-      info.transparent_depth = layer;
+      info.transparent_depth = wave_.transparent_depths.are_kept() ? depth : layer;
       const auto [passes, solid] = transparency_at(context_, ray, result.hit, lanes, info);
       const Float chance = select(average(passes) > 0.0F, average(passes) / (average(passes) + solid), 0.0F);
       const uint32_t dimension = kFirstTransparencyDimension + wave_.bounce * (kMostCrossings + 1) + layer;
@@ -224,13 +241,16 @@ class BlockTracer {
       store_records(run, stored);
       if (!any(goes_on)) return;
 
-      const auto [found, hit, distance] = world_.caster().intersect_past(result, ray, goes_on, kind, length, options);
-      result = {found | (result.found & !goes_on),
-                {select(goes_on, hit.part, result.hit.part),
-                 select(goes_on, hit.primitive, result.hit.primitive),
-                 {select(goes_on, hit.weights.x, result.hit.weights.x),
-                  select(goes_on, hit.weights.y, result.hit.weights.y)}},
-                select(goes_on, distance, result.distance)};
+      const auto [found, hit, distance, cutouts] =
+          world_.caster().intersect_past(result, ray, goes_on, kind, length, options);
+      count_crossings(first, goes_on, cutouts + 1, depth);
+      result = {
+          found | (result.found & !goes_on),
+          {select(goes_on, hit.part, result.hit.part),
+           select(goes_on, hit.primitive, result.hit.primitive),
+           {select(goes_on, hit.weights.x, result.hit.weights.x), select(goes_on, hit.weights.y, result.hit.weights.y)},
+           ray.time},
+          select(goes_on, distance, result.distance)};
       add_lamps(first, distance, goes_on, lamps);
       lanes = found;
     }
@@ -274,7 +294,7 @@ class BlockTracer {
     const int hits = sort_paths();
     for_sorted_paths(0, hits, [&](Paths& paths, Int index) {
       const Lanes<QueuedHit> hit = gather_records(wave_.hits.data(), index);
-      hit_shader_.shade(paths, {hit.part, hit.primitive, {hit.u, hit.v}});
+      hit_shader_.shade(paths, {hit.part, hit.primitive, {hit.u, hit.v}, wave_.time(paths.id)});
     });
 
     const auto& backdrop = world_.scene().environment.backdrop;
@@ -305,6 +325,7 @@ class BlockTracer {
   std::vector<int32_t> pixels_;  // those within the frame
   std::vector<int32_t> groups_;
   std::vector<int32_t> order_;
+  std::vector<CastOptions::PassedCutout> passed_cutouts_;
 };
 
 }  // namespace

@@ -40,13 +40,13 @@ struct alignas(64) QueuedShadow {
   glm::vec3 direction;
   int32_t step;  // of the PathRecords, or one of the two values above
   glm::vec3 radiance;
-  int32_t pixel;
+  int32_t id;  // see PathId
   float odds;  // the density of a BSDF sample this way over that of the light sample; zero if that is exact
   int32_t medium;
   Passes passes;
   int32_t blockers;  // see LightControls
 };
-KILN_RECORD(QueuedShadow, origin, length, direction, step, radiance, pixel, odds, medium, passes, blockers);
+KILN_RECORD(QueuedShadow, origin, length, direction, step, radiance, id, odds, medium, passes, blockers);
 
 // Where the chosen lanes go when they are packed after `first` others. The rest get zero.
 KILN_INLINE Int packed_places(Mask lanes, int first) {

@@ -84,7 +84,8 @@ KILN_INLINE Mask Scatterer::lift_shadow_ray(Ray& ray, Float& reach) const {
   const Mask is_near = lanes & (reach < kInfinity);
   const Vec3 to_light = fma(ray.direction, reach, -lift);
   reach = select(is_near, length(to_light), reach);
-  ray = {select(lanes, receiver_.position + lift, ray.origin), select(is_near, to_light / reach, ray.direction)};
+  ray = {select(lanes, receiver_.position + lift, ray.origin), select(is_near, to_light / reach, ray.direction),
+         ray.time};
   return lanes & (to_face < 0.0F);
 }
 

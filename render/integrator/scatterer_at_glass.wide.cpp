@@ -34,7 +34,7 @@ void Scatterer::sample_frosted_glass(const Copy& copy, LightSampler::Choice choi
   const Mask is_near = light.length < kInfinity;
   const FrostedSpread spread(light.direction, is_near);
   const Vec3 direction = spread.sample(copy.sampler.pair(wave_.dimension(kFrostedDimension)));
-  const Ray ray{surface_.start(direction), direction};
+  const Ray ray{surface_.start(direction), direction, vertex_.reader.time()};
   Mask lanes = (choice.chance > 0.0F) & is_allowed(direction) & world.frosted_glass()->is_crossed({ray, kInfinity});
   if (!any(lanes)) return;
   const Bsdf::Scatter scatter = bsdf_.evaluate(direction);
@@ -70,8 +70,8 @@ Mask Scatterer::sample_out_of_solid(const Copy& copy, const LightSample& light) 
   const Int medium = step_->arriving_medium();
   Mask lanes = (medium != Media::kAir) & (lobes_.layers.transmission == 0.0F) & (light.density > 0.0F);
   if (!any(lanes)) return lanes;
-  GlassShadow shadow(*wave_.context.world, wave_.media, {receiver_.position, light.direction}, light.length, medium,
-                     lanes);
+  GlassShadow shadow(*wave_.context.world, wave_.media, {receiver_.position, light.direction, vertex_.reader.time()},
+                     light.length, medium, lanes);
   const GlassShadow::Refraction refraction = shadow.aim_out_of_solid();
   const Bsdf::Scatter scatter = bsdf_.evaluate(refraction.direction);
   lanes = refraction.lanes & is_allowed(refraction.direction) & is_lit(scatter.value);

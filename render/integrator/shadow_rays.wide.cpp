@@ -5,9 +5,9 @@
 namespace kiln::KILN_ISA {
 namespace {
 
-KILN_INLINE void add_unshadowed(Wave& wave, Mask lanes, const Color& radiance, Int pixel, Int step) {
+KILN_INLINE void add_unshadowed(Wave& wave, Mask lanes, const Color& radiance, PathId id, Int step) {
   const Mask uncovers = step == QueuedShadow::kUncovers;
-  wave.film.add(pixel, select(uncovers, Color(0.0F), radiance), select(uncovers, -average(radiance), 0.0F), lanes);
+  wave.film.add(id.pixel(), select(uncovers, Color(0.0F), radiance), select(uncovers, -average(radiance), 0.0F), lanes);
   wave.recorder.add_direct(lanes, step, radiance);
 }
 
@@ -15,7 +15,8 @@ void follow_through_glass(Wave& wave) {
   for (int first = 0; first < wave.glass_shadows.size(); first += kLanes) {
     const Lanes<QueuedShadow> ray = load_records(wave.glass_shadows.data() + first);
     const Mask lanes = Mask::first(wave.glass_shadows.size() - first);
-    GlassShadow shadow(*wave.context.world, wave.media, {ray.origin, ray.direction}, ray.length, ray.medium, lanes);
+    GlassShadow shadow(*wave.context.world, wave.media, {ray.origin, ray.direction, wave.time({ray.id})}, ray.length,
+                       ray.medium, lanes);
     Color passed = shadow.follow_straight(ray.passes == QueuedShadow::kAnyGlass, ray.passes == QueuedShadow::kNoGlass,
                                           ray.odds == 0.0F);
     // The radiance was weighed as if for open air.
@@ -25,7 +26,7 @@ void follow_through_glass(Wave& wave) {
                               .bsdf_density = ray.odds,
                               .lone = shadow.is_lone()};
     passed = passed * select(shadow.crossed(), way.shadow_share() * (1.0F + ray.odds), 1.0F);
-    add_unshadowed(wave, lanes & is_lit(passed), ray.radiance * passed, ray.pixel, ray.step);
+    add_unshadowed(wave, lanes & is_lit(passed), ray.radiance * passed, {ray.id}, ray.step);
   }
   wave.glass_shadows.clear();
 }
@@ -41,11 +42,18 @@ void cast_shadow_rays(Wave& wave) {
     const QueuedShadow* run = wave.shadows.data() + first;
     Lanes<QueuedShadow> ray = load_records(run);
     if ((world.geometry().any_flags & Part::kLinked) != 0) options.blockers = load_records(run).blockers;
-    auto [clear, dimmed, tinted] = world.caster().cast_shadow({ray.origin, ray.direction}, ray.length,
-                                                              Mask::first(wave.shadows.size() - first), options);
+    const PathId id{ray.id};
+    if (wave.transparent_depths.are_kept()) {
+      const PathLimits& limits = wave.context.limits;
+      options.most_crossings =
+          limits.transparent_shadow_bounces.value_or(*limits.transparent_bounces) - wave.transparent_depth(id);
+    }
+    const Ray cast{ray.origin, ray.direction, wave.time(id)};
+    auto [clear, dimmed, tinted] =
+        world.caster().cast_shadow(cast, ray.length, Mask::first(wave.shadows.size() - first), options);
     if (any(clear & tinted)) {
-      ray.radiance = ray.radiance * tint_of_shadows(wave.context, {ray.origin, ray.direction}, ray.length,
-                                                    clear & tinted, wave.bounce, options);
+      ray.radiance =
+          ray.radiance * tint_of_shadows(wave.context, cast, ray.length, clear & tinted, wave.bounce, options);
     }
     if (has_glass) {
       Lanes<QueuedShadow> whole = load_records(run);
@@ -53,7 +61,7 @@ void cast_shadow_rays(Wave& wave) {
       dimmed = clear & (dimmed | ((whole.medium != Media::kAir) & Mask::every(wave.media.any_absorbs())));
       if (any(dimmed)) wave.glass_shadows.push(dimmed, whole);
     }
-    add_unshadowed(wave, clear & !dimmed, ray.radiance, ray.pixel, ray.step);
+    add_unshadowed(wave, clear & !dimmed, ray.radiance, {ray.id}, ray.step);
   }
   wave.shadows.clear();
   follow_through_glass(wave);

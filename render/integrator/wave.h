@@ -9,6 +9,7 @@
 #include "render/integrator/path_history.h"
 #include "render/integrator/queues.h"
 #include "render/integrator/sampler.h"
+#include "render/integrator/transparent_depths.h"
 #include "render/render_context.h"
 
 namespace kiln::KILN_ISA {
@@ -28,6 +29,8 @@ inline constexpr uint32_t kDimensionsForEachBounce = kKeyLightDimension + KeyLig
 // Dimensions that few scenes use come after all the others.
 inline constexpr uint32_t kFirstGraphDimension = 1 << 24;
 inline constexpr uint32_t kFirstTransparencyDimension = 1 << 25;
+inline constexpr uint32_t kTimeDimension = 1 << 26;
+inline constexpr uint32_t kWavelengthDimension = kTimeDimension + 1;
 
 // A wave has this many samples of each pixel: enough to keep vectors full for several bounces, and few enough that
 // its queues stay in the cache.
@@ -55,10 +58,14 @@ struct PathId {
   KILN_INLINE PathId with_guided(Mask guided) const { return {select(guided, bits | 1 << 20, bits & ~(1 << 20))}; }
 
   // How many of its bounces went through glass. Those are not held to a job's limit.
-  KILN_INLINE Int crossings() const { return bits >> 21; }
+  KILN_INLINE Int crossings() const { return bits >> 21 & 0x3ff; }
   KILN_INLINE PathId with_crossing(Mask lanes) const {
     return {select(lanes & (crossings() < kMostCrossings), bits + (1 << 21), bits)};
   }
+
+  // Whether it has been dispersed, and so carries just its own wavelength.
+  KILN_INLINE Mask is_dispersed() const { return bits < 0; }
+  KILN_INLINE PathId with_dispersion(Mask lanes) const { return {select(lanes, bits | INT32_MIN, bits)}; }
 
   // Without those marks or copies, it counts the wave's paths.
   KILN_INLINE Int camera_ray() const { return bits & 0xfff; }
@@ -128,6 +135,10 @@ struct Wave {
                                   (context.world->geometry().any_flags & (Part::kUsesGraph | Part::kHidden)) != 0
                               ? PathId::kNumbers
                               : 0};
+  TransparentDepths transparent_depths{context.limits.transparent_bounces && (context.world->geometry().any_flags &
+                                                                              (Part::kSeeThrough | Part::kTinted)) != 0
+                                           ? PathId::kNumbers
+                                           : 0};
   int first_sample = 0;
   uint32_t block_seed = 0;
   int bounce = 0;
@@ -172,6 +183,17 @@ struct Wave {
     const auto stride = static_cast<int32_t>(std::bit_ceil(static_cast<uint32_t>(context.samples)));
     return {pixel_seed(id), as<Uint>(id.copy() * stride + id.sample() + first_sample)};
   }
+  // For what all the rays of a path have in common.
+  KILN_INLINE Sampler camera_sampler(PathId id) const {
+    return sampler(PathId::of(id.pixel(), id.sample() >> context.camera_ray_shift));
+  }
+  KILN_INLINE Float time(PathId id) const {
+    return context.has_motion ? camera_sampler(id).single(kTimeDimension) : 0.0F;
+  }
+  // The see-through surfaces before the paths' latest hits, or with `bounces_ago` before earlier ones.
+  KILN_INLINE Int transparent_depth(PathId id, int bounces_ago = 0) const {
+    return transparent_depths.load({id.camera_ray(), id.number()}, bounce - bounces_ago);
+  }
   uint32_t dimension(BounceDimension use) const {
     return kFirstBounceDimension + bounce * kDimensionsForEachBounce + use;
   }
@@ -182,7 +204,10 @@ struct Wave {
   // What a pixel gets of a path's light, which met this many surfaces on its way from the lamp.
   KILN_INLINE Color received(PathId id, const Color& radiance, int surfaces) const {
     const Float share = 1.0F / id.copies();
-    const auto share_within = [&](float limit) { return min(limit / max(max_component(radiance), limit), 1.0F); };
+    const auto share_within = [&](float limit) {
+      const Float size = context.limits.clamp_by_mean == true ? average(abs(radiance)) : max_component(radiance);
+      return min(limit / max(size, limit), 1.0F);
+    };
     const std::optional<double>& direct_limit = context.limits.clamp_direct;
     const Float direct = direct_limit ? share_within(static_cast<float>(*direct_limit)) : 1.0F;
     if (surfaces < 2) return radiance * (share * direct);
@@ -216,7 +241,7 @@ struct Wave {
                          .direction = ray.direction,
                          .step = step,
                          .radiance = received(id, radiance, bounce + 1),
-                         .pixel = id.pixel(),
+                         .id = id.bits,
                          .odds = terms.odds,
                          .medium = terms.medium,
                          .passes = terms.passes,

@@ -9,6 +9,7 @@
 namespace kiln::KILN_ISA {
 
 class Closure;
+struct SubsurfaceEntry;
 
 // How a batch of points with shader graphs scatters light: a weighted sum of BSDFs, as in Cycles. Lanes may come from
 // different materials. Directions have z up, are in world space, and point away from the surface.
@@ -59,10 +60,18 @@ class Closures {
     Int kinds;  // the RayKinds of the closure that was chosen
   };
   Sample sample(const Vec2& random) const;
+  // For the lanes in which the same random numbers have given a kSubsurfaceRay.
+  SubsurfaceEntry subsurface_entry(const Vec2& random) const;
+  // Where light that has come from under the surface leaves it: the normal of those closures, or else the point's.
+  Vec3 subsurface_normal() const;
 
  private:
   std::span<const std::unique_ptr<Closure>> used() const { return {slots_.data(), used_}; }
   Closure& next_slot(Kind kind);
+  struct Choice {
+    Float start, chance;
+  };
+  Choice choose(Float random) const;
 
   const ShadingPoint* point_ = nullptr;
   // Each holds one closure in each of its lanes. Those past the used ones wait for a later batch.

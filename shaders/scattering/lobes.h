@@ -12,6 +12,12 @@ struct Layers {
   Float transmission = 0.0F;
   // The index of refraction beyond the surface over that on the viewer's side. A thin wall has 1.
   Float relative_ior = 1.0F;
+  // 20 over the Abbe number. The renderer sets the index above for each path's wavelength.
+  Float dispersion = 0.0F;
+
+  // The share of the diffuse light that leaves on the far side, and its colour.
+  Float diffuse_transmission = 0.0F;
+  Color diffuse_transmission_color{1.0F};
 
   Float anisotropy = 0.0F;
   Vec3 anisotropy_direction{0.0F};
@@ -31,7 +37,16 @@ struct Layers {
 // The parameters of physically based scattering. Lanes may come from different materials.
 struct Lobes {
   // A batch pays for a layer only when one of its lanes has it.
-  enum Feature : uint8_t { kSpecular = 1, kTransmission = 2, kAnisotropy = 4, kCoat = 8, kSheen = 16, kFilm = 32 };
+  enum Feature : uint8_t {
+    kSpecular = 1,
+    kTransmission = 2,
+    kAnisotropy = 4,
+    kCoat = 8,
+    kSheen = 16,
+    kFilm = 32,
+    kDiffuseTransmission = 64,
+    kDispersion = 128
+  };
 
   Mask lanes = Mask::every(false);
   Vec3 normal{0.0F, 0.0F, 1.0F};

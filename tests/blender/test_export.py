@@ -291,14 +291,6 @@ class Settings(harness.Case):
         (editor.strips if hasattr(editor, "strips") else editor.sequences).new_meta("Titles", 1, 1)
         self.assertEqual(self.export().warnings, ['scene "Scene": Kiln renders it without the video sequencer'])
 
-    def test_a_low_limit_on_transparent_bounces_is_a_warning_if_anything_is_transparent(self) -> None:
-        harness.plane(plain(1))
-        self.assertEqual(self.export().warnings, [])
-        harness.plane(harness.material(lambda graph: graph.node("BsdfPrincipled", {"Alpha": 0.5})))
-        self.assertIn("behind 8 transparent surfaces", self.export().warnings[0])
-        self.scene.cycles.transparent_max_bounces = 64
-        self.assertEqual(self.export().warnings, [])
-
     def test_a_shading_offset_and_a_shadow_catcher_are_warnings(self) -> None:
         ball = harness.sphere(is_shadow_catcher=True)
         if hasattr(ball, "shadow_terminator_shading_offset"):
