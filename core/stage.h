@@ -3,6 +3,7 @@
 #include <array>
 #include <functional>
 #include <optional>
+#include <memory>
 #include <span>
 #include <string>
 #include <vector>
@@ -55,8 +56,10 @@ struct Stage {
   // What the user sees in progress and errors. It is not part of a task's name.
   std::string label;
   Value parameters;
-  // Every blob that the kernel may ask for.
+  // Every blob that the kernel may ask for. A stage that has some of its own may share the rest with others, as the
+  // frames of an animation do.
   std::vector<Hash> assets;
+  std::shared_ptr<const std::vector<Hash>> shared_assets;
   Tiling tiling;
   std::vector<StageInput> inputs;
   // An imported grid has no kernel and no tasks: these are its tiles.
