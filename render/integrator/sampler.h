@@ -22,6 +22,13 @@ class Sampler {
  public:
   KILN_INLINE Sampler(Uint seed, Uint sample) : seed_(seed), reversed_sample_(reverse_bits(sample)) {}
 
+  // The same sample, with a new set of dimensions.
+  KILN_INLINE Sampler renewed() const {
+    Sampler other = *this;
+    other.seed_ = mix_bits(~seed_);
+    return other;
+  }
+
   KILN_INLINE Vec2 pair(uint32_t dimension) const {
     const Uint seed = seed_for(dimension);
     const Uint index = shuffled(seed);

@@ -31,6 +31,7 @@ inline constexpr uint32_t kFirstGraphDimension = 1 << 24;
 inline constexpr uint32_t kFirstTransparencyDimension = 1 << 25;
 inline constexpr uint32_t kTimeDimension = 1 << 26;
 inline constexpr uint32_t kWavelengthDimension = kTimeDimension + 1;
+inline constexpr uint32_t kFirstSubsurfaceDimension = kTimeDimension + 16;
 
 // A wave has this many samples of each pixel: enough to keep vectors full for several bounces, and few enough that
 // its queues stay in the cache.
