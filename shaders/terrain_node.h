@@ -41,7 +41,12 @@ struct NodeType {
   double cost = 0.2;
   // The parameter that takes points, and nothing else.
   std::string_view takes_points;
+  // Its `plan` also gives kLinesResult.
+  bool has_lines = false;
 };
+
+// A list of LinePoint, which only a file can take.
+inline constexpr int kLinesResult = -1;
 
 inline constexpr Parameter kInputParameter{
     .name = "input", .type = Type::kNode, .required = true, .help = "The node to read."};
