@@ -83,6 +83,14 @@ struct TerrainObject {
   glm::mat4x3 transform{1};
   glm::vec2 extent{1};
   std::vector<glm::mat4x3> motion;  // as an instance's
+  // The stored form of its TerrainContents (scene/terrain_contents.h). Null for bare, coloured ground.
+  Value contents;
+};
+
+// The view of a camera whose height, and that of the point that it looks at, are measured from the terrain below.
+struct GroundedView {
+  glm::vec3 look_at{0};
+  glm::vec3 up{0, 1, 0};
 };
 
 enum class LightType : uint8_t { kSun, kPoint, kSpot, kRectangle, kDisc };
@@ -286,6 +294,8 @@ struct Scene {
   std::vector<Value> materials;
   std::vector<Light> lights;
   Camera camera;
+  // Only workers know the ground, so they lift the camera.
+  std::optional<GroundedView> grounded_view;
   Environment environment;
   std::vector<Subdivision> subdivisions;
   std::vector<GridSet> grids;

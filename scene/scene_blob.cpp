@@ -5,6 +5,7 @@
 #include <climits>
 #include <glm/geometric.hpp>
 #include <glm/gtc/type_ptr.hpp>
+#include <glm/mat2x3.hpp>
 
 #include "core/check.h"
 #include "core/error.h"
@@ -344,12 +345,14 @@ void store_terrain(const TerrainObject& terrain, v1::SceneTerrain& stored) {
   stored.set_material(terrain.material);
   store(terrain.transform, stored.mutable_transform());
   store(terrain.extent, stored.mutable_extent());
+  if (!terrain.contents.is_null()) stored.set_contents(terrain.contents.dump());
 }
 
 TerrainObject load_terrain(const v1::SceneTerrain& stored, size_t materials) {
   const TerrainObject terrain{.material = stored.material(),
                               .transform = load<glm::mat4x3>(span_of(stored.transform())),
-                              .extent = load<glm::vec2>(span_of(stored.extent()))};
+                              .extent = load<glm::vec2>(span_of(stored.extent())),
+                              .contents = stored.contents().empty() ? Value() : Value::parse(stored.contents())};
   expect(terrain.material < materials && terrain.extent.x > 0 && terrain.extent.y > 0);
   return terrain;
 }
@@ -376,6 +379,8 @@ std::string encode_scene(const Scene& scene) {
     store(attribute.values, column.mutable_values());
   }
   for (const TerrainObject& terrain : scene.terrains) store_terrain(terrain, *stored.add_terrains());
+  if (const auto& view = scene.grounded_view)
+    store(glm::mat2x3(view->look_at, view->up), stored.mutable_grounded_view());
   for (const Value& material : scene.materials) stored.add_materials(material.dump());
   for (const Light& light : scene.lights) store_light(light, *stored.add_lights());
   store_dicing(scene, stored);
@@ -409,6 +414,10 @@ Scene decode_scene(std::string_view blob) {
   }
   for (const v1::SceneTerrain& terrain : stored.terrains()) {
     scene.terrains.push_back(load_terrain(terrain, scene.materials.size()));
+  }
+  if (!stored.grounded_view().empty()) {
+    const auto view = load<glm::mat2x3>(span_of(stored.grounded_view()));
+    scene.grounded_view = {view[0], view[1]};
   }
   for (const v1::SceneLight& light : stored.lights()) {
     scene.lights.push_back(load_light(light, stored.materials_size()));

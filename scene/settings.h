@@ -120,11 +120,14 @@ struct StagedFrame {
   Hash scene;
   // The meshes and bitmaps that it uses and some other frame does not.
   std::vector<Hash> assets;
+  // For each terrain, the sample around which the view needs the most detail.
+  std::vector<glm::ivec2> terrain_focus;
 
   static void fields(auto& self, auto& io) {
     io.required("number", self.number);
     io.required("scene", self.scene);
     io.optional("assets", self.assets);
+    io.optional("terrain_focus", self.terrain_focus);
   }
 };
 
@@ -143,6 +146,8 @@ struct RenderSettings : RenderOptions {
   std::vector<RenderPass> compositor_passes;
   // The settings of a terrain job for each TerrainObject. Its planner checks them.
   std::vector<Value> terrains;
+  // The TerrainObject::contents of each, or none.
+  std::vector<Value> terrain_contents;
   // Those on which an animation's exposure is metered, if it adapts. Both lists are in order.
   std::vector<StagedFrame> meter_frames;
   std::vector<StagedFrame> frames;
@@ -157,6 +162,7 @@ struct RenderSettings : RenderOptions {
     io.optional("compositor", self.compositor);
     io.optional("compositor_passes", self.compositor_passes);
     io.optional("terrains", self.terrains);
+    io.optional("terrain_contents", self.terrain_contents);
     io.optional("meter_frames", self.meter_frames);
     io.required("frames", self.frames);
   }
