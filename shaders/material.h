@@ -54,6 +54,8 @@ class Material {
   bool uses_graph() const { return uses_graph_; }
   // Whether shade() scatters by closures, and not by lobes.
   virtual bool has_closures() const { return false; }
+  // Whether only shade() knows its colour and normal, so that they must be read from its lobes.
+  virtual bool is_procedural() const { return false; }
 
   // If light passes through it, it does so by the lobes that set_lobes() gives.
   virtual std::optional<Glass> glass() const { return std::nullopt; }
