@@ -80,4 +80,14 @@ KILN_INLINE Float reuse(Float random, Float start, Float width) {
   return clamp((random - start) / max(width, std::numeric_limits<float>::min()), 0.0F, kBelowOne);
 }
 
+// A reservoir of one: returns where a newcomer replaces the sample that is kept, which in the end has been drawn in
+// proportion to its weight. One random number, `chance`, serves for every offer.
+KILN_INLINE Mask offer_to_reservoir(Float weight, Float& total, Float& chance) {
+  total += weight;
+  const Float share = select(weight > 0.0F, weight / total, 0.0F);
+  const Mask takes = chance < share;
+  chance = reuse(chance, select(takes, 0.0F, share), select(takes, share, 1.0F - share));
+  return takes;
+}
+
 }  // namespace kiln::KILN_ISA

@@ -20,6 +20,13 @@ struct Hit {
   Float time = 0.0F;  // the ray's
 };
 
+KILN_INLINE Hit select(Mask lanes, const Hit& chosen, const Hit& other) {
+  return {select(lanes, chosen.part, other.part),
+          select(lanes, chosen.primitive, other.primitive),
+          {select(lanes, chosen.weights.x, other.weights.x), select(lanes, chosen.weights.y, other.weights.y)},
+          select(lanes, chosen.time, other.time)};
+}
+
 KILN_INLINE Mask has_flag(Int flags, uint32_t flag) { return (flags & static_cast<int32_t>(flag)) != 0; }
 
 // A number that the parts of one object share, in a scene with graphs. An instance that is no part of an object is one

@@ -8,16 +8,6 @@ KILN_INLINE KeyLight as_key_light(const LightSample& sample) {
   return {sample.direction, sample.radiance * scale, sample.direction, sample.length};
 }
 
-// A reservoir of one: returns where a newcomer replaces the sample that is kept, which in the end has been drawn in
-// proportion to its weight. One random number, `chance`, serves for every offer.
-KILN_INLINE Mask offer(Float weight, Float& total, Float& chance) {
-  total += weight;
-  const Float share = select(weight > 0.0F, weight / total, 0.0F);
-  const Mask takes = chance < share;
-  chance = reuse(chance, select(takes, 0.0F, share), select(takes, share, 1.0F - share));
-  return takes;
-}
-
 }  // namespace
 
 // Lights that share a ray take it in proportion to what they would add.
@@ -34,7 +24,7 @@ void KeyLighting::show_unless_shadowed(Mask lanes, const Color& radiance, const 
     if (request == kMostShadowRays) chances_.fill(sampler_->single(dimension_ + 1));
   }
   const Float weight = select(lanes, average(abs(radiance)), 0.0F);
-  const Mask takes = offer(weight, ray.all_weights, chance);
+  const Mask takes = offer_to_reservoir(weight, ray.all_weights, chance);
   ray = {select(takes, radiance, ray.radiance), select(takes, light.shadow_direction, ray.direction),
          select(takes, light.shadow_length, ray.length), select(takes, weight, ray.own_weight), ray.all_weights};
 }
@@ -55,7 +45,8 @@ void KeyLighting::show_shadow_on_background(Mask lanes, const Surface& surface) 
     const auto step = static_cast<float>(i);
     const Vec2 at{(first.x + step) * (kBelowOne / kCandidates), fract(first.y + step * std::numbers::phi_v<float>)};
     const KeyLight light = as_key_light(lights.sample(lights.choose(weights, at, lanes), open.position));
-    const Mask takes = offer(luminance(light.strength) * max(dot(light.direction, open.normal), 0.0F), total, chance);
+    const Mask takes =
+        offer_to_reservoir(luminance(light.strength) * max(dot(light.direction, open.normal), 0.0F), total, chance);
     chosen.shadow_direction = select(takes, light.shadow_direction, chosen.shadow_direction);
     chosen.shadow_length = select(takes, light.shadow_length, chosen.shadow_length);
   }
