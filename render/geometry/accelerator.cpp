@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <tbb/parallel_for.h>
 
+#include <algorithm>
 #include <map>
 
 #include "core/error.h"
@@ -51,8 +52,9 @@ Hash hash_of(const std::vector<Element>& elements) {
 
 class Builder {
  public:
-  Builder(const Geometry& geometry, Isa isa, RTCFilterFunctionN filter, SharedTrees& shared)
-      : geometry_(geometry), filter_(filter), shared_(shared), device_(shared.device.get("", [&] {
+  Builder(const Geometry& geometry, Isa isa, RTCFilterFunctionN filter, SharedTrees& shared,
+          std::span<const uint32_t> chosen = {})
+      : geometry_(geometry), chosen_(chosen), filter_(filter), shared_(shared), device_(shared.device.get("", [&] {
           auto device = std::make_shared<const embree::Owned<RTCDevice>>(rtcNewDevice(device_settings(isa)));
           check(device->get());
           return device;
@@ -78,7 +80,7 @@ class Builder {
       tree.scene = new_scene(triangles, primitives);
       std::map<std::pair<uint32_t, uint32_t>, RTCScene> prototypes;
       for (unsigned part = first; part < tables.parts.size(); ++part) {
-        if (tables.ranges[part].triangle_count == 0) continue;
+        if (tables.ranges[part].triangle_count == 0 || !holds(part)) continue;
         if ((tables.parts[part].flags & Part::kInstanced) == 0) {
           rtcAttachGeometryByID(tree.scene.get(), in_tables(tables, part).get(), part);
           continue;
@@ -101,7 +103,14 @@ class Builder {
   }
 
  private:
-  uint32_t filter_flags(unsigned part) const { return geometry_.parts[part].flags & Part::kFilteredInShadow; }
+  bool holds(unsigned part) const {
+    if (!chosen_.empty()) return std::ranges::binary_search(chosen_, part);
+    return (geometry_.parts[part].flags & Part::kNoSurface) == 0;
+  }
+
+  uint32_t filter_flags(unsigned part) const {
+    return chosen_.empty() ? geometry_.parts[part].flags & Part::kFilteredInShadow : Part::kFiltered;
+  }
 
   bool filters_queries() const {
     const auto has = [&](Part::Flag flag) { return (geometry_.any_flags & flag) != 0; };
@@ -188,6 +197,7 @@ class Builder {
   }
 
   const Geometry& geometry_;
+  std::span<const uint32_t> chosen_;  // in order; if there are none, it takes all parts that have a surface
   RTCFilterFunctionN filter_;
   SharedTrees& shared_;
   std::shared_ptr<const embree::Owned<RTCDevice>> device_;
@@ -204,6 +214,15 @@ Accelerator::Accelerator(const Geometry& geometry, Isa isa, RTCFilterFunctionN f
   if (still_parts < geometry.parts.size())
     trees_.push_back(builder.tree_of(geometry, still_parts, geometry.triangles.size() - still_triangles));
   for (const std::shared_ptr<const Tree>& tree : trees_) scenes_.push_back(tree->scene.get());
+}
+
+Accelerator::Accelerator(const Geometry& geometry, std::span<const uint32_t> parts, Isa isa,
+                         RTCFilterFunctionN filter) {
+  SharedTrees own;
+  size_t triangles = 0;
+  for (const uint32_t part : parts) triangles += geometry.ranges[part].triangle_count;
+  trees_.push_back(Builder(geometry, isa, filter, own, parts).tree_of(geometry, 0, triangles));
+  scenes_.push_back(trees_[0]->scene.get());
 }
 
 }  // namespace kiln

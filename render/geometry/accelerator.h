@@ -22,6 +22,8 @@ class Accelerator {
   // `filter` is run on hits on the parts that have a Part::kFiltered flag, or for a shadow ray a
   // Part::kFilteredInShadow flag. Throws Error if memory runs out.
   Accelerator(const Geometry& geometry, Isa isa, RTCFilterFunctionN filter, SharedTrees* shared);
+  // One tree over just these parts, even if they have no surface. `filter` is run on every hit.
+  Accelerator(const Geometry& geometry, std::span<const uint32_t> parts, Isa isa, RTCFilterFunctionN filter);
 
   // A ray is cast at each in turn. There are two if some parts are still and others move: an instance of the still
   // ones would slow every ray more.

@@ -1,79 +1,9 @@
 #include "render/geometry/ray_caster.h"
 
+#include "render/geometry/ray_packets.h"
+
 namespace kiln::KILN_ISA {
 namespace {
-
-using Packet = embree::Packet<kLanes>;
-constexpr auto kNone = static_cast<int32_t>(RTC_INVALID_GEOMETRY_ID);
-
-template <class Scalar>
-KILN_INLINE Int load_bits(const Scalar* from) {
-  return Int::load(reinterpret_cast<const int32_t*>(from));
-}
-
-struct alignas(64) Rays {
-  Packet::RayHit packet;
-  std::array<int32_t, kLanes> valid;
-
-  KILN_INLINE Rays(const Ray& ray, Float start, Float length, Mask lanes, float farthest_origin) {
-    auto& to = packet.ray;
-    ray.origin.x.store(to.org_x);
-    ray.origin.y.store(to.org_y);
-    ray.origin.z.store(to.org_z);
-    ray.direction.x.store(to.dir_x);
-    ray.direction.y.store(to.dir_y);
-    ray.direction.z.store(to.dir_z);
-    start.store(to.tnear);
-    ray.time.store(to.time);
-    length.store(to.tfar);
-    Uint(~0U).store(to.mask);
-    as<Uint>(Int::lane_index()).store(to.id);
-    Uint(0U).store(to.flags);
-    // It also leaves out what is not finite.
-    const Mask sound = (average(abs(ray.origin) + abs(ray.direction)) < farthest_origin / 3) & (length >= start);
-    select(lanes & sound, Int(-1), 0).store(valid.data());
-  }
-};
-
-// The candidate hits that Embree passes to a filter: a whole packet, or fewer where it has split one.
-class Candidates {
- public:
-  explicit Candidates(const RTCFilterFunctionNArguments& arguments)
-      : rays_(arguments.ray), hits_(arguments.hit), count_(arguments.N), lanes_(bits(arguments.valid[0]) != 0) {}
-
-  Mask lanes() const { return lanes_; }
-
-  Hit hit() const {
-    const Int instance = bits(RTCHitN_instID(hits_, count_, 0, 0));
-    return {select(lanes_, select(instance == kNone, bits(RTCHitN_geomID(hits_, count_, 0)), instance), 0),
-            select(lanes_, bits(RTCHitN_primID(hits_, count_, 0)), 0),
-            {number(RTCHitN_u(hits_, count_, 0)), number(RTCHitN_v(hits_, count_, 0))},
-            select(lanes_, number(RTCRayN_time(rays_, count_, 0)), 0.0F)};
-  }
-  Float distance() const { return number(RTCRayN_tfar(rays_, count_, 0)); }
-  // The lanes that the rays were cast in.
-  Int ids() const { return bits(RTCRayN_id(rays_, count_, 0)); }
-  // For an instance, these three are in its mesh's space.
-  Vec3 origin() const { return vector(RTCRayN_org_x(rays_, count_, 0)); }
-  Vec3 direction() const { return vector(RTCRayN_dir_x(rays_, count_, 0)); }
-  Vec3 normal() const { return vector(RTCHitN_Ng_x(hits_, count_, 0)); }
-
- private:
-  template <class Scalar>
-  KILN_INLINE Int bits(const Scalar& first) const {
-    if (count_ == kLanes) return load_bits(&first);
-    std::array<Scalar, kLanes> padded{};
-    std::copy_n(&first, count_, padded.begin());
-    return load_bits(padded.data());
-  }
-  KILN_INLINE Float number(const float& first) const { return as<Float>(bits(first)); }
-  KILN_INLINE Vec3 vector(const float& x) const { return {number(x), number((&x)[count_]), number((&x)[2 * count_])}; }
-
-  RTCRayN* rays_;
-  RTCHitN* hits_;
-  unsigned count_;
-  Mask lanes_;
-};
 
 // The same for the same ray and triangle, since Embree may offer a hit twice.
 Float chance_for(const Candidates& candidates, const Hit& hit) {
@@ -197,7 +127,7 @@ void RayCaster::filter(const RTCFilterFunctionNArguments* arguments) {
 
 RayCaster::Result RayCaster::intersect(const Ray& ray, Mask lanes, Kind kind, Float length,
                                        const CastOptions& options) const {
-  Rays rays(ray, options.start, length, lanes, geometry_.farthest_origin);
+  RayPacket rays(ray, options.start, length, lanes, geometry_.farthest_origin);
   auto& hit = rays.packet.hit;
   Uint(RTC_INVALID_GEOMETRY_ID).store(hit.geomID);
   Uint(RTC_INVALID_GEOMETRY_ID).store(hit.instID[0]);
@@ -215,10 +145,10 @@ RayCaster::Result RayCaster::intersect(const Ray& ray, Mask lanes, Kind kind, Fl
 
   const Int geometry = load_bits(hit.geomID);
   const Int instance = load_bits(hit.instID[0]);
-  const Mask found = geometry != kNone;
+  const Mask found = geometry != kNoGeometry;
   const Float distance = Float::load(rays.packet.ray.tfar);
   return {found,
-          {select(found, select(instance == kNone, geometry, instance), 0),
+          {select(found, select(instance == kNoGeometry, geometry, instance), 0),
            select(found, load_bits(hit.primID), 0),
            {select(found, Float::load(hit.u), 0.0F), select(found, Float::load(hit.v), 0.0F)},
            ray.time},
@@ -239,7 +169,7 @@ RayCaster::Result RayCaster::intersect_past(const Result& last, const Ray& ray, 
 }
 
 KILN_INLINE Mask RayCaster::occluded(const Ray& ray, Float length, Mask lanes, Context& context) const {
-  Rays rays(ray, 0.0F, length, lanes, geometry_.farthest_origin);
+  RayPacket rays(ray, 0.0F, length, lanes, geometry_.farthest_origin);
   // Never as coherent rays: Embree 3.13 can then loop for ever among instances.
   for (RTCScene scene : accelerator_.scenes()) {
     embree::cast(Packet::kOccluded, rays.valid.data(), scene, &rays.packet.ray, context, {});

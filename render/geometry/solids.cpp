@@ -1,3 +1,5 @@
+#include "render/geometry/solids.h"
+
 #include <algorithm>
 #include <glm/geometric.hpp>
 #include <glm/mat3x3.hpp>
@@ -5,19 +7,8 @@
 #include <map>
 #include <numeric>
 
-#include "render/geometry/geometry.h"
-
 namespace kiln {
 namespace {
-
-struct Measures {
-  glm::dvec3 net_area{0};  // zero for a closed mesh
-  double area = 0;
-  double volume = 0;  // negative if it is inside out
-
-  // Cracks and small holes do not count.
-  bool is_closed() const { return glm::length(net_area) < 0.02 * area; }
-};
 
 std::span<const Triangle> triangles_of(const Geometry& geometry, const MeshRange& range) {
   return std::span(geometry.triangles).subspan(range.first_triangle, range.triangle_count);
@@ -26,19 +17,6 @@ std::span<const Triangle> triangles_of(const Geometry& geometry, const MeshRange
 std::array<glm::dvec3, 3> corners_of(const Geometry& geometry, const Triangle& triangle) {
   const auto corner = [&](int i) { return glm::dvec3(geometry.vertices[triangle.vertices[i]].position); };
   return {corner(0), corner(1), corner(2)};
-}
-
-Measures measure(const Geometry& geometry, const MeshRange& range) {
-  Measures measures;
-  const glm::dvec3 origin = geometry.vertices[range.first_vertex].position;
-  for (const Triangle& triangle : triangles_of(geometry, range)) {
-    const auto [first, second, third] = corners_of(geometry, triangle);
-    const glm::dvec3 area = glm::cross(second - first, third - first) / 2.0;
-    measures.net_area += area;
-    measures.area += glm::length(area);
-    measures.volume += glm::dot(area, first - origin) / 3;
-  }
-  return measures;
 }
 
 // Vertices that lie in one place get one number, so that they move together and no crack opens.
@@ -83,7 +61,7 @@ void shrink(Geometry& geometry, const MeshRange& range, double most) {
 }
 
 // As the surface of a lake does.
-bool faces_up(const Measures& measures, const Part& part) {
+bool faces_up(const MeshMeasures& measures, const Part& part) {
   // The rows of the transform are its transpose's columns.
   const glm::dvec3 normal = glm::inverse(glm::dmat3(part.row_x, part.row_y, part.row_z)) * measures.net_area;
   return normal.y > 0.95 * glm::length(normal) && glm::length(measures.net_area) > 0.5 * measures.area;
@@ -91,16 +69,29 @@ bool faces_up(const Measures& measures, const Part& part) {
 
 }  // namespace
 
+MeshMeasures measure_mesh(const Geometry& geometry, const MeshRange& range) {
+  MeshMeasures measures;
+  const glm::dvec3 origin = geometry.vertices[range.first_vertex].position;
+  for (const Triangle& triangle : triangles_of(geometry, range)) {
+    const auto [first, second, third] = corners_of(geometry, triangle);
+    const glm::dvec3 area = glm::cross(second - first, third - first) / 2.0;
+    measures.net_area += area;
+    measures.area += glm::length(area);
+    measures.volume += glm::dot(area, first - origin) / 3;
+  }
+  return measures;
+}
+
 void prepare_solids(Geometry& geometry) {
-  std::map<uint32_t, Measures> meshes;
+  std::map<uint32_t, MeshMeasures> meshes;
   for (size_t i = 0; i < geometry.parts.size(); ++i) {
     Part& part = geometry.parts[i];
     const MeshRange& range = geometry.ranges[i];
     // A ray may pass one face of a see-through solid and meet the other.
     if ((part.flags & (Part::kSolid | Part::kSeeThrough)) != Part::kSolid || range.triangle_count == 0) continue;
     const auto [entry, is_new] = meshes.try_emplace(range.first_triangle);
-    Measures& measures = entry->second;
-    if (is_new) measures = measure(geometry, range);
+    MeshMeasures& measures = entry->second;
+    if (is_new) measures = measure_mesh(geometry, range);
     const bool has_inside = measures.is_closed() && measures.volume > 0;
     // A tenth of a pane's thickness.
     if (is_new && has_inside) shrink(geometry, range, 0.2 * measures.volume / measures.area);
