@@ -25,7 +25,7 @@ class Sampler {
   // The same sample, with a new set of dimensions.
   KILN_INLINE Sampler renewed() const {
     Sampler other = *this;
-    other.seed_ = mix_bits(~seed_);
+    other.seed_ = mix_bits(seed_ ^ ~0U);
     return other;
   }
 
