@@ -96,8 +96,6 @@ struct Product {
   std::string texture_stem;
   // Of a model.
   int variant = 0;
-  // The heights that a preset's points stand on, where its grid is not the bake's own.
-  std::optional<OutputId> ground;
 
   bool is_scattered() const { return content == ProductContent::kPoints || content == ProductContent::kModel; }
   bool is_mesh() const { return (format == TerrainFormat::kGlb || format == TerrainFormat::kObj) && !is_scattered(); }
