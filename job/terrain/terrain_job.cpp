@@ -2,6 +2,7 @@
 
 #include "core/error.h"
 #include "job/terrain/import_nodes.h"
+#include "job/terrain/line_nodes.h"
 #include "scene/stored.h"
 #include "scene/terrain/engine_sizes.h"
 #include "scene/terrain/terrain_bake.h"
@@ -62,6 +63,7 @@ Value import_terrain_job(const Value& written, const std::filesystem::path& fold
   Value job = check_object(terrain_job_declaration(), written, {context.locate});
   ImportNodes imports(job["nodes"], folder, context, options);
   job = with_presets_fitted(imports.empty() ? with_usual_map(job) : imports.with_map(job), context, options);
+  job = with_lines_read(job, folder, context, options);
   // The graph and the outputs are checked before any time is spent on reading heights.
   const TerrainBake bake(job, context);
   return bake.settings.with("imports", imports.read(bake.grid.size, blobs));

@@ -64,7 +64,8 @@ Json godot_settings(const MapGrid& grid, const ExportTiling& tiling) {
 }
 
 const char* content_name(const Product& product) {
-  constexpr std::array kNames{"numbers", "colors", "normals", "normals", "weights", "control"};
+  constexpr std::array kNames{"numbers", "colors", "normals", "normals", "weights",
+                              "control", "points", "model",   "lines"};
   return product.is_mesh() ? kMeshContent : kNames.at(static_cast<size_t>(product.content));
 }
 

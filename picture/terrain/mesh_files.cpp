@@ -89,6 +89,17 @@ Value gltf_document(const TileMesh& mesh, size_t png_bytes) {
 }
 
 void write_glb(const TileMesh& mesh, std::string png, const fs::path& path) {
+  if (mesh.triangle_count() == 0) {
+    // A tile may have no water, and glTF allows no empty mesh or buffer.
+    AtomicFile file(path);
+    begin_glb(file, Value::parse(R"({"asset": {"version": "2.0", "generator": "Kiln"}, "scene": 0,
+                                    "scenes": [{"nodes": [0]}], "nodes": [{"name": "terrain"}],
+                                    "buffers": [{"byteLength": 4}]})"),
+              4);
+    file.append(bytes_of(uint32_t{0}));
+    file.commit();
+    return;
+  }
   const Value document = gltf_document(mesh, png.size());
   png.resize(ceil_divide<int64_t>(std::ssize(png), 4) * 4, '\0');
   AtomicFile file(path);
@@ -136,7 +147,8 @@ void write_mesh_tile(const Product& product, int tile, const Raster& heights, co
     file.commit();
   }
   const Rect rect = product.tiling.rect(tile);
-  const Image samples = heights.read(rect.grown(1, 1));
+  Image samples = heights.read(rect.grown(1, 1));
+  if (product.content == ProductContent::kWater) level_dry_samples(samples, rect);
   for (int level = 0; level < product.levels_of_detail; ++level) {
     const TileMesh mesh(samples, grid, rect, level);
     const fs::path path = folder / product.file(tile, level);

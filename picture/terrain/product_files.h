@@ -29,4 +29,8 @@ void write_geotiff_map(const MapFile& file, const TerrainBake& bake);
 void write_mesh_tile(const Product& product, int tile, const Raster& heights, const MapGrid& grid,
                      const std::filesystem::path& folder);
 
+// The centre lines or outlines of a node, as CSV or GeoJSON.
+void write_lines(const Product& product, const Raster& list, const TerrainBake& bake,
+                 const std::filesystem::path& folder);
+
 }  // namespace kiln

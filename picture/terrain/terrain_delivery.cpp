@@ -116,6 +116,7 @@ class TerrainDelivery : public Delivery {
     write_maps(folder);
     for (const Product& product : bake_.products) {
       if (product.is_mesh()) write_meshes(product, folder);
+      if (product.content == ProductContent::kLines) write_lines(product, raster(product.output_id()), bake_, folder);
     }
     Checksums checksums = checksums_of(folder, std::span(names_).first(names_.size() - 1));
     AtomicFile manifest(folder / kManifestFile);
@@ -168,7 +169,7 @@ class TerrainDelivery : public Delivery {
       samples = 0;
     };
     for (const Product& product : bake_.products) {
-      if (product.is_mesh()) continue;
+      if (product.is_mesh() || product.content == ProductContent::kLines) continue;
       const int channels =
           std::max(static_cast<int>(product.sources.size()), product.content == ProductContent::kNumbers ? 1 : 3);
       for (int tile = 0; tile < product.tiling.count(); ++tile) {

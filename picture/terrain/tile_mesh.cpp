@@ -1,5 +1,6 @@
 #include "picture/terrain/tile_mesh.h"
 
+#include <glm/common.hpp>
 #include <glm/geometric.hpp>
 #include <limits>
 
@@ -17,15 +18,17 @@ void TileMesh::triangulate(int strip, const Visit& visit) const {
   const auto span = [&](int start, int total) { return start + 2 * stride_ > total ? total - start : stride_; };
   const int end = std::min((strip + 1) * kStripRows, cells.height - stride_ + 1);
   for (int y = ceil_divide(strip * kStripRows, stride_) * stride_; y < end; y += stride_) {
-    for (int x = 0; x < cells.width; x += span(x, cells.width)) {
-      const Rect quad{x, y, span(x, cells.width), span(y, cells.height)};
-      const bool on_border = x == 0 || y == 0 || quad.right() == cells.width || quad.bottom() == cells.height;
+    for (int x = 0; x < cells.width;) {
+      const Rect quad{x, y, is_water() ? water_span(x, y) : span(x, cells.width), span(y, cells.height)};
+      x += std::max(quad.width, 1);
+      if (quad.empty()) continue;
+      const bool on_border = quad.x == 0 || y == 0 || quad.right() == cells.width || quad.bottom() == cells.height;
       if (stride_ == 1 || !on_border) {
-        visit(Triangle{sample(x, y), sample(x, quad.bottom()), sample(quad.right(), y)});
-        visit(Triangle{sample(quad.right(), y), sample(x, quad.bottom()), sample(quad.right(), quad.bottom())});
+        visit(Triangle{sample(quad.x, y), sample(quad.x, quad.bottom()), sample(quad.right(), y)});
+        visit(Triangle{sample(quad.right(), y), sample(quad.x, quad.bottom()), sample(quad.right(), quad.bottom())});
         continue;
       }
-      const uint32_t middle = sample(x + quad.width / 2, y + quad.height / 2);
+      const uint32_t middle = sample(quad.x + quad.width / 2, y + quad.height / 2);
       const std::vector<uint32_t> ring = outline(quad);
       for (size_t i = 0; i < ring.size(); ++i) visit(Triangle{middle, ring[i], ring[(i + 1) % ring.size()]});
     }
@@ -50,6 +53,20 @@ TileMesh::TileMesh(const Image& heights, const MapGrid& grid, const Rect& tile, 
   }
 }
 
+int TileMesh::water_span(int x, int y) const {
+  const auto any_corner = [&](int channel, int column, const auto& test) {
+    const float* upper = heights_.cell(channel, tile_.x + column, tile_.y + y);
+    const float* lower = upper + heights_.stride();
+    return test(upper[0]) || test(upper[1]) || test(lower[0]) || test(lower[1]);
+  };
+  const auto is_wet = [](float depth) { return depth > 0; };
+  const auto differs = [level = heights_.at(0, tile_.x + x, tile_.y + y)](float other) { return other != level; };
+  if (!any_corner(1, x, is_wet)) return 0;
+  int end = x;
+  while (end < tile_.width - 1 && any_corner(1, end, is_wet) && !any_corner(0, end, differs)) ++end;
+  return std::max(end - x, 1);
+}
+
 // The corners, and every sample of a side that lies on the tile's border.
 std::vector<uint32_t> TileMesh::outline(const Rect& quad) const {
   const auto step = [](int line, int samples, int length) { return line == 0 || line == samples - 1 ? 1 : length; };
@@ -70,13 +87,14 @@ glm::vec3 TileMesh::position(int x, int y) const {
 }
 
 std::array<glm::vec3, 2> TileMesh::bounds() const {
-  glm::vec3 lowest = position(tile_.x, tile_.y);
-  glm::vec3 highest = position(tile_.right() - 1, tile_.bottom() - 1);
+  glm::vec3 lowest(std::numeric_limits<float>::max());
+  glm::vec3 highest = -lowest;
   for (int y = 0; y < tile_.height; ++y) {
     for (int x = 0; x < tile_.width; ++x) {
       if (vertex_numbers_[sample(x, y)] == kUnused) continue;
-      lowest.y = std::min(lowest.y, heights_.at(0, tile_.x + x, tile_.y + y));
-      highest.y = std::max(highest.y, heights_.at(0, tile_.x + x, tile_.y + y));
+      const glm::vec3 vertex = position(tile_.x + x, tile_.y + y);
+      lowest = glm::min(lowest, vertex);
+      highest = glm::max(highest, vertex);
     }
   }
   return {lowest, highest};
@@ -91,7 +109,7 @@ void TileMesh::for_each_vertex(int strip, const std::function<void(const MeshVer
       const glm::dvec3 upwards(
           (heights_.at(0, x - 1, y) - heights_.at(0, x + 1, y)) / (spacing_.x * run(x, grid_.size.width)), 1,
           (heights_.at(0, x, y - 1) - heights_.at(0, x, y + 1)) / (spacing_.y * run(y, grid_.size.height)));
-      visit({position(x, y), glm::normalize(upwards),
+      visit({position(x, y), is_water() ? glm::dvec3(0, 1, 0) : glm::normalize(upwards),
              (glm::vec2(x - tile_.x, y - tile_.y) + 0.5F) / glm::vec2(tile_.width, tile_.height)});
     }
   }
@@ -101,6 +119,20 @@ void TileMesh::for_each_triangle(int strip, const std::function<void(const Trian
   triangulate(strip, [&](const Triangle& corners) {
     visit({vertex_numbers_[corners[0]], vertex_numbers_[corners[1]], vertex_numbers_[corners[2]]});
   });
+}
+
+void level_dry_samples(Image& water_and_depth, const Rect& tile) {
+  const auto is_wet = [&](int x, int y) { return water_and_depth.at(1, x, y) > 0; };
+  for (int y = tile.y; y < tile.bottom(); ++y) {
+    for (int x = tile.x; x < tile.right(); ++x) {
+      if (is_wet(x, y)) continue;
+      float& level = water_and_depth.at(0, x, y);
+      for (int k = 0; k < kNeighbourCount; ++k) {
+        const glm::ivec2 other(x + kNeighbourX[k], y + kNeighbourY[k]);
+        if (is_wet(other.x, other.y)) level = std::min(level, water_and_depth.at(0, other.x, other.y));
+      }
+    }
+  }
 }
 
 }  // namespace kiln

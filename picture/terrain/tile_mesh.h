@@ -26,7 +26,8 @@ class TileMesh {
   // Anticlockwise from above.
   using Triangle = std::array<uint32_t, 3>;
 
-  // `heights` covers the tile and one sample more.
+  // `heights` covers the tile and one sample more. With a second channel it is water and its depth, as
+  // level_dry_samples() leaves them, and the mesh has only the cells with a wet corner.
   TileMesh(const Image& heights, const MapGrid& grid, const Rect& tile, int level);
 
   size_t vertex_count() const { return vertex_count_; }
@@ -45,6 +46,9 @@ class TileMesh {
   // The corners are samples of the tile, counted row by row.
   template <class Visit>
   void triangulate(int strip, const Visit& visit) const;
+  bool is_water() const { return heights_.channels() > 1; }
+  // How many cells from this one eastwards make one quad of water: none if it is dry, and many on a lake.
+  int water_span(int x, int y) const;
   glm::vec3 position(int x, int y) const;
   std::vector<uint32_t> outline(const Rect& quad) const;
   uint32_t sample(int x, int y) const { return y * tile_.width + x; }
@@ -59,5 +63,8 @@ class TileMesh {
   size_t vertex_count_ = 0;
   size_t triangle_count_ = 0;
 };
+
+// Gives each dry sample of a tile the level of the water beside it, so that the surface ends under the bank.
+void level_dry_samples(Image& water_and_depth, const Rect& tile);
 
 }  // namespace kiln

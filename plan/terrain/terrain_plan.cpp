@@ -57,6 +57,7 @@ class BakePlanner {
 
   // Resampling stays within a node's range, so that need not be measured again.
   int sources_of(const Product& product) {
+    if (product.content == ProductContent::kLines) return planner_.field(product.sources[0], bake_.grid.size).stage;
     StoredField stacked{.stage = planner_.stack(product.sources, bake_.grid.size), .channels = 0};
     for (const NodePort port : product.sources) stacked.channels += channels_of(bake_.graph[port].signal);
     const std::string label = planner_.label(product.sources.front());

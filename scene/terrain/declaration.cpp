@@ -8,7 +8,7 @@ constexpr auto kOutputParameters = std::to_array<Parameter>({
     {.name = "node", .type = Type::kNode, .help = "What to write."},
     {.name = "file",
      .type = Type::kText,
-     .help = "A name in the output folder, ending in .png, .r16, .raw, .exr, .tif, .glb or .obj."},
+     .help = "A name in the output folder, ending in .png, .r16, .raw, .exr, .tif, .glb, .obj, .csv or .geojson."},
     {.name = "preset",
      .type = Type::kChoice,
      .choices = "unreal unity godot",

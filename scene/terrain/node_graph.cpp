@@ -31,7 +31,9 @@ NodeGraph::NodeGraph(const Value& nodes, const CheckContext& context) {
     indices_[name] = static_cast<int>(nodes_.size());
     const GraphNode& node = nodes_.emplace_back(GraphNode{name, &node_type(parameters["type"].text()), parameters});
     for (const Parameter& parameter : node.type->declaration.parameters) {
-      if (parameter.count != Count::kList) continue;
+      if (parameter.count != Count::kList || !node.parameters.has(parameter.name)) continue;
+      // A node that takes a list of objects checks its length itself.
+      if (parameter.type == Type::kObject) continue;
       if (const size_t count = parameters[parameter.name].items().size(); count == 0 || count > kMaxListItems) {
         refuse(context, place_in(node, parameter.name), fmt::format("the list must have 1 to {} items", kMaxListItems));
       }

@@ -28,6 +28,8 @@ constexpr auto kFormats = std::to_array<std::pair<std::string_view, TerrainForma
     {".tiff", TerrainFormat::kGeoTiff},
     {".glb", TerrainFormat::kGlb},
     {".obj", TerrainFormat::kObj},
+    {".csv", TerrainFormat::kCsv},
+    {".geojson", TerrainFormat::kGeoJson},
 });
 
 std::optional<TerrainFormat> format_of(std::string_view extension) {
@@ -175,11 +177,13 @@ class OutputReader {
     const std::string extension = std::filesystem::path(file).extension().string();
     const std::string stem = file.substr(0, file.size() - extension.size());
     const std::optional<TerrainFormat> known = format_of(extension);
-    if (!known) fail("file", "the name must end in .png, .r16, .raw, .exr, .tif, .glb or .obj");
+    if (!known) fail("file", "the name must end in .png, .r16, .raw, .exr, .tif, .glb, .obj, .csv or .geojson");
 
     const Size tile = output_.tile.value_or(grid_.size);
     base_.tiling = {grid_.size, tile, output_.shared_edges.value_or(false)};
-    if (*known == TerrainFormat::kGlb || *known == TerrainFormat::kObj) {
+    if (*known == TerrainFormat::kCsv || *known == TerrainFormat::kGeoJson) {
+      read_lines(stem, extension);
+    } else if (*known == TerrainFormat::kGlb || *known == TerrainFormat::kObj) {
       read_mesh(stem, extension);
     } else if (output_.layers) {
       allow_only({"file", "layers", "tile", "shared_edges"}, "a splat map");
@@ -216,6 +220,19 @@ class OutputReader {
     Product& mesh = add_numbers(stem, extension);
     if (output_.color) mesh.texture_stem = stem + "_color";
     mesh.levels_of_detail = output_.lods.value_or(1);
+    if (mesh.sources[0].result == 0 || !output_.node->ends_with(".water")) return;
+    allow_only({"file", "node", "color", "tile"}, "a mesh of water");
+    mesh.content = ProductContent::kWater;
+    connect(mesh, "node", graph_[mesh.sources[0]].name + ".depth", true);
+  }
+
+  void read_lines(const std::string& stem, const std::string& extension) {
+    allow_only({"file", "node"}, "lines");
+    Product& product = add(stem, extension, ProductContent::kLines);
+    connect(product, "node", output_.node, false);
+    if (!graph_[product.sources[0]].type->has_lines)
+      fail("node", fmt::format("{} has no lines to write, as a road, a river or a lake has", in_quotes(*output_.node)));
+    product.sources[0].result = kLinesResult;
   }
 
   Value written_;
