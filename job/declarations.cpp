@@ -55,6 +55,8 @@ constexpr auto kStagingKeys = keys_of<CheckedRenderJob>(
          .type = Type::kObject,
          .object = &kEnvironmentDeclaration,
          .help = "The light from all around. By default none, or a studio if the scene has no other light"}),
+    key<&CheckedRenderJob::fog>(
+        {.name = "fog", .type = Type::kObject, .object = &kFogDeclaration, .help = "Fog or haze that fills the scene"}),
     key<&CheckedRenderJob::floor>(
         {.name = "floor",
          .type = Type::kChoice,

@@ -3,6 +3,7 @@
 #include "job/blend_job.h"
 #include "job/staging/camera.h"
 #include "job/staging/environment.h"
+#include "job/staging/fog.h"
 #include "job/staging/lights.h"
 #include "job/staging/objects.h"
 #include "job/staging/subdivision.h"
@@ -51,6 +52,7 @@ struct CheckedRenderJob : ModelChoices {
   std::optional<JobCamera> camera;
   std::optional<JobSubdivision> subdivision;
   std::optional<JobEnvironment> environment;
+  std::optional<JobFog> fog;
   std::optional<JobFloor> floor;
   std::optional<std::string> frames;
   std::optional<int> turntable;

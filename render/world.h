@@ -9,6 +9,9 @@
 
 namespace kiln::KILN_ISA {
 
+class EquiangularSampler;
+class Volumes;
+
 // A scene made ready to trace. It is immutable, and shared by every thread and tile, and by frames that differ only
 // in their camera. So its scene's own camera means nothing.
 class World {
@@ -17,6 +20,7 @@ class World {
   // of mipmaps through `tiles`.
   World(Scene scene, std::span<const Image> terrains, BlobSource& blobs, std::shared_ptr<TileLoader> tiles = nullptr,
         std::shared_ptr<FrameCache> cache = nullptr);
+  ~World();
   World(const World&) = delete;
   World& operator=(const World&) = delete;
 
@@ -33,6 +37,9 @@ class World {
   const WallAlbedo& wall_albedo() const { return wall_albedo_; }
   // Around all of it, if there is any.
   const std::optional<Box>& frosted_glass() const { return frosted_glass_; }
+  // Null if there are none, and then the sampler must not be asked for.
+  const Volumes* volumes() const { return volumes_.get(); }
+  const EquiangularSampler& equiangular() const { return *equiangular_; }
 
  private:
   Scene scene_;
@@ -46,6 +53,8 @@ class World {
   LightSampler light_sampler_;
   WallAlbedo wall_albedo_{materials_};
   std::optional<Box> frosted_glass_;
+  std::unique_ptr<const Volumes> volumes_;
+  std::unique_ptr<const EquiangularSampler> equiangular_;
 };
 
 }  // namespace kiln::KILN_ISA

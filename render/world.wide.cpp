@@ -1,5 +1,8 @@
 #include "render/world.h"
 
+#include "render/lights/equiangular.h"
+#include "render/media/volumes.h"
+
 namespace kiln::KILN_ISA {
 namespace {
 
@@ -30,6 +33,10 @@ World::World(Scene scene, std::span<const Image> terrains, BlobSource& blobs, st
       light_sampler_(lights_.tables, environment_, geometry_, materials_) {
   if (const Bounds frosted = bounds_of_parts(geometry_, Part::kFrosted); !frosted.empty())
     frosted_glass_.emplace(frosted);
+  volumes_ = Volumes::of(scene_, geometry_, materials_, blobs);
+  if (volumes_) equiangular_ = std::make_unique<EquiangularSampler>(lights_.tables, light_sampler_);
 }
+
+World::~World() = default;
 
 }  // namespace kiln::KILN_ISA

@@ -44,6 +44,7 @@ def light(export: Export, instance: bpy.types.DepsgraphObjectInstance) -> Json |
 
     for kind in RAY_KINDS:
         result[f"visible_to_{kind}"] = getattr(own, f"visible_{kind}") and getattr(parent, f"visible_{kind}")
+    result["visible_to_volume"] = own.visible_volume_scatter and parent.visible_volume_scatter
     uses_mis = data.cycles.use_multiple_importance_sampling and result.get("spread") != 0
     # Cycles then does not look for the light along any ray.
     result["visible_to_camera"] &= uses_mis
@@ -59,6 +60,7 @@ def environment(export: Export) -> Json:
     if not world or not export.view_layer.use_sky:
         return {"color": 0}
     visibility = {f"visible_to_{kind}": getattr(world.cycles_visibility, kind) for kind in RAY_KINDS}
+    visibility["visible_to_volume"] = world.cycles_visibility.scatter
     return {"shader": shader_nodes.graph(export, world)} | visibility | _bounces(export, world)
 
 

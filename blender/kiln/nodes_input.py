@@ -42,7 +42,7 @@ def constant_output(export: Export, socket: bpy.types.NodeSocket, output: str) -
             owners = filter(None, (export.view_layer, export.scene, export.scene.world))
             *color, alpha = map(float, object_attributes.rgba_property(node.attribute_name, *owners) or (0, 0, 0, 0))
             return {"factor": sum(color) / 3, "alpha": alpha}.get(output, color)
-        case "ShaderNodeHairInfo" | "ShaderNodePointInfo" | "ShaderNodeVolumeInfo":
+        case "ShaderNodeHairInfo" | "ShaderNodePointInfo":
             # They are zero on a mesh.
             return 0.0
     return None

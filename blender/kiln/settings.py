@@ -34,6 +34,7 @@ def settings(export: Export) -> Json:
             # From Blender 5.0, the last surface that the limit allows shows only what glows behind it.
             "transparent_bounces": max(cycles.transparent_max_bounces - (bpy.app.version >= (5, 0)), 0),
             "transparent_shadow_bounces": cycles.transparent_max_bounces,
+            "volume_bounces": min(cycles.volume_bounces, MOST_BOUNCES),
             "reflective_caustics": cycles.caustics_reflective,
             "refractive_caustics": cycles.caustics_refractive,
             "filter_glossy": cycles.blur_glossy,

@@ -12,7 +12,7 @@ from typing import Any
 
 import bpy
 
-from . import nodes_convert, nodes_images, nodes_input, nodes_light, nodes_patterns, nodes_shaders
+from . import nodes_convert, nodes_images, nodes_input, nodes_light, nodes_patterns, nodes_shaders, nodes_volumes
 from .context import Export, named
 from .node_rule import NodeRule, Parameters, finite, name_of
 from .node_tree import Origin, Scope
@@ -24,6 +24,7 @@ RULES: dict[str, NodeRule] = {
     **nodes_light.NODES,
     **nodes_patterns.NODES,
     **nodes_shaders.NODES,
+    **nodes_volumes.NODES,
 }
 
 # A number, three numbers, or a node.
@@ -86,10 +87,8 @@ class _Translator:
         result: Parameters = {"type": "graph", "nodes": self._nodes}
         if "Surface" in linked and (surface := self._input(linked["Surface"], "SHADER")) is not None:
             result["surface"] = self._with_opaque_shadow_if_asked(surface)
-        if "Volume" in linked:
-            self._export.problem(self.where, "volumes are not supported")
-            if "Surface" not in linked and isinstance(self._owner, bpy.types.Material):
-                result["surface"] = {"type": "transparent"}
+        if "Volume" in linked and (volume := self._input(linked["Volume"], "SHADER")) is not None:
+            result["volume"] = volume
         if "Displacement" in linked and isinstance(self._owner, bpy.types.Material):
             displacement = self._input(linked["Displacement"], "VECTOR")
             method = self._owner.displacement_method

@@ -13,7 +13,7 @@ struct JobLightOptions {
   // It adds any shader to the table.
   LightOptions options(MaterialTable& materials) const {
     const int hidden_from = (visible_to_diffuse ? 0 : kDiffuseRay) | (visible_to_glossy ? 0 : kGlossyRay) |
-                            (visible_to_transmission ? 0 : kTransmissionRay);
+                            (visible_to_transmission ? 0 : kTransmissionRay) | (visible_to_volume ? 0 : kVolumeRay);
     return {.material = shader ? std::optional(materials.add(*shader)) : std::nullopt,
             .visible_to_camera = visible_to_camera,
             .hidden_from = static_cast<uint8_t>(hidden_from),
@@ -26,7 +26,7 @@ struct JobLightOptions {
 
   std::optional<Value> shader;
   std::optional<bool> visible_to_camera;
-  bool visible_to_diffuse = true, visible_to_glossy = true, visible_to_transmission = true;
+  bool visible_to_diffuse = true, visible_to_glossy = true, visible_to_transmission = true, visible_to_volume = true;
   std::optional<int> max_bounces;
   // The environment lacks the rest.
   bool cast_shadows = true, multiple_importance_sampling = true;
@@ -53,6 +53,7 @@ constexpr auto keys_with_light_options(const Keys&... own) {
       key<&JobLightOptions::visible_to_glossy>(switched_on("visible_to_glossy", "Whether it shows in reflections")),
       key<&JobLightOptions::visible_to_transmission>(
           switched_on("visible_to_transmission", "Whether it shows through glass")),
+      key<&JobLightOptions::visible_to_volume>(switched_on("visible_to_volume", "Whether it lights fog and smoke")),
       key<&JobLightOptions::max_bounces>({.name = "max_bounces",
                                           .type = Type::kInteger,
                                           .range = {0, 1e6},

@@ -157,6 +157,7 @@ RenderSettings stage_job(const Staging& staging) {
   const ImportedObjects imported = import_objects(staging, table);
   expect_linked_tags(staging, imported.object_attributes);
   const SceneBuilder builder(staging, imported.objects, table);
+  const std::optional<WorldVolume> fog = staging.job.fog ? std::optional(staging.job.fog->volume(table)) : std::nullopt;
   const std::vector<int> selected = frames_of(staging, builder.last_frame());
   const std::vector<int> metered = settings.animated && settings.tone_map.adapts && staging.sequence == nullptr
                                        ? meter_frames_for(selected, staging.job.turntable.has_value())
@@ -193,6 +194,7 @@ RenderSettings stage_job(const Staging& staging) {
     scene.dicing =
         dicing_of(scene, staging.job.subdivision, camera_of(posed.dicing_camera, posed.origin), settings.size);
     scene.environment = surroundings.environment;
+    if (fog) scene.environment.volumes.emplace_back(*fog).base_height -= static_cast<float>(posed.origin.y);
     if (surroundings.sun) scene.lights.push_back(*surroundings.sun);
     frames[i] = {.number = numbers[i], .assets = scene.meshes};
     frames[i].scene = staging.sequence != nullptr

@@ -82,6 +82,11 @@ void run_pilot_pass(RenderContext& context) {
     if (round == 0) guiding.guiding_targets = find_guiding_targets(observations, guiding.darkest_that_matters);
   }
   if (context.samples >= kFewestSamplesToSplit) splitting.update(guiding);
+  if (context.world->volumes() != nullptr) {
+    for (GuidingCache::Cell& cell : guiding.cells) {
+      cell.bsdf_copies = std::min<uint16_t>(cell.bsdf_copies, std::bit_floor(unsigned{kCopyForVolumes}));
+    }
+  }
   context.guiding = std::move(guiding);
 }
 

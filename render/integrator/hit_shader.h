@@ -27,7 +27,6 @@ class HitShader {
   void add_emitted(const Arrival& arrival, const Hit& hit);
   void scatter(const Arrival& arrival);
   void run_materials(const Arrival& arrival, Mask with_closures);
-  Mask is_past_limits(const PathHistories::History& history) const;
   void add_guides(const Color& albedo, const Vec3& normal, Int pixel, Mask lanes);
   Color emitted(const SurfaceReader& reader, const Surface& surface, Mask lanes) const;
   Int cell_at(const Surface& surface, PathId id) const;

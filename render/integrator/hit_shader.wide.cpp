@@ -57,21 +57,10 @@ KILN_INLINE void HitShader::add_emitted(const Arrival& arrival, const Hit& hit) 
   wave_.add_found(lit, paths.id, radiance * weight, wave_.bounce);
 }
 
-KILN_INLINE Mask HitShader::is_past_limits(const PathHistories::History& history) const {
-  const PathLimits& limits = wave_.context.limits;
-  const RayInfo ray = PathHistories::ray_of(history, wave_.bounce);
-  return (ray.diffuse_depth > limits.diffuse_bounces.value_or(INT32_MAX)) |
-         (ray.glossy_depth > limits.glossy_bounces.value_or(INT32_MAX)) |
-         (ray.transmission_depth > limits.transmission_bounces.value_or(INT32_MAX));
-}
-
 void HitShader::scatter(const Arrival& arrival) {
   const auto& [paths, reader, surface, history, chain] = arrival;
   paths.lanes &= has_flag(reader.flags(), Part::kGlass) | !wave_.is_spent(paths.id);
-  if (wave_.histories.are_kept()) paths.lanes &= !is_past_limits(history);
-  if (wave_.transparent_depths.are_kept()) {
-    paths.lanes &= !(wave_.transparent_depth(paths.id) > *wave_.context.limits.transparent_bounces);
-  }
+  paths.lanes &= !wave_.is_past_limits(paths.id, history);
   if (!any(paths.lanes)) return;
 
   const Sampler sampler = wave_.sampler(paths.id);

@@ -13,6 +13,8 @@
 #include "render/integrator/flush_denormals.h"
 #include "render/integrator/hit_shader.h"
 #include "render/integrator/transparency.h"
+#include "render/integrator/volume_shadows.h"
+#include "render/integrator/volume_tracker.h"
 #include "render/integrator/wave.h"
 
 namespace kiln::KILN_ISA {
@@ -21,12 +23,17 @@ namespace {
 // Paths are grouped by material before shading. Materials that share a group cost only speed.
 constexpr int kMaterialGroups = 255;
 constexpr int kMissed = kMaterialGroups;
+constexpr int kEndedInVolume = kMissed + 1;
 
 // Takes each wave of a block through its bounces: cast, sort, shade, cast shadows.
 class BlockTracer {
  public:
   BlockTracer(const RenderContext& context, bool records_paths)
-      : context_(context), world_(*context.world), wave_{context, PathRecorder(records_paths)}, hit_shader_(wave_) {}
+      : context_(context), world_(*context.world), wave_{context, PathRecorder(records_paths)}, hit_shader_(wave_) {
+    if (!wave_.has_volumes) return;
+    volume_tracker_.emplace(wave_);
+    volume_shadows_.emplace(wave_);
+  }
 
   void trace(const Rect& block, const std::function<void()>& checkpoint) {
     [[maybe_unused]] const FlushDenormals flush;
@@ -78,6 +85,12 @@ class BlockTracer {
   }
 
  private:
+  // Of the lamps along some rays, up to a distance.
+  struct AddedLamps {
+    Color radiance{0.0F};
+    Float distance = 0.0F;
+  };
+
   std::span<Film* const> films() const { return std::span(films_).first(context_.guides ? 3 : 1); }
 
   void choose_pixels(const Rect& block) {
@@ -145,6 +158,10 @@ class BlockTracer {
     for (wave_.bounce = 0; wave_.paths.size() > 0; ++wave_.bounce) {
       clear(wave_.next_chains);
       cast_paths();
+      if (wave_.has_volumes) {
+        volume_shadows_->dim(VolumeShadows::Rays::kPath);
+        volume_tracker_->track(groups_, kMissed, kEndedInVolume);
+      }
       shade_paths();
       // Later rays start too far apart to gain from sorting.
       if (wave_.bounce == 0) {
@@ -152,6 +169,7 @@ class BlockTracer {
         path_sorter_.sort(wave_.next_paths);
       }
       cast_shadow_rays(wave_);
+      if (wave_.has_volumes) volume_shadows_->dim(VolumeShadows::Rays::kShadow);
       std::swap(wave_.paths, wave_.next_paths);
       std::swap(wave_.chains, wave_.next_chains);
       wave_.next_paths.clear();
@@ -179,9 +197,10 @@ class BlockTracer {
           world_.caster().intersect({stored.origin, stored.direction, wave_.time(id)}, lanes, kind, range.end, options);
       Int depth = wave_.transparent_depth(id, /*bounces_ago=*/1);
       count_crossings(first, lanes, result.cutouts, depth);
-      Color lamps(0.0F);
+      AddedLamps lamps;
       add_lamps(first, result.distance, lanes, lamps);
       if ((any_flags & Part::kTinted) != 0) pass_tinted(first, kind, range.end, options, result, lamps, depth);
+      if (wave_.has_volumes) volume_tracker_->add(first, lanes, range.start, result.distance);
 
       const auto& [found, hit, distance, cutouts] = result;
       wave_.hits.push(Mask::every(true),
@@ -210,18 +229,27 @@ class BlockTracer {
   }
 
   // Adds the lamps that the queued paths from `first` on pass before this distance, less those that were `added`.
-  KILN_INLINE void add_lamps(int first, Float distance, Mask lanes, Color& added) {
+  KILN_INLINE void add_lamps(int first, Float distance, Mask lanes, AddedLamps& added) {
     const LightSampler& lights = world_.light_sampler();
     if (!lights.has_lamps(wave_.bounce == 0)) return;
     const Paths paths = Paths::of(lanes, load_records(wave_.paths.data() + first));
-    const Color all = lights.found_on_lamps(wave_.finder(paths, wave_.chain_of(paths)), distance, lanes);
-    const Color radiance = all - std::exchange(added, select(lanes, all, added));
+    const LightSampler::Finder finder = wave_.finder(paths, wave_.chain_of(paths));
+    if (wave_.has_volumes) {
+      lights.found_on_lamps(finder, distance, lanes, [&](const Color& radiance, Float to_lamp, Mask own) {
+        wave_.push_unblocked(own & (to_lamp >= added.distance) & is_lit(radiance), paths.id,
+                             {paths.origin.position, paths.direction}, to_lamp, paths.throughput * radiance);
+      });
+      added.distance = distance;
+      return;
+    }
+    const Color all = lights.found_on_lamps(finder, distance, lanes);
+    const Color radiance = all - std::exchange(added.radiance, select(lanes, all, added.radiance));
     add_found(paths, radiance, lanes & is_lit(radiance));
   }
 
   // At each tinted surface, a path either stops or goes on, and its throughput makes up for the other.
   void pass_tinted(int first, RayCaster::Kind kind, Float length, const CastOptions& options, RayCaster::Result& result,
-                   Color& lamps, Int& depth) {
+                   AddedLamps& lamps, Int& depth) {
     QueuedPath* run = wave_.paths.data() + first;
     Mask lanes = result.found;
     for (int layer = 0; layer < kMostCrossings; ++layer) {
@@ -237,6 +265,7 @@ class BlockTracer {
       const uint32_t dimension = kFirstTransparencyDimension + wave_.bounce * (kMostCrossings + 1) + layer;
       const Mask goes_on = lanes & (wave_.sampler(id).single(dimension) < chance);
       const Color weight = select(goes_on, passes / chance, Color(1.0F / (1.0F - chance)));
+      if (wave_.has_volumes) volume_tracker_->add_layer(lanes, result.distance, stored.throughput);
       stored.throughput = select(lanes, stored.throughput * weight, stored.throughput);
       store_records(run, stored);
       if (!any(goes_on)) return;
@@ -256,9 +285,9 @@ class BlockTracer {
     }
   }
 
-  // A counting sort, by whole vectors since neighbours mostly share their group. Returns how many paths hit something;
-  // those that missed follow them.
-  int sort_paths() {
+  // A counting sort, by whole vectors since neighbours mostly share their group. Returns where the paths that missed
+  // start and end; those that hit something come before them.
+  std::pair<int, int> sort_paths() {
     const int paths = wave_.paths.size();
     const auto for_each_group = [&](const auto& visit) {
       for (int first = 0; first < paths; first += kLanes) {
@@ -266,17 +295,17 @@ class BlockTracer {
                           [&](int group, Mask lanes) { visit(group, lanes, first); });
       }
     };
-    std::array<int, kMissed + 2> starts{};
+    std::array<int, kEndedInVolume + 2> starts{};
     for_each_group([&](int group, Mask lanes, int /*first*/) { starts[group + 1] += count(lanes); });
     std::partial_sum(starts.begin(), starts.end(), starts.begin());
-    const int hits = starts[kMissed];
+    const std::pair misses(starts[kMissed], starts[kEndedInVolume]);
     order_.resize(paths + kLanes);
     for_each_group([&](int group, Mask lanes, int first) {
       const Int path = Int::lane_index() + first;
       starts[group] += static_cast<int>(hn::CompressBlendedStore(path.raw, hn::RebindMask(Int::Tag(), lanes.raw),
                                                                  Int::Tag(), &order_[starts[group]]));
     });
-    return hits;
+    return misses;
   }
 
   template <class Visit>
@@ -291,7 +320,7 @@ class BlockTracer {
   }
 
   void shade_paths() {
-    const int hits = sort_paths();
+    const auto [hits, arrivals] = sort_paths();
     for_sorted_paths(0, hits, [&](Paths& paths, Int index) {
       const Lanes<QueuedHit> hit = gather_records(wave_.hits.data(), index);
       hit_shader_.shade(paths, {hit.part, hit.primitive, {hit.u, hit.v}, wave_.time(paths.id)});
@@ -299,7 +328,7 @@ class BlockTracer {
 
     const auto& backdrop = world_.scene().environment.backdrop;
     if (wave_.bounce == 0 && context_.transparent) return;
-    for_sorted_paths(hits, wave_.paths.size(), [&](const Paths& paths, Int /*index*/) {
+    for_sorted_paths(hits, arrivals, [&](const Paths& paths, Int /*index*/) {
       const Color radiance =
           wave_.bounce == 0 && backdrop
               ? Color(*backdrop)
@@ -318,6 +347,8 @@ class BlockTracer {
   const World& world_;
   Wave wave_;
   HitShader hit_shader_;
+  std::optional<VolumeTracker> volume_tracker_;
+  std::optional<VolumeShadows> volume_shadows_;
   Int camera_medium_ = Media::kAir;
   DirectionSorter<QueuedPath> path_sorter_;
   DirectionSorter<QueuedShadow> shadow_sorter_;

@@ -116,7 +116,7 @@ class Scatterer {
                       ShadowTerms& terms) const;
   void sample_frosted_glass(const Copy& copy, LightSampler::Choice choice, const LightSample& light);
   Mask sample_out_of_solid(const Copy& copy, const LightSample& light);
-  void add_through_glass(PathId id, const Color& radiance, Mask lanes);
+  void add_through_glass(PathId id, const LightSample& light, const Color& radiance, Mask lanes);
   void push_at_glass(Paths& next, const Copy& copy, Float chance, Float kept);
 
   Wave& wave_;

@@ -3,9 +3,6 @@
 namespace kiln::KILN_ISA {
 namespace {
 
-// Russian roulette spares a shadow ray that may add this share of its pixel's brightness.
-constexpr float kSureShadowShare = 0.2F;
-
 // Shadow rays are lifted where their cosine to a smooth mesh's face is under this, as in Cycles.
 constexpr float kTerminatorCosine = 0.1F;
 
@@ -112,13 +109,10 @@ Int Scatterer::sample_light(const Copy& copy) {
   if (step_ != nullptr) lanes &= !sample_out_of_solid(copy, light);
   lanes = wave_.film.keep_finite(copy.id.pixel(), radiance, lanes) & is_lit(radiance);
 
-  if (wave_.context.shadow_roulette && guiding_.darkest_that_matters > 0) {
-    // A shadow ray that could change its pixel little is cast only now and then.
+  if (wave_.has_shadow_roulette()) {
     const Float visible = cell_.weight(choice.cluster, weights_.clusters) * (1.0F / UINT8_MAX);
-    const Float worth = max_component(abs(radiance)) * visible * sensitivity_;
-    const Float chance = min(worth / (kSureShadowShare * guiding_.darkest_that_matters), 1.0F);
-    lanes &= copy.sampler.single(wave_.dimension(kShadowRouletteDimension)) < chance;
-    radiance = radiance / chance;
+    lanes &= wave_.survives_shadow_roulette(radiance, visible, sensitivity_,
+                                            copy.sampler.single(wave_.dimension(kShadowRouletteDimension)));
   }
   wave_.push_shadow(lanes, copy.id.with_crossing(is_transmitted(light.direction)), shadow, reach, radiance,
                     wave_.recorder.next_steps(lanes_), terms);

@@ -5,10 +5,16 @@
 namespace kiln::KILN_ISA {
 namespace {
 
-KILN_INLINE void add_unshadowed(Wave& wave, Mask lanes, const Color& radiance, PathId id, Int step) {
-  const Mask uncovers = step == QueuedShadow::kUncovers;
-  wave.film.add(id.pixel(), select(uncovers, Color(0.0F), radiance), select(uncovers, -average(radiance), 0.0F), lanes);
-  wave.recorder.add_direct(lanes, step, radiance);
+// The queued rays from `run` on have brought this radiance past all surfaces.
+KILN_INLINE void add_unblocked(Wave& wave, Mask lanes, const QueuedShadow* run, const Color& radiance, PathId id,
+                               Int step) {
+  if (!wave.has_volumes) {
+    wave.add_unshadowed(lanes, radiance, id, step);
+  } else if (any(lanes)) {
+    Lanes<QueuedShadow> whole = load_records(run);
+    whole.radiance = radiance;
+    wave.unblocked.push(lanes, whole);
+  }
 }
 
 void follow_through_glass(Wave& wave) {
@@ -26,7 +32,8 @@ void follow_through_glass(Wave& wave) {
                               .bsdf_density = ray.odds,
                               .lone = shadow.is_lone()};
     passed = passed * select(shadow.crossed(), way.shadow_share() * (1.0F + ray.odds), 1.0F);
-    add_unshadowed(wave, lanes & is_lit(passed), ray.radiance * passed, {ray.id}, ray.step);
+    add_unblocked(wave, lanes & is_lit(passed), wave.glass_shadows.data() + first, ray.radiance * passed, {ray.id},
+                  ray.step);
   }
   wave.glass_shadows.clear();
 }
@@ -61,7 +68,7 @@ void cast_shadow_rays(Wave& wave) {
       dimmed = clear & (dimmed | ((whole.medium != Media::kAir) & Mask::every(wave.media.any_absorbs())));
       if (any(dimmed)) wave.glass_shadows.push(dimmed, whole);
     }
-    add_unshadowed(wave, clear & !dimmed, ray.radiance, {ray.id}, ray.step);
+    add_unblocked(wave, clear & !dimmed, run, ray.radiance, {ray.id}, ray.step);
   }
   wave.shadows.clear();
   follow_through_glass(wave);

@@ -32,6 +32,22 @@ inline constexpr uint32_t kFirstTransparencyDimension = 1 << 25;
 inline constexpr uint32_t kTimeDimension = 1 << 26;
 inline constexpr uint32_t kWavelengthDimension = kTimeDimension + 1;
 inline constexpr uint32_t kFirstSubsurfaceDimension = kTimeDimension + 16;
+inline constexpr uint32_t kFirstVolumeDimension = 1 << 28;
+enum VolumeDimension : uint8_t {
+  kDistanceDimension,
+  kCollisionDimension,
+  kEquiangularDimension,
+  kEquiangularLightDimension,
+  kScatterDimension,
+  kVolumeLightDimension,
+  kVolumeShadowRouletteDimension,
+  kPhaseDimension,
+  kTransmittanceDimension,
+  kVolumeDimensions
+};
+
+// The copy of a camera ray that scatters in a volume. Where there are volumes, surfaces make fewer copies.
+inline constexpr int kCopyForVolumes = GuidingCache::kMostCopies - 1;
 
 // A wave has this many samples of each pixel: enough to keep vectors full for several bounces, and few enough that
 // its queues stay in the cache.
@@ -131,8 +147,9 @@ struct ShadowTerms {
 struct Wave {
   const RenderContext& context;
   PathRecorder recorder;
+  bool has_volumes = context.world->volumes() != nullptr;
   Media media{context.world->materials()};
-  PathHistories histories{context.limits != PathLimits() || context.world->light_tables().has_controls ||
+  PathHistories histories{context.limits != PathLimits() || context.world->light_tables().has_controls || has_volumes ||
                                   (context.world->geometry().any_flags & (Part::kUsesGraph | Part::kHidden)) != 0
                               ? PathId::kNumbers
                               : 0};
@@ -151,6 +168,7 @@ struct Wave {
   Queue<QueuedPath> paths, next_paths;
   Queue<QueuedHit> hits;  // one for each path
   Queue<QueuedShadow> shadows, glass_shadows;
+  Queue<QueuedShadow> unblocked;           // light that has yet to be dimmed by volumes
   Queue<QueuedChain> chains, next_chains;  // of the paths that are in or past glass
 
   Chain latest_chain;
@@ -198,9 +216,25 @@ struct Wave {
   uint32_t dimension(BounceDimension use) const {
     return kFirstBounceDimension + bounce * kDimensionsForEachBounce + use;
   }
+  uint32_t volume_dimension(VolumeDimension use) const {
+    return kFirstVolumeDimension + bounce * kVolumeDimensions + use;
+  }
 
   // Where a path has used up its bounces, and may go on only through glass.
   KILN_INLINE Mask is_spent(PathId id) const { return id.crossings() < bounce - context.max_bounces; }
+
+  // Where it has bounced too often in some one way.
+  KILN_INLINE Mask is_past_limits(PathId id, const PathHistories::History& history) const {
+    const PathLimits& limits = context.limits;
+    Mask past = Mask::every(false);
+    if (transparent_depths.are_kept()) past = transparent_depth(id) > *limits.transparent_bounces;
+    if (!histories.are_kept()) return past;
+    const RayInfo ray = PathHistories::ray_of(history, bounce);
+    return past | (ray.diffuse_depth > limits.diffuse_bounces.value_or(INT32_MAX)) |
+           (ray.glossy_depth > limits.glossy_bounces.value_or(INT32_MAX)) |
+           (ray.transmission_depth > limits.transmission_bounces.value_or(INT32_MAX)) |
+           (PathHistories::volume_depth(history) > limits.volume_bounces.value_or(INT32_MAX));
+  }
 
   // What a pixel gets of a path's light, which met this many surfaces on its way from the lamp.
   KILN_INLINE Color received(PathId id, const Color& radiance, int surfaces) const {
@@ -225,7 +259,8 @@ struct Wave {
 
   // Russian roulette: the survivors carry the others' share. `next` is left as it was queued.
   KILN_INLINE void push_survivors(Paths& next, const Chain* chain, Float chance, const Sampler& random) {
-    chance = min(chance, 1.0F);
+    // A volume that is denser than its bounds can make a throughput negative.
+    chance = min(abs(chance), 1.0F);
     next.lanes = film.keep_finite(next.id.pixel(), next.throughput, next.lanes);
     next.lanes &= random.single(dimension(kRouletteDimension)) < chance;
     if (!any(next.lanes)) return;
@@ -234,6 +269,37 @@ struct Wave {
     next.push_to(next_paths);
   }
 
+  // A shadow ray that could change its pixel little is cast only now and then. `visible` is its chance of being clear.
+  KILN_INLINE Mask survives_shadow_roulette(Color& radiance, Float visible, Float pixel_sensitivity,
+                                            Float random) const {
+    // It spares one that may add this share of its pixel's brightness.
+    constexpr float kSureShare = 0.2F;
+    const Float worth = max_component(abs(radiance)) * visible * pixel_sensitivity;
+    const Float chance = min(worth / (kSureShare * context.guiding.darkest_that_matters), 1.0F);
+    radiance = radiance / chance;
+    return random < chance;
+  }
+  bool has_shadow_roulette() const { return context.shadow_roulette && context.guiding.darkest_that_matters > 0; }
+
+  // What a pixel has received by a shadow ray.
+  KILN_INLINE void add_unshadowed(Mask lanes, const Color& radiance, PathId id, Int step) {
+    const Mask uncovers = step == QueuedShadow::kUncovers;
+    film.add(id.pixel(), select(uncovers, Color(0.0F), radiance), select(uncovers, -average(radiance), 0.0F), lanes);
+    recorder.add_direct(lanes, step, radiance);
+  }
+
+  // Light along a ray that is known to be clear of surfaces.
+  KILN_INLINE void push_unblocked(Mask lanes, PathId id, const Ray& ray, Float length, const Color& radiance) {
+    if (!any(lanes)) return;
+    unblocked.push(lanes, {.origin = ray.origin,
+                           .length = length,
+                           .direction = ray.direction,
+                           .step = QueuedShadow::kNoStep,
+                           .radiance = radiance,
+                           .id = id.bits});
+  }
+
+  // Light is clamped only once volumes have dimmed it.
   KILN_INLINE void push_shadow(Mask lanes, PathId id, const Ray& ray, Float length, const Color& radiance, Int step,
                                const ShadowTerms& terms) {
     if (!any(lanes)) return;
@@ -241,7 +307,7 @@ struct Wave {
                          .length = length,
                          .direction = ray.direction,
                          .step = step,
-                         .radiance = received(id, radiance, bounce + 1),
+                         .radiance = has_volumes ? radiance : received(id, radiance, bounce + 1),
                          .id = id.bits,
                          .odds = terms.odds,
                          .medium = terms.medium,
@@ -251,6 +317,7 @@ struct Wave {
 };
 
 // Casts a wave's queued shadow rays, adds the light of those that get through to its film, and empties the queue.
+// Where there are volumes, that light goes to its `unblocked` queue instead.
 void cast_shadow_rays(Wave& wave);
 
 }  // namespace kiln::KILN_ISA

@@ -60,7 +60,9 @@ class LightSampler {
   };
   // Each gives the radiance that the ray finds, weighed against the chance that a light sample finds it too.
   Color found_in_sky(const Finder& finder, Mask lanes) const;
-  Color found_on_lamps(const Finder& finder, Float clear_distance, Mask lanes) const;
+  // `each`, if given, is told of each lamp apart.
+  using LampVisitor = std::function<void(const Color& radiance, Float distance, Mask lanes)>;
+  Color found_on_lamps(const Finder& finder, Float clear_distance, Mask lanes, const LampVisitor& each = {}) const;
   Float weight_on_triangle(const Finder& finder, const Hit& hit, const SurfaceReader& reader, Float distance,
                            Mask lanes) const;
 
@@ -77,11 +79,13 @@ class LightSampler {
   Float share_after_glass(const Chain& chain, const GuidingCache& guiding, const Vec3& position,
                           const Sighting& light) const;
 
- private:
+  // That choose() gives an emitter.
   struct Chances {
     Float emitter, cluster;
   };
   Chances chances_of(const Receiver& receiver, Float total, const GuidingCache& guiding, Int emitter) const;
+
+ private:
   Float weight_of(const Finder& finder, Int emitter, Float distance, Float density) const;
 
   // What a ray gets of a light with these controls, as a share of the light's radiance in the tables.

@@ -296,7 +296,8 @@ Color LightSampler::found_in_sky(const Finder& finder, Mask lanes) const {
   return found;
 }
 
-Color LightSampler::found_on_lamps(const Finder& finder, Float clear_distance, Mask lanes) const {
+Color LightSampler::found_on_lamps(const Finder& finder, Float clear_distance, Mask lanes,
+                                   const LampVisitor& each) const {
   Color found(0.0F);
   const Ray ray{finder.receiver.position, finder.direction};
   lamps_.for_each_near(ray, clear_distance, lanes, [&](int emitter, Mask near) {
@@ -309,6 +310,7 @@ Color LightSampler::found_on_lamps(const Finder& finder, Float clear_distance, M
     if (!any(hit.lanes)) return;
     Color radiance = hit.radiance * found_share(finder, controls, emitter, hit.distance, hit.density, hit.lanes);
     if (finder.chain != nullptr) radiance = radiance * attenuation(finder.chain->extinction, hit.distance);
+    if (each) each(radiance, hit.distance, hit.lanes);
     found = select(hit.lanes, found + radiance, found);
   });
   return found;

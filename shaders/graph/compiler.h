@@ -18,6 +18,11 @@ class GraphCompiler {
   // It applies to what is compiled afterwards.
   void set_normal(const VectorSocket& normal);
 
+  struct PhaseLobe {
+    PhaseKind kind;
+    NumberSocket first, second;
+    VectorSocket scattering;
+  };
   // What a tree of shaders adds up to, apart from the closures that scatter.
   struct Shader {
     VectorSocket emission;
@@ -27,11 +32,15 @@ class GraphCompiler {
     // Whether what is transparent is white, and takes its weight from the rest.
     bool is_cutout = true;
     bool scatters = false;
+    // Of a volume.
+    VectorSocket extinction, scattering;
+    std::vector<PhaseLobe> phase_lobes;
   };
   // At most once.
   Shader shader(std::string_view input);
 
   Program program(const VectorSocket& first, const VectorSocket& second = {}, bool with_closures = false) const;
+  Program program_for(std::span<const VectorSocket> results, bool with_closures = false) const;
 
  private:
   friend class Node;

@@ -139,9 +139,15 @@ GraphCompiler::Shader GraphCompiler::shader(std::string_view input) {
 }
 
 Program GraphCompiler::program(const VectorSocket& first, const VectorSocket& second, bool with_closures) const {
-  Program program{.results = {first, second}};
+  Program program = program_for(std::array{first, second}, with_closures);
+  program.results = {first, second};
+  return program;
+}
+
+Program GraphCompiler::program_for(std::span<const VectorSocket> results, bool with_closures) const {
+  Program program;
   std::vector<bool> needed(values_.size());
-  for (const VectorSocket& result : program.results) {
+  for (const VectorSocket& result : results) {
     for (const NumberSocket socket : {result.x, result.y, result.z}) needed[socket.index] = true;
   }
   for (size_t i = instructions_.size(); i-- > 0;) {
@@ -159,6 +165,13 @@ Program GraphCompiler::program(const VectorSocket& first, const VectorSocket& se
     if (!needed[index] || !values_[index]) continue;
     program.constants.push_back({index, *values_[index]});
     program.registers = std::max(program.registers, index + 1);
+  }
+  const auto reads = [&](const VectorSocket& of) {
+    return needed[of.x.index] || needed[of.y.index] || needed[of.z.index];
+  };
+  program.reads_position = reads(places_.at(0).position);
+  for (const auto& [name, sockets] : places_.at(0).attributes) {
+    if (reads(sockets.value)) program.attributes.push_back(attribute_id(name));
   }
   return program;
 }

@@ -152,6 +152,20 @@ void Node::let_through(NumberSocket share, const VectorSocket& tint) {
 
 void Node::hold_out() { compiler_->shader_.holdout = compiler_->sum(compiler_->shader_.holdout, weight_); }
 
+void Node::absorb(const VectorSocket& coefficients) {
+  compiler_->shader_.extinction = compiler_->plus_scaled(compiler_->shader_.extinction, coefficients, weight_);
+}
+
+void Node::scatter_in_volume(const VectorSocket& coefficients, PhaseKind kind, NumberSocket first,
+                             NumberSocket second) {
+  const VectorSocket own = compiler_->plus_scaled({}, coefficients, weight_);
+  if (value_of(own) == glm::vec3(0)) return;
+  GraphCompiler::Shader& shader = compiler_->shader_;
+  shader.extinction = compiler_->plus_scaled(shader.extinction, own, constant(1));
+  shader.scattering = compiler_->plus_scaled(shader.scattering, own, constant(1));
+  shader.phase_lobes.push_back({kind, first, second, own});
+}
+
 int32_t Node::next_register() const { return static_cast<int32_t>(compiler_->values_.size()); }
 
 void Node::add_step(Step* step, std::initializer_list<VectorSocket> inputs, int outputs, Reads reads) const {

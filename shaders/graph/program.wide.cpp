@@ -3,13 +3,20 @@
 namespace kiln::KILN_ISA {
 
 Program::Results Program::run(const ShadingPoint& point, Closures* closures) const {
+  Results values;
+  run(point, results, values.data(), closures);
+  return values;
+}
+
+void Program::run(const ShadingPoint& point, std::span<const VectorSocket> sockets, Vec3* values,
+                  Closures* closures) const {
   std::array<Float, 1024> on_stack;
   // NOLINTNEXTLINE(modernize-avoid-c-arrays): a vector would be cleared first.
   const std::unique_ptr<Float[]> on_heap(registers > std::ssize(on_stack) ? new Float[registers] : nullptr);
   const Evaluation evaluation{point, on_heap ? on_heap.get() : on_stack.data(), closures};
   for (const auto [index, value] : constants) evaluation.registers[index] = value;
   for (const std::shared_ptr<const Step>& step : steps) step->run(evaluation);
-  return {evaluation[results[0]], evaluation[results[1]]};
+  for (const VectorSocket& socket : sockets) *values++ = evaluation[socket];
 }
 
 Transform Transform::inverse() const {

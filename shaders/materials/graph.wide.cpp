@@ -2,6 +2,7 @@
 #include "shaders/graph/compiler.h"
 #include "shaders/graph/links.h"
 #include "shaders/graph/undisplaced.h"
+#include "shaders/graph/volume_shader.h"
 #include "shaders/material.h"
 
 namespace kiln::KILN_ISA {
@@ -14,6 +15,7 @@ constexpr std::array kParameters = std::to_array<Parameter>({
      .family = texture_family,
      .help = "Nodes that links can refer to"},
     shader_input("surface", "How the surface scatters and gives off light"),
+    shader_input("volume", "What fills the object, or the world. With no surface, the mesh only bounds it"),
     vector_input("normal", "", "The normal that nodes use when they are given none"),
     vector_input("displacement", "",
                  "How far each point of the surface is moved, in the world. With a normal too, the mesh's own normals "
@@ -49,6 +51,10 @@ class Graph : public Material {
     surface_ = compiler.program({clear, shader.holdout, {}}, {}, /*with_closures=*/true);
     emission_ = compiler.program(shader.emission, VectorSocket::of(clear));
     emits_ = root.value_of(shader.emission) != glm::vec3(0);
+    if (!given.has("volume")) return;
+    volume_.emplace(given, find_bitmap);
+    const bool is_clear = root.value_of(shader.transparency) == glm::vec3(1) && root.value_of(shader.solid) == 0.0F;
+    has_surface_ = given.has("surface") && (emits_ || !is_clear);
   }
 
   // A ray stops at a cutout only as often as it is solid, so all else is divided by that.
@@ -80,6 +86,9 @@ class Graph : public Material {
 
   bool has_closures() const override { return true; }
 
+  const VolumeShader* volume() const override { return volume_ && !volume_->is_empty() ? &*volume_ : nullptr; }
+  bool has_surface() const override { return has_surface_; }
+
  private:
   static Program::Results run(const Program& program, const TexturePoint& at, Mask lanes,
                               Closures* closures = nullptr) {
@@ -93,6 +102,8 @@ class Graph : public Material {
 
   Program surface_, emission_, transparency_;
   bool is_cutout_, is_tinted_, emits_;
+  std::optional<VolumeShader> volume_;
+  bool has_surface_ = true;
 };
 
 }  // namespace

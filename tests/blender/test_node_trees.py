@@ -214,7 +214,3 @@ class Problems(harness.Case):
         for name, build in builds.items():
             with self.subTest(name):
                 self.assertEqual(self.problems_of(build), [])
-
-    def test_a_volume_is_reported_once(self):
-        problems = self.problems_of(lambda g: g.set(g.output.inputs["Volume"], g.node("VolumeScatter")))
-        self.assertEqual(problems, ['material "Wood": volumes are not supported'])

@@ -1,0 +1,68 @@
+#pragma once
+
+#include "render/geometry/hit_point.h"
+#include "render/media/majorant_grid.h"
+#include "render/media/volume_grids.h"
+#include "shaders/graph/volume_shader.h"
+
+namespace kiln::KILN_ISA {
+
+// Places in a volume, and the rays that came to them. They are in the scene's axes.
+struct VolumePoint {
+  Mask lanes;
+  Vec3 position;
+  Vec3 direction;
+  RayInfo ray;
+  const Viewer* viewer = nullptr;
+};
+
+// One medium: what fills a part, or the world.
+class Volume {
+ public:
+  struct Placement {
+    int part = -1;  // none, for the world
+    glm::dmat4 to_world{1};
+    Bounds bounds;  // in its own space
+    std::shared_ptr<const VolumeGrids> grids;
+    // As in WorldVolume.
+    float scale_height = 0, base_height = 0;
+  };
+  // The shader and the geometry must outlive it.
+  Volume(const VolumeShader& shader, const Geometry& geometry, Placement placement);
+
+  const VolumeShader& shader() const { return *shader_; }
+  const Placement& placement() const { return placement_; }
+  // Whether it must be tracked. If not, it is even along each ray, but for its falloff with height.
+  bool varies() const { return varies_; }
+
+  // One that varies needs this before its majorants() are read.
+  void fit_majorants(int most_cells);
+  const MajorantGrid& majorants() const { return majorants_; }
+
+  // Narrows a stretch of each ray to its bounds.
+  void clip_to_bounds(const Vec3& origin, const Vec3& direction, Float& start, Float& end) const;
+
+  VolumeCoefficients coefficients(const VolumePoint& at, bool only_extinction = false) const;
+  void read_phase(const VolumePoint& at, Phase& phase) const;
+
+ private:
+  class Queries;
+
+  void find_generated_space();
+  VolumeCoefficients shade(const VolumePoint& at, bool only_extinction, const Vec3* grid_values = nullptr) const;
+  MajorantGrid::Extremes probe_cells(const Vec3& corner, const glm::vec3& size, Mask lanes) const;
+
+  const VolumeShader* shader_;
+  const Geometry* geometry_;
+  Placement placement_;
+  glm::mat4x3 to_world_, to_own_;
+  // Blender's Generated coordinates are a place in its own space, times the first, plus the second.
+  glm::vec3 generated_scale_{1}, generated_offset_{0};
+  float density_ = 1;
+  std::vector<int32_t> grids_read_;
+  bool varies_;
+  std::optional<std::array<glm::vec3, 3>> constant_;  // its coefficients, if no ray or place changes them
+  MajorantGrid majorants_;
+};
+
+}  // namespace kiln::KILN_ISA
