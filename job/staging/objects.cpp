@@ -9,12 +9,14 @@
 #include "core/error.h"
 #include "import/blend/blender_process.h"
 #include "import/blend/exported_scene.h"
+#include "import/built_in/built_in_model.h"
 #include "import/choose.h"
 #include "import/model/import_model.h"
 #include "import/model/repair.h"
 #include "job/declarations.h"
 #include "job/job_file.h"
 #include "job/staging/shapes.h"
+#include "shaders/terrain/support/scatter.h"
 
 namespace kiln {
 namespace {
@@ -27,12 +29,13 @@ template <class... Own>
 constexpr auto object_keys(const Own&... own) {
   return keys_of<JobObject>(
       own...,
-      key<&JobObject::position>({.name = "position",
-                                 .type = Type::kVector3,
-                                 .fallback = "0",
-                                 .range = {-1e12, 1e12},
-                                 .unit = "m",
-                                 .help = "Where its origin is. A shape's origin is its centre"}),
+      key<&JobObject::position>(
+          {.name = "position",
+           .type = Type::kVector3,
+           .fallback = "0",
+           .range = {-1e12, 1e12},
+           .unit = "m",
+           .help = "Where its origin is. A shape's origin is its centre, or the foot of a plant, rock or house"}),
       key<&JobObject::rotation>({.name = "rotation",
                                  .type = Type::kVector3,
                                  .fallback = "0",
@@ -71,6 +74,11 @@ constexpr auto kModelKeys = object_keys(
     kSubscene, kVariant, kAnimation);
 constexpr auto kTerrainKeys = object_keys(key<&JobObject::file>(
     {.name = "terrain", .type = Type::kFile, .required = true, .help = "The file of a terrain job"}));
+constexpr auto kBuiltInKeys = object_keys(key<&JobObject::shape_variant>({.name = "variant",
+                                                                          .type = Type::kInteger,
+                                                                          .fallback = "0",
+                                                                          .range = {0, kBuiltInVariants - 1},
+                                                                          .help = "Which of its forms it takes"}));
 
 // In the order of ObjectShape.
 constexpr auto kObjects = std::to_array<Section<JobObject>>({
@@ -79,6 +87,12 @@ constexpr auto kObjects = std::to_array<Section<JobObject>>({
     {"box", "A block", kBoxKeys},
     {"model", "A model from a file, with its lights", kModelKeys},
     {"terrain", "The ground of a terrain job, centred on its position", kTerrainKeys},
+    {"conifer", "A spruce, 14 to 21 m tall", kBuiltInKeys},
+    {"broadleaf", "A tree in leaf, 11 to 17 m tall", kBuiltInKeys},
+    {"bush", "A shrub, about 2 m across", kBuiltInKeys},
+    {"grass", "A tuft of meadow grass, about 1 m across", kBuiltInKeys},
+    {"rock", "A boulder, about 2 m across", kBuiltInKeys},
+    {"house", "A village house, about 10 m long, whose door faces +Z", kBuiltInKeys},
 });
 
 glm::dmat4 transform_of(const JobObject& object) {
@@ -154,6 +168,9 @@ class ObjectImporter {
         break;
       case ObjectShape::kTerrain:
         add_terrain(object, place);
+        break;
+      default:
+        add_built_in(object, place);
     }
   }
 
@@ -205,13 +222,23 @@ class ObjectImporter {
   }
 
   void add_shape(MeshPart (*make)(), const glm::dvec3& size, const JobObject& object, const std::string& place) {
-    std::shared_ptr<Model>& model = shapes_[object.shape];
+    std::shared_ptr<Model>& model = shapes_[{object.shape, 0}];
     if (!model) model = std::make_shared<Model>(rigid_model({make()}, {}));
     const Value grey = Value::object({{"type", "pbr"}, {"color", 0.6}});
     imported_.objects.push_back({.model = model,
                                  .transform = glm::scale(transform_of(object), size),
                                  .materials = {materials_.add_for_shape(grey, object.material, place)},
                                  .is_scenery = make == unit_plane});
+  }
+
+  void add_built_in(const JobObject& object, const std::string& place) {
+    std::shared_ptr<Model>& model = shapes_[{object.shape, object.shape_variant}];
+    const std::string_view name = kObjects.at(static_cast<size_t>(object.shape)).declaration.name;
+    if (!model) model = std::make_shared<Model>(built_in_model(name, object.shape_variant));
+    imported_.objects.push_back(
+        {.model = model,
+         .transform = transform_of(object),
+         .materials = {materials_.add_for_shape(model->materials[0].settings, object.material, place)}});
   }
 
   void add_terrain(const JobObject& object, const std::string& place) {
@@ -266,7 +293,8 @@ class ObjectImporter {
   // By file, variant and subscene.
   std::map<std::tuple<std::string, std::optional<std::string>, std::optional<std::string>>, std::shared_ptr<Model>>
       models_;
-  std::map<ObjectShape, std::shared_ptr<Model>> shapes_;
+  // By shape and variant.
+  std::map<std::pair<ObjectShape, int>, std::shared_ptr<Model>> shapes_;
   ImportedObjects imported_;
   int32_t numbered_objects_ = 0;
 };

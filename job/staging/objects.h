@@ -45,7 +45,19 @@ inline constexpr auto kUp =
 
 std::vector<const Declaration*> object_family();
 
-enum class ObjectShape : uint8_t { kSphere, kPlane, kBox, kModel, kTerrain };
+enum class ObjectShape : uint8_t {
+  kSphere,
+  kPlane,
+  kBox,
+  kModel,
+  kTerrain,
+  kConifer,
+  kBroadleaf,
+  kBush,
+  kGrass,
+  kRock,
+  kHouse
+};
 
 // Each shape declares only some of these.
 struct JobObject : ModelChoices {
@@ -60,6 +72,8 @@ struct JobObject : ModelChoices {
   double radius = 0;
   glm::vec2 plane_size{0};
   glm::dvec3 box_size{0};
+  // Of a built-in model.
+  int shape_variant = 0;
   // Of a model or a terrain job.
   std::string file;
 };

@@ -3,6 +3,7 @@
 #include "core/error.h"
 #include "job/terrain/import_nodes.h"
 #include "job/terrain/line_nodes.h"
+#include "job/terrain/scatter_models.h"
 #include "scene/stored.h"
 #include "scene/terrain/engine_sizes.h"
 #include "scene/terrain/terrain_bake.h"
@@ -66,7 +67,8 @@ Value import_terrain_job(const Value& written, const std::filesystem::path& fold
   job = with_lines_read(job, folder, context, options);
   // The graph and the outputs are checked before any time is spent on reading heights.
   const TerrainBake bake(job, context);
-  return bake.settings.with("imports", imports.read(bake.grid.size, blobs));
+  return with_scatter_models(bake, folder, context, blobs, options)
+      .with("imports", imports.read(bake.grid.size, blobs));
 }
 
 }  // namespace kiln

@@ -77,6 +77,7 @@ Json describe(const Product& product, const MapGrid& grid, const NodeRanges& ran
   } else {
     entry["node"] = product.source_names[0];
   }
+  if (product.content == ProductContent::kModel) entry["variant"] = product.variant;
   if (product.resized) entry["size"] = {grid.size.width, grid.size.height};
   if (const ExportTiling& tiling = product.tiling; tiling.count() > 1) {
     entry[kTilesKey] = {tiling.columns(), tiling.rows()};

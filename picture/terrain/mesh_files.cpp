@@ -1,5 +1,4 @@
 #include <fmt/compile.h>
-#include <tbb/parallel_pipeline.h>
 
 #include <array>
 
@@ -8,31 +7,12 @@
 #include "picture/terrain/glb_file.h"
 #include "picture/terrain/product_files.h"
 #include "picture/terrain/tile_mesh.h"
+#include "picture/terrain/write_in_order.h"
 
 namespace kiln {
 namespace {
 
 namespace fs = std::filesystem;
-
-// A mesh can be far larger than is worth holding in memory, so all threads encode strips that go out in order.
-void write_strips(AtomicFile& file, const TileMesh& mesh, const std::function<void(int, std::string&)>& encode) {
-  constexpr int kStripsAtOnce = 16;
-  int next = 0;
-  const auto number = [&](tbb::flow_control& control) {
-    if (next == mesh.strip_count()) control.stop();
-    return next++;
-  };
-  const auto encoded = [&](int strip) {
-    std::string bytes;
-    encode(strip, bytes);
-    return bytes;
-  };
-  const auto append = [&](const std::string& bytes) { file.append(bytes); };
-  tbb::parallel_pipeline(kStripsAtOnce,
-                         tbb::make_filter<void, int>(tbb::filter_mode::serial_in_order, number) &
-                             tbb::make_filter<int, std::string>(tbb::filter_mode::parallel, encoded) &
-                             tbb::make_filter<std::string, void>(tbb::filter_mode::serial_in_order, append));
-}
 
 // For a few lines of numbers.
 template <class Format, class... Numbers>
@@ -105,10 +85,10 @@ void write_glb(const TileMesh& mesh, std::string png, const fs::path& path) {
   AtomicFile file(path);
   begin_glb(file, document,
             mesh.vertex_count() * sizeof(MeshVertex) + mesh.triangle_count() * sizeof(TileMesh::Triangle) + png.size());
-  write_strips(file, mesh, [&](int strip, std::string& bytes) {
+  write_in_order(file, mesh.strip_count(), [&](int strip, std::string& bytes) {
     mesh.for_each_vertex(strip, [&](const MeshVertex& vertex) { bytes += bytes_of(vertex); });
   });
-  write_strips(file, mesh, [&](int strip, std::string& bytes) {
+  write_in_order(file, mesh.strip_count(), [&](int strip, std::string& bytes) {
     mesh.for_each_triangle(strip, [&](const TileMesh::Triangle& triangle) { bytes += bytes_of(triangle); });
   });
   file.append(png);
@@ -118,14 +98,14 @@ void write_glb(const TileMesh& mesh, std::string png, const fs::path& path) {
 void write_obj(const TileMesh& mesh, const std::string& material_file, const fs::path& path) {
   AtomicFile file(path);
   if (!material_file.empty()) file.append(fmt::format("mtllib {}\nusemtl terrain\n", material_file));
-  write_strips(file, mesh, [&](int strip, std::string& text) {
+  write_in_order(file, mesh.strip_count(), [&](int strip, std::string& text) {
     mesh.for_each_vertex(strip, [&](const MeshVertex& vertex) {
       print(text, FMT_COMPILE("v {} {} {}\nvn {} {} {}\nvt {} {}\n"), vertex.position.x, vertex.position.y,
             vertex.position.z, vertex.normal.x, vertex.normal.y, vertex.normal.z, vertex.texture.x,
             1 - vertex.texture.y);
     });
   });
-  write_strips(file, mesh, [&](int strip, std::string& text) {
+  write_in_order(file, mesh.strip_count(), [&](int strip, std::string& text) {
     mesh.for_each_triangle(strip, [&](const TileMesh::Triangle& triangle) {
       print(text, FMT_COMPILE("f {0}/{0}/{0} {1}/{1}/{1} {2}/{2}/{2}\n"), triangle[0] + 1, triangle[1] + 1,
             triangle[2] + 1);

@@ -11,6 +11,7 @@
 #include "picture/output_paths.h"
 #include "picture/terrain/earlier_bake.h"
 #include "picture/terrain/product_files.h"
+#include "picture/terrain/scatter_files.h"
 #include "picture/terrain/staged_folder.h"
 
 namespace kiln {
@@ -116,6 +117,7 @@ class TerrainDelivery : public Delivery {
     write_maps(folder);
     for (const Product& product : bake_.products) {
       if (product.is_mesh()) write_meshes(product, folder);
+      if (product.is_scattered()) ScatterFile(bake_, product, rasters_).write(folder);
       if (product.content == ProductContent::kLines) write_lines(product, raster(product.output_id()), bake_, folder);
     }
     Checksums checksums = checksums_of(folder, std::span(names_).first(names_.size() - 1));
@@ -169,7 +171,7 @@ class TerrainDelivery : public Delivery {
       samples = 0;
     };
     for (const Product& product : bake_.products) {
-      if (product.is_mesh() || product.content == ProductContent::kLines) continue;
+      if (product.is_mesh() || product.is_scattered() || product.content == ProductContent::kLines) continue;
       const int channels =
           std::max(static_cast<int>(product.sources.size()), product.content == ProductContent::kNumbers ? 1 : 3);
       for (int tile = 0; tile < product.tiling.count(); ++tile) {

@@ -33,6 +33,10 @@ class BakePlanner {
               product.content == ProductContent::kNormalsOfHeights ? normal_map(product) : sources_of(product));
     }
     for (const NodePort port : bake_.measured_nodes()) deliver_range(port);
+    if (!bake_.model_blobs.empty()) {
+      const Tiling blobs{{static_cast<int>(bake_.model_blobs.size()), 1}, {1, 1}};
+      deliver(models_output(), stages_.add({.label = "models", .tiling = blobs, .given_tiles = bake_.model_blobs}));
+    }
     deliver({OutputKind::kPreview}, preview());
     return std::move(plan_);
   }
@@ -57,7 +61,8 @@ class BakePlanner {
 
   // Resampling stays within a node's range, so that need not be measured again.
   int sources_of(const Product& product) {
-    if (product.content == ProductContent::kLines) return planner_.field(product.sources[0], bake_.grid.size).stage;
+    if (product.content == ProductContent::kLines || product.is_scattered())
+      return planner_.field(product.sources[0], bake_.grid.size).stage;
     StoredField stacked{.stage = planner_.stack(product.sources, bake_.grid.size), .channels = 0};
     for (const NodePort port : product.sources) stacked.channels += channels_of(bake_.graph[port].signal);
     const std::string label = planner_.label(product.sources.front());

@@ -23,6 +23,30 @@ std::string place_in(const GraphNode& node, std::string_view parameter) {
   return place_of(place_of("nodes", node.name), parameter);
 }
 
+// A parameter that names a node, or one item of a list of them.
+struct Reference {
+  std::string_view parameter;
+  // As "input" or "avoid[0]".
+  std::string wire;
+  std::string name;
+};
+
+std::vector<Reference> references_of(const GraphNode& node) {
+  std::vector<Reference> references;
+  for (const Parameter& parameter : node.type->declaration.parameters) {
+    if (!may_name_node(parameter)) continue;
+    const Value value = node.parameters[parameter.name];
+    const std::string key(parameter.name);
+    if (value.is_text()) references.push_back({parameter.name, key, value.text()});
+    if (parameter.count != Count::kList) continue;
+    for (size_t index = 0; const Value& item : value.items()) {
+      if (item.is_text()) references.push_back({parameter.name, place_of(key, index), item.text()});
+      ++index;
+    }
+  }
+  return references;
+}
+
 }  // namespace
 
 NodeGraph::NodeGraph(const Value& nodes, const CheckContext& context) {
@@ -34,8 +58,10 @@ NodeGraph::NodeGraph(const Value& nodes, const CheckContext& context) {
       if (parameter.count != Count::kList || !node.parameters.has(parameter.name)) continue;
       // A node that takes a list of objects checks its length itself.
       if (parameter.type == Type::kObject) continue;
-      if (const size_t count = parameters[parameter.name].items().size(); count == 0 || count > kMaxListItems) {
-        refuse(context, place_in(node, parameter.name), fmt::format("the list must have 1 to {} items", kMaxListItems));
+      const size_t least = parameter.type == Type::kNode ? 0 : 1;
+      if (const size_t count = parameters[parameter.name].items().size(); count < least || count > kMaxListItems) {
+        refuse(context, place_in(node, parameter.name),
+               fmt::format("the list must have {} to {} items", least, kMaxListItems));
       }
     }
   }
@@ -69,7 +95,8 @@ NodePort NodeGraph::find_number(const std::string& reference, const CheckContext
   const NodePort port = find(reference, context, place);
   if ((*this)[port].signal != Signal::kNumber) {
     refuse(context, place,
-           fmt::format("{} is a colour, but a height or another number is needed here", in_quotes(reference)));
+           fmt::format("{} is {}, but a height or another number is needed here", in_quotes(reference),
+                       (*this)[port].signal == Signal::kPoints ? "a set of points" : "a colour"));
   }
   return port;
 }
@@ -83,11 +110,9 @@ void NodeGraph::visit(int index, std::vector<int>& path, const CheckContext& con
     refuse(context, place_of("nodes", node.name), "the nodes form a cycle: " + loop + in_quotes(node.name));
   }
   path.push_back(index);
-  for (const Parameter& parameter : node.type->declaration.parameters) {
-    const Value value = node.parameters[parameter.name];
-    if (!may_name_node(parameter) || !value.is_text()) continue;
-    const NodePort source = find(value.text(), context, place_in(node, parameter.name));
-    node.wires.emplace(parameter.name, source);
+  for (const Reference& reference : references_of(node)) {
+    const NodePort source = find(reference.name, context, place_in(node, reference.wire));
+    node.wires.emplace(reference.wire, source);
     visit(source.node, path, context);
   }
   path.pop_back();
@@ -101,11 +126,14 @@ void NodeGraph::infer_signal(GraphNode& node, const CheckContext& context) const
   for (const std::string_view parameter : takes_color) {
     if (is_color_constant(node.parameters[parameter])) widest = Signal::kColor;
   }
-  for (const auto& [parameter, source] : node.wires) {
-    if (std::ranges::count(takes_color, parameter) == 0) {
-      find_number(node.parameters[parameter].text(), context, place_in(node, parameter));
+  for (const auto& [parameter, wire, name] : references_of(node)) {
+    const Signal given = (*this)[node.wires.at(wire)].signal;
+    if (parameter == node.type->takes_points) {
+      if (given != Signal::kPoints) refuse(context, place_in(node, wire), in_quotes(name) + " is not a scatter node");
+    } else if (given == Signal::kPoints || std::ranges::count(takes_color, parameter) == 0) {
+      find_number(name, context, place_in(node, wire));
     }
-    widest = std::max(widest, (*this)[source].signal);
+    widest = std::max(widest, given);
   }
   node.signal = node.type->signal == Signal::kLikeInputs ? widest : node.type->signal;
 }

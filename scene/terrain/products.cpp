@@ -9,6 +9,7 @@
 #include "core/text.h"
 #include "scene/stored.h"
 #include "scene/terrain/engine_sizes.h"
+#include "shaders/terrain/support/scatter.h"
 
 namespace kiln {
 namespace {
@@ -30,6 +31,7 @@ constexpr auto kFormats = std::to_array<std::pair<std::string_view, TerrainForma
     {".obj", TerrainFormat::kObj},
     {".csv", TerrainFormat::kCsv},
     {".geojson", TerrainFormat::kGeoJson},
+    {".tscn", TerrainFormat::kGodotScene},
 });
 
 std::optional<TerrainFormat> format_of(std::string_view extension) {
@@ -56,6 +58,7 @@ class OutputReader {
     if (layers_.size() > kMaxLayers) fail("layers", fmt::format("there are more than {} layers", kMaxLayers));
     if (output_.preset) {
       read_preset();
+      add_preset_points();
     } else {
       read_file();
     }
@@ -92,8 +95,12 @@ class OutputReader {
                bool needs_number) const {
     if (!reference) fail(key, fmt::format("\"{}\" is missing", key));
     const std::string place = place_of(base_.place, key);
-    product.sources.push_back(needs_number ? graph_.find_number(*reference, context_, place)
-                                           : graph_.find(*reference, context_, place));
+    const NodePort port = graph_.find(*reference, context_, place);
+    if ((graph_[port].signal == Signal::kPoints) != product.is_scattered()) {
+      fail(key, in_quotes(*reference) + (product.is_scattered() ? " is not a scatter node"
+                                                                : " is a set of points, which go in a .csv or a .glb"));
+    }
+    product.sources.push_back(needs_number ? graph_.find_number(*reference, context_, place) : port);
     product.source_names.push_back(*reference);
   }
 
@@ -137,7 +144,8 @@ class OutputReader {
   }
 
   void read_preset() {
-    allow_only({"preset", "node", "folder", "size", "layers", "color", "range", "tile", "shared_edges"}, "a preset");
+    allow_only({"preset", "node", "folder", "size", "layers", "color", "points", "range", "tile", "shared_edges"},
+               "a preset");
     const std::string& name = *output_.preset;
     base_.engine = engine_named(name);
     const Size size = output_.size.value_or(grid_.size);
@@ -170,6 +178,38 @@ class OutputReader {
     }
   }
 
+  // One file, whatever the tiles and the size of the preset that it is in.
+  Product& add_scattered(std::string stem, std::string_view extension, ProductContent content, std::string_view key,
+                         const std::string& node) {
+    Product& product = add(std::move(stem), extension, content);
+    product.tiling = {grid_.size, grid_.size};
+    product.resized = false;
+    connect(product, key, node, false);
+    return product;
+  }
+
+  void add_preset_points() {
+    std::vector<std::string> all;
+    for (const int index : graph_.order()) {
+      if (graph_[{index}].signal == Signal::kPoints) all.push_back(graph_[{index}].name);
+    }
+    constexpr std::array<std::string_view, 4> kExtensions{"", ".csv", ".glb", ".tscn"};
+    for (const std::string& node : output_.points.value_or(all)) {
+      const std::string stem = checked_path("points", base_.output_name + node);
+      const std::string_view extension = kExtensions.at(static_cast<size_t>(base_.engine));
+      const NodePort port = add_scattered(stem, extension, ProductContent::kPoints, "points", node).sources[0];
+      if (base_.engine == GameEngine::kUnity) continue;
+      for (int variant = 0; variant < variant_count(graph_[port].parameters); ++variant)
+        add_scattered(fmt::format("{}_{}", stem, variant), ".glb", ProductContent::kModel, "points", node).variant =
+            variant;
+    }
+  }
+
+  bool names_points() const {
+    return output_.node &&
+           graph_[graph_.find(*output_.node, context_, place_of(base_.place, "node"))].signal == Signal::kPoints;
+  }
+
   void read_file() {
     if (!output_.file) fail("file", R"(an output needs a "file" or a "preset")");
     const std::string file = checked_path("file", *output_.file);
@@ -177,11 +217,15 @@ class OutputReader {
     const std::string extension = std::filesystem::path(file).extension().string();
     const std::string stem = file.substr(0, file.size() - extension.size());
     const std::optional<TerrainFormat> known = format_of(extension);
-    if (!known) fail("file", "the name must end in .png, .r16, .raw, .exr, .tif, .glb, .obj, .csv or .geojson");
+    if (!known || known == TerrainFormat::kGodotScene)
+      fail("file", "the name must end in .png, .r16, .raw, .exr, .tif, .glb, .obj, .csv or .geojson");
 
     const Size tile = output_.tile.value_or(grid_.size);
     base_.tiling = {grid_.size, tile, output_.shared_edges.value_or(false)};
-    if (*known == TerrainFormat::kCsv || *known == TerrainFormat::kGeoJson) {
+    if ((*known == TerrainFormat::kCsv || *known == TerrainFormat::kGlb) && names_points()) {
+      allow_only({"file", "node"}, "points");
+      add_scattered(stem, extension, ProductContent::kPoints, "node", *output_.node);
+    } else if (*known == TerrainFormat::kCsv || *known == TerrainFormat::kGeoJson) {
       read_lines(stem, extension);
     } else if (*known == TerrainFormat::kGlb || *known == TerrainFormat::kObj) {
       read_mesh(stem, extension);

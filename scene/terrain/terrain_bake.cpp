@@ -9,20 +9,28 @@ namespace kiln {
 namespace {
 
 Value checked(const Value& settings, const CheckContext& context) {
-  const Value job =
-      check_object(terrain_job_declaration(), settings.with("imports", {}).with("georeference", {}), {context.locate});
+  // These come from the job's files.
+  constexpr std::array kImported{"imports", "georeference", "models", "model_blobs"};
+  Value job = settings;
+  for (const char* key : kImported) job = job.with(key, {});
+  job = check_object(terrain_job_declaration(), job, {context.locate});
   if (!job.has("size") || !job.has("extent")) refuse(context, "", "a terrain needs a size and an extent");
-  return job.with("imports", settings["imports"]).with("georeference", settings["georeference"]);
+  for (const char* key : kImported) job = job.with(key, settings[key]);
+  return job;
 }
 
 // What an engine or a mesh gets is surely the ground. Otherwise it is the first map of numbers.
 std::optional<NodePort> guess_height(const std::vector<Product>& products, const NodeGraph& graph) {
-  auto found = std::ranges::find_if(
-      products, [](const Product& each) { return each.engine != GameEngine::kNone || each.is_mesh(); });
-  if (found == products.end()) found = std::ranges::find(products, ProductContent::kNumbers, &Product::content);
-  if (found == products.end()) found = std::ranges::find(products, ProductContent::kNormals, &Product::content);
+  auto found = std::ranges::find_if(products, [](const Product& each) {
+    return each.engine != GameEngine::kNone || (each.is_mesh() && each.content == ProductContent::kNumbers);
+  });
+  for (const ProductContent content : {ProductContent::kNumbers, ProductContent::kNormals, ProductContent::kPoints,
+                                       ProductContent::kLines, ProductContent::kWater}) {
+    if (found == products.end()) found = std::ranges::find(products, content, &Product::content);
+  }
   if (found == products.end()) return {};
   NodePort port{found->sources[0]};
+  if (found->is_scattered()) return graph[port].wires.at("input");
   // A slope or a normal map leads back to the ground that it describes.
   if (graph[port].type->reads == Reads::kNeighbours) port = graph[port].wires.at("input");
   if (graph[port].signal != Signal::kNumber) return {};
@@ -50,6 +58,12 @@ TerrainBake::TerrainBake(const Value& job_settings, const CheckContext& context)
   height = settings.has("height") ? graph.find_number(settings["height"].text(), context, "height")
                                   : guess_height(products, graph);
   color = settings.has("color") ? graph.find(settings["color"].text(), context, "color") : guess_color(products);
+  if (color && graph[*color].signal == Signal::kPoints) refuse(context, "color", "a set of points has no colour");
+  for (const int index : graph.order()) {
+    if (graph[{index}].signal == Signal::kPoints) scatters.push_back({index});
+  }
+  for (const auto& [node, stored] : settings["models"].entries()) models[node] = from_stored<ModelVariants>(stored);
+  reader.optional("model_blobs", model_blobs);
   if (products.empty() && !height) refuse(context, "outputs", "there is nothing to bake; list some \"outputs\"");
 }
 

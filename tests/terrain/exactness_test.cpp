@@ -143,6 +143,8 @@ TEST_F(TerrainExactness, TheRandomGraphsUseEveryNode) {
        {std::span<const std::string_view>(kNumberNodes), std::span<const std::string_view>(kColorNodes)}) {
     for (const std::string_view pattern : patterns) used.insert(pattern.substr(1, pattern.find('"', 1) - 1));
   }
+  // It gives points, which have their own tests of exactness.
+  used.insert("scatter");
   for (const Declaration* node : terrain_node_family()) EXPECT_TRUE(used.contains(node->name)) << node->name;
 }
 

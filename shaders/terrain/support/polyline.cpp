@@ -7,7 +7,7 @@
 
 #include "core/check.h"
 #include "core/error.h"
-#include "shaders/terrain/support/list_tile.h"
+#include "shaders/support/list_tile.h"
 
 namespace kiln {
 namespace {

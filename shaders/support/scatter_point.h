@@ -6,7 +6,7 @@
 #include <glm/mat4x3.hpp>
 #include <glm/trigonometric.hpp>
 
-#include "shaders/terrain/support/list_tile.h"
+#include "shaders/support/list_tile.h"
 
 namespace kiln {
 

@@ -1,0 +1,87 @@
+// A boulder about two metres across: a solid cut by random planes, with worn edges, cracks, lichen and moss.
+
+#include <glm/gtc/noise.hpp>
+
+#include "import/built_in/modeller.h"
+
+namespace kiln {
+namespace {
+
+constexpr auto kRadii =
+    std::to_array<glm::vec3>({{1.1F, 0.8F, 0.85F}, {1.35F, 0.55F, 0.95F}, {0.85F, 1.0F, 0.75F}, {1.2F, 0.7F, 0.7F}});
+constexpr glm::vec3 kStone{0.235F, 0.222F, 0.200F};
+constexpr glm::vec3 kStain{0.190F, 0.150F, 0.105F};
+constexpr glm::vec3 kLichen{0.40F, 0.41F, 0.33F};
+constexpr glm::vec3 kMoss{0.075F, 0.105F, 0.028F};
+
+class Rock : public Modeller {
+ public:
+  explicit Rock(int variant) : Modeller(variant + 500), radii_(kRadii.at(variant)), shift_(in_ball() * 50.0F) {
+    for (size_t index = 0; index < cuts_.size(); ++index) {
+      const float y = 1 - 2 * (static_cast<float>(index) + 0.5F) / static_cast<float>(cuts_.size());
+      const glm::vec3 even = level_direction(kGoldenAngle * static_cast<float>(index)) * std::sqrt(1 - y * y);
+      const glm::vec3 normal = glm::normalize(even + kUpwards * y + 0.45F * in_ball());
+      cuts_.at(index) = normal / between(0.68F, 1);
+    }
+    for (int axis = 0; axis < 3; ++axis) {
+      for (const float sign : {-1.0F, 1.0F}) add_face(axis, sign);
+    }
+  }
+
+ private:
+  static constexpr int kSide = 36;
+
+  float noise(glm::vec3 place, float frequency) const { return glm::simplex(place * frequency + shift_); }
+
+  // 1 in a crack between two beds of the stone.
+  float crack(glm::vec3 place) const {
+    return 1 - glm::smoothstep(0.0F, 0.13F, std::abs(noise(place * glm::vec3(0.35F, 1, 0.25F) + place.x * 0.3F, 1.2F)));
+  }
+
+  glm::vec3 surface(glm::vec3 direction) const {
+    // A high norm picks the nearest plane, and rounds the edges a little.
+    float sum = 0;
+    for (const glm::vec3 cut : cuts_) sum += std::pow(std::max(glm::dot(cut, direction), 0.1F), 36.0F);
+    const glm::vec3 place = direction * radii_ / std::pow(sum, 1 / 36.0F);
+    const float relief = 0.035F * noise(place, 1.6F) + 0.016F * noise(place, 4.5F) + 0.008F * noise(place, 11);
+    return place * (1 + relief - 0.03F * crack(place));
+  }
+
+  glm::vec3 color_at(glm::vec3 place, glm::vec3 normal) const {
+    const float fine = noise(place, 17);
+    glm::vec3 color = glm::mix(kStone, kStain, glm::smoothstep(-0.2F, 0.9F, noise(place, 1.1F) + 0.2F * fine));
+    color = glm::mix(color, kLichen, 0.7F * glm::smoothstep(0.45F, 0.65F, noise(place, 3.7F) + 0.35F * fine));
+    const float damp = noise(place + 9.0F, 1.3F) + 0.25F * fine + 0.35F * normal.y - 0.7F * place.y;
+    color = glm::mix(color, kMoss, 0.85F * glm::smoothstep(0.45F, 0.8F, damp));
+    return color * (1 + 0.18F * fine) * (1 - 0.45F * crack(place));
+  }
+
+  // One face of a cube, pushed out to the surface. Normals come from the surface itself, so the faces join smoothly.
+  void add_face(int axis, float sign) {
+    const glm::mat3 axes(1);
+    for (int row = 0; row <= kSide; ++row) {
+      for (int column = 0; column <= kSide; ++column) {
+        const glm::vec2 at = glm::vec2(2 * column - kSide, 2 * row - kSide) / float{kSide};
+        const glm::vec3 way =
+            glm::normalize((axes[axis] + axes[(axis + 1) % 3] * at.x) * sign + axes[(axis + 2) % 3] * at.y);
+        const glm::vec3 across = 0.015F * glm::normalize(glm::cross(way, glm::vec3(0.013F, 1, 0.007F)));
+        const glm::vec3 place = surface(way);
+        const glm::vec3 normal =
+            glm::normalize(glm::cross(surface(way + across) - place, surface(way + glm::cross(way, across)) - place));
+        vertex(place + kUpwards * (0.25F * radii_.y), normal, color_at(place, normal));
+      }
+    }
+    join_grid(kSide + 1, kSide + 1);
+  }
+
+  glm::vec3 radii_;
+  glm::vec3 shift_;
+  // Each is a plane's normal over its distance.
+  std::array<glm::vec3, 20> cuts_{};
+};
+
+}  // namespace
+
+Mesh rock_mesh(int variant) { return Rock(variant).mesh; }
+
+}  // namespace kiln
