@@ -45,6 +45,13 @@ constexpr auto kNumberNodes = std::to_array<std::string_view>({
     R"("thermal", "input": $, "angle": $, "distance": #)",
     R"("wind", "input": $, "distance": #, "direction": 200)",
     R"("normalize", "input": $, "range": [0, 250])",
+    R"("road", "input": $, "points": [[-140, 20], [0, -90], [30, 140]])",
+    R"("river", "input": $, "points": [[-140, 20], [0, -90], [30, 140]], "meander": 1, "standing_water": $)",
+    R"("rivers", "input": $, "flow": $)",
+    R"("lakes", "input": $, "min_area": #)",
+    R"("pad", "input": $, "points": [[-140, 20], [0, -90], [30, 140]])",
+    R"("ridge", "input": $, "points": [[-140, 20], [30, 140]], "width": #)",
+    R"("valley", "input": $, "points": [[-140, 20], [30, 140]], "width": #)",
     R"("erode", "input": $, "resolution": 17, "strength": $)",
     R"("erode", "input": $, "resolution": 21, "sea_level": 0, "mask": $)",
     R"("occlusion", "input": $, "distance": #)",
@@ -89,6 +96,8 @@ class RandomJob {
     add(name, pattern);
     if (pattern.starts_with(R"("erode")") && pick(0, 1) == 1)
       numbers_.push_back(name + (pick(0, 1) == 1 ? ".flow" : ".wear"));
+    if ((pattern.starts_with(R"("river)") || pattern.starts_with(R"("lakes")")) && pick(0, 1) == 1)
+      return numbers_.push_back(name + (pick(0, 1) == 1 ? ".water" : ".shore"));
     numbers_.push_back(name);
   }
 
