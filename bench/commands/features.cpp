@@ -52,6 +52,9 @@ Value sample_node(const Declaration& type) {
   for (const Parameter& parameter : type.parameters) {
     if (parameter.required) node = node.with(std::string(parameter.name), samples[parameter.name]);
   }
+  // These need one of two keys.
+  if (type.name == "stamp") return node.with("source", "hills").with("rotation", 30);
+  if (type.name == "include") return node.with("look", "monuments");
   return node;
 }
 

@@ -47,14 +47,18 @@ class MemoryFolder {
 class PlacedGrid : public ElevationFile {
  public:
   PlacedGrid(const ElevationFile& placed, std::vector<float> values)
-      : ElevationFile(placed), values_(std::move(values)) {}
+      : ElevationFile(placed), values_(std::move(values)), stride_(size.width) {}
 
   void read_rows(int first, int count, float* values) override {
-    std::copy_n(values_.begin() + ptrdiff_t{first} * size.width, ptrdiff_t{count} * size.width, values);
+    for (ptrdiff_t row = 0; row < count; ++row) {
+      std::copy_n(values_.begin() + (window_start.y + first + row) * stride_ + window_start.x, size.width,
+                  values + row * size.width);
+    }
   }
 
  private:
   std::vector<float> values_;
+  ptrdiff_t stride_;
 };
 
 std::unique_ptr<ElevationFile> place_grid(AsciiGrid grid, const std::filesystem::path& path, const Value& node) {

@@ -122,6 +122,22 @@ void scale_to_metres(ElevationFile& file, const Value& node, std::vector<std::st
 
 }  // namespace
 
+void ElevationFile::narrow(const Rect& window) {
+  georeference->first_sample = georeference->coordinates_of({window.x, window.y});
+  window_start += glm::ivec2(window.x, window.y);
+  size = window.size();
+}
+
+bool ElevationFile::is_in_degrees() const {
+  constexpr double kLongestUnit = 1000;
+  return georeference->system.empty() && to_metres && std::abs((*to_metres)[1].y) > kLongestUnit;
+}
+
+std::optional<glm::dmat2> ElevationFile::scale_at(glm::dvec2 coordinates) const {
+  if (is_in_degrees()) return ground_scale_of_degrees(coordinates);
+  return to_metres && is_on_globe(georeference->system) ? ground_scale(georeference->system, coordinates) : to_metres;
+}
+
 std::unique_ptr<ElevationFile> open_elevation(const std::filesystem::path& path, const Value& node,
                                               std::vector<std::string>& warnings) {
   // This also keeps out the names of GDAL's virtual and network file systems.
@@ -132,7 +148,10 @@ std::unique_ptr<ElevationFile> open_elevation(const std::filesystem::path& path,
   if (std::filesystem::is_empty(path, failure)) throw InputError("the file is empty");
   std::unique_ptr<ElevationFile> file = open_by_ending(std::filesystem::absolute(path), node);
   const Size size = file->size;
-  if (std::min(size.width, size.height) < 2 || std::max(size.width, size.height) > kMaxTerrainSide) {
+  // A mosaic of a whole country can be cropped.
+  constexpr int kLargestCropped = 1 << 24;
+  if (std::min(size.width, size.height) < 2 ||
+      std::max(size.width, size.height) > (node.has("crop") ? kLargestCropped : kMaxTerrainSide)) {
     throw InputError("it has {} x {} samples, but each side must have from 2 to {}", size.width, size.height,
                      kMaxTerrainSide);
   }

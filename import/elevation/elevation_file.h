@@ -28,7 +28,16 @@ class ElevationFile {
   // Reads whole rows of values as they are stored, counting from the file's first row.
   virtual void read_rows(int first, int count, float* values) = 0;
 
+  // Makes a georeferenced file behave as if it held only these samples.
+  void narrow(const Rect& window);
+  // Whether it names no coordinate system, and was taken to be in degrees.
+  bool is_in_degrees() const;
+  // `to_metres`, at other coordinates than its middle's.
+  std::optional<glm::dmat2> scale_at(glm::dvec2 coordinates) const;
+
   Size size;
+  // The stored column and row of its first sample, once it has been narrowed.
+  glm::ivec2 window_start{};
   // Heights are stored value * scale + offset.
   double scale = 1;
   double offset = 0;

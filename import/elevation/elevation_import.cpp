@@ -24,6 +24,9 @@ namespace {
 // Marks a cell that no file has covered yet.
 constexpr float kUncovered = std::numeric_limits<float>::max();
 
+// In cells. Samples that are this near to each other count as the same.
+constexpr double kLargestShift = 0.01;
+
 void transfer(GDALDatasetH grid, GDALRWFlag direction, const Rect& rect, float* cells) {
   if (KILN_GDAL(GDALRasterIO)(KILN_GDAL(GDALGetRasterBand)(grid, 1), direction, rect.x, rect.y, rect.width, rect.height,
                               cells, rect.width, rect.height, GDT_Float32, 0, 0) != CE_None) {
@@ -40,10 +43,9 @@ GdalDataset placed_grid(Size size, const Georeference& place) {
 // One file, as it lies on the grid. If its samples fall on the grid's, they are streamed and keep their bits.
 class Layer {
  public:
-  Layer(HeightReader& reader, const ImportGrid& grid)
-      : reader_(reader), grid_(grid), rect_(Rect::of(grid.size)), mirrored_(false, grid.south_first) {
+  Layer(HeightReader& reader, std::span<HeightReader> all, const ImportGrid& grid)
+      : reader_(reader), all_(all), grid_(grid), rect_(Rect::of(grid.size)), mirrored_(false, grid.south_first) {
     if (!grid.frame) return;
-    constexpr double kLargestShift = 0.01;
     const ElevationFile& file = reader.file();
     const MapFrame& frame = *grid.frame;
     place_ = *file.georeference;
@@ -104,17 +106,53 @@ class Layer {
   }
 
  private:
+  // Where another tile of the same survey lies among this one's samples.
+  std::optional<Rect> rect_of_sibling(const ElevationFile& other) const {
+    const Georeference& place = *other.georeference;
+    const glm::dvec2 start = glm::round(place_.sample_at(place.first_sample));
+    for (const glm::dvec2 corner : {glm::dvec2(0), last_sample(other.size)}) {
+      if (glm::distance(place_.sample_at(place.coordinates_of(corner)), start + corner) > kLargestShift) return {};
+    }
+    if (glm::length(start) > 2 * kMaxTerrainSide || !is_same_system(place.system, place_.system)) return {};
+    return Rect{static_cast<int>(start.x), static_cast<int>(start.y), other.size.width, other.size.height};
+  }
+
+  // The filter would leave a seam at the file's edge, so the source has a border from the tiles around it.
   void load_source() {
-    const Size size = reader_.file().size;
-    source_ = reading(reader_.name(), [&] { return placed_grid(size, place_); });
-    std::vector<float> rows(static_cast<size_t>(size.width) * kImportTileSide);
-    for (int first = 0; first < size.height; first += kImportTileSide) {
-      const int count = std::min(kImportTileSide, size.height - first);
-      reader_.read_rows(first, count, rows.data());
-      for (const float height : std::span(rows).first(static_cast<size_t>(count) * size.width)) {
-        if (height != kVoidHeight) range_ = {std::min(range_.x, height), std::max(range_.y, height)};
+    const Rect own = Rect::of(reader_.file().size);
+    const int border = static_cast<int>(std::min(3 / std::min(ratio_, 1.0), 1024.0)) + 1;
+    std::vector<std::pair<HeightReader*, Rect>> parts;
+    Rect whole = own;
+    for (HeightReader& other : all_) {
+      const std::optional<Rect> rect = &other == &reader_ ? std::nullopt : rect_of_sibling(other.file());
+      const Rect shared = rect.value_or(Rect()).intersection(own.grown(border, border));
+      if (shared.empty()) continue;
+      parts.emplace_back(&other, *rect);
+      whole = Rect::between(std::min(whole.x, shared.x), std::min(whole.y, shared.y),
+                            std::max(whole.right(), shared.right()), std::max(whole.bottom(), shared.bottom()));
+    }
+    parts.emplace_back(&reader_, own);
+    Georeference place = place_;
+    place.first_sample = place_.coordinates_of({whole.x, whole.y});
+    source_ = reading(reader_.name(), [&] { return placed_grid(whole.size(), place); });
+    if (whole != own) KILN_GDAL(GDALFillRaster)(KILN_GDAL(GDALGetRasterBand)(source_.get(), 1), kVoidHeight, 0);
+    for (const auto& [reader, rect] : parts) load_part(*reader, rect, whole);
+  }
+
+  // Both rectangles are counted in this file's samples.
+  void load_part(HeightReader& reader, const Rect& rect, const Rect& whole) {
+    const Rect shared = rect.intersection(whole);
+    std::vector<float> rows(static_cast<size_t>(rect.width) * std::min(kImportTileSide, shared.height));
+    for (int first = shared.y; first < shared.bottom(); first += kImportTileSide) {
+      const int count = std::min(kImportTileSide, shared.bottom() - first);
+      reader.read_rows(first - rect.y, count, rows.data());
+      for (int row = 0; row < count; ++row) {
+        const std::span heights(rows.data() + ptrdiff_t{row} * rect.width + (shared.x - rect.x), shared.width);
+        for (const float height : heights) {
+          if (height != kVoidHeight) range_ = {std::min(range_.x, height), std::max(range_.y, height)};
+        }
+        transfer(source_.get(), GF_Write, {shared.x - whole.x, first + row - whole.y, shared.width, 1}, heights.data());
       }
-      transfer(source_.get(), GF_Write, {0, first, size.width, count}, rows.data());
     }
   }
 
@@ -157,6 +195,7 @@ class Layer {
   }
 
   HeightReader& reader_;
+  std::span<HeightReader> all_;
   const ImportGrid& grid_;
   Georeference place_;
   Rect rect_;
@@ -182,7 +221,7 @@ Image range_tile(std::span<const glm::vec2> ranges) {
 Value import_elevation(std::span<HeightReader> files, const ImportGrid& grid, BlobSink& blobs) {
   std::vector<Layer> layers;
   layers.reserve(files.size());
-  for (HeightReader& file : files) layers.emplace_back(file, grid);
+  for (HeightReader& file : files) layers.emplace_back(file, files, grid);
   const Tiling tiling{grid.size, {kImportTileSide, kImportTileSide}};
   std::vector<Hash> tiles(tiling.count());
   std::vector<glm::vec2> ranges(tiling.count());

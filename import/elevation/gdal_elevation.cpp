@@ -60,8 +60,9 @@ class GdalElevation : public ChannelFile {
     if (!bands.empty()) read_bands(first, count, bands, planes);
     if (bands.size() == channels.size()) return;
     const std::span mask(planes + bands.size() * cells, cells);
-    check_read(KILN_GDAL(GDALRasterIO)(KILN_GDAL(GDALGetMaskBand)(band_), GF_Read, 0, first, size.width, count,
-                                       mask.data(), size.width, count, GDT_Float32, 0, 0));
+    check_read(KILN_GDAL(GDALRasterIO)(KILN_GDAL(GDALGetMaskBand)(band_), GF_Read, window_start.x,
+                                       window_start.y + first, size.width, count, mask.data(), size.width, count,
+                                       GDT_Float32, 0, 0));
     for (float& value : mask) value = value > 0 ? static_cast<float>(layout_.full) : 0;
   }
 
@@ -92,9 +93,9 @@ class GdalElevation : public ChannelFile {
 
   // All at once, since a picture that cannot seek would otherwise be unpacked again for each.
   void read_bands(int first, int count, std::vector<int> bands, float* planes) const {
-    check_read(KILN_GDAL(GDALDatasetRasterIO)(dataset_.get(), GF_Read, 0, first, size.width, count, planes, size.width,
-                                              count, GDT_Float32, static_cast<int>(bands.size()), bands.data(), 0, 0,
-                                              0));
+    check_read(KILN_GDAL(GDALDatasetRasterIO)(dataset_.get(), GF_Read, window_start.x, window_start.y + first,
+                                              size.width, count, planes, size.width, count, GDT_Float32,
+                                              static_cast<int>(bands.size()), bands.data(), 0, 0, 0));
   }
 
   void read_palette(int first, int count, std::span<const int> channels, float* planes) const {

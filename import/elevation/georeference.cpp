@@ -120,6 +120,8 @@ glm::dvec2 Georeference::sample_at(glm::dvec2 coordinates) const {
   return glm::inverse(steps) * (coordinates - first_sample);
 }
 
+std::string gps_system() { return SRS_WKT_WGS84_LAT_LONG; }
+
 bool is_on_globe(const std::string& system) {
   return !system.empty() && KILN_GDAL(OSRIsLocal)(system_of(system).get()) == 0;
 }

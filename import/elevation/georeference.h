@@ -26,6 +26,8 @@ struct Georeference {
   glm::dmat2 steps{};
 };
 
+// Longitude and latitude in WGS 84.
+std::string gps_system();
 // A coordinate system has a place on a globe, unless it is a site's own.
 bool is_on_globe(const std::string& system);
 // A file that names no system is taken to share the other's.

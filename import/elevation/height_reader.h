@@ -27,6 +27,7 @@ class HeightReader {
 
   const ElevationFile& file() const { return *file_; }
   const std::string& name() const { return name_; }
+  void narrow(const Rect& window) { file_->narrow(window); }
   void read_rows(int first, int count, float* heights);
   // What it has had to assume so far.
   std::vector<std::string> warnings() const;

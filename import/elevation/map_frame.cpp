@@ -40,7 +40,7 @@ std::optional<MapFrame> frame_in_cells_of(const HeightReader& leader, const std:
   constexpr double kMostCellsForSample = 16;
   constexpr double kHarmlessCells = 1 << 20;
   const ElevationFile& lead = leader.file();
-  MapFrame frame{{lead.georeference->system, lead.georeference->first_sample, upright_steps(lead)}};
+  const MapFrame frame = MapFrame::upright(lead);
   auto [low, high] = frame.bounds_of(*lead.georeference, lead.size);
   double samples = 0;
   for (const HeightReader* reader : files) {
@@ -58,16 +58,12 @@ std::optional<MapFrame> frame_in_cells_of(const HeightReader& leader, const std:
   const bool fits = std::max(cells.x, cells.y) < kMaxTerrainSide &&
                     cells.x * cells.y <= kMostCellsForSample * samples + kHarmlessCells;
   if (!fits) return {};
-  frame.place.first_sample = frame.place.coordinates_of(glm::round(low));
-  frame.size = {static_cast<int>(cells.x) + 1, static_cast<int>(cells.y) + 1};
-  if (!lead.to_metres) return frame;
-
+  const glm::dvec2 first = glm::round(low);
   // The scale is that of the middle of the whole frame, which may be far from the leader's.
   const bool grew = files.size() > 1 && is_on_globe(frame.place.system);
-  const auto scale = grew ? ground_scale(frame.place.system, frame.place.coordinates_of(cells / 2.0)) : lead.to_metres;
-  const glm::dmat2 ground = scale.value_or(*lead.to_metres) * frame.place.steps;
-  frame.extent = glm::dvec2(length_of(ground[0]), length_of(ground[1])) * cells;
-  return frame;
+  const glm::dvec2 middle = frame.place.coordinates_of(first) + frame.place.steps * (cells / 2.0);
+  const std::optional<glm::dmat2> scale = grew ? lead.scale_at(middle) : std::nullopt;
+  return frame.part(first, first + cells, scale ? scale : lead.to_metres);
 }
 
 }  // namespace
@@ -89,6 +85,20 @@ MapFrame MapFrame::around(const std::vector<const HeightReader*>& files, const H
   throw InputError(
       R"({} and the other imported files lie too far apart, or span more than {} samples, for one map; to stretch a node's file over the whole map, give the node "stretch": true)",
       leader.name(), kMaxTerrainSide);
+}
+
+MapFrame MapFrame::upright(const ElevationFile& file) {
+  return {{file.georeference->system, file.georeference->first_sample, upright_steps(file)}};
+}
+
+MapFrame MapFrame::part(glm::dvec2 first, glm::dvec2 last, const std::optional<glm::dmat2>& to_metres) const {
+  const glm::dvec2 cells = last - first;
+  MapFrame frame{{place.system, place.coordinates_of(first), place.steps},
+                 {static_cast<int>(cells.x) + 1, static_cast<int>(cells.y) + 1}};
+  if (!to_metres) return frame;
+  const glm::dmat2 ground = *to_metres * place.steps;
+  frame.extent = glm::dvec2(length_of(ground[0]), length_of(ground[1])) * cells;
+  return frame;
 }
 
 MapFrame MapFrame::resized(Size other) const {

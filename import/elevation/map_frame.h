@@ -11,7 +11,11 @@ struct MapFrame {
   // The grid that covers all the files. It has the coordinate system and the cells of `leader`, unless that would make
   // far more samples than they hold. Throws InputError if they lie too far apart.
   static MapFrame around(const std::vector<const HeightReader*>& files, const HeightReader& leader);
+  // The file's cells, turned north up, with no size yet.
+  static MapFrame upright(const ElevationFile& file);
 
+  // The samples between two, which may lie outside this frame. `to_metres` gives it its extent.
+  MapFrame part(glm::dvec2 first, glm::dvec2 last, const std::optional<glm::dmat2>& to_metres) const;
   MapFrame resized(Size other) const;
   // The lowest and the highest column and row that another grid's samples reach.
   std::pair<glm::dvec2, glm::dvec2> bounds_of(const Georeference& other, Size other_size) const;

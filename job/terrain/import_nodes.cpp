@@ -1,9 +1,13 @@
 #include "job/terrain/import_nodes.h"
 
+#include <fnmatch.h>
+
 #include <algorithm>
 #include <glm/common.hpp>
 #include <glm/geometric.hpp>
 
+#include "core/suggest.h"
+#include "import/elevation/crop.h"
 #include "import/elevation/elevation_import.h"
 #include "import/files.h"
 #include "scene/stored.h"
@@ -24,6 +28,7 @@ struct ImportNode {
 
   std::string place() const { return place_of(place_of("nodes", name), "file"); }
   Size size() const { return frame ? frame->size : files.front().file().size; }
+  bool is_cropped() const { return parameters.has("crop"); }
   bool has_scale() const { return frame && frame->extent; }
 
   std::vector<const HeightReader*> readers() const {
@@ -43,18 +48,60 @@ void at_place(const CheckContext& context, const ImportNode& node, const Work& w
   }
 }
 
+// The names that a name stands for, in order: itself, unless it is a pattern and no file has it.
+std::vector<std::string> matching_names(const std::filesystem::path& folder, const std::string& written) {
+  const size_t start = written.find_last_of("/\\") + 1;
+  const std::string pattern = written.substr(start);
+  if (pattern.find_first_of("*?") == std::string::npos || find_file(folder, written)) return {written};
+  std::vector<std::string> names;
+  std::error_code ignored;
+  const std::filesystem::path parent = find_file(folder, written.substr(0, start) + ".").value_or("");
+  for (const auto& entry : std::filesystem::directory_iterator(parent, ignored)) {
+    const std::string name = entry.path().filename().string();
+    if (fnmatch(pattern.c_str(), name.c_str(), FNM_CASEFOLD | FNM_PERIOD) == 0 && entry.is_regular_file(ignored))
+      names.push_back(written.substr(0, start) + name);
+  }
+  if (names.empty()) throw InputError("no file matches {}", in_quotes(written));
+  std::ranges::sort(names);
+  return names;
+}
+
 void open_files(ImportNode& node, const std::filesystem::path& folder, const TerrainImportOptions& options) {
-  const std::vector<Value> names = node.parameters["file"].items();
+  constexpr size_t kMaxFiles = 256;
+  std::vector<std::string> names;
+  for (const Value& name : node.parameters["file"].items())
+    std::ranges::move(matching_names(folder, name.text()), std::back_inserter(names));
   if (names.empty()) throw InputError("the list is empty");
-  for (const Value& name : names) {
-    const std::filesystem::path path = find_file(folder, name.text()).value_or(folder / name.text());
-    const ElevationFile& file = node.files.emplace_back(path, name.text(), node.parameters).file();
+  if (names.size() > kMaxFiles)
+    throw InputError("there are {} files, but the most is {}; join them with gdalbuildvrt", names.size(), kMaxFiles);
+  for (const std::string& name : names) {
+    const std::filesystem::path path = find_file(folder, name).value_or(folder / name);
+    const ElevationFile& file = node.files.emplace_back(path, name, node.parameters).file();
     options.note_file(path);
     for (const std::filesystem::path& companion : file.companions) options.note_file(companion);
-    if (names.size() > 1 && !file.georeference)
-      throw InputError("{}: it does not say where it lies, so it cannot be one of a list", node.files.back().name());
+    if ((names.size() > 1 || node.is_cropped()) && !file.georeference) {
+      throw InputError("{}: it does not say where it lies, so it cannot be {}", node.files.back().name(),
+                       names.size() > 1 ? "one of a list" : "cropped");
+    }
   }
-  if (node.files.front().file().georeference) node.frame = MapFrame::around(node.readers(), finest_of(node.readers()));
+  if (node.files.front().file().georeference && !node.is_cropped())
+    node.frame = MapFrame::around(node.readers(), finest_of(node.readers()));
+}
+
+void crop_files(ImportNode& node, const CheckContext& context, const TerrainImportOptions& options) {
+  const std::string place = place_of(place_of("nodes", node.name), "crop");
+  try {
+    node.frame = frame_of_crop(node.readers(), node.parameters["crop"],
+                               [&](const std::string& warning) { options.warn(place + ": " + warning); });
+    narrow_to_frame(node.files, *node.frame);
+  } catch (const InputError& error) {
+    refuse(context, place, error.what());
+  }
+}
+
+// A stamp reads its file as an import would.
+Value import_of_stamp(const Value& stamp) {
+  return Value::object({{"file", Value::list({stamp["file"]})}, {"south_first", false}}).with("range", stamp["range"]);
 }
 
 bool is_near(glm::dvec2 a, glm::dvec2 b, double distance) {
@@ -67,6 +114,8 @@ struct ImportNodes::State {
   const CheckContext& context;
   const TerrainImportOptions& options;
   std::vector<ImportNode> nodes;
+  // These have no say in the map.
+  std::vector<ImportNode> stamps;
   // The node that the map takes its cells from.
   const ImportNode* leader = nullptr;
   // Around all the nodes that are placed.
@@ -91,8 +140,9 @@ struct ImportNodes::State {
   void lay_out() {
     const auto stays = [](const ImportNode& node) { return node.frame && !node.parameters["stretch"].boolean(); };
     const auto on_globe = [&](const ImportNode& node) { return stays(node) && is_on_globe(node.frame->place.system); };
-    leader = &*std::ranges::max_element(
-        nodes, {}, [&](const ImportNode& node) { return std::tuple(node.has_scale(), on_globe(node), stays(node)); });
+    leader = &*std::ranges::max_element(nodes, {}, [&](const ImportNode& node) {
+      return std::tuple(node.has_scale(), on_globe(node), stays(node), node.is_cropped());
+    });
     if (!stays(*leader)) return;
     std::vector<const HeightReader*> files;
     for (ImportNode& node : nodes) {
@@ -100,7 +150,17 @@ struct ImportNodes::State {
       node.is_placed = stays(node) && (!on_globe(*leader) || on_globe(node) || shares_leaders_system(node));
       if (node.is_placed) std::ranges::copy(node.readers(), std::back_inserter(files));
     }
-    at_place(context, *leader, [&] { frame = MapFrame::around(files, finest_of(leader->readers())); });
+    if (!leader->is_cropped()) {
+      at_place(context, *leader, [&] { frame = MapFrame::around(files, finest_of(leader->readers())); });
+      return;
+    }
+    frame = leader->frame;
+    for (ImportNode& node : nodes) {
+      if (!node.is_placed || &node == leader) continue;
+      narrow_to_frame(node.files, *frame);
+      if (node.files.empty())
+        refuse(context, node.place(), fmt::format("it lies outside the crop of {}", in_quotes(leader->name)));
+    }
   }
 
   ImportGrid grid_of(const ImportNode& node, Size map_size) const {
@@ -108,10 +168,8 @@ struct ImportNodes::State {
     if (!node.is_placed) return grid;
     const auto [low, high] = frame->bounds_of(node.frame->place, node.size());
     const glm::dvec2 last = last_sample(frame->size);
-    const auto fills_map_within = [&, &first = low, &end = high](double cells) {
-      return is_near(first, {0, 0}, cells) && is_near(end, last, cells);
-    };
-    if (is_same_system(node.frame->place.system, frame->place.system) && fills_map_within(0.01)) return grid;
+    const bool fills_map = is_near(low, {0, 0}, 0.01) && is_near(high, last, 0.01);
+    if (is_same_system(node.frame->place.system, frame->place.system) && fills_map) return grid;
 
     // A file that is finer than the map's own cells keeps as much detail as the bake can show.
     const double ratio = frame->cell_ratio(node.frame->place, node.size());
@@ -119,7 +177,8 @@ struct ImportNodes::State {
     const glm::ivec2 cells(ratio < 0.9 ? glm::max(glm::min(glm::round(last / ratio), wanted), last) : last);
     grid.size = {cells.x + 1, cells.y + 1};
     grid.frame = frame->resized(grid.size);
-    grid.zero_outside = !fills_map_within(1.5 * std::max(ratio, 1.0));
+    const double slack = 1.5 * std::max(ratio, 1.0);
+    grid.zero_outside = std::max({low.x, low.y, last.x - high.x, last.y - high.y}) > slack;
     return grid;
   }
 };
@@ -128,9 +187,12 @@ ImportNodes::ImportNodes(const Value& nodes, const std::filesystem::path& folder
                          const TerrainImportOptions& options)
     : state_(std::make_unique<State>(context, options)) {
   for (const auto& [name, parameters] : nodes.entries()) {
-    if (parameters["type"].text() != "import") continue;
-    ImportNode& node = state_->nodes.emplace_back(ImportNode{name, parameters});
+    const bool is_stamp = parameters["type"] == "stamp" && parameters.has("file");
+    if (parameters["type"] != "import" && !is_stamp) continue;
+    ImportNode& node = is_stamp ? state_->stamps.emplace_back(ImportNode{name, import_of_stamp(parameters)})
+                                : state_->nodes.emplace_back(ImportNode{name, parameters});
     at_place(context, node, [&] { open_files(node, folder, options); });
+    if (node.is_cropped()) crop_files(node, context, options);
   }
   if (!empty()) state_->lay_out();
 }
@@ -160,9 +222,22 @@ Value ImportNodes::with_map(Value job) const {
                                       frame->place.system, {transform.begin(), transform.end()}, frame->size}));
 }
 
+Value ImportNodes::with_stamp_sizes(const Value& job) const {
+  Value nodes = job["nodes"];
+  for (const ImportNode& stamp : state_->stamps) {
+    if (nodes[stamp.name].has("size")) continue;
+    // A file with no scale is as large as fits in the map.
+    const glm::dvec2 cells = last_sample(stamp.size());
+    const glm::dvec2 cell = precise_pair(job["extent"]) / cells;
+    const glm::dvec2 size = stamp.has_scale() ? *stamp.frame->extent : cells * std::min(cell.x, cell.y);
+    nodes = nodes.with(stamp.name, nodes[stamp.name].with("size", Value::list({size.x, size.y})));
+  }
+  return job.with("nodes", nodes);
+}
+
 Value ImportNodes::read(Size size, BlobSink& blobs) {
   Value grids = Value::object();
-  for (ImportNode& node : state_->nodes) {
+  const auto read_node = [&](ImportNode& node) {
     const auto warn = [&](const std::string& warning) { state_->options.warn(node.place() + ": " + warning); };
     at_place(state_->context, node, [&] {
       const ImportGrid grid = state_->grid_of(node, size);
@@ -174,7 +249,9 @@ Value ImportNodes::read(Size size, BlobSink& blobs) {
       }
     });
     for (const HeightReader& file : node.files) std::ranges::for_each(file.warnings(), warn);
-  }
+  };
+  std::ranges::for_each(state_->nodes, read_node);
+  std::ranges::for_each(state_->stamps, read_node);
   return grids;
 }
 

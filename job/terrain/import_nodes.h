@@ -18,9 +18,12 @@ class ImportNodes {
               const TerrainImportOptions& options);
   ~ImportNodes();
 
+  // Whether no file has a say in the map.
   bool empty() const;
   // The job with the files' "size" and "extent" where it has none, and their "georeference" if that is still true.
   Value with_map(Value job) const;
+  // The job with a "size" for each stamp of a file that has none.
+  Value with_stamp_sizes(const Value& job) const;
   // Returns the settings' "imports" for a map of this size.
   Value read(Size size, BlobSink& blobs);
 

@@ -2,6 +2,7 @@
 
 #include "core/error.h"
 #include "job/terrain/import_nodes.h"
+#include "job/terrain/include_graphs.h"
 #include "job/terrain/line_nodes.h"
 #include "job/terrain/scatter_models.h"
 #include "scene/stored.h"
@@ -57,14 +58,25 @@ Value with_presets_fitted(const Value& job, const CheckContext& context, const T
   return job.with("outputs", to_stored(outputs));
 }
 
+// Ground that has no colour of its own takes that of the graph that it comes from.
+Value with_included_color(const Value& job, const FlatTerrainJob& flat) {
+  const TerrainBake bake(job, flat.context());
+  if (bake.color || !bake.height) return job;
+  const std::optional<std::string> color = flat.color_of(bake.graph[*bake.height].name);
+  return color ? job.with("color", *color) : job;
+}
+
 }  // namespace
 
-Value import_terrain_job(const Value& written, const std::filesystem::path& folder, const CheckContext& context,
+Value import_terrain_job(const Value& written, const std::filesystem::path& folder, const CheckContext& own_context,
                          BlobSink& blobs, const TerrainImportOptions& options) {
-  Value job = check_object(terrain_job_declaration(), written, {context.locate});
+  const FlatTerrainJob flat(written, folder, own_context, options);
+  const CheckContext& context = flat.context();
+  Value job = check_object(terrain_job_declaration(), flat.job(), {context.locate});
   ImportNodes imports(job["nodes"], folder, context, options);
   job = with_presets_fitted(imports.empty() ? with_usual_map(job) : imports.with_map(job), context, options);
   job = with_lines_read(job, folder, context, options);
+  job = with_included_color(imports.with_stamp_sizes(job), flat);
   // The graph and the outputs are checked before any time is spent on reading heights.
   const TerrainBake bake(job, context);
   return with_scatter_models(bake, folder, context, blobs, options)

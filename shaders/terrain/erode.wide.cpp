@@ -21,6 +21,10 @@ constexpr auto kParameters = std::to_array<Parameter>({
      .range = {0, 1},
      .help = "How much gravel settles in fans and valley floors."},
     {.name = "gullies", .fallback = "0.5", .range = {0, 1}, .help = "How deep the finest streams cut."},
+    {.name = "keep",
+     .type = Type::kNumberOrNode,
+     .range = {0, 1},
+     .help = "At 1 the input's summits, ridges and hollows stay, and only valleys are cut. A node here says where."},
     {.name = "sea_level", .unit = "m", .help = "Rivers end at this height. Without it they run off the map's edge."},
     {.name = "resolution",
      .type = Type::kInteger,
@@ -33,7 +37,8 @@ constexpr auto kParameters = std::to_array<Parameter>({
 
 // The channels of a level, which are also the node's results.
 enum Channel : uint8_t { kHeight, kFlow, kSediment, kWear };
-// The inputs of a level. The first level has no coarser one, and only whole levels have a strength.
+// The inputs of a level. The first level has no coarser one, and only whole levels have a strength. That and
+// then any "keep" come last.
 enum Input : uint8_t { kUneroded, kCoarser, kCoarserUneroded };
 
 // Erosion runs on its own grids, each twice as fine as the last, whatever the size of the bake. That is why a preview
@@ -68,6 +73,7 @@ int plan_level(NodePlanner& node, int level) {
     pass.inputs.push_back({node.input("input", coarser), pass.inputs.back().reach});
   }
   if (pass.whole) pass.inputs.push_back({node.input("strength", size)});
+  if (node.parameters().has("keep")) pass.inputs.push_back({node.input("keep", size), Reach::halo(halo)});
   return node.add(pass);
 }
 
@@ -83,7 +89,12 @@ StoredField plan(NodePlanner& node) {
 
   // Finer levels and resampling leave pools along the rivers, which silt up.
   const StoredField pooled = node.resample({solved, kHeight}, wanted);
-  const StoredField drained = node.fill_depressions(pooled, node.parameters()["sea_level"]);
+  StoredField drained = node.fill_depressions(pooled, node.parameters()["sea_level"]);
+  if (node.parameters().has("keep")) {
+    drained = {node.add({.size = wanted,
+                         .inputs = {{node.input("input", wanted)}, {drained.stage}, {node.input("keep", wanted)}},
+                         .details = Value::object({{"hollows", true}})})};
+  }
   if (node.result() == kHeight) return drained;
   return {node.add({.size = wanted,
                     .inputs = {{result.stage}, {pooled.stage}, {drained.stage}},
@@ -113,10 +124,12 @@ Image inherit(const PassCall& call, int level) {
   resampler.apply(call.inputs[kCoarserUneroded], 0, straight, 0);
   const float noise = kNoiseInCells * static_cast<float>(call.grid.finest_spacing());
   fill_plane(inherited, kHeight, region,
-             [=, height = PlaneReader(inherited, kHeight), sediment = PlaneReader(inherited, kSediment),
+             [=, keeps = call.parameters.has("keep"), keep = PlaneReader(call.inputs.back()),
+              height = PlaneReader(inherited, kHeight), sediment = PlaneReader(inherited, kSediment),
               uneroded = PlaneReader(call.inputs[kUneroded]), coarse = PlaneReader(straight)](int x, int y) {
+               const Float kept = keeps ? mix(kDetailKept, 1.0F, saturate(keep(x, y))) : kDetailKept;
                const Float detail = fma(cell_random(Int::lane_index() + x, y, ~seed) - 0.5F, noise,
-                                        (uneroded(x, y) - coarse(x, y)) * kDetailKept);
+                                        (uneroded(x, y) - coarse(x, y)) * kept);
                return fma(1.0F - 0.9F * saturate(sediment(x, y)), detail, height(x, y));
              });
   return inherited;
@@ -140,18 +153,13 @@ void add_wear(const PassCall& call, Image& result) {
              });
 }
 
-CellValues values_of(const Image& image) {
-  CellValues values;
-  for (int y = 0; y < image.rect().height; ++y)
-    values.insert(values.end(), image.cell(0, 0, y), image.cell(0, image.rect().width, y));
-  return values;
-}
-
 Image solve_whole(const PassCall& call, int level) {
   const CellValues uneroded = values_of(call.inputs[kUneroded]);
   const Landscape::Rules rules{sea_level_of(call), grade_of(call.parameters["angle"].number()), call.seed,
                                call.checkpoint};
-  Landscape land(call.grid, rules, uneroded, values_of(call.inputs.back()),
+  const bool keeps = call.parameters.has("keep");
+  Landscape land(call.grid, rules, uneroded, values_of(call.inputs[call.inputs.size() - (keeps ? 2 : 1)]),
+                 keeps ? values_of(call.inputs.back()) : CellValues(),
                  level == kFirstLevel ? uneroded : values_of(inherit(call, level)));
   land.carve(level < 0 ? 60 : 24);
   if (level == 0) land.deposit(call.parameters["deposition"].number());
@@ -203,12 +211,25 @@ Image add_silt(const PassCall& call) {
   fill_plane(result, 0, call.tile,
              [sediment = PlaneReader(call.inputs[0], static_cast<int>(call.details["sediment"].integer())),
               before = PlaneReader(call.inputs[1]), after = PlaneReader(call.inputs[2])](int x, int y) {
-               return sediment(x, y) + (after(x, y) - before(x, y));
+               const Float depth = sediment(x, y) + (after(x, y) - before(x, y));
+               // Hollows that are kept lose theirs again.
+               return select(after(x, y) < before(x, y), max(depth, 0.0F), depth);
              });
   return result;
 }
 
+// Empties the hollows that erosion has filled. The inputs are the ground before and after it, and "keep".
+Image restore_hollows(const PassCall& call) {
+  Image result(call.tile, 1);
+  fill_plane(
+      result, 0, call.tile,
+      [before = PlaneReader(call.inputs[0]), after = PlaneReader(call.inputs[1]), keep = PlaneReader(call.inputs[2])](
+          int x, int y) { return mix(after(x, y), min(after(x, y), before(x, y)), saturate(keep(x, y))); });
+  return result;
+}
+
 Image run(const PassCall& call) {
+  if (call.details.has("hollows")) return restore_hollows(call);
   if (call.details.has("sediment")) return add_silt(call);
   const auto level = static_cast<int>(call.details["level"].integer());
   return level <= 0 ? solve_whole(call, level) : refine(call, level);

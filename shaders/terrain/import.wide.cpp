@@ -1,8 +1,33 @@
+#include "shaders/terrain/support/gullies.h"
+#include "shaders/terrain/support/resampler.h"
+#include "shaders/terrain/support/stencil.h"
 #include "shaders/terrain/support/voids.h"
 #include "shaders/terrain_node.h"
 
 namespace kiln::KILN_ISA {
 namespace {
+
+constexpr auto kCropParameters = std::to_array<Parameter>({
+    {.name = "latitude",
+     .type = Type::kVector2,
+     .range = {-90, 90},
+     .unit = "degrees",
+     .help = "[south, north], or with a size, the one number of the middle. South of the equator is negative."},
+    {.name = "longitude",
+     .type = Type::kVector2,
+     .range = {-360, 360},
+     .unit = "degrees",
+     .help = "[west, east], or with a size, the one number of the middle. West of Greenwich is negative."},
+    {.name = "easting", .type = Type::kVector2, .help = "As a longitude, but in the first file's own coordinates."},
+    {.name = "northing", .type = Type::kVector2, .help = "As a latitude, but in the first file's own coordinates."},
+    {.name = "center",
+     .type = Type::kVector2,
+     .unit = "m",
+     .help = "In place of those: the area's middle, east and south of the middle of the files."},
+    {.name = "size", .type = Type::kVector2, .range = {1e-3, 1e8}, .unit = "m", .help = "The area's width and length."},
+});
+constexpr Declaration kCrop{"area", "The part of an import's georeferenced files that becomes the map.",
+                            kCropParameters};
 
 constexpr auto kParameters = std::to_array<Parameter>({
     {.name = "file",
@@ -10,7 +35,13 @@ constexpr auto kParameters = std::to_array<Parameter>({
      .count = Count::kList,
      .required = true,
      .help = "Heights or a mask: a GeoTIFF, VRT, .hgt, .asc, .xyz, .bil, PNG, EXR, .r16, .r32 or similar file. "
-             "Georeferenced files in a list are joined, and the later wins where they overlap."},
+             "Georeferenced files in a list are joined, and the later wins where they overlap. A name may be a pattern "
+             "with * and ?."},
+    {.name = "crop", .type = Type::kObject, .object = &kCrop, .help = "Reads only this area."},
+    {.name = "detail",
+     .range = {0, 1},
+     .help =
+         "Invents gullies and crags between the samples, where the map is finer than the file. 0.5 suits most ground."},
     {.name = "range",
      .type = Type::kVector2,
      .unit = "m",
@@ -54,21 +85,69 @@ constexpr auto kParameters = std::to_array<Parameter>({
     {.name = "nodata", .help = "The stored value that marks a gap, in place of what the file says or Kiln finds."},
 });
 
+constexpr int kDetailHalo = kGullySteps + kWeatheringReach;
+
+// Doubles the resolution as erode's finer levels do, until it is near the map's.
+int plan_detail(NodePlanner& node, int stage) {
+  constexpr int kLargestSide = 65537;
+  for (int level = 1; node.size_of(stage).area() * 3 < node.grid().size.area() * 2; ++level) {
+    const Size coarser = node.size_of(stage);
+    const Size size{2 * coarser.width - 1, 2 * coarser.height - 1};
+    if (std::max(size.width, size.height) > kLargestSide) break;
+    stage = node.add({.size = size,
+                      .inputs = {{stage, resampling_reach(coarser, size, (kDetailHalo + kWanderReach) / 2 + 1)}},
+                      .details = Value::object({{"level", level}, {"coarser", pair_of(coarser)}}),
+                      .cell_cost = 50});
+  }
+  return stage;
+}
+
 StoredField plan(NodePlanner& node) {
   const int grid = node.imported();
   const StoredField filled{node.import_has_voids() ? plan_void_filling(node, grid) : grid};
   const Size size = node.grid().size;
+  if (node.parameters().has("detail") && node.parameters()["detail"].number() > 0) {
+    if (const int fine = plan_detail(node, filled.stage); fine != filled.stage) return node.resample({fine}, size);
+  }
   // A much coarser grid cannot hold a gorge, and filling the basin behind one would change far more than its dam does.
   const bool keeps_valleys = size.area() * 2 > node.size_of(grid).area() && !is_mask_import(node.parameters());
   return keeps_valleys ? node.resample_heights(filled, size) : node.resample(filled, size);
 }
+
+Image add_detail(const PassCall& call) {
+  const auto level = static_cast<uint32_t>(call.details["level"].integer());
+  const uint32_t seed = level * 0x7feb352dU;
+  const float amount = call.parameters["detail"].number();
+  Image smooth(call.tile.grown(kDetailHalo + kWanderReach, kDetailHalo + kWanderReach), 1);
+  GridResampler(size_of_pair(call.details["coarser"]), call.grid.size, smooth.rect())
+      .apply(call.inputs[0], 0, smooth, 0);
+  Image ground = weather(smooth, ~seed);
+  const PlaneReader surveyed(smooth);
+  fill_plane(ground, 0, ground.rect(),
+             [=, rough = PlaneReader(ground)](int x, int y) { return mix(surveyed(x, y), rough(x, y), 3 * amount); });
+  Image softness(ground.rect(), 1);
+  fill_plane(softness, 0, ground.rect(), [=](int x, int y) {
+    return fma(square(smooth_random(Int::lane_index() + x, y, 4, seed)), 0.2F, 0.02F) * amount;
+  });
+  // Only what is added is bent, so that the survey's own shapes stay in their places.
+  const Image cut = cut_gullies(ground, softness, call.grid, seed);
+  Image change(call.tile.grown(kWanderReach, kWanderReach), 1);
+  fill_plane(change, 0, change.rect(),
+             [=, height = PlaneReader(cut, kGullyHeight)](int x, int y) { return height(x, y) - surveyed(x, y); });
+  Image result = wander(change, seed);
+  fill_plane(result, 0, call.tile,
+             [=, bent = PlaneReader(result)](int x, int y) { return surveyed(x, y) + bent(x, y); });
+  return result;
+}
+
+Image run(const PassCall& call) { return call.details.has("level") ? add_detail(call) : run_void_filling(call); }
 
 }  // namespace
 
 extern constexpr NodeType import_node{
     .declaration = {"import", "Heights from a file, with gaps filled.", kParameters},
     .plan = plan,
-    .run = run_void_filling,
+    .run = run,
 };
 
 }  // namespace kiln::KILN_ISA

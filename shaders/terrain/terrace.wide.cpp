@@ -1,3 +1,4 @@
+#include "shaders/terrain/support/beds.h"
 #include "shaders/terrain/support/fused.h"
 
 namespace kiln::KILN_ISA {
@@ -30,19 +31,8 @@ BlockFunction prepare(const Wiring& node) {
   return per_sample([input = Wire(node, "input"), step = Wire(node, "step"), sharpness = Wire(node, "sharpness"),
                      offset = Wire(node, "offset"), variation = node.parameters["variation"].number(),
                      seed = node.seed](const Spot& spot) {
-    const auto bench = [&](Float index) {
-      return fma(to_unit(mix_bits(as<Uint>(index + 0.5F) + seed)) - 0.5F, 0.9F * variation, index);
-    };
     const Float level = (input(spot) - offset(spot)) / step(spot);
-    const Float nearest = round(level);
-    const Float below = select(bench(nearest) <= level, nearest, nearest - 1.0F);
-    const Float foot = bench(below);
-    const Float top = bench(below + 1.0F);
-    // Each step is an apron of debris that steepens into a cliff, which ends at a sharp rim.
-    const Float t = saturate((level - foot) / max(top - foot, 0.01F));
-    const Float softness = max(1.0F - saturate(sharpness(spot)), 1e-3F);
-    const Float rise = t * softness / fma(t, softness - 1.0F, 1.0F);
-    return fma(mix(foot, top, mix(rise, square(rise), 1.0F - softness)), step(spot), offset(spot));
+    return fma(cut_beds(level, sharpness(spot), variation, seed), step(spot), offset(spot));
   });
 }
 

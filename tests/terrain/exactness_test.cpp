@@ -54,6 +54,18 @@ constexpr auto kNumberNodes = std::to_array<std::string_view>({
     R"("valley", "input": $, "points": [[-140, 20], [30, 140]], "width": #)",
     R"("erode", "input": $, "resolution": 17, "strength": $)",
     R"("erode", "input": $, "resolution": 21, "sea_level": 0, "mask": $)",
+    R"("erode", "input": $, "resolution": 17, "keep": $)",
+    R"("import", "file": "gaps.asc", "detail": 0.5, "stretch": true)",
+    R"("stamp", "input": $, "source": $, "center": [#, -#], "rotation": 37, "size": [#, #], "scale": 2)",
+    R"("stamp", "input": $, "file": "gaps.asc", "rotation": -110, "scale": 14, "falloff": 0, "shape": "square")",
+    R"("volcano", "input": $, "center": [#, 0], "radius": #)",
+    R"("crater", "input": $, "radius": #, "peak": 0.4)",
+    R"("dunes", "input": $, "wavelength": #, "sand": $)",
+    R"("mesa", "input": $, "wavelength": #, "cover": $)",
+    R"("glacier", "input": $, "width": 4#)",
+    R"("coast", "input": $, "retreat": #, "sea_level": 10)",
+    R"("snow", "input": $, "distance": #, "snow_line": 0)",
+    R"("include", "look": "desert", "with": {"ground": $, "wavelength": #})",
     R"("occlusion", "input": $, "distance": #)",
 });
 constexpr auto kColorNodes = std::to_array<std::string_view>({

@@ -5,6 +5,13 @@
 
 namespace kiln {
 
+CellValues values_of(const Image& image) {
+  CellValues values;
+  for (int y = 0; y < image.rect().height; ++y)
+    values.insert(values.end(), image.cell(0, 0, y), image.cell(0, image.rect().width, y));
+  return values;
+}
+
 Drainage::Drainage(const MapGrid& grid, Outlets outlets)
     : receiver(grid.size.area()),
       distance(receiver.size()),

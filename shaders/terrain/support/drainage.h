@@ -3,12 +3,16 @@
 #include <cstdint>
 #include <vector>
 
+#include "core/image.h"
 #include "shaders/terrain/support/map_grid.h"
 
 namespace kiln {
 
 // One value for each cell of a whole grid, row by row.
 using CellValues = std::vector<float>;
+
+// Of the first channel of an image that covers a whole grid.
+CellValues values_of(const Image& image);
 
 // Where water leaves the land.
 struct Outlets {

@@ -17,6 +17,10 @@ constexpr float kStreamPower = 4;
 constexpr float kRoundShare = 0.3F;
 // How much the steepest slope falls with the drained area. Without it, steep ground has flat faces and no ravines.
 constexpr float kDebrisFlow = 0.2F;
+// Where shapes are kept: a valley's depth for each metre of its basin's length at a strength of 1, and the share of the
+// steepest slope that its sides add to the ground's.
+constexpr float kKeptDepth = 0.3F;
+constexpr float kKeptSides = 0.45F;
 // Shares of all the wear that settle at a deposition of 1, and the slopes of their fans.
 constexpr float kOldGravel = 0.06F;
 constexpr float kOldFanGrade = 0.012F;
@@ -33,11 +37,13 @@ Outlets outlets_of(const MapGrid& grid, const CellValues& ground, float sea_leve
 
 }  // namespace
 
-Landscape::Landscape(const MapGrid& grid, Rules rules, CellValues uneroded, CellValues strength, CellValues first_guess)
+Landscape::Landscape(const MapGrid& grid, Rules rules, CellValues uneroded, CellValues strength, CellValues keep,
+                     CellValues first_guess)
     : grid_(grid),
       rules_(std::move(rules)),
       uneroded_(std::move(uneroded)),
       strength_(std::move(strength)),
+      keep_(std::move(keep)),
       height_(std::move(first_guess)),
       drainage_(grid, outlets_of(grid, uneroded_, rules_.sea_level)) {
   // The coast stays where it was.
@@ -72,8 +78,20 @@ void Landscape::incise(float share) {
     const float limit = rules_.steepest_grade * run / (1 - kDebrisFlow + kDebrisFlow * std::sqrt(std::sqrt(cells)));
     const float rise = unlimited / std::sqrt(1 + unlimited * unlimited / (limit * limit));
     const float least = drainage_.receiver[cell] == Drainage::kOffMap ? 0 : kLeastGrade * run;
-    height_[cell] = std::max(height_[cell] + share * (below + rise - height_[cell]), below + least);
+    const float worn = keep_.empty() ? below + rise : kept_height(cell, below, below + rise);
+    height_[cell] = std::max(height_[cell] + share * (worn - height_[cell]), below + least);
   }
+}
+
+// Where shapes are kept, a stream cuts only in proportion to the length of its basin, and the valley's sides are only
+// so much steeper than the ground was. The cut then dies out before it reaches a ridge.
+float Landscape::kept_height(int cell, float below, float worn) const {
+  const int receiver = drainage_.receiver[cell];
+  const float channel = kKeptDepth * std::max(strength_[cell], 0.0F) *
+                        (std::sqrt(drainage_.area[cell]) - std::sqrt(drainage_.cell_area()));
+  const float side =
+      receiver < 0 ? 0 : uneroded_[receiver] - below - kKeptSides * rules_.steepest_grade * drainage_.distance[cell];
+  return worn + std::clamp(keep_[cell], 0.0F, 1.0F) * std::max(uneroded_[cell] - std::max(channel, side) - worn, 0.0F);
 }
 
 // How far a cell lies below the average of its neighbours.

@@ -24,8 +24,10 @@ class Landscape {
     std::function<void()> checkpoint;
   };
 
-  // `first_guess` decides where the rivers start out. It may be the uneroded ground.
-  Landscape(const MapGrid& grid, Rules rules, CellValues uneroded, CellValues strength, CellValues first_guess);
+  // `first_guess` decides where the rivers start out. It may be the uneroded ground. `keep` is empty, or says from
+  // 0 to 1 where ridges keep their height.
+  Landscape(const MapGrid& grid, Rules rules, CellValues uneroded, CellValues strength, CellValues keep,
+            CellValues first_guess);
 
   // Lets the rivers cut down and compete for ground.
   void carve(int rounds);
@@ -38,6 +40,7 @@ class Landscape {
 
  private:
   void incise(float share);
+  float kept_height(int cell, float below, float worn) const;
   float hollowness(int cell, const CellValues& ground) const;
   void soften();
   void spread_gravel(float share_of_wear, float fan_grade);
@@ -50,6 +53,7 @@ class Landscape {
   Rules rules_;
   CellValues uneroded_;
   CellValues strength_;
+  CellValues keep_;
   CellValues height_;
   CellValues bedrock_;
   Drainage drainage_;

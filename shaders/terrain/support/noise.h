@@ -110,7 +110,37 @@ class GradientFractal {
   std::vector<Octave> octaves_;
 };
 
-// The whole of a node that is such a fractal times its "amplitude".
+// One layer of a noise that is read at any point, and not just at a block's samples.
+struct NoiseLayer {
+  float frequency;
+  float weight;
+  uint32_t seed;
+  // Where the point (0, 0) falls on the lattice.
+  glm::ivec2 cell;
+  glm::vec2 fraction;
+
+  KILN_INLINE LatticePoint along(int axis, Float place) const {
+    return LatticePoint::at(cell[axis], fma(place, frequency, fraction[axis]));
+  }
+};
+
+// Each is twice as fine as the last, and their weights add up to one. Points are counted from `anchor`, which keeps
+// full detail far from the origin.
+std::vector<NoiseLayer> noise_layers(double wavelength, int octaves, uint32_t seed, float gain, glm::dvec2 anchor);
+
+// Layers of gradient noise, within about -1 to 1. It is slower than GradientFractal.
+class PointNoise {
+ public:
+  PointNoise(double wavelength, int octaves, uint32_t seed, float gain = 0.5F, glm::dvec2 anchor = {})
+      : layers_(noise_layers(wavelength, octaves, seed, gain, anchor)) {}
+
+  Float operator()(Float east, Float south) const;
+
+ private:
+  std::vector<NoiseLayer> layers_;
+};
+
+// The whole of a node that is a GradientFractal times its "amplitude".
 BlockFunction fractal_node(const Wiring& node, OctaveShape shape);
 
 }  // namespace kiln::KILN_ISA

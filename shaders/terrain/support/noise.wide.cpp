@@ -153,6 +153,30 @@ void GradientFractal::evaluate(const NodeBlock& block, int channel) const {
   }
 }
 
+std::vector<NoiseLayer> noise_layers(double wavelength, int octaves, uint32_t seed, float gain, glm::dvec2 anchor) {
+  std::vector<NoiseLayer> layers;
+  double frequency = 1 / wavelength;
+  float weight = 1;
+  float total = 0;
+  for (int octave = 0; octave < octaves; ++octave, frequency *= 2, weight *= gain) {
+    seed = mix_bits(seed + kRowSpread).lanes()[0];
+    const glm::dvec2 start = anchor * frequency + glm::dvec2(seed & 0xffffU, seed >> 16U) * 0x1p-16;
+    const glm::dvec2 cell(std::floor(start.x), std::floor(start.y));
+    const glm::ivec2 wrapped(std::fmod(cell.x, 0x1p30), std::fmod(cell.y, 0x1p30));
+    layers.push_back({static_cast<float>(frequency), weight, seed, wrapped, glm::vec2(start - cell)});
+    total += weight;
+  }
+  for (NoiseLayer& layer : layers) layer.weight /= total;
+  return layers;
+}
+
+Float PointNoise::operator()(Float east, Float south) const {
+  Float sum = 0.0F;
+  for (const NoiseLayer& layer : layers_)
+    sum = fma(gradient_noise(layer.along(0, east), layer.along(1, south), layer.seed), layer.weight, sum);
+  return sum * kGradientScale;
+}
+
 BlockFunction fractal_node(const Wiring& node, OctaveShape shape) {
   return [fractal = GradientFractal(node, shape), amplitude = Wire(node, "amplitude")](const NodeBlock& block) {
     fractal.evaluate(block);
