@@ -2,7 +2,8 @@
 
 import bpy
 
-from .node_rule import NodeRule
+from .context import Export
+from .node_rule import NodeRule, Parameters
 
 _DROPS = {"small_drops": bpy.app.version >= (4, 4)}
 _GRID_NAMES = ("color_attribute", "density_attribute", "temperature_attribute")
@@ -20,3 +21,14 @@ NODES = {
     ),
     "ShaderNodeVolumeInfo": NodeRule("volume_info"),
 }
+
+
+def sampling(export: Export, owner: bpy.types.ID, nodes: dict[str, Parameters], where: str) -> Parameters:
+    """The keys of a graph with a volume that say how Cycles crosses it."""
+    own, cycles = getattr(owner, "cycles", None), export.scene.cycles
+    is_patterned = any("texture" in node["type"] or node["type"] == "geometry" for node in nodes.values())
+    if bpy.app.version < (5, 0) and getattr(own, "homogeneous_volume", False) and is_patterned:
+        export.warn(where, "Kiln ignores Homogeneous, and shows any pattern in the volume")
+    if not isinstance(owner, bpy.types.Material) or not getattr(cycles, "volume_biased", bpy.app.version < (5, 0)):
+        return {}
+    return {"volume_step_rate": min(max(cycles.volume_step_rate * getattr(own, "volume_step_rate", 1), 1e-3), 1e3)}

@@ -88,7 +88,7 @@ class _Translator:
         if "Surface" in linked and (surface := self._input(linked["Surface"], "SHADER")) is not None:
             result["surface"] = self._with_opaque_shadow_if_asked(surface)
         if "Volume" in linked and (volume := self._input(linked["Volume"], "SHADER")) is not None:
-            result["volume"] = volume
+            result |= {"volume": volume} | nodes_volumes.sampling(self._export, self._owner, self._nodes, self.where)
         if "Displacement" in linked and isinstance(self._owner, bpy.types.Material):
             displacement = self._input(linked["Displacement"], "VECTOR")
             method = self._owner.displacement_method

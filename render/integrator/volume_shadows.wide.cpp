@@ -39,22 +39,18 @@ void VolumeShadows::start(int first) {
   const RayInfo info = info_of(id);
   const std::vector<int32_t>& sets = wave_.context.world->light_tables().sets_of_part;
   const std::array layers{VolumeSpans::Layer{kInfinity, Color(1.0F)}};
-  Int flags;
-  const Int list = spans_.add({{ray.origin, ray.direction, wave_.time(id)},
-                               0.0F,
-                               ray.length,
-                               lanes,
-                               visibility_of(info.kinds),
-                               sets.empty() ? nullptr : sets.data(),
-                               ray.blockers},
-                              info, layers, flags);
+  const Volumes::Rays rays{
+      {ray.origin, ray.direction, wave_.time(id)}, 0.0F,        ray.length, lanes, visibility_of(info.kinds),
+      sets.empty() ? nullptr : sets.data(),        ray.blockers};
+  const Sampler sampler = wave_.sampler(id);
+  const auto [list, flags] = spans_.add({rays, info, layers, sampler, wave_.volume_dimension(kStepDimension)});
   const Color even = spans_.even_transmittance(list, kInfinity, lanes);
   const Mask varies = has_flag(flags, VolumeSpan::kVaries);
   add(lanes & !varies, ray, even);
   if (!any(varies)) return;
   const Uint seed = mix_bits(as<Uint>(ray.origin.x) + mix_bits(as<Uint>(ray.direction.y) + wave_.pixel_seed(id)));
   Walks walks{even, 0.0F, Int::lane_index() + first, list, 0.0F, 0.0F, as<Int>(seed) + ray.id, Vec3(0.0F)};
-  march(walks, varies, wave_.sampler(id).single(wave_.volume_dimension(kTransmittanceDimension)));
+  march(walks, varies, sampler.single(wave_.volume_dimension(kTransmittanceDimension)));
 }
 
 void VolumeShadows::collide(Walks& walks, Mask lanes) {

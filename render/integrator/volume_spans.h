@@ -52,8 +52,19 @@ class VolumeSpans {
     Float end;
     Color throughput;
   };
-  // Returns the rays' lists, and sets the flags that any span of each has.
-  Int add(const Volumes::Rays& rays, const RayInfo& info, std::span<const Layer> layers, Int& flags);
+  struct Request {
+    Volumes::Rays rays;
+    RayInfo info;
+    std::span<const Layer> layers;
+    // For volumes that are crossed in steps.
+    const Sampler& sampler;
+    uint32_t dimension;
+  };
+  struct Lists {
+    Int first = 0;
+    Int flags = 0;  // of any of their spans
+  };
+  Lists add(const Request& request);
 
   KILN_INLINE Lanes<VolumeSpan> at(Int index) const { return gather_records(spans_.data(), index); }
 
@@ -71,6 +82,10 @@ class VolumeSpans {
   Color even_transmittance(Int list, Float distance, Mask lanes) const;
 
  private:
+  void add_span(const Request& request, Lanes<VolumeSpan> span, Mask lanes, Lists& lists);
+  void add_steps(const Request& request, const Volume& volume, Lanes<VolumeSpan> span, Mask lanes, Lists& lists);
+  void push(Lanes<VolumeSpan>& span, Mask lanes, Lists& lists);
+
   const Volumes& volumes_;
   const Viewer& viewer_;
   Queue<VolumeSpan> spans_;

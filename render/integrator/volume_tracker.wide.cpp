@@ -23,10 +23,9 @@ void VolumeTracker::add(int first, Mask lanes, Float start, Float end) {
   const PathId id{path.id};
   const RayInfo info = PathHistories::ray_of(wave_.histories.load(id.number(), wave_.bounce), wave_.bounce);
   layers_.push_back({kInfinity, path.throughput});
-  Int flags;
-  const Int list =
-      spans_.add({{path.origin, path.direction, wave_.time(id)}, start, end, lanes, visibility_of(info.kinds)}, info,
-                 layers_, flags);
+  const Volumes::Rays rays{{path.origin, path.direction, wave_.time(id)}, start, end, lanes, visibility_of(info.kinds)};
+  const auto [list, flags] =
+      spans_.add({rays, info, layers_, wave_.sampler(id), wave_.volume_dimension(kStepDimension)});
   layers_.clear();
   if (!any(list != 0)) return;
   const Quad clear{Color(1.0F), 0.0F};

@@ -43,6 +43,7 @@ enum VolumeDimension : uint8_t {
   kVolumeShadowRouletteDimension,
   kPhaseDimension,
   kTransmittanceDimension,
+  kStepDimension,
   kVolumeDimensions
 };
 

@@ -55,7 +55,13 @@ class MajorantGrid {
   Collision march(const Vec3& origin, const Vec3& direction, Float start, Float end, Float random, Mask lanes,
                   Use use) const;
 
+  // Where nothing was found near a place.
+  Mask is_empty(const Vec3& position) const;
+  // Of the denser parts.
+  float typical_extinction() const { return typical_extinction_; }
+
  private:
+  Int index_of(const Vec3& cell) const;
   void choose_size(const Layout& layout);
   // Each cell takes the greatest of its own value and its 26 neighbours'.
   void dilate(std::vector<float>& values) const;
@@ -67,6 +73,7 @@ class MajorantGrid {
   // Where one is not positive the cell is empty, and so are all those within minus that many cells.
   std::vector<float> path_rates_, shadow_rates_;
   std::vector<float> controls_;
+  float typical_extinction_ = 0;
   float least_rate_ = 0;
   float camera_scale_ = 1;
 };

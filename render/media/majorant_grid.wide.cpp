@@ -62,6 +62,7 @@ MajorantGrid::MajorantGrid(const Layout& layout, const Probe& probe) {
   }
 
   const double cell_volume = std::abs(glm::determinant(from_cells));
+  typical_extinction_ = static_cast<float>(Spread(shadow_rates_, cell_volume).level);
   path_rates_ = shadow_rates_;
   add_emission(emission, cell_volume);
   if (const Spread rates(path_rates_, cell_volume); rates.level > 0) {
@@ -115,6 +116,15 @@ void MajorantGrid::mark_empty_space(std::vector<float>& rates) const {
   }
 }
 
+KILN_INLINE Int MajorantGrid::index_of(const Vec3& cell) const {
+  const auto within = [&](Float x, int axis) { return clamp(to_int(x), 0, size_[axis] - 1); };
+  return within(cell.x, 0) + within(cell.y, 1) * size_.x + within(cell.z, 2) * (size_.x * size_.y);
+}
+
+Mask MajorantGrid::is_empty(const Vec3& position) const {
+  return gather(path_rates_.data(), index_of(transform_of(to_cells_).point(position))) <= 0.0F;
+}
+
 MajorantGrid::Collision MajorantGrid::march(const Vec3& origin, const Vec3& direction, Float start, Float end,
                                             Float random, Mask lanes, Use use) const {
   // A place on a wall counts as in the cell beyond it.
@@ -139,8 +149,7 @@ MajorantGrid::Collision MajorantGrid::march(const Vec3& origin, const Vec3& dire
   for (lanes &= length > 0.0F; any(lanes); lanes &= (travelled < length) & !collision.found) {
     const Vec3 place = fma(along, travelled, nudged);
     const Vec3 cell(floor(place.x), floor(place.y), floor(place.z));
-    const auto within = [&](Float x, int axis) { return clamp(to_int(x), 0, size_[axis] - 1); };
-    const Int index = within(cell.x, 0) + (within(cell.y, 1) + within(cell.z, 2) * size_.y) * size_.x;
+    const Int index = index_of(cell);
     const Float stored = gather(rates, index);
     const Float exit = min_component(fma(abs(pace), max(-stored, 0.0F), cell * pace + to_walls));
     const Float across = min(max(exit, travelled + least_step), length) - travelled;

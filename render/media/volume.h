@@ -38,6 +38,8 @@ class Volume {
   // One that varies needs this before its majorants() are read.
   void fit_majorants(int most_cells);
   const MajorantGrid& majorants() const { return majorants_; }
+  // Unless it is zero, the volume is not tracked, but taken to be even over steps of this length.
+  float step() const { return step_; }
 
   // Narrows a stretch of each ray to its bounds.
   void clip_to_bounds(const Vec3& origin, const Vec3& direction, Float& start, Float& end) const;
@@ -61,6 +63,7 @@ class Volume {
   float density_ = 1;
   std::vector<int32_t> grids_read_;
   bool varies_;
+  float step_ = 0;
   std::optional<std::array<glm::vec3, 3>> constant_;  // its coefficients, if no ray or place changes them
   MajorantGrid majorants_;
 };

@@ -177,8 +177,17 @@ void Volume::fit_majorants(int most_cells) {
   // Grids bound themselves, but a formula may do anything between the places where it was tried.
   const bool is_exact = !shader_->program().reads_position;
   const double least_cell = is_exact ? 2.0 * placement_.grids->voxel_size() : 0.0;
+  // Finer cells would cost rays more in steps than they save in collisions.
+  if (!is_exact) most_cells = std::min(most_cells, 1 << 15);
   majorants_ = MajorantGrid({placement_.to_world, placement_.bounds, most_cells, least_cell, is_exact},
                             std::bind_front(&Volume::probe_cells, this));
+  if (placement_.part < 0 || placement_.grids) return;
+  Bounds in_world;
+  for (const glm::vec3& corner : placement_.bounds.corners()) in_world.include(to_world_ * glm::vec4(corner, 1));
+  const auto step = static_cast<float>(shader_->step_rate() * 0.1 * glm::dot(in_world.size(), glm::dvec3(1.0 / 3)));
+  // Thinner steps look much the same as tracking, which is exact and quicker.
+  constexpr float kLeastStepDepth = 2.5F;
+  if (step * majorants_.typical_extinction() > kLeastStepDepth) step_ = step;
 }
 
 }  // namespace kiln::KILN_ISA

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "render/geometry/ray_caster.h"
+#include "render/geometry/solids.h"
 #include "render/media/volume.h"
 
 namespace kiln::KILN_ISA {
@@ -39,10 +40,12 @@ class Volumes {
     bool is_open = false, is_inside_out = false;
   };
   struct Query;
+  // By their first triangles, so that instances measure their mesh once.
+  using Shapes = std::map<uint32_t, std::pair<Bounds, MeshMeasures>>;
 
   explicit Volumes(const Geometry& geometry) : geometry_(geometry) {}
 
-  void add_part(int part, const VolumeShader& shader, std::shared_ptr<const VolumeGrids> grids);
+  void add_part(int part, const VolumeShader& shader, std::shared_ptr<const VolumeGrids> grids, Shapes& shapes);
   void add_world(const WorldVolume& world, const Materials& materials);
   void finish();
 

@@ -5,7 +5,6 @@
 #include <glm/matrix.hpp>
 
 #include "render/geometry/ray_packets.h"
-#include "render/geometry/solids.h"
 
 namespace kiln::KILN_ISA {
 namespace {
@@ -44,10 +43,11 @@ std::unique_ptr<const Volumes> Volumes::of(const Scene& scene, const Geometry& g
   for (const WorldVolume& world : scene.environment.volumes) all->add_world(world, materials);
   if (const std::optional<uint32_t> shader = scene.environment.options.material) all->add_world({*shader}, materials);
   if ((geometry.any_flags & Part::kHasVolume) != 0) {
+    Shapes shapes;
     all->boundaries_.resize(geometry.parts.size());
     for (int part = 0; part < std::ssize(geometry.parts); ++part) {
       if ((geometry.parts[part].flags & Part::kHasVolume) == 0) continue;
-      all->add_part(part, *materials[geometry.parts[part].material]->volume(), nullptr);
+      all->add_part(part, *materials[geometry.parts[part].material]->volume(), nullptr, shapes);
     }
   }
   if (all->volumes_.empty()) return nullptr;
@@ -69,7 +69,7 @@ void Volumes::add_world(const WorldVolume& world, const Materials& materials) {
   volumes_.emplace_back(*shader, geometry_, placement);
 }
 
-void Volumes::add_part(int part, const VolumeShader& shader, std::shared_ptr<const VolumeGrids> grids) {
+void Volumes::add_part(int part, const VolumeShader& shader, std::shared_ptr<const VolumeGrids> grids, Shapes& shapes) {
   const MeshRange& range = geometry_.ranges[part];
   const PartObject& object = geometry_.objects[part];
   const glm::dmat4 to_world =
@@ -80,11 +80,14 @@ void Volumes::add_part(int part, const VolumeShader& shader, std::shared_ptr<con
   const uint32_t flags = geometry_.parts[part].flags;
   const bool is_instanced = (flags & Part::kInstanced) != 0;
   const glm::dmat4 to_own = is_instanced ? glm::dmat4(1) : glm::inverse(to_world);
-  Bounds bounds;
-  for (const Vertex& vertex : std::span(geometry_.vertices).subspan(range.first_vertex, range.vertex_count)) {
-    bounds.include(to_own * glm::dvec4(vertex.position, 1));
+  const auto [known, is_new] = shapes.try_emplace(range.first_triangle);
+  if (is_new) {
+    for (const Vertex& vertex : std::span(geometry_.vertices).subspan(range.first_vertex, range.vertex_count)) {
+      known->second.first.include(to_own * glm::dvec4(vertex.position, 1));
+    }
+    known->second.second = measure_mesh(geometry_, range);
   }
-  const MeshMeasures measures = measure_mesh(geometry_, range);
+  auto [bounds, measures] = known->second;
   const bool is_open = !measures.is_closed();
   if (glm::length(measures.net_area) > 0.5 * measures.area) {
     // What lies under a sheet, such as a lake's surface, is in it.

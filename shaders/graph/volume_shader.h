@@ -23,6 +23,8 @@ class VolumeShader {
   bool dims() const { return dims_; }
   bool scatters() const { return !kinds_.empty(); }
   bool emits() const { return emits_; }
+  // Zero unless it is to be ray-marched.
+  float step_rate() const { return step_rate_; }
   // It says what the coefficients depend on.
   const Program& program() const { return coefficients_; }
 
@@ -36,6 +38,7 @@ class VolumeShader {
   std::array<VectorSocket, 3> coefficient_sockets_;
   std::vector<VectorSocket> phase_sockets_;  // of each lobe: its two numbers, and its scattering
   std::vector<PhaseKind> kinds_;
+  float step_rate_;
   bool dims_, emits_;
 };
 

@@ -14,7 +14,8 @@ KILN_INLINE Color bounded(const Color& color) {
 
 }  // namespace
 
-VolumeShader::VolumeShader(const Value& graph, const FindBitmap& find_bitmap) {
+VolumeShader::VolumeShader(const Value& graph, const FindBitmap& find_bitmap)
+    : step_rate_(graph.has("volume_step_rate") ? graph["volume_step_rate"].number() : 0) {
   GraphCompiler compiler(graph, find_bitmap);
   const Node root = compiler.root();
   const GraphCompiler::Shader shader = compiler.shader("volume");

@@ -16,6 +16,10 @@ constexpr std::array kParameters = std::to_array<Parameter>({
      .help = "Nodes that links can refer to"},
     shader_input("surface", "How the surface scatters and gives off light"),
     shader_input("volume", "What fills the object, or the world. With no surface, the mesh only bounds it"),
+    {.name = "volume_step_rate",
+     .range = {1e-3, 1e3},
+     .help = "Crosses a dense volume that varies in steps of this many tenths of its size, which softens it, as before "
+             "Blender 5.0"},
     vector_input("normal", "", "The normal that nodes use when they are given none"),
     vector_input("displacement", "",
                  "How far each point of the surface is moved, in the world. With a normal too, the mesh's own normals "
