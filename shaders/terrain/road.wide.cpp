@@ -1,3 +1,5 @@
+#include <glm/geometric.hpp>
+
 #include "shaders/terrain/support/corridor.h"
 #include "shaders/terrain/support/road_design.h"
 
@@ -48,6 +50,16 @@ StoredField plan(NodePlanner& node) {
   return {plan_along(node, wanted_pass(node, kResults), plan_lines(node, stages))};
 }
 
+// Grading compares each station with all those within a few cells, so a coarse grid needs fewer of them.
+Polyline thinned(const Polyline& road, double least_step) {
+  Polyline kept{road.front()};
+  for (const Station& station : std::span(road).subspan(1, road.size() - 2)) {
+    if (glm::distance(station.place, kept.back().place) >= least_step) kept.push_back(station);
+  }
+  kept.push_back(road.back());
+  return kept;
+}
+
 Image lay_out(const PassCall& call) {
   const Value& parameters = call.parameters;
   const MapGrid map = map_of(call);
@@ -62,6 +74,7 @@ Image lay_out(const PassCall& call) {
     for (Polyline& road : roads)
       road = find_route(road, {call.inputs[1], map}, {call.inputs[2], map}, map.extent, rules);
   }
+  for (Polyline& road : roads) road = thinned(road, rules.shoulder / 8);
   const double step = std::max(parameters["width"].precise_number(), rules.shoulder) / 3;
   roads = subdivided(roads, step, parameters["smooth"].boolean());
   grade_roads(roads, {call.inputs[0], map}, rules);

@@ -139,6 +139,7 @@ TEST_F(Road, BadPointsAreRefusedWithTheirPlace) {
   EXPECT_THAT(refusal(R"("river", "lines": [{"points": [[0, -1001], [0, 0]]}])"), HasSubstr("lines[0].points[0]"));
   EXPECT_THAT(refusal(R"("road", "points": [[5, 5], [5, 5]])"), HasSubstr("at least 2 different points"));
   EXPECT_THAT(refusal(R"("pad", "points": [[5, 5], [50, 5]])"), HasSubstr("at least 3 different points"));
+  EXPECT_THAT(refusal(R"("road", "lines": [])"), HasSubstr("nodes.out.lines: the list is empty"));
   EXPECT_THAT(refusal(R"("ridge")"), HasSubstr(R"(just one of "points")"));
 }
 

@@ -152,7 +152,9 @@ Image Corridor::apply(const PassCall& call, Image cells) const {
     if (roughness > 0) fractal.evaluate(block);
     fill_plane(cells, 0, block.rect, [&, cell = PlaneReader(cells)](int x, int y) {
       const Spot spot{block, x - block.rect.x, y - block.rect.y, 0};
-      const Float wobble = clamp(Float::load(block.result(spot.x, spot.y)) * 2.0F, -1.0F, 1.0F);
+      // The fractal seldom strays far from 0.
+      const Float stretched = Float::load(block.result(spot.x, spot.y)) * 4.0F;
+      const Float wobble = stretched / sqrt(fma(stretched, stretched, 1.0F));
       return formula(measure(segments, *this, position.east(spot), position.south(spot), wobble), cell(x, y), x, y);
     });
   }

@@ -20,6 +20,8 @@ void check_points(const Value& node, const CheckContext& context, const std::str
   if (std::ranges::count_if(sources, [&](std::string_view key) { return node.has(key); }) != 1)
     refuse(context, place, R"(it needs just one of "points", "lines" and "file")");
   if (node.has("file")) return;
+  if (node.has("lines") && node["lines"].items().empty())
+    refuse(context, place_of(place, "lines"), "the list is empty");
   size_t index = 0;
   size_t total = 0;
   for (const Polyline& line : given_lines(node)) {
@@ -112,6 +114,7 @@ void check_outlines(const Value& node, const CheckContext& context, const std::s
 }
 
 std::vector<Polyline> given_lines(const Value& node) {
+  if (node.has("file")) throw InputError("a node's GeoJSON file has not been read");
   std::vector<Polyline> lines;
   for (const Value& given : node.has("points") ? std::vector{node} : node["lines"].items()) {
     const double width = node.has("width") ? (given.has("width") ? given : node)["width"].precise_number() : 0;

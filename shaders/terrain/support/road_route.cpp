@@ -74,7 +74,7 @@ class LegSearch {
         rules_(rules),
         goal_(goal),
         goal_height_(land.ground(goal.place)),
-        grade_(rules.grade * kShareOfGrade),
+        grade_(std::max(rules.grade * kShareOfGrade, 1e-6)),
         deepest_cut_(kShareOfCut * rules.deepest_cut.value_or(kUsualDeepestCut)),
         start_(std::min(static_cast<int>(route.size()) - 1, kLastStepKeptClear)) {
     for (int i = 0; i < start_; ++i)
@@ -87,7 +87,7 @@ class LegSearch {
     clearance_ = std::min(std::max(2.5 * goal.width, 1.2 * step_), 2.2 * step_);
     const double margin = std::max(0.6 * span, 40 * step_);
     low_ = glm::max(glm::min(start.place, goal.place) - margin, -land.middle);
-    high_ = glm::min(glm::max(start.place, goal.place) + margin, land.middle);
+    high_ = glm::max(glm::min(glm::max(start.place, goal.place) + margin, land.middle), low_);
     const glm::ivec2 squares = glm::ivec2((high_ - low_) / step_) + 1;
     columns_ = squares.x;
     best_.assign(static_cast<size_t>(squares.x) * squares.y * kSectors, std::numeric_limits<float>::infinity());
