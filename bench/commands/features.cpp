@@ -102,7 +102,8 @@ void add_terrain(std::vector<Feature>& features) {
   for (const Declaration* type : terrain_node_family()) {
     if (type->name == "import") continue;
     features.push_back({fmt::format("node/{}", type->name), [=](const Inputs& inputs) {
-                          return bake(inputs, terrain(map_side(inputs), sample_node(*type), to_file("out.png")));
+                          const Value output = to_file(type->name == "scatter" ? "out.csv" : "out.png");
+                          return bake(inputs, terrain(map_side(inputs), sample_node(*type), output));
                         }});
   }
   for (const std::string format : {"tif", "png", "exr", "r16"}) {

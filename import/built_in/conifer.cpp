@@ -15,12 +15,12 @@ struct Habit {
 };
 
 constexpr auto kHabits = std::to_array<Habit>({
-    {18, 3.4F, 0.10F, 0.45F, {0.050F, 0.098F, 0.034F}},
-    {21, 3.2F, 0.22F, 0.60F, {0.042F, 0.088F, 0.040F}},
-    {14, 3.2F, 0.05F, 0.30F, {0.066F, 0.115F, 0.034F}},
-    {17, 2.8F, 0.14F, 0.70F, {0.052F, 0.094F, 0.044F}},
+    {18, 3.4F, 0.10F, 0.45F, {0.068F, 0.125F, 0.046F}},
+    {21, 3.2F, 0.22F, 0.60F, {0.058F, 0.112F, 0.054F}},
+    {14, 3.2F, 0.05F, 0.30F, {0.088F, 0.145F, 0.046F}},
+    {17, 2.8F, 0.14F, 0.70F, {0.070F, 0.120F, 0.058F}},
 });
-constexpr glm::vec3 kBark{0.115F, 0.078F, 0.055F};
+constexpr glm::vec3 kBark{0.135F, 0.100F, 0.078F};
 // Multiplies the colour of this year's growth.
 constexpr glm::vec3 kFresh{1.75F, 1.55F, 1.05F};
 
@@ -59,7 +59,7 @@ class Conifer : public Modeller {
       const float flare = 0.12F * std::exp(-2.5F * std::max(y, 0.0F));
       rings.push_back({axis_at(y), habit_.height * 0.013F * (1.02F - share) + flare});
     }
-    tube(rings, 14, kBark);
+    tube(rings, 32, kBark);
   }
 
   void add_dead_branch(glm::vec3 root, glm::vec3 outwards) {

@@ -14,7 +14,7 @@ struct Habit {
   glm::vec3 heads;
 };
 
-constexpr glm::vec3 kGreen{0.15F, 0.26F, 0.04F};
+constexpr glm::vec3 kGreen{0.15F, 0.24F, 0.055F};
 constexpr glm::vec3 kStraw{0.42F, 0.35F, 0.14F};
 constexpr auto kHabits = std::to_array<Habit>({
     {0.36F, 0.06F, 0, false, kStraw},

@@ -18,10 +18,10 @@ struct Design {
 };
 
 constexpr auto kDesigns = std::to_array<Design>({
-    {10, 7, 2, 0.80F, false, {0.72F, 0.68F, 0.58F}, {0.33F, 0.105F, 0.055F}, {0.045F, 0.12F, 0.07F}},
+    {10, 7, 2, 0.80F, false, {0.72F, 0.68F, 0.58F}, {0.26F, 0.095F, 0.055F}, {0.045F, 0.12F, 0.07F}},
     {9, 6, 1, 0.95F, true, {0.74F, 0.71F, 0.64F}, {0.22F, 0.085F, 0.050F}, {0.22F, 0.045F, 0.03F}},
     {12, 7, 1, 0.75F, false, {0.66F, 0.52F, 0.31F}, {0.095F, 0.095F, 0.105F}, {0.12F, 0.065F, 0.035F}},
-    {8.5F, 6.5F, 2, 0.90F, true, {0.70F, 0.62F, 0.48F}, {0.38F, 0.145F, 0.070F}, {0.08F, 0.14F, 0.22F}},
+    {8.5F, 6.5F, 2, 0.90F, true, {0.70F, 0.62F, 0.48F}, {0.30F, 0.130F, 0.075F}, {0.08F, 0.14F, 0.22F}},
 });
 constexpr float kStorey = 2.6F;
 constexpr float kFloor = 0.5F;
@@ -73,7 +73,8 @@ class House : public Modeller {
     constexpr int kPatches = 12;
     for (int row = 0; row <= kPatches; ++row) {
       for (int column = 0; column <= kPatches; ++column) {
-        const glm::vec2 place = glm::mix(glm::vec2(-half, 0), glm::vec2(half, eaves_), glm::vec2(column, row) / 12.0F);
+        const glm::vec2 place =
+            glm::mix(glm::vec2(-half, 0), glm::vec2(half, eaves_), glm::vec2(column, row) / float{kPatches});
         vertex(at({place, 0}), axes_[2], varied(design_.plaster, 0.05F) * std::min(0.62F + 0.25F * place.y, 1.0F));
       }
     }

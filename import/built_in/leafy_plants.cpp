@@ -21,19 +21,19 @@ struct Habit {
   glm::vec3 bark;
 };
 
-constexpr glm::vec3 kBrownBark{0.115F, 0.088F, 0.062F};
+constexpr glm::vec3 kBrownBark{0.125F, 0.105F, 0.080F};
 constexpr glm::vec3 kGreyBark{0.19F, 0.175F, 0.145F};
 constexpr auto kTrees = std::to_array<Habit>({
-    {2.6F, 0.36F, 7.6F, {5.0F, 4.7F}, 120, 1.15F, 0.25F, {0.100F, 0.175F, 0.030F}, kBrownBark},
-    {3.4F, 0.30F, 9.6F, {4.2F, 6.2F}, 125, 1.10F, 0.24F, {0.125F, 0.205F, 0.034F}, kGreyBark},
-    {2.2F, 0.27F, 6.4F, {4.3F, 4.2F}, 100, 1.05F, 0.23F, {0.080F, 0.155F, 0.036F}, kBrownBark},
-    {2.8F, 0.22F, 8.2F, {3.3F, 5.6F}, 95, 0.95F, 0.21F, {0.160F, 0.220F, 0.040F}, kGreyBark},
+    {2.6F, 0.36F, 7.6F, {5.0F, 4.7F}, 120, 1.15F, 0.19F, {0.120F, 0.200F, 0.040F}, kBrownBark},
+    {3.4F, 0.30F, 9.6F, {4.2F, 6.2F}, 125, 1.10F, 0.19F, {0.145F, 0.230F, 0.044F}, kGreyBark},
+    {2.2F, 0.27F, 6.4F, {4.3F, 4.2F}, 100, 1.05F, 0.18F, {0.100F, 0.180F, 0.046F}, kBrownBark},
+    {2.8F, 0.22F, 8.2F, {3.3F, 5.6F}, 95, 0.95F, 0.17F, {0.180F, 0.240F, 0.050F}, kGreyBark},
 });
 constexpr auto kBushes = std::to_array<Habit>({
-    {0.05F, 0.05F, 0.65F, {1.00F, 0.90F}, 44, 0.36F, 0.090F, {0.085F, 0.160F, 0.034F}, kBrownBark},
-    {0.05F, 0.05F, 0.95F, {0.90F, 1.20F}, 48, 0.38F, 0.100F, {0.120F, 0.190F, 0.036F}, kBrownBark},
-    {0.05F, 0.04F, 0.40F, {1.15F, 0.60F}, 42, 0.32F, 0.080F, {0.075F, 0.130F, 0.042F}, kBrownBark},
-    {0.05F, 0.04F, 0.55F, {0.80F, 0.75F}, 34, 0.32F, 0.085F, {0.150F, 0.190F, 0.045F}, kGreyBark},
+    {0.05F, 0.05F, 0.65F, {1.00F, 0.90F}, 44, 0.36F, 0.072F, {0.085F, 0.160F, 0.034F}, kBrownBark},
+    {0.05F, 0.05F, 0.95F, {0.90F, 1.20F}, 48, 0.38F, 0.080F, {0.120F, 0.190F, 0.036F}, kBrownBark},
+    {0.05F, 0.04F, 0.40F, {1.15F, 0.60F}, 42, 0.32F, 0.064F, {0.085F, 0.130F, 0.042F}, kBrownBark},
+    {0.05F, 0.04F, 0.55F, {0.80F, 0.75F}, 34, 0.32F, 0.068F, {0.150F, 0.190F, 0.045F}, kGreyBark},
 });
 
 class LeafyPlant : public Modeller {
@@ -100,12 +100,13 @@ class LeafyPlant : public Modeller {
   void add_wood() {
     const float radius = habit_.trunk_radius;
     std::vector<Ring> rings;
-    for (int ring = 0; ring <= 14; ++ring) {
-      const float y = glm::mix(-2.5F * radius, habit_.fork_height, static_cast<float>(ring) / 14);
-      rings.push_back({kUpwards * y, radius * (0.9F + 0.6F * std::exp(-0.7F * std::max(y, 0.0F) / radius))});
+    for (int ring = 0; ring <= 40; ++ring) {
+      const float y = glm::mix(-2.5F * radius, habit_.fork_height, static_cast<float>(ring) / 40);
+      const float sway = 0.25F * radius * std::sin(1.3F * (habit_.fork_height - y));
+      rings.push_back({{sway, y, 0}, radius * (0.9F + 0.6F * std::exp(-0.7F * std::max(y, 0.0F) / radius))});
     }
     rings.push_back({kUpwards * (habit_.fork_height + 1.5F * radius), 0.1F * radius});
-    tube(rings, 18, habit_.bark);
+    tube(rings, 56, habit_.bark);
     for (size_t first = 1; const size_t last : branch_ends_) {
       const auto radius_at = [&](size_t joint) {
         return radius * std::sqrt(static_cast<float>(joints_[joint].load) / static_cast<float>(habit_.clumps));
@@ -114,14 +115,14 @@ class LeafyPlant : public Modeller {
       if (joints_[first].parent == 0)
         rings.insert(rings.begin(), {rings[0].center - kUpwards * radius, rings[0].radius});
       for (; first <= last; ++first) rings.push_back({joints_[first].place, radius_at(first)});
-      tube(rings, rings[0].radius > 0.08F ? 9 : 4, habit_.bark);
+      tube(rings, rings[0].radius > 0.08F ? 14 : 4, habit_.bark);
     }
   }
 
   // Twigs fan out level, and their leaves turn to the light.
   void add_clump(glm::vec3 center) {
     constexpr int kTwigs = 11;
-    constexpr int kLeaves = 14;
+    constexpr int kLeaves = 21;
     const glm::vec3 outwards = glm::normalize(center - middle());
     const glm::vec3 color = varied(habit_.leaves, 0.18F) * glm::vec3(between(0.85F, 1.2F), 1, 1);
     const float radius = habit_.clump_radius * between(0.8F, 1.25F);

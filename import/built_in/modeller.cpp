@@ -60,8 +60,8 @@ void Modeller::tube(std::span<const Ring> rings, int sides, glm::vec3 color) {
       const glm::vec3 turn = level_direction(kFullTurn * static_cast<float>(side % sides) / static_cast<float>(sides));
       const glm::vec3 outwards = across * turn.x + glm::cross(along, across) * turn.z;
       const float streak = streaks[side % sides];
-      vertex(rings[index].center + outwards * rings[index].radius * (1 + 0.1F * streak), outwards,
-             color * (1 + 0.55F * streak));
+      vertex(rings[index].center + outwards * rings[index].radius * (1 + 0.09F * streak), outwards,
+             color * (1 + 0.95F * glm::clamp(streak, -0.8F, 0.8F)));
     }
   }
   join_grid(rings.size(), sides + 1);

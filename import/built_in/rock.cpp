@@ -1,4 +1,4 @@
-// A boulder about two metres across: a solid cut by random planes, with worn edges, cracks, lichen and moss.
+// A boulder about two metres across: a solid cut by random planes, with flakes, cracks, lichen and moss.
 
 #include <glm/gtc/noise.hpp>
 
@@ -9,7 +9,7 @@ namespace {
 
 constexpr auto kRadii =
     std::to_array<glm::vec3>({{1.1F, 0.8F, 0.85F}, {1.35F, 0.55F, 0.95F}, {0.85F, 1.0F, 0.75F}, {1.2F, 0.7F, 0.7F}});
-constexpr glm::vec3 kStone{0.235F, 0.222F, 0.200F};
+constexpr glm::vec3 kStone{0.205F, 0.198F, 0.175F};
 constexpr glm::vec3 kStain{0.190F, 0.150F, 0.105F};
 constexpr glm::vec3 kLichen{0.40F, 0.41F, 0.33F};
 constexpr glm::vec3 kMoss{0.075F, 0.105F, 0.028F};
@@ -29,7 +29,7 @@ class Rock : public Modeller {
   }
 
  private:
-  static constexpr int kSide = 36;
+  static constexpr int kSide = 56;
 
   float noise(glm::vec3 place, float frequency) const { return glm::simplex(place * frequency + shift_); }
 
@@ -39,21 +39,23 @@ class Rock : public Modeller {
   }
 
   glm::vec3 surface(glm::vec3 direction) const {
-    // A high norm picks the nearest plane, and rounds the edges a little.
-    float sum = 0;
-    for (const glm::vec3 cut : cuts_) sum += std::pow(std::max(glm::dot(cut, direction), 0.1F), 36.0F);
-    const glm::vec3 place = direction * radii_ / std::pow(sum, 1 / 36.0F);
-    const float relief = 0.035F * noise(place, 1.6F) + 0.016F * noise(place, 4.5F) + 0.008F * noise(place, 11);
+    float nearest = 0;
+    for (const glm::vec3 cut : cuts_) nearest = std::max(nearest, glm::dot(cut, direction));
+    const glm::vec3 place = direction * radii_ / nearest;
+    // Steps in the noise are where flakes have broken off.
+    const float flakes = 2.5F * noise(place, 1.3F) + 0.3F * noise(place, 5);
+    const float steps = std::floor(flakes) + glm::smoothstep(0.7F, 1.0F, glm::fract(flakes));
+    const float relief = 0.028F * (steps - 0.6F * flakes) + 0.006F * noise(place, 12);
     return place * (1 + relief - 0.03F * crack(place));
   }
 
   glm::vec3 color_at(glm::vec3 place, glm::vec3 normal) const {
-    const float fine = noise(place, 17);
+    const float fine = noise(place, 23);
     glm::vec3 color = glm::mix(kStone, kStain, glm::smoothstep(-0.2F, 0.9F, noise(place, 1.1F) + 0.2F * fine));
-    color = glm::mix(color, kLichen, 0.7F * glm::smoothstep(0.45F, 0.65F, noise(place, 3.7F) + 0.35F * fine));
-    const float damp = noise(place + 9.0F, 1.3F) + 0.25F * fine + 0.35F * normal.y - 0.7F * place.y;
-    color = glm::mix(color, kMoss, 0.85F * glm::smoothstep(0.45F, 0.8F, damp));
-    return color * (1 + 0.18F * fine) * (1 - 0.45F * crack(place));
+    color = glm::mix(color, kLichen, 0.6F * glm::smoothstep(0.55F, 0.65F, noise(place, 3.1F) + 0.4F * fine));
+    const float damp = noise(place + 9.0F, 1.3F) + 0.35F * fine + 0.35F * normal.y - 0.7F * place.y;
+    color = glm::mix(color, kMoss, 0.85F * glm::smoothstep(0.4F, 0.6F, damp));
+    return color * (1 + 0.3F * fine) * (1 - 0.45F * crack(place));
   }
 
   // One face of a cube, pushed out to the surface. Normals come from the surface itself, so the faces join smoothly.
@@ -64,7 +66,7 @@ class Rock : public Modeller {
         const glm::vec2 at = glm::vec2(2 * column - kSide, 2 * row - kSide) / float{kSide};
         const glm::vec3 way =
             glm::normalize((axes[axis] + axes[(axis + 1) % 3] * at.x) * sign + axes[(axis + 2) % 3] * at.y);
-        const glm::vec3 across = 0.015F * glm::normalize(glm::cross(way, glm::vec3(0.013F, 1, 0.007F)));
+        const glm::vec3 across = 0.01F * glm::normalize(glm::cross(way, glm::vec3(0.013F, 1, 0.007F)));
         const glm::vec3 place = surface(way);
         const glm::vec3 normal =
             glm::normalize(glm::cross(surface(way + across) - place, surface(way + glm::cross(way, across)) - place));

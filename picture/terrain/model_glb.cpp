@@ -42,7 +42,7 @@ int wrap_code(const Value& wrap) {
 // From 0 to 1, and sRGB unless it is data.
 glm::vec4 texel_at(const Bitmap& bitmap, glm::vec2 uv, bool is_color) {
   const glm::ivec2 at(uv * glm::vec2(bitmap.size().width, bitmap.size().height));
-  const size_t index = size_t{1} * at.y * bitmap.size().width + at.x;
+  const size_t index = static_cast<size_t>(at.y) * bitmap.size().width + at.x;
   if (bitmap.format() == TexelFormat::kRgba8)
     return glm::vec4(static_cast<const glm::u8vec4*>(bitmap.texels())[index]) / 255.0F;
   if (bitmap.format() == TexelFormat::kRgba16)
@@ -58,8 +58,9 @@ std::string png_of(const Value& colors, const Value& alpha, BlobSource& blobs, c
   };
   const std::optional<Bitmap> rgb = bitmap_of(colors);
   const std::optional<Bitmap> opacity = bitmap_of(alpha);
-  const int channel =
-      alpha["channel"] == "alpha" ? 3 : (alpha["channel"] == "green") + 2 * (alpha["channel"] == "blue");
+  constexpr std::array kChannels{"red", "green", "blue", "alpha"};
+  const auto channel = static_cast<int>(
+      std::ranges::find(kChannels, alpha["channel"], [](const char* name) { return Value(name); }) - kChannels.begin());
   const Size size = (rgb ? rgb : opacity)->size();
   std::vector<uint8_t> bytes;
   bytes.reserve(size.area() * 4);

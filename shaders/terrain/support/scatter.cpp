@@ -8,6 +8,7 @@
 #include <optional>
 #include <utility>
 
+#include "core/check.h"
 #include "shaders/support/scatter_point.h"
 #include "shaders/terrain/support/blue_noise.h"
 
@@ -26,7 +27,11 @@ double radius_of(const Value& scatter) {
   return scatter.has("radius") ? scatter["radius"].precise_number() : scatter["spacing"].precise_number() / 2;
 }
 
-std::string item_of(std::string_view list, size_t index) { return fmt::format("{}[{}]", list, index); }
+// A file's folder is left out, so that moving it moves no point.
+std::string model_of(const Value& scatter) {
+  const std::string name = scatter[scatter.has("file") ? "file" : "model"].text();
+  return name.substr(name.find_last_of("/\\") + 1);
+}
 
 // Floats, and then the millimetres of a text file, can bring two points this much nearer.
 double rounding_margin(glm::dvec2 extent) {
@@ -125,11 +130,11 @@ class BlockScatter {
       for (int column = first.x; column <= last.x; ++column) {
         const glm::dvec2 corner = start + glm::dvec2(column, row) * period;
         const uint64_t square = SplitMix(SplitMix(seed_ + column).next() + row).next();
-        const auto place_of = [&](const BlueNoisePoint& site) { return corner + glm::dvec2(site.place) * unit; };
+        const auto position = [&](const BlueNoisePoint& site) { return corner + glm::dvec2(site.place) * unit; };
         const std::span<const BlueNoisePoint> sites = blue_noise();
-        auto site = std::ranges::partition_point(sites, [&](const auto& each) { return place_of(each).y < low_.y; });
-        for (; site != sites.end() && place_of(*site).y < high_.y; ++site) {
-          const glm::dvec2 place = place_of(*site);
+        auto site = std::ranges::partition_point(sites, [&](const auto& each) { return position(each).y < low_.y; });
+        for (; site != sites.end() && position(*site).y < high_.y; ++site) {
+          const glm::dvec2 place = position(*site);
           if (place.x >= low_.x && place.x < high_.x)
             try_site(glm::vec2(place), site->rank, SplitMix(square + (site - sites.begin())));
         }
@@ -229,19 +234,18 @@ StoredField plan_scatter(NodePlanner& node) {
   pass.inputs.push_back({node.input("input", grid.size), map});
   if (given["density"].is_text()) pass.inputs.push_back({node.input("density", grid.size), map});
   for (size_t index = 0; index < given["exclude"].items().size(); ++index)
-    pass.inputs.push_back({node.input(item_of("exclude", index), grid.size), map});
+    pass.inputs.push_back({node.input(place_of("exclude", index), grid.size), map});
 
   // Each model has its own sites. But a species that avoids another of the same spacing shares that one's, and so can
   // fill every gap that it leaves.
-  const auto model_of = [](const Value& scatter) { return scatter.has("file") ? "file" : scatter["model"].text(); };
   std::optional<std::string> shared_sites;
   std::vector<Value> distances;
   for (size_t index = 0; index < given["avoid"].items().size(); ++index) {
-    const Value& other = node.parameters_of(item_of("avoid", index));
+    const Value& other = node.parameters_of(place_of("avoid", index));
     if (!shared_sites && other["spacing"].precise_number() == spacing) shared_sites = model_of(other);
     const double margin = rounding_margin(grid.extent);
     const double distance = radius_of(given) + radius_of(other) + margin / 2;
-    const int stage = node.input(item_of("avoid", index), grid.size);
+    const int stage = node.input(place_of("avoid", index), grid.size);
     pass.inputs.push_back({stage, reach_into_list(pass.size, node.size_of(stage), grid.extent, distance + margin)});
     distances.emplace_back(distance);
   }
