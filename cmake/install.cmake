@@ -14,7 +14,7 @@ set_target_properties(kiln_installed PROPERTIES OUTPUT_NAME kiln RUNTIME_OUTPUT_
 file(RELATIVE_PATH from_program /${CMAKE_INSTALL_BINDIR} /${library_folder})
 set_target_properties(kiln_installed PROPERTIES INSTALL_RPATH $ORIGIN/${from_program})
 install(TARGETS kiln_installed)
-install(TARGETS kiln_openimageio DESTINATION ${library_folder})
+install(TARGETS kiln_openimageio kiln_openvdb DESTINATION ${library_folder})
 
 if(TARGET OpenImageDenoise)
   get_target_property(denoiser OpenImageDenoise LOCATION)

@@ -5,6 +5,11 @@ pkg_check_modules(utf8proc REQUIRED IMPORTED_TARGET GLOBAL libutf8proc)
 # Debian 13's draco.pc gives relative paths, which CMake refuses.
 find_library(DRACO_LIBRARY draco REQUIRED)
 
+# OpenVDB is loaded when a file needs it, through a module of its own.
+add_subdirectory(volume/openvdb)
+set_source_files_properties(volume/openvdb/module.cpp PROPERTIES HEADER_FILE_ONLY ON)
+add_dependencies(kiln_image_modules kiln_openvdb)
+
 kiln_find_sources(.)
 kiln_library(PRIVATE absl::strings ${DRACO_LIBRARY} kiln_gdal_headers meshoptimizer::meshoptimizer OpenEXR::OpenEXR
                      OpenSSL::Crypto PkgConfig::utf8proc)

@@ -4,6 +4,7 @@
 #include <utf8proc.h>
 
 #include <algorithm>
+#include <charconv>
 #include <memory>
 #include <system_error>
 #include <vector>
@@ -14,6 +15,9 @@ namespace kiln {
 namespace {
 
 namespace fs = std::filesystem;
+
+// A larger one is no frame's.
+constexpr int kMostNumber = 99'999'999;
 
 bool is_present(const fs::path& path) {
   std::error_code ignored;
@@ -34,7 +38,8 @@ std::optional<fs::path> find_in_any_case(const fs::path& folder, const fs::path&
   for (const fs::directory_entry& entry : fs::directory_iterator(folder.empty() ? "." : folder, ignored)) {
     if (folded_name(entry.path().filename().string()) == wanted) matches.push_back(folder / entry.path().filename());
   }
-  if (matches.empty() && !find_udim_tiles(folder / name).empty()) return folder / name;
+  if (matches.empty() && !(find_udim_tiles(folder / name).empty() && find_numbered_files(folder / name).empty()))
+    return folder / name;
   if (matches.size() > 1) {
     std::ranges::sort(matches);
     throw InputError("{} could mean {} or {}", shown(folder / name), shown(matches[0]), shown(matches[1]));
@@ -64,6 +69,27 @@ std::optional<fs::path> find_companion(const fs::path& model, std::string_view w
     if (std::optional<fs::path> found = find_file(model.parent_path(), attempt)) return found;
   }
   return std::nullopt;
+}
+
+std::map<int, fs::path> find_numbered_files(const fs::path& pattern) {
+  const std::string name = pattern.filename().string();
+  const size_t last = name.rfind('#');
+  if (last == std::string::npos || is_present(pattern)) return {};
+  const std::string before = name.substr(0, name.find_last_not_of('#', last) + 1);
+  const std::string after = name.substr(last + 1);
+  const fs::path folder = pattern.parent_path();
+  std::map<int, fs::path> files;
+  std::error_code ignored;
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder.empty() ? "." : folder, ignored)) {
+    const std::string other = entry.path().filename().string();
+    if (!other.starts_with(before)) continue;
+    int number = 0;
+    const auto [end, error] = std::from_chars(&other[before.size()], std::to_address(other.end()), number);
+    if (error != std::errc() || end != after || number < -kMostNumber || number > kMostNumber) continue;
+    if (const auto [known, is_new] = files.emplace(number, folder / other); !is_new)
+      throw InputError("{} could mean {} or {}", shown(pattern), shown(known->second), shown(folder / other));
+  }
+  return files;
 }
 
 std::string folded_name(const std::string& name) {

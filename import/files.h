@@ -36,4 +36,7 @@ using UvSquare = std::pair<int, int>;
 // The files that a name such as "skin.<UDIM>.png" stands for. Empty if the name has no such token, or no file fits.
 std::map<UvSquare, std::filesystem::path> find_udim_tiles(const std::filesystem::path& pattern);
 
+// The files that a name such as "smoke.####.vdb" stands for, by their numbers. Empty if it has no #, or no file fits.
+std::map<int, std::filesystem::path> find_numbered_files(const std::filesystem::path& pattern);
+
 }  // namespace kiln

@@ -9,6 +9,7 @@
 #include "import/blend/blender_process.h"
 #include "import/files.h"
 #include "import/model/import_model.h"
+#include "import/volume/vdb_file.h"
 #include "job/terrain/terrain_job.h"
 
 namespace kiln {
@@ -20,7 +21,9 @@ bool looks_like_job(const std::filesystem::path& file, std::string_view text) {
   return start != std::string_view::npos && (text[start] == '{' || text[start] == '/');
 }
 
-bool is_scene_file(const std::filesystem::path& file) { return is_model_file(file) || is_blend_file(file); }
+bool is_scene_file(const std::filesystem::path& file) {
+  return is_model_file(file) || is_blend_file(file) || is_vdb_file(file);
+}
 
 // A downloaded model often comes as a folder, with the file in it or one level down.
 void refuse_if_folder(const std::filesystem::path& path) {

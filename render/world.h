@@ -35,6 +35,8 @@ class World {
   const LightSampler& light_sampler() const { return light_sampler_; }
   const std::vector<KeySource>& key_sources() const { return lights_.keys; }
   const WallAlbedo& wall_albedo() const { return wall_albedo_; }
+  // Around all the parts, if the environment has air.
+  const Bounds& air_bounds() const { return air_bounds_; }
   // Around all of it, if there is any.
   const std::optional<Box>& frosted_glass() const { return frosted_glass_; }
   // Null if there are none, and then the sampler must not be asked for.
@@ -55,6 +57,7 @@ class World {
   std::optional<Box> frosted_glass_;
   std::unique_ptr<const Volumes> volumes_;
   std::unique_ptr<const EquiangularSampler> equiangular_;
+  Bounds air_bounds_;
 };
 
 }  // namespace kiln::KILN_ISA

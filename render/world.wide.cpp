@@ -35,6 +35,8 @@ World::World(Scene scene, std::span<const Image> terrains, BlobSource& blobs, st
     frosted_glass_.emplace(frosted);
   volumes_ = Volumes::of(scene_, geometry_, materials_, blobs);
   if (volumes_) equiangular_ = std::make_unique<EquiangularSampler>(lights_.tables, light_sampler_);
+  if (scene_.environment.air) air_bounds_ = bounds_of_parts(geometry_, Part::kNone);
+  if (air_bounds_.empty()) air_bounds_.include(glm::dvec3(0));
 }
 
 World::~World() = default;

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import bpy
 import numpy as np
 
-from . import lights, omissions, shader_nodes, stylised
+from . import lights, omissions, shader_nodes, stylised, volumes
 from .arrays import ArrayFile, read_instances
 from .context import TO_Y_UP, Export, Json
 from .meshes import write_mesh
@@ -101,15 +101,17 @@ class SceneWriter:
             return SKIPPED
         if own.type == "LIGHT":
             return LIGHT
+        is_volume = volumes.is_volume(own)
         # Text, curves and metaballs come again as instances of their meshes.
-        if not isinstance(own.data, bpy.types.Mesh) or not self._export.view_layer.use_solid:
+        is_mesh = isinstance(own.data, bpy.types.Mesh) and (own.data.polygons or own.data.is_editmode)
+        if not (self._export.view_layer.use_volumes if is_volume else is_mesh and self._export.view_layer.use_solid):
             return SKIPPED
         traits = self._traits(instance)
-        if len(traits["hidden_from"]) == len(RAY_KINDS) or not (own.data.polygons or own.data.is_editmode):
+        if len(traits["hidden_from"]) == len(RAY_KINDS):
             return SKIPPED
         source = Source(instance.instance_object or own, own.data, instance.parent, instance.particle_system)
         if (key := (source.object, source.data)) not in self._shapes:
-            self._shapes[key] = self._shape(own)
+            self._shapes[key] = self._volume(instance) if is_volume else self._shape(own)
         prototype = json.dumps(self._shapes[key]._asdict() | traits)
         self._source_prototypes.append(self._prototypes.setdefault(prototype, len(self._prototypes)))
         self._sources.append(source)
@@ -136,6 +138,25 @@ class SceneWriter:
             self._meshes.append(write_mesh(owner, slots, self._file))
         dicing = subdivision(self._export, owner, (self._materials[name] for name in materials))
         return Shape(self._mesh_indices[key], materials, dicing)
+
+    def _volume(self, instance: bpy.types.DepsgraphObjectInstance) -> Shape:
+        """It has the first of its materials that has a volume, without that one's surface."""
+        owner, override = instance.object, self._export.view_layer.material_override
+        slots = [override or slot.material for slot in owner.material_slots] or [override]
+        material = next((one for one in slots if one and "volume" in self._materials[self._material(one)]), None)
+        name, wanted = volumes.DEFAULT_NAME, set(volumes.DEFAULT_GRIDS)
+        graph = volumes.DEFAULT_MATERIAL
+        if material:
+            name, wanted = material.name_full, self._export.attributes[material.name_full]
+            graph = {key: value for key, value in self._materials[name].items() if key not in volumes.SURFACE_KEYS}
+            name += "" if graph == self._materials[name] else " (volume)"
+        elif all(slots) or owner.type == "MESH":
+            wanted = set()
+        self._materials[name] = graph
+        if (key := (owner.data, name, bool(wanted))) not in self._mesh_indices:
+            self._mesh_indices[key] = len(self._meshes)
+            self._meshes.append(volumes.write_volume(self._export, instance, material, wanted, self._file))
+        return Shape(self._mesh_indices[key], [name], None)
 
     def _material(self, material: bpy.types.Material | None) -> str:
         name: str = material.name_full if material else DEFAULT_MATERIAL

@@ -88,6 +88,8 @@ class ObjectAttributes:
             return as_rgba(self._of_particles(name.removeprefix(".particle_")))
         if name.startswith(".link"):
             return as_rgba(self._each(lambda source: light_linking.link_value(self._export, name, source)))
+        if name == ".volume_density":
+            return as_rgba(self._volume_density())
         if name == ".color":
             # An instance has its instancer's.
             return self._each(lambda source: tuple((source.parent or source.object).color), 4)
@@ -103,6 +105,13 @@ class ObjectAttributes:
         if name == ".instance_uv":
             return as_rgba(np.where(is_instance, self._read("uv", np.float32, 2), 0))
         raise KeyError(name)
+
+    def _volume_density(self) -> Array:
+        """A volume whose density is in its own space grows thinner as it is scaled up."""
+        is_own = self._each(lambda one: isinstance(one.data, bpy.types.Volume) and one.data.render.space == "OBJECT")
+        diagonals = self._read("matrix_world", np.float32, 16).reshape(-1, 4, 4)[:, :3, :3].sum(axis=1)
+        lengths = np.linalg.norm(diagonals, axis=1, keepdims=True) / np.sqrt(3)
+        return np.where(is_own > 0, 1 / np.maximum(lengths, 1e-20), 1)
 
     def _each(self, value_of: Callable[[Source], Any], width: int = 1, dtype: type = np.float32) -> Array:
         values: Array = np.array([value_of(source) for source in self._sources], dtype)

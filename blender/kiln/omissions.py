@@ -33,8 +33,6 @@ def report_object(export: Export, instance: bpy.types.DepsgraphObjectInstance) -
         refuse("hair curves")
     elif own.type == "POINTCLOUD" and own.data.points:
         refuse("point clouds")
-    elif own.type == "VOLUME" and layer.use_volumes:
-        refuse("volumes")
     elif own.type in ("GPENCIL", "GREASEPENCIL") and own.data.layers and getattr(layer, "use_grease_pencil", True):
         refuse("Grease Pencil")
     elif own.type == "MESH":

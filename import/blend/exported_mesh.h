@@ -35,6 +35,8 @@ struct ExportedMesh {
   std::vector<MeshPart> parts;
   // The triangles that were lost to corners that are not finite.
   size_t dropped = 0;
+  // Of a volume, whose one part is the box around them.
+  GridSet grids;
 };
 
 // `description` is its entry in an exported scene, and `bytes` are its own. Throws InputError.

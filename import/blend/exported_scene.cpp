@@ -4,6 +4,7 @@
 #include <tbb/parallel_for_each.h>
 
 #include "core/read_file.h"
+#include "import/blend/exported_volume.h"
 #include "import/model/import_model.h"
 #include "scene/finite.h"
 #include "scene/stored.h"
@@ -96,8 +97,8 @@ std::vector<Element> copy_of(const ArrayPlace& range, std::string_view data) {
 }
 
 // Returns them in the file's order.
-std::vector<const ExportedMesh*> read_meshes(std::span<const Value> entries, std::string_view data,
-                                             const ExportedScene* before, ExportedScene& scene) {
+std::vector<const ExportedMesh*> read_meshes(std::span<const Value> entries, std::string_view data, BlobSink& blobs,
+                                             ImportLog& log, const ExportedScene* before, ExportedScene& scene) {
   struct Source {
     Value description;
     std::string_view bytes;
@@ -117,8 +118,10 @@ std::vector<const ExportedMesh*> read_meshes(std::span<const Value> entries, std
       fresh.push_back(&source);
   }
   tbb::parallel_for_each(fresh, [&](const Source* source) {
-    scene.meshes.at(source->key) =
-        std::make_shared<const ExportedMesh>(read_exported_mesh(source->description, source->bytes));
+    const Value volume = source->description["volume"];
+    scene.meshes.at(source->key) = std::make_shared<const ExportedMesh>(
+        volume.is_null() ? read_exported_mesh(source->description, source->bytes)
+                         : read_exported_volume(volume, source->bytes, blobs, log));
   });
   std::vector<const ExportedMesh*> meshes(sources.size());
   std::ranges::transform(sources, meshes.begin(), [&](const Source& one) { return scene.meshes.at(one.key).get(); });
@@ -179,16 +182,20 @@ void read_instances(const StoredExport& stored, std::string_view data, ExportedS
 bool is_exported_scene(const std::filesystem::path& file) { return file.extension() == ".kscene"; }
 
 ExportedScene read_exported_scene(const std::filesystem::path& file, const CheckContext& context, ImportLog& log,
-                                  const ExportedScene* before) {
+                                  BlobSink& blobs, const ExportedScene* before) {
   const std::string text = log.read(file);
   return reading(shown(file.filename()), [&] {
     const auto stored = from_stored<StoredExport>(Value::parse(text));
     const std::string data = log.read(file.parent_path() / std::filesystem::path(stored.data).filename());
     ExportedScene scene{.materials = read_materials(stored, context)};
     const std::span used = std::span(scene.materials).first(scene.materials.size() - stored.unused_materials.size());
-    const std::vector<const ExportedMesh*> meshes = read_meshes(stored.meshes, data, before, scene);
+    const std::vector<const ExportedMesh*> meshes = read_meshes(stored.meshes, data, blobs, log, before, scene);
     for (const StoredPrototype& prototype : stored.prototypes) {
       scene.prototypes.push_back(read_prototype(prototype, meshes, used));
+      if (const GridSet& grids = meshes[prototype.mesh]->grids; !grids.grids.empty()) {
+        scene.prototypes.back().traits.grids = static_cast<int32_t>(scene.grids.size());
+        scene.grids.push_back(grids);
+      }
       if (!prototype.subdivision) continue;
       scene.prototypes.back().traits.subdivision = static_cast<int32_t>(scene.subdivisions.size());
       scene.subdivisions.push_back(*prototype.subdivision);

@@ -7,6 +7,7 @@
 #include <memory>
 #include <vector>
 
+#include "core/blob.h"
 #include "core/check.h"
 #include "import/blend/exported_mesh.h"
 #include "import/import_log.h"
@@ -32,6 +33,7 @@ struct ExportedScene {
   std::vector<ModelMaterial> materials;
   std::vector<Prototype> prototypes;
   std::vector<Subdivision> subdivisions;
+  std::vector<GridSet> grids;
   // These have an entry for each instance, as does each attribute.
   std::vector<uint32_t> instance_prototypes;
   std::vector<glm::mat4x3> instance_transforms;
@@ -40,9 +42,9 @@ struct ExportedScene {
 
 bool is_exported_scene(const std::filesystem::path& file);
 
-// `context` imports its materials' pictures. It shares whatever meshes it can with the frame `before`, if there is one.
-// Throws InputError.
+// `context` imports its materials' pictures, and `blobs` takes its volumes' grids. It shares whatever meshes it can
+// with the frame `before`, if there is one. Throws InputError.
 ExportedScene read_exported_scene(const std::filesystem::path& file, const CheckContext& context, ImportLog& log,
-                                  const ExportedScene* before);
+                                  BlobSink& blobs, const ExportedScene* before);
 
 }  // namespace kiln

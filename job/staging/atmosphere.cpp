@@ -146,4 +146,18 @@ glm::dvec3 Atmosphere::radiance(const glm::dvec3& direction) const {
 
 glm::dvec3 Atmosphere::sunlight() const { return sunlight_at(kEye); }
 
+AerialPerspective Atmosphere::near_ground(double distance_scale) const {
+  const double kilometres = distance_scale / 1000;
+  const Air air = air_at(0);
+  const auto layer = [&](const glm::dvec3& scattering, double albedo, double height) {
+    return AerialPerspective::Layer{scattering * kilometres, scattering * (kilometres / albedo),
+                                    static_cast<float>(height / kilometres)};
+  };
+  return {.molecules = layer(air.molecules, 1, kMoleculeHeight),
+          .aerosols = layer(air.aerosols, kAerosolAlbedo, kAerosolHeight),
+          .aerosol_asymmetry = kAerosolAsymmetry,
+          .sunlight = sunlight(),
+          .skylight = glows_[1]};
+}
+
 }  // namespace kiln

@@ -3,6 +3,8 @@
 #include <glm/vec3.hpp>
 #include <vector>
 
+#include "scene/scene.h"
+
 namespace kiln {
 
 // The Earth's air as seen from the ground, in sunlight of irradiance one. It has Rayleigh and Mie scattering and
@@ -16,6 +18,8 @@ class Atmosphere {
   glm::dvec3 radiance(const glm::dvec3& direction) const;
   // The irradiance that the sun's disc still gives.
   glm::dvec3 sunlight() const;
+  // Its layers and their light, for a scene in which each metre stands for `distance_scale` of them.
+  AerialPerspective near_ground(double distance_scale) const;
 
  private:
   struct Air {

@@ -13,9 +13,12 @@
 #include "import/choose.h"
 #include "import/model/import_model.h"
 #include "import/model/repair.h"
+#include "import/volume/vdb_file.h"
+#include "import/volume/volume.h"
 #include "job/declarations.h"
 #include "job/job_file.h"
 #include "job/staging/shapes.h"
+#include "job/staging/volume_files.h"
 #include "shaders/terrain/support/scatter.h"
 
 namespace kiln {
@@ -74,6 +77,47 @@ constexpr auto kModelKeys = object_keys(
     kSubscene, kVariant, kAnimation);
 constexpr auto kTerrainKeys = object_keys(key<&JobObject::file>(
     {.name = "terrain", .type = Type::kFile, .required = true, .help = "The file of a terrain job"}));
+constexpr auto kVolumeKeys = object_keys(
+    key<&JobObject::file>({.name = "volume",
+                           .type = Type::kFile,
+                           .required = true,
+                           .help = "An OpenVDB file, or a sequence such as smoke.####.vdb"}),
+    kUp,
+    key<&JobVolume::density>(
+        {.name = "density",
+         .fallback = "1",
+         .range = {0, 1e4},
+         .help = "How thick it is, whatever its size and units. 0.2 is a wisp, and 5 a storm cloud"}),
+    key<&JobVolume::color>({.name = "color",
+                            .type = Type::kColor,
+                            .range = {0, 1},
+                            .help = "The share of light that it scatters. By default white, or soot if it has fire"}),
+    key<&JobVolume::anisotropy>({.name = "anisotropy",
+                                 .fallback = "0.3",
+                                 .range = {-0.99, 0.99},
+                                 .help = "Above 0 light scatters forwards, which gives a cloud its silver lining"}),
+    key<&JobVolume::fire>({.name = "fire",
+                           .fallback = "1",
+                           .range = {0, 1e6},
+                           .help = "How brightly it glows, if it has a grid of flame, temperature or heat"}),
+    key<&JobVolume::temperature>({.name = "temperature",
+                                  .fallback = "2400",
+                                  .range = {500, 40000},
+                                  .unit = "K",
+                                  .help = "That of the hottest voxel, which sets the fire's colour"}),
+    key<&JobVolume::grid>({.name = "grid",
+                           .type = Type::kText,
+                           .help = R"(The grid of density. By default "density", or else the first that could be)"}),
+    key<&JobVolume::interpolation>({.name = "interpolation",
+                                    .type = Type::kChoice,
+                                    .fallback = R"("linear")",
+                                    .choices = "linear cubic nearest",
+                                    .help = "Between voxels. Cubic is smoother and slower"}),
+    key<&JobVolume::frame_offset>({.name = "frame_offset",
+                                   .type = Type::kInteger,
+                                   .fallback = "0",
+                                   .range = {-1e6, 1e6},
+                                   .help = "Added to the frame, to give the number of a sequence's file"}));
 constexpr auto kBuiltInKeys = object_keys(key<&JobObject::shape_variant>({.name = "variant",
                                                                           .type = Type::kInteger,
                                                                           .fallback = "0",
@@ -87,6 +131,9 @@ constexpr auto kObjects = std::to_array<Section<JobObject>>({
     {"box", "A block", kBoxKeys},
     {"model", "A model from a file, with its lights", kModelKeys},
     {"terrain", "The ground of a terrain job, centred on its position", kTerrainKeys},
+    {"volume",
+     "Smoke, fire or a cloud. A material takes the place of its density, color, anisotropy, fire, temperature and grid",
+     kVolumeKeys},
     {"conifer", "A spruce, 14 to 21 m tall", kBuiltInKeys},
     {"broadleaf", "A tree in leaf, 11 to 17 m tall", kBuiltInKeys},
     {"bush", "A shrub, about 2 m across", kBuiltInKeys},
@@ -95,11 +142,19 @@ constexpr auto kObjects = std::to_array<Section<JobObject>>({
     {"house", "A village house, about 10 m long, whose door faces +Z", kBuiltInKeys},
 });
 
+JobObject plain_volume(const std::string& file) {
+  const Section<JobObject>& volume = kObjects[static_cast<size_t>(ObjectShape::kVolume)];
+  const CheckContext found{.import_file = [](const Parameter&, const std::string& path) { return Value(path); }};
+  return volume.read(check_object(volume.declaration, Value::object({{"volume", file}}), found));
+}
+
 glm::dmat4 transform_of(const JobObject& object) {
   return NodePose{
       .translation = object.position, .rotation = glm::dquat(glm::radians(object.rotation)), .scale = object.scale}
       .matrix();
 }
+
+glm::dmat4 upright(UpAxis up) { return up == UpAxis::kZ ? glm::dmat3(1, 0, 0, 0, 0, -1, 0, 1, 0) : glm::dmat3(1); }
 
 // A file may hold takes that exclude each other, such as a walk and a run, or one animation for each object.
 std::vector<const Channel*> compatible_channels(std::span<const Animation> animations) {
@@ -137,6 +192,10 @@ class ObjectImporter {
     const CheckedRenderJob& job = staging_.job;
     if (job.scene && is_exported_scene(*job.scene)) {
       add_exported(*job.scene);
+    } else if (job.scene && is_vdb_file(*job.scene)) {
+      JobObject object = plain_volume(*job.scene);
+      object.up = job.up;
+      add_volume(object, "");
     } else if (job.scene) {
       add_model(*job.scene, job, glm::dmat4(1), std::nullopt, "");
     }
@@ -166,6 +225,9 @@ class ObjectImporter {
       case ObjectShape::kModel:
         add_model(object.file, object, transform_of(object), object.material, place);
         break;
+      case ObjectShape::kVolume:
+        add_volume(object, place);
+        break;
       case ObjectShape::kTerrain:
         add_terrain(object, place);
         break;
@@ -178,14 +240,15 @@ class ObjectImporter {
                  const std::optional<std::string>& material, const std::string& place) {
     if (is_blend_file(file))
       refuse(staging_.context, place_of(place, "model"), R"(a .blend can only be the job's "scene")");
+    if (is_vdb_file(file)) refuse(staging_.context, place_of(place, "model"), R"(a .vdb is a "volume", not a "model")");
     std::shared_ptr<Model>& model = models_[{file, choices.variant, choices.subscene}];
     if (!model) {
       model = std::make_shared<Model>(
           import_model({file, choices.variant, choices.subscene, staging_.log, staging_.pictures}));
     }
-    const glm::dmat4 upright = choices.up == UpAxis::kZ ? glm::dmat3(1, 0, 0, 0, 0, -1, 0, 1, 0) : glm::dmat3(1);
-    SceneObject scene_object{
-        .model = model, .transform = transform * upright, .channels = channels_of(*model, choices.animation)};
+    SceneObject scene_object{.model = model,
+                             .transform = transform * upright(choices.up),
+                             .channels = channels_of(*model, choices.animation)};
     scene_object.materials = materials_.add_for_model(scene_object, material, place);
     imported_.objects.push_back(std::move(scene_object));
   }
@@ -195,8 +258,8 @@ class ObjectImporter {
     if (job.variant || job.animation || job.up != UpAxis::kY)
       refuse(staging_.context, "", R"("up", "variant" and "animation" do not apply to a .blend)");
     const ExportedScene* before = staging_.sequence != nullptr ? staging_.sequence->last_scene.get() : nullptr;
-    imported_.exported =
-        std::make_shared<const ExportedScene>(read_exported_scene(file, staging_.context, staging_.log, before));
+    imported_.exported = std::make_shared<const ExportedScene>(
+        read_exported_scene(file, staging_.context, staging_.log, staging_.blobs, before));
     imported_.object_attributes = imported_.exported->object_attributes;
     numbered_objects_ = static_cast<int32_t>(imported_.exported->instance_prototypes.size());
     SceneObject scene_object{
@@ -257,6 +320,22 @@ class ObjectImporter {
                                  .transform = transform_of(object),
                                  .materials = {materials_.add_for_shape(matt, object.material, place)},
                                  .terrain_extent = extent});
+  }
+
+  void add_volume(const JobObject& object, const std::string& place) {
+    std::optional<Value> chosen;
+    if (object.material) {
+      chosen = materials_.materials()[materials_.add_for_shape("graph", object.material, place)];
+      if (!chosen->has("volume"))
+        refuse(staging_.context, place_of(place, "material"), R"(expected a "graph" material with a "volume")");
+    }
+    const auto files = std::make_shared<const VolumeFiles>(object, chosen, staging_);
+    const auto stand_in = std::make_shared<Model>(rigid_model({box_around(files->bounds())}, {}));
+    stand_in->file = object.file;
+    imported_.volumes[stand_in->parts.data()] = files;
+    imported_.objects.push_back({.model = stand_in,
+                                 .transform = transform_of(object) * upright(object.up),
+                                 .materials = {materials_.add(files->material())}});
   }
 
   void expect_few_enough_instances() const {

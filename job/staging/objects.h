@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <vector>
 
 #include "core/check.h"
@@ -45,12 +46,26 @@ inline constexpr auto kUp =
 
 std::vector<const Declaration*> object_family();
 
+class VolumeFiles;  // in job/staging/volume_files.h
+
+struct JobVolume {
+  double density = 0;
+  std::optional<glm::vec3> color;
+  double anisotropy = 0;
+  double fire = 0;
+  double temperature = 0;
+  std::optional<std::string> grid;
+  GridSet::Interpolation interpolation{};
+  int frame_offset = 0;
+};
+
 enum class ObjectShape : uint8_t {
   kSphere,
   kPlane,
   kBox,
   kModel,
   kTerrain,
+  kVolume,
   kConifer,
   kBroadleaf,
   kBush,
@@ -60,7 +75,7 @@ enum class ObjectShape : uint8_t {
 };
 
 // Each shape declares only some of these.
-struct JobObject : ModelChoices {
+struct JobObject : ModelChoices, JobVolume {
   static JobObject from_stored(const Value& checked);
 
   ObjectShape shape = ObjectShape::kModel;
@@ -74,7 +89,7 @@ struct JobObject : ModelChoices {
   glm::dvec3 box_size{0};
   // Of a built-in model.
   int shape_variant = 0;
-  // Of a model or a terrain job.
+  // Of a model, a terrain job or a volume.
   std::string file;
 };
 
@@ -86,6 +101,8 @@ struct ImportedObjects {
   std::shared_ptr<const ExportedScene> exported;
   // Its attributes, and the objects' tags.
   std::vector<Attribute> object_attributes;
+  // By the part that stands in for each.
+  std::map<const MeshPart*, std::shared_ptr<const VolumeFiles>> volumes;
 };
 
 // Imports a job's "scene" and "objects", and adds their materials to the table.

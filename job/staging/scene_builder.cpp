@@ -114,7 +114,7 @@ Surroundings SceneBuilder::surroundings() const {
         .with(environment_options_);
   }
   if (!staging_.job.environment) return {};
-  return import_environment(*staging_.job.environment, staging_).with(environment_options_);
+  return import_environment(*staging_.job.environment, staging_, !first_->terrains.empty()).with(environment_options_);
 }
 
 PosedScene SceneBuilder::pose(int frame) const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 
 #include "core/parameter.h"
@@ -17,6 +18,8 @@ struct JobSky {
   double haze = 0;
   float sun_angle = 0;
   glm::vec3 ground{0};
+  std::optional<bool> atmosphere;
+  double distance_scale = 0;
 };
 
 struct Sky {
@@ -24,9 +27,11 @@ struct Sky {
   std::string map;
   // Of the sun, which is not in the map. Zero after sunset.
   glm::vec3 irradiance{0};
+  // It lacks the direction of the sun.
+  std::optional<AerialPerspective> air;
 };
 
 // Its brightness suits an exposure of zero at any time of day.
-Sky bake_sky(const JobSky& sky);
+Sky bake_sky(const JobSky& sky, bool has_terrain);
 
 }  // namespace kiln

@@ -13,6 +13,7 @@
 #include "job/staging/lights.h"
 #include "job/staging/scene_builder.h"
 #include "job/staging/transparency.h"
+#include "job/staging/volume_files.h"
 #include "scene/finite.h"
 #include "scene/frames.h"
 #include "scene/scene_blob.h"
@@ -130,6 +131,16 @@ bool survives_rounding(const Scene& scene) {
          all_finite(std::array{camera.stretch, camera.shift}) && camera.half_height > 0;
 }
 
+std::vector<Hash> assets_of(const Scene& scene) {
+  std::set<Hash> grids;
+  for (const GridSet& set : scene.grids) {
+    for (const GridSet::Grid& grid : set.grids) grids.insert(grid.blob);
+  }
+  std::vector<Hash> assets = scene.meshes;
+  assets.insert(assets.end(), grids.begin(), grids.end());
+  return assets;
+}
+
 // Leaves each frame with only the meshes that some other frame lacks.
 std::set<Hash> take_common_meshes(std::vector<StagedFrame>& frames) {
   std::set<Hash> common(frames[0].assets.begin(), frames[0].assets.end());
@@ -158,7 +169,7 @@ RenderSettings stage_job(const Staging& staging) {
   expect_linked_tags(staging, imported.object_attributes);
   const SceneBuilder builder(staging, imported.objects, table);
   const std::optional<WorldVolume> fog = staging.job.fog ? std::optional(staging.job.fog->volume(table)) : std::nullopt;
-  const std::vector<int> selected = frames_of(staging, builder.last_frame());
+  const std::vector<int> selected = frames_of(staging, std::max(builder.last_frame(), last_frame_of_volumes(imported)));
   const std::vector<int> metered = settings.animated && settings.tone_map.adapts && staging.sequence == nullptr
                                        ? meter_frames_for(selected, staging.job.turntable.has_value())
                                        : std::vector<int>();
@@ -182,8 +193,11 @@ RenderSettings stage_job(const Staging& staging) {
   std::vector<StagedFrame> frames(numbers.size());
   tbb::parallel_for(size_t{0}, numbers.size(), [&](size_t i) {
     PosedScene posed = builder.pose(i < selected.size() ? numbers[i] : within_loop(staging.job, numbers[i]));
+    std::vector<GridSet> grids = imported.exported ? imported.exported->grids : std::vector<GridSet>();
+    const auto boxes = place_volumes(imported, numbers[i], posed.parts, grids);
     const std::optional<uint32_t> still = settings.animated ? separate_still_parts(posed, paths) : std::nullopt;
     Scene scene = scene_of(posed, meshes, staging.blobs);
+    scene.grids = std::move(grids);
     scene.still_instances = still.value_or(0);
     scene.shares_trees = still.has_value();
     if (!survives_rounding(scene))
@@ -196,7 +210,7 @@ RenderSettings stage_job(const Staging& staging) {
     scene.environment = surroundings.environment;
     if (fog) scene.environment.volumes.emplace_back(*fog).base_height -= static_cast<float>(posed.origin.y);
     if (surroundings.sun) scene.lights.push_back(*surroundings.sun);
-    frames[i] = {.number = numbers[i], .assets = scene.meshes};
+    frames[i] = {.number = numbers[i], .assets = assets_of(scene)};
     frames[i].scene = staging.sequence != nullptr
                           ? store_in_pieces(encode_scene(scene), staging.blobs, frames[i].assets)
                           : staging.blobs.put(encode_scene(scene));

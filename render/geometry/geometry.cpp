@@ -266,7 +266,7 @@ Bounds bounds_of_parts(const Geometry& geometry, Part::Flag flag) {
   std::map<uint32_t, Bounds> meshes;
   for (size_t i = 0; i < geometry.parts.size(); ++i) {
     const MeshRange& range = geometry.ranges[i];
-    if ((geometry.parts[i].flags & flag) == 0 || range.triangle_count == 0) continue;
+    if ((flag != Part::kNone && (geometry.parts[i].flags & flag) == 0) || range.triangle_count == 0) continue;
     const auto [mesh, is_new] = meshes.try_emplace(range.first_vertex);
     for (uint32_t vertex = 0; is_new && vertex < range.vertex_count; ++vertex) {
       mesh->second.include(geometry.vertices[range.first_vertex + vertex].position);

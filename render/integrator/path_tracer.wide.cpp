@@ -7,6 +7,7 @@
 #include <numeric>
 
 #include "core/error.h"
+#include "render/integrator/aerial_perspective.h"
 #include "render/integrator/camera_rays.h"
 #include "render/integrator/direction_sorter.h"
 #include "render/integrator/film.h"
@@ -162,6 +163,7 @@ class BlockTracer {
         volume_shadows_->dim(VolumeShadows::Rays::kPath);
         volume_tracker_->track(groups_, kMissed, kEndedInVolume);
       }
+      if (world_.scene().environment.air) add_aerial_perspective(wave_, distances_);
       shade_paths();
       // Later rays start too far apart to gain from sorting.
       if (wave_.bounce == 0) {
@@ -184,6 +186,7 @@ class BlockTracer {
     if (wave_.transparent_depths.are_kept()) options.passed_cutouts = &passed_cutouts_;
     wave_.hits.clear();
     groups_.resize(wave_.paths.size() + kLanes);
+    distances_.resize(groups_.size());
     for (int first = 0; first < wave_.paths.size(); first += kLanes) {
       const Mask lanes = Mask::first(wave_.paths.size() - first);
       const Lanes<QueuedPath> stored = load_records(wave_.paths.data() + first);
@@ -203,6 +206,7 @@ class BlockTracer {
       if (wave_.has_volumes) volume_tracker_->add(first, lanes, range.start, result.distance);
 
       const auto& [found, hit, distance, cutouts] = result;
+      distance.store(&distances_[first]);
       wave_.hits.push(Mask::every(true),
                       {.part = hit.part, .primitive = hit.primitive, .u = hit.weights.x, .v = hit.weights.y});
       const Int material = gather_records(world_.geometry().parts.data(), hit.part).material;
@@ -356,6 +360,7 @@ class BlockTracer {
   std::vector<int32_t> pixels_;  // those within the frame
   std::vector<int32_t> groups_;
   std::vector<int32_t> order_;
+  std::vector<float> distances_;
   std::vector<CastOptions::PassedCutout> passed_cutouts_;
 };
 

@@ -5,6 +5,7 @@
 #include <glm/matrix.hpp>
 
 #include "render/geometry/ray_packets.h"
+#include "render/media/sparse_grids.h"
 
 namespace kiln::KILN_ISA {
 namespace {
@@ -38,16 +39,18 @@ struct Volumes::Query : embree::Context {
 };
 
 std::unique_ptr<const Volumes> Volumes::of(const Scene& scene, const Geometry& geometry, const Materials& materials,
-                                           BlobSource& /*blobs*/) {
+                                           BlobSource& blobs) {
   std::unique_ptr<Volumes> all(new Volumes(geometry));
   for (const WorldVolume& world : scene.environment.volumes) all->add_world(world, materials);
   if (const std::optional<uint32_t> shader = scene.environment.options.material) all->add_world({*shader}, materials);
   if ((geometry.any_flags & Part::kHasVolume) != 0) {
+    const std::vector<std::shared_ptr<const VolumeGrids>> grids = load_grids(scene, blobs);
     Shapes shapes;
     all->boundaries_.resize(geometry.parts.size());
     for (int part = 0; part < std::ssize(geometry.parts); ++part) {
       if ((geometry.parts[part].flags & Part::kHasVolume) == 0) continue;
-      all->add_part(part, *materials[geometry.parts[part].material]->volume(), nullptr, shapes);
+      const int32_t own = part < std::ssize(scene.instances) ? scene.instances[part].grids : -1;
+      all->add_part(part, *materials[geometry.parts[part].material]->volume(), own >= 0 ? grids[own] : nullptr, shapes);
     }
   }
   if (all->volumes_.empty()) return nullptr;
@@ -60,7 +63,7 @@ void Volumes::add_world(const WorldVolume& world, const Materials& materials) {
   if (shader == nullptr) return;
   Volume::Placement placement{.scale_height = world.scale_height, .base_height = world.base_height};
   if (shader->program().reads_position) {
-    placement.bounds = bounds_of_parts(geometry_, static_cast<Part::Flag>(~0U));
+    placement.bounds = bounds_of_parts(geometry_, Part::kNone);
     placement.bounds.include(glm::dvec3(0));
     const double margin = std::max(placement.bounds.radius() / 2, kLeastWorldMargin);
     placement.bounds = {placement.bounds.low - margin, placement.bounds.high + margin};

@@ -9,6 +9,8 @@
 
 namespace kiln::KILN_ISA {
 
+KILN_INLINE Float rayleigh_phase(Float cosine) { return fma(cosine, cosine, 1.0F) * (3 / (16 * kPi)); }
+
 // Densities are multiples of the usual ones.
 struct SkySettings {
   float sun_sine;  // of its elevation

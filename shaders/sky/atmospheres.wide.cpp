@@ -34,8 +34,6 @@ Float cosine_with_sun(const Vec3& direction, float sun_sine) {
   return fma(direction.x, safe_sqrt(1 - sun_sine * sun_sine), direction.z * sun_sine);
 }
 
-Float rayleigh_phase(Float cosine) { return fma(cosine, cosine, 1.0F) * (3 / (16 * kPi)); }
-
 Float henyey_greenstein(Float cosine, float asymmetry) {
   const Float base = fma(cosine, -2 * asymmetry, 1 + asymmetry * asymmetry);
   return (1 - asymmetry * asymmetry) / (4 * kPi) / (base * sqrt(base));

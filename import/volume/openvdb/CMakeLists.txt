@@ -1,0 +1,5 @@
+find_library(OPENVDB_LIBRARY openvdb REQUIRED)
+find_package(Imath REQUIRED)
+add_library(kiln_openvdb MODULE module.cpp)
+target_link_libraries(kiln_openvdb PRIVATE ${OPENVDB_LIBRARY} Imath::Imath TBB::tbb fmt::fmt glm::glm)
+set_target_properties(kiln_openvdb PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${KILN_MODULE_FOLDER} SKIP_BUILD_RPATH ON)

@@ -1,0 +1,158 @@
+// The air is two layers that thin out exponentially, over flat ground, so its optical depth has a closed form. Its
+// light is not integrated again, but taken from the sky's own map in the same direction, in proportion to the air's
+// opacity. So whatever lies far enough away is exactly the sky's colour.
+
+#include "render/integrator/aerial_perspective.h"
+
+#include "shaders/scattering/henyey_greenstein.h"
+#include "shaders/sky/atmospheres.h"
+
+namespace kiln::KILN_ISA {
+namespace {
+
+// A ray from a rougher lobe than this shows too little of what it meets to be worth the work.
+constexpr float kLeastHazedDensity = 8;
+constexpr uint32_t kFirstAirDimension = 3 << 25;
+// No shadow is followed further than this many times the scene's height.
+constexpr double kLongestShadow = 30;
+constexpr float kFarthest = 1e15F;
+constexpr float kTiny = 1e-20F;
+
+KILN_INLINE Color ratio(const Color& a, const Color& b) {
+  return {a.x / max(b.x, kTiny), a.y / max(b.y, kTiny), a.z / max(b.z, kTiny)};
+}
+
+// The mean of exp(-x) from zero to `depth`.
+Float mean_decay(Float depth) { return select(depth < 0.01F, fma(depth, -0.5F, 1.0F), (1.0F - exp(-depth)) / depth); }
+
+// An amount of each layer, as a share of what lies at the bottom.
+struct Amounts {
+  Float molecules, aerosols;
+};
+
+// The air along some rays.
+class AirAlong {
+ public:
+  AirAlong(const AerialPerspective& air, Float height, Float rise) : air_(air), height_(height), rise_(rise) {}
+
+  Amounts at(Float distance) const {
+    const Float height = height_at(distance);
+    return {exp(height / -air_.molecules.scale_height), exp(height / -air_.aerosols.scale_height)};
+  }
+
+  // In metres.
+  Amounts up_to(Float distance) const {
+    const Float end = height_at(distance);
+    const auto column = [&](float scale) {
+      return distance * exp(min(height_, end) / -scale) * mean_decay(abs(end - height_) / scale);
+    };
+    return {column(air_.molecules.scale_height), column(air_.aerosols.scale_height)};
+  }
+
+  Color extinction(const Amounts& amounts) const {
+    return fma(air_.molecules.extinction, amounts.molecules, Color(air_.aerosols.extinction) * amounts.aerosols);
+  }
+  Color transmittance(const Amounts& amounts) const { return attenuation(extinction(amounts), 1.0F); }
+
+  struct Glow {
+    Color of_sun, of_sky;
+  };
+  // The radiance of air that is too thick to see through.
+  Glow glow(const EnvironmentMap& sky, const Vec3& direction, const Amounts& amounts) const {
+    // Below the horizon it is that of the horizon, but for the angle to the sun.
+    const Vec3 upward = normalize({direction.x + 1e-10F, max(direction.y, 0.0F), direction.z});
+    const Float slant = 1.0F / max(upward.y, 1e-9F);
+    const Amounts whole_sky{slant * air_.molecules.scale_height, slant * air_.aerosols.scale_height};
+    const Color molecules = Color(air_.molecules.scattering) * amounts.molecules;
+    const Color aerosols = Color(air_.aerosols.scattering) * amounts.aerosols;
+    const auto sunlit = [&](const Vec3& towards) {
+      const Float cosine = dot(towards, air_.to_sun);
+      return fma(molecules, rayleigh_phase(cosine), aerosols * henyey_greenstein(cosine, air_.aerosol_asymmetry)) *
+             air_.sunlight;
+    };
+    const Color skylit = (molecules + aerosols) * air_.skylight;
+    const Color scale =
+        ratio(sky.radiance(upward), (Color(1.0F) - transmittance(whole_sky)) * (sunlit(upward) + skylit));
+    return {scale * sunlit(direction), scale * skylit};
+  }
+
+ private:
+  Float height_at(Float distance) const { return max(fma(rise_, distance, height_), 0.0F); }
+
+  const AerialPerspective& air_;
+  Float height_, rise_;
+};
+
+// How far along the rays something in the bounds could still cast a shadow.
+Float shadowed_length(const Bounds& bounds, const glm::vec3& to_sun, const Paths& paths) {
+  const double reach = bounds.radius() + bounds.size().y / std::max<double>(to_sun.y, 1 / kLongestShadow);
+  const Float across = length(paths.origin.position - glm::vec3(bounds.centre())) + static_cast<float>(reach);
+  const Float below_top = max(static_cast<float>(bounds.high.y) - paths.origin.position.y, 0.0F);
+  return select(paths.direction.y > 0.0F, min(across, below_top / paths.direction.y), across);
+}
+
+// The sunlight of all the air has been added. This takes back an estimate of it from one point of each ray, for a
+// shadow ray to restore. So air that is wholly in the sun has no noise.
+void test_for_shadow(Wave& wave, const Paths& paths, const AirAlong& along, const Color& sun_glow, Float distance) {
+  const glm::vec3& to_sun = wave.context.world->scene().environment.air->to_sun;
+  distance = min(distance, shadowed_length(wave.context.world->air_bounds(), to_sun, paths));
+  const Float depth = max(average(along.extinction(along.up_to(distance))), kTiny);
+  const Float opacity = depth * mean_decay(depth);
+  const Float chance = min(2.0F * sqrt(opacity * average(paths.throughput)), 1.0F);
+  const Float random = wave.sampler(paths.id).single(kFirstAirDimension + wave.bounce) / chance;
+  const Mask lanes = paths.lanes & (random < 1.0F) & (opacity > 1e-5F);
+  if (!any(lanes)) return;
+
+  // The point is chosen as if the air were even.
+  const Float remaining = max(1.0F - random * opacity, 1e-7F);
+  const Float place = distance * select(depth < 0.01F, random, -log(remaining) / depth);
+  const Float density = remaining * depth / (opacity * distance);
+  const Color radiance = paths.throughput * sun_glow * along.extinction(along.at(place)) *
+                         along.transmittance(along.up_to(place)) / (density * chance);
+  wave.film.add(paths.id.pixel(), -wave.received(paths.id, radiance, wave.bounce + 1), 0.0F, lanes);
+  wave.push_shadow(lanes, paths.id, {fma(paths.direction, place, paths.origin.position), to_sun}, kInfinity, radiance,
+                   QueuedShadow::kNoStep, {.odds = 0.0F, .medium = Media::kAir, .passes = QueuedShadow::kAnyGlass});
+}
+
+void add_air(Wave& wave, int first, Mask lanes, Float distance) {
+  const World& world = *wave.context.world;
+  const Environment& environment = world.scene().environment;
+  const AerialPerspective& air = *environment.air;
+  Lanes<QueuedPath> stored = load_records(wave.paths.data() + first);
+  Paths paths = Paths::of(lanes, stored);
+  const Mask hits = distance < kInfinity;
+  const Mask descends = paths.direction.y < 0.0F;
+  if (wave.bounce > 0) {
+    paths.lanes &= (paths.density > kLeastHazedDensity) & !paths.id.was_guided() & (hits | !descends);
+  } else if (wave.context.transparent || environment.backdrop) {
+    paths.lanes &= hits;
+  }
+  if (!any(paths.lanes)) return;
+
+  const Float height = max(paths.origin.position.y - static_cast<float>(world.air_bounds().low.y), 0.0F);
+  const Mask meets_plain = descends & !hits;
+  distance = min(select(meets_plain, height / -paths.direction.y, distance), kFarthest);
+  const AirAlong along(air, height, paths.direction.y);
+  const Amounts crossed = along.up_to(distance);
+  const Color kept = along.transmittance(crossed);
+  const auto [of_sun, of_sky] = along.glow(world.environment(), paths.direction, crossed);
+
+  // The sky's map already holds all the air that lies before it.
+  const Mask ends = paths.lanes & (hits | descends);
+  const Color plain = select(meets_plain, kept * (air.ground * environment.color), Color(0.0F));
+  const Color radiance = paths.throughput * ((of_sun + of_sky) * (Color(1.0F) - kept) + plain);
+  wave.film.add(paths.id.pixel(), wave.received(paths.id, radiance, wave.bounce), 0.0F, ends);
+  if (air.sunlight != glm::vec3(0) && environment.options.casts_shadows)
+    test_for_shadow(wave, paths, along, of_sun, distance);
+  stored.throughput = select(ends, select(hits, paths.throughput * kept, Color(0.0F)), paths.throughput);
+  store_records(wave.paths.data() + first, stored);
+}
+
+}  // namespace
+
+void add_aerial_perspective(Wave& wave, std::span<const float> distances) {
+  for (int first = 0; first < wave.paths.size(); first += kLanes)
+    add_air(wave, first, Mask::first(wave.paths.size() - first), Float::load(&distances[first]));
+}
+
+}  // namespace kiln::KILN_ISA
