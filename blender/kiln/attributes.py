@@ -6,7 +6,8 @@ import bpy
 import mathutils
 import numpy as np
 
-from .arrays import Array, read
+from .arrays import Array, ArrayFile, read
+from .context import Json
 
 TANGENT = ".tangent:"
 
@@ -26,8 +27,12 @@ STORAGE: dict[str, tuple[str, type, int]] = {
 
 
 class Layer(NamedTuple):
-    domain: str  # "point", "corner" or "face"
+    domain: str  # "point", "corner", "face" or "curve"
     values: Array  # a row of one to four floats for each
+
+    def write(self, name: str, file: ArrayFile, start: int) -> Json:
+        values = file.add(self.values, start)
+        return {"name": name, "domain": self.domain, "width": self.values.shape[1], "values": values}
 
 
 def mesh_attribute(owner: bpy.types.Object, mesh: bpy.types.Mesh, name: str) -> Layer | None:
@@ -86,10 +91,14 @@ def _vertex_group(owner: bpy.types.Object, mesh: bpy.types.Mesh, name: str) -> L
 
 def _generated(mesh: bpy.types.Mesh) -> Array:
     """Where each vertex lay in the texture space, which is a box from 0 to 1, before anything deformed it."""
+    return in_texture_space(mesh, read(mesh.vertices, "undeformed_co", np.float32, 3))
+
+
+def in_texture_space(mesh: bpy.types.Mesh, points: Array) -> Array:
     size = np.array(mesh.texspace_size, np.float32)
     scale = np.divide(np.float32(0.5), size, out=np.zeros_like(size), where=size != 0)
     offset = np.array(mesh.texspace_location, np.float32) * scale - np.float32(0.5)
-    generated: Array = read(mesh.vertices, "undeformed_co", np.float32, 3) * scale - offset
+    generated: Array = points * scale - offset
     return generated
 
 

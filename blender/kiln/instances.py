@@ -1,17 +1,19 @@
 """Walks the evaluated scene, and writes its meshes, materials and instances."""
 
 import json
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 import bpy
 import numpy as np
 
-from . import lights, omissions, shader_nodes, stylised, volumes
+from . import lights, omissions, shader_nodes, strands, stylised, volumes
 from .arrays import ArrayFile, read_instances
 from .context import TO_Y_UP, Export, Json
 from .meshes import write_mesh
 from .motion import instance_moves
 from .object_attributes import ObjectAttributes, Source
+from .particle_hair import hair_modifiers, particle_strands
 from .subdivision import subdivision
 
 # In place of the index of a source.
@@ -97,21 +99,20 @@ class SceneWriter:
     def _add_source(self, instance: bpy.types.DepsgraphObjectInstance) -> int:
         own = instance.object
         omissions.report_object(self._export, instance)
-        if not instance.show_self:
-            return SKIPPED
         if own.type == "LIGHT":
-            return LIGHT
+            return LIGHT if instance.show_self else SKIPPED
         is_volume = volumes.is_volume(own)
-        # Text, curves and metaballs come again as instances of their meshes.
-        is_mesh = isinstance(own.data, bpy.types.Mesh) and (own.data.polygons or own.data.is_editmode)
-        if not (self._export.view_layer.use_volumes if is_volume else is_mesh and self._export.view_layer.use_solid):
+        is_drawn = self._export.view_layer.use_volumes if is_volume else self._is_drawn(own.data)
+        shows_data, hair = instance.show_self and is_drawn, hair_modifiers(self._export, instance)
+        if not shows_data and not hair:
             return SKIPPED
         traits = self._traits(instance)
         if len(traits["hidden_from"]) == len(RAY_KINDS):
             return SKIPPED
         source = Source(instance.instance_object or own, own.data, instance.parent, instance.particle_system)
-        if (key := (source.object, source.data)) not in self._shapes:
-            self._shapes[key] = self._volume(instance) if is_volume else self._shape(own)
+        if (key := (source.object, source.data, shows_data, bool(hair))) not in self._shapes:
+            shows_volume = shows_data and is_volume
+            self._shapes[key] = self._volume(instance) if shows_volume else self._shape(own, shows_data, hair)
         prototype = json.dumps(self._shapes[key]._asdict() | traits)
         self._source_prototypes.append(self._prototypes.setdefault(prototype, len(self._prototypes)))
         self._sources.append(source)
@@ -128,15 +129,26 @@ class SceneWriter:
         catches = instance.object.is_shadow_catcher or parent.is_shadow_catcher
         return {"hidden_from": hidden, "holdout": holdout, "shadow_catcher": catches, "moves": instance_moves(instance)}
 
-    def _shape(self, owner: bpy.types.Object) -> Shape:
+    def _is_drawn(self, data: Any) -> bool:
+        # Text, curves and metaballs come again as instances of their meshes.
+        if isinstance(data, bpy.types.Mesh):
+            return bool(self._export.view_layer.use_solid and (data.polygons or data.is_editmode))
+        return strands.is_drawn(self._export, data)
+
+    def _shape(self, owner: bpy.types.Object, shows_data: bool, hair: list[Any]) -> Shape:
+        """`hair` has the modifiers of its particle hair, each of which adds a part to the mesh."""
         override = self._export.view_layer.material_override
-        materials = [self._material(override or slot.material) for slot in owner.material_slots]
-        materials = materials or [self._material(override)]
-        slots = tuple(frozenset(self._export.attributes[name]) for name in materials)
-        if (key := (owner.data, slots)) not in self._mesh_indices:
+        given = [override or slot.material for slot in owner.material_slots] or [override]
+        is_mesh = isinstance(owner.data, bpy.types.Mesh)
+        # Curves and points take only the first.
+        own = [self._material(one) for one in (given if is_mesh else given[:1]) if shows_data]
+        of_hair = (min(max(modifier.particle_system.settings.material, 1), len(given)) - 1 for modifier in hair)
+        materials = own + [self._material(given[slot]) for slot in of_hair]
+        slots = tuple(self._attributes(name) for name in materials)
+        if (key := (owner.data, slots, *hair)) not in self._mesh_indices:
             self._mesh_indices[key] = len(self._meshes)
-            self._meshes.append(write_mesh(owner, slots, self._file))
-        dicing = subdivision(self._export, owner, (self._materials[name] for name in materials))
+            self._meshes.append(self._write_mesh(owner, slots[: len(own)], zip(hair, slots[len(own) :], strict=True)))
+        dicing = subdivision(self._export, owner, (self._materials[name] for name in own)) if is_mesh and own else None
         return Shape(self._mesh_indices[key], materials, dicing)
 
     def _volume(self, instance: bpy.types.DepsgraphObjectInstance) -> Shape:
@@ -157,6 +169,23 @@ class SceneWriter:
             self._mesh_indices[key] = len(self._meshes)
             self._meshes.append(volumes.write_volume(self._export, instance, material, wanted, self._file))
         return Shape(self._mesh_indices[key], [name], None)
+
+    def _attributes(self, material: str) -> frozenset[str]:
+        return frozenset(self._export.attributes[material] if self._materials[material]["type"] == "graph" else [".uv"])
+
+    def _write_mesh(
+        self, owner: bpy.types.Object, slots: Sequence[frozenset[str]], hair: Iterable[tuple[Any, frozenset[str]]]
+    ) -> Json:
+        start, entry, sets = self._file.size, {}, []
+        if slots and isinstance(owner.data, bpy.types.Mesh):
+            entry = write_mesh(owner, slots, self._file)
+        elif slots:
+            sets.append(strands.strands_of(owner.data, slots[0]))
+        for modifier, wanted in hair:
+            sets.append(particle_strands(modifier, wanted, sum(len(one.radii) for one in sets)))
+        if sets:
+            entry["strands"] = [strands.write_strands(self._export, one, self._file, start) for one in sets]
+        return entry | {"bytes": [start, self._file.size - start]}
 
     def _material(self, material: bpy.types.Material | None) -> str:
         name: str = material.name_full if material else DEFAULT_MATERIAL

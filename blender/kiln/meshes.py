@@ -43,7 +43,7 @@ def _write(
         return file.add(values, start)
 
     def add_layer(name: str, layer: Layer) -> Json:
-        return {"name": name, "domain": layer.domain, "width": layer.values.shape[1], "values": add(layer.values)}
+        return layer.write(name, file, start)
 
     stored = mesh.attributes
     entry: Json = {
@@ -67,7 +67,6 @@ def _write(
         entry["vertex_normals"] = add(read(mesh.vertex_normals, "vector", np.float32, 3))
     layers = ((name, mesh_attribute(owner, mesh, name)) for name in sorted(wanted))
     entry["layers"] = [add_layer(name, layer) for name, layer in layers if layer]
-    entry["bytes"] = [start, file.size - start]
     return entry
 
 

@@ -42,9 +42,6 @@ def constant_output(export: Export, socket: bpy.types.NodeSocket, output: str) -
             owners = filter(None, (export.view_layer, export.scene, export.scene.world))
             *color, alpha = map(float, object_attributes.rgba_property(node.attribute_name, *owners) or (0, 0, 0, 0))
             return {"factor": sum(color) / 3, "alpha": alpha}.get(output, color)
-        case "ShaderNodeHairInfo" | "ShaderNodePointInfo":
-            # They are zero on a mesh.
-            return 0.0
     return None
 
 
@@ -99,6 +96,7 @@ NODES: dict[str, NodeRule] = {
     "ShaderNodeBevel": NodeRule("bevel", ("samples",)),
     "ShaderNodeCameraData": NodeRule("camera_data"),
     "ShaderNodeFresnel": NodeRule("fresnel"),
+    "ShaderNodeHairInfo": NodeRule("curves_info"),
     "ShaderNodeLayerWeight": NodeRule("layer_weight"),
     "ShaderNodeLightPath": NodeRule("light_path"),
     "ShaderNodeNewGeometry": NodeRule("geometry", attributes=lambda _, output: _OF_GEOMETRY.get(output, [])),
@@ -108,6 +106,7 @@ NODES: dict[str, NodeRule] = {
         object_attributes=lambda _, output: _OF_OBJECT.get(output, []),
     ),
     "ShaderNodeParticleInfo": NodeRule("particle_info", object_attributes=lambda _, output: [f".particle_{output}"]),
+    "ShaderNodePointInfo": NodeRule("point_info"),
     "ShaderNodeRaycast": NodeRule("raycast", ("only_local",), _raycast),
     "ShaderNodeTangent": NodeRule(
         "tangent",

@@ -37,6 +37,11 @@ def _principled(export: Export, node: bpy.types.Node, parameters: Parameters, wh
         export.problem(where, f'subsurface scattering, in the node "{name_of(node)}", is not supported')
 
 
+def _principled_hair(_export: Export, node: bpy.types.Node, parameters: Parameters, _where: str) -> None:
+    if not node.inputs["Random"].is_linked:
+        del parameters["random"]
+
+
 def _stand_in(name: str, what: str, *kept: str) -> NodeRule:
     def extra(export: Export, node: bpy.types.Node, parameters: Parameters, where: str) -> None:
         export.problem(where, f'{what}, in the node "{name_of(node)}", is not supported')
@@ -56,6 +61,13 @@ NODES = {
     "ShaderNodeBsdfAnisotropic": _closure("glossy", "distribution"),
     "ShaderNodeBsdfDiffuse": _closure("diffuse", fixed=_ROUGH_DIFFUSE),
     "ShaderNodeBsdfGlass": _closure("glass", "distribution"),
+    "ShaderNodeBsdfHair": NodeRule("hair", ("component",)),
+    "ShaderNodeBsdfHairPrincipled": NodeRule(
+        "principled_hair",
+        ("model", "parametrization"),
+        _principled_hair,
+        attributes=lambda node, _: [".strand_normal"] if node.get("aspect_ratio", 1) != 1 else [],
+    ),
     "ShaderNodeBsdfMetallic": _closure("metallic", "distribution", "fresnel_type"),
     "ShaderNodeBsdfRefraction": _closure("refraction", "distribution"),
     "ShaderNodeBsdfSheen": _closure("sheen", "distribution"),
@@ -66,7 +78,5 @@ NODES = {
     ),
     # These are reported. The simpler shader that stands in for each is for a user who renders anyway.
     "ShaderNodeSubsurfaceScattering": _stand_in("diffuse", "subsurface scattering", "color", "normal"),
-    "ShaderNodeBsdfHair": _stand_in("diffuse", "hair shading", "color"),
-    "ShaderNodeBsdfHairPrincipled": _stand_in("diffuse", "hair shading", "color"),
     "ShaderNodeBsdfRayPortal": _stand_in("transparent", "a ray portal", "color"),
 }

@@ -25,15 +25,9 @@ def report_object(export: Export, instance: bpy.types.DepsgraphObjectInstance) -
     def refuse(what: str) -> None:
         export.problem(named("object", instance.instance_object or own), f"Kiln does not render {what}")
 
-    if instance.show_particles and layer.use_strand and any(_is_hair(modifier) for modifier in own.modifiers):
-        refuse("hair")
     if not instance.show_self:
         return
-    if own.type == "CURVES" and layer.use_strand and own.data.curves:
-        refuse("hair curves")
-    elif own.type == "POINTCLOUD" and own.data.points:
-        refuse("point clouds")
-    elif own.type in ("GPENCIL", "GREASEPENCIL") and own.data.layers and getattr(layer, "use_grease_pencil", True):
+    if own.type in ("GPENCIL", "GREASEPENCIL") and own.data.layers and getattr(layer, "use_grease_pencil", True):
         refuse("Grease Pencil")
     elif own.type == "MESH":
         _report_shadows(export, instance)
@@ -46,13 +40,6 @@ def _report_shadows(export: Export, instance: bpy.types.DepsgraphObjectInstance)
         export.warn(named("object", own), "Kiln has no Shading Offset for the shadow terminator")
     if own.is_shadow_catcher or (instance.parent and instance.parent.is_shadow_catcher):
         export.warn(named("object", own), "a shadow catcher gets no bounced light, so its shadows can be darker")
-
-
-def _is_hair(modifier: bpy.types.Modifier) -> bool:
-    if modifier.type != "PARTICLE_SYSTEM" or not modifier.show_render:
-        return False
-    settings = modifier.particle_system.settings
-    return bool(settings.type == "HAIR" and settings.render_type == "PATH" and settings.count > 0)
 
 
 def _report_settings(export: Export) -> None:

@@ -27,19 +27,7 @@ constexpr int kMostCopiesTried = 12;
 enum class Domain : uint8_t { kPoint, kCorner, kFace, kWedge };
 constexpr auto stored_names(Domain) { return std::to_array<std::string_view>({"point", "corner", "face"}); }
 
-struct StoredLayer {
-  std::string name;
-  Domain domain = Domain::kPoint;
-  uint32_t width = 0;
-  ArrayPlace values;
-
-  static void fields(auto& self, auto& io) {
-    io.required("name", self.name);
-    io.required("domain", self.domain);
-    io.required("width", self.width);
-    io.required("values", self.values);
-  }
-};
+using StoredLayer = ExportedLayer<Domain>;
 
 struct StoredMesh {
   ArrayPlace positions, corner_vertices;
@@ -139,19 +127,12 @@ class MeshReader {
   }
 
   glm::vec4 rgba_at(const Layer& layer, uint32_t wedge) const {
-    const float* value = value_at(layer, wedge);
-    glm::vec4 rgba(glm::vec3(layer.width == 1 ? *value : 0), 1);
-    std::copy_n(value, layer.width, &rgba.x);
-    return all_finite(rgba) ? rgba : glm::vec4(0);
+    return as_rgba(value_at(layer, wedge), layer.width);
   }
 
   Layer checked(const StoredLayer& layer) const {
     const std::array counts{positions_.size(), corner_vertices_.size(), size_t{stored_.faces}};
-    const std::span<const float> values = layer.values.array_in<float>(bytes_);
-    expect(layer.width >= 1 && layer.width <= 4 &&
-               values.size() == layer.width * counts.at(static_cast<size_t>(layer.domain)),
-           "a layer has the wrong number of values");
-    return {layer.domain, layer.width, values.data()};
+    return {layer.domain, layer.width, layer.values_in(bytes_, counts.at(static_cast<size_t>(layer.domain)))};
   }
 
   std::span<const uint32_t> of_faces(const ArrayPlace& range) const {
@@ -195,7 +176,7 @@ class MeshReader {
 
   void add_layers() {
     for (const StoredLayer& layer : stored_.layers) {
-      expect(!layer.name.empty() && layer.name.find('\0') == std::string::npos, "a layer has no proper name");
+      layer.expect_name();
       layers_[layer.name] = layer.name.starts_with(kTangentPrefix) ? tangents_along(checked(layer)) : checked(layer);
     }
     const auto is_wanted = [&](std::string_view name) {
@@ -301,7 +282,13 @@ std::string_view ArrayPlace::within(std::string_view bytes) const {
 }
 
 ExportedMesh read_exported_mesh(const Value& description, std::string_view bytes) {
-  return MeshReader(description, bytes).read();
+  ExportedMesh mesh;
+  if (!description.has("strands") || description.has("positions"))
+    mesh = MeshReader(description.with("strands", {}), bytes).read();
+  std::vector<Value> strands;
+  FieldReader(description).optional("strands", strands);
+  for (const Value& set : strands) mesh.dropped += read_exported_strands(set, bytes, mesh.parts.emplace_back());
+  return mesh;
 }
 
 }  // namespace kiln

@@ -90,12 +90,6 @@ struct StoredExport {
   }
 };
 
-template <class Element>
-std::vector<Element> copy_of(const ArrayPlace& range, std::string_view data) {
-  const std::span<const Element> values = range.array_in<Element>(data);
-  return {values.begin(), values.end()};
-}
-
 // Returns them in the file's order.
 std::vector<const ExportedMesh*> read_meshes(std::span<const Value> entries, std::string_view data, BlobSink& blobs,
                                              ImportLog& log, const ExportedScene* before, ExportedScene& scene) {
@@ -152,15 +146,15 @@ Prototype read_prototype(const StoredPrototype& stored, std::span<const Exported
     const auto material = std::ranges::lower_bound(materials, name, {}, &ModelMaterial::name);
     if (material == materials.end() || material->name != name)
       throw InputError("there is no material {}", in_quotes(name));
-    if (!part.mesh.triangles.empty())
+    if (part.mesh.primitives() > 0)
       prototype.parts.push_back({&part, static_cast<uint32_t>(material - materials.begin())});
   }
   return prototype;
 }
 
 void read_instances(const StoredExport& stored, std::string_view data, ExportedScene& scene) {
-  scene.instance_prototypes = copy_of<uint32_t>(stored.instance_prototypes, data);
-  scene.instance_transforms = copy_of<glm::mat4x3>(stored.instance_transforms, data);
+  scene.instance_prototypes = stored.instance_prototypes.copy_in<uint32_t>(data);
+  scene.instance_transforms = stored.instance_transforms.copy_in<glm::mat4x3>(data);
   const size_t count = scene.instance_prototypes.size();
   if (scene.instance_transforms.size() != count) throw InputError("each instance must have one transform");
   size_t parts = 0;
@@ -170,7 +164,7 @@ void read_instances(const StoredExport& stored, std::string_view data, ExportedS
   }
   if (parts > kMaxInstances) throw InputError("a scene may have at most {} instances", kMaxInstances);
   for (const auto& [name, range] : stored.object_attributes) {
-    std::vector<glm::vec4> values = copy_of<glm::vec4>(range, data);
+    std::vector<glm::vec4> values = range.copy_in<glm::vec4>(data);
     if (values.size() != count) throw InputError("each instance must have one value of {}", in_quotes(name));
     std::ranges::replace_if(values, [](const glm::vec4& value) { return !all_finite(value); }, glm::vec4(0));
     if (count > 0) scene.object_attributes.push_back({name, std::move(values)});
@@ -202,7 +196,7 @@ ExportedScene read_exported_scene(const std::filesystem::path& file, const Check
     }
     read_instances(stored, data, scene);
     if (std::ranges::any_of(meshes, [](const ExportedMesh* mesh) { return mesh->dropped > 0; }))
-      log.warn("scene", "some triangles have corners that are not finite, and are not drawn");
+      log.warn("scene", "some triangles, strands or points are not finite, and are not drawn");
     return scene;
   });
 }

@@ -27,6 +27,7 @@ constexpr auto kFormats = std::to_array<Format>({
     {".ply", import_ply},
     {".stl", import_stl},
     {".fbx", import_fbx},
+    {".hair", import_hair},
 });
 
 const Format* format_of(const std::filesystem::path& file) {
@@ -67,11 +68,12 @@ Model import_model(const ModelSource& source) {
   std::atomic<size_t> dropped = 0;
   tbb::parallel_for_each(model.parts, [&](MeshPart& part) { dropped += repair(part); });
   if (dropped > 0) {
-    source.log.warn(source.file,
-                    fmt::format("{} triangles have corners that are not finite, and are not drawn", dropped.load()));
+    const bool is_round = model.parts[0].mesh.kind != MeshKind::kTriangles;
+    source.log.warn(source.file, fmt::format("{} {} not finite, and are not drawn", dropped.load(),
+                                             is_round ? "strands or points are" : "triangles have corners that are"));
   }
   const bool is_blank =
-      std::ranges::all_of(model.parts, [](const MeshPart& part) { return part.mesh.triangles.empty(); }) &&
+      std::ranges::all_of(model.parts, [](const MeshPart& part) { return part.mesh.primitives() == 0; }) &&
       std::ranges::none_of(model.nodes, [](const Node& node) { return node.light || node.camera; });
   if (is_blank) throw InputError("{}: the model has no triangles to render", shown(source.file));
   return model;

@@ -34,6 +34,7 @@ Model import_model(const ModelSource& source);
 // One for each format, in the folder of that name.
 Model import_fbx(const ModelSource& source);
 Model import_gltf(const ModelSource& source);
+Model import_hair(const ModelSource& source);
 Model import_obj(const ModelSource& source);
 Model import_ply(const ModelSource& source);
 Model import_stl(const ModelSource& source);

@@ -86,6 +86,12 @@ std::vector<MeshPart> MeshBuilder::take_parts() && {
   return std::move(parts_);
 }
 
+MeshPart MeshBuilder::take_points() && {
+  parts_.assign(1, {.origin = origin_});
+  parts_[0].mesh = {.positions = std::move(positions_), .colors = std::move(colors_), .kind = MeshKind::kSpheres};
+  return std::move(std::move(*this).take_parts()[0]);
+}
+
 ModelMaterial plain_material(std::string name, const MeshPart& part) {
   const glm::vec3 color = part.mesh.colors.empty() ? kClay : glm::vec3(0.8F);
   return {.name = std::move(name),

@@ -43,6 +43,8 @@ class MeshBuilder {
 
   // One for each index up to the highest that was used.
   std::vector<MeshPart> take_parts() &&;
+  // In place of those: a sphere at each position, with the colour of the same index if there are any, and no radii.
+  MeshPart take_points() &&;
 
  private:
   // The vertices made from one position form a chain, which is quicker to search than a hash table.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "import/model/round_parts.h"
 #include "scene/finite.h"
 
 namespace kiln {
@@ -43,7 +44,7 @@ void move_to_origin(MeshPart& part) {
   const glm::vec3 centre = part.bounds.centre();
   for (glm::vec3& position : part.mesh.positions) position -= centre;
   part.origin += centre;
-  part.bounds = Bounds::of(part.mesh.positions);
+  part.bounds = bounds_of(part.mesh);
 }
 
 }  // namespace
@@ -63,7 +64,7 @@ std::vector<glm::vec3> smooth_normals(const Mesh& mesh) {
 
 size_t repair_in_place(MeshPart& part) {
   Mesh& mesh = part.mesh;
-  const size_t dropped = drop_triangles_not_finite(mesh);
+  const size_t dropped = mesh.kind == MeshKind::kTriangles ? drop_triangles_not_finite(mesh) : repair_round(mesh);
   for_each_attribute(part, []<class Element>(std::vector<Element>& values) {
     if (!std::is_floating_point_v<typename Element::value_type> || all_finite(values)) return;
     std::ranges::replace_if(values, [](const Element& value) { return !all_finite(value); }, Element(0));
@@ -78,7 +79,7 @@ size_t repair_in_place(MeshPart& part) {
     if (mesh.normals.empty()) target.normals = {};
   }
   repair_tangents(part);
-  part.bounds = Bounds::of(mesh.positions);
+  part.bounds = bounds_of(mesh);
   return dropped;
 }
 

@@ -7,6 +7,7 @@
 #include "import/model/import_model.h"
 #include "import/model/mesh_builder.h"
 #include "import/model/repair.h"
+#include "import/model/round_parts.h"
 #include "import/ply/ply_file.h"
 
 namespace kiln {
@@ -58,6 +59,7 @@ class PlyReader {
     std::optional<std::pair<PlyFile, PlyElement>> early_faces;
     for (const PlyElement& element : file_.elements()) {
       const bool holds_faces = element.name == "face" || element.name == "tristrips";
+      has_faces_ |= holds_faces && element.count > 0;
       if (element.name == "vertex" && builder_.position_count() == 0) {
         read_vertices(element);
       } else if (holds_faces && (builder_.position_count() > 0 || early_faces)) {
@@ -73,7 +75,12 @@ class PlyReader {
       file_ = early_faces->first;
       read_faces(early_faces->second);
     }
-    return MeshBuilder(std::move(builder_)).take_parts();
+    if (has_faces_ || builder_.position_count() == 0) return MeshBuilder(std::move(builder_)).take_parts();
+    std::vector<MeshPart> cloud;
+    Mesh& mesh = cloud.emplace_back(MeshBuilder(std::move(builder_)).take_points()).mesh;
+    if (radii_.empty()) radii_.assign(mesh.positions.size(), radius_to_close(mesh.positions));
+    mesh.radii = std::move(radii_);
+    return cloud;
   }
 
   ModelMaterial material_of(size_t index, const MeshPart& part) const {
@@ -96,6 +103,7 @@ class PlyReader {
     const Columns normal(element, {{"nx"}, {"ny"}, {"nz"}});
     const Columns uv(element, {{"s", "u", "texture_u", "texture_s"}, {"t", "v", "texture_v", "texture_t"}});
     const Columns color = Columns::color_of(element);
+    const Columns radius(element, {{"radius", "pscale"}});
     if (!position) throw InputError("{}: its vertices have no x, y and z", shown(source_.file));
     has_normals_ = bool{normal};
     has_uvs_ = bool{uv};
@@ -103,6 +111,7 @@ class PlyReader {
     for (size_t i = 0; i < element.count; ++i) {
       const PlyFile::Record& record = file_.read_record(element, i);
       builder_.add_position(position.vector(record));
+      if (radius) radii_.push_back(static_cast<float>(radius.vector(record).x));
       if (normal) builder_.add_normal(normal.vector(record));
       if (uv) builder_.add_uv(uv.vector(record));
       if (color) builder_.add_color(color.color(record));
@@ -177,6 +186,8 @@ class PlyReader {
   PlyFile file_;
   bool textured_;
   MeshBuilder builder_;
+  std::vector<float> radii_;
+  bool has_faces_ = false;
   bool has_normals_ = false;
   bool has_uvs_ = false;
   bool has_colors_ = false;
@@ -188,8 +199,7 @@ class PlyReader {
 Model import_ply(const ModelSource& source) {
   PlyReader reader(source);
   std::vector<MeshPart> parts = reader.read_parts();
-  if (parts.empty())
-    throw InputError("{}: it has no faces, and Kiln does not draw a cloud of points", shown(source.file));
+  if (parts.empty()) throw InputError("{}: it has no faces or points to draw", shown(source.file));
   std::vector<ModelMaterial> materials;
   for (MeshPart& part : parts) {
     add_creased_normals(part);

@@ -15,6 +15,7 @@
 #include "import/model/repair.h"
 #include "import/volume/vdb_file.h"
 #include "import/volume/volume.h"
+#include "import/model/round_parts.h"
 #include "job/declarations.h"
 #include "job/job_file.h"
 #include "job/staging/shapes.h"
@@ -55,7 +56,11 @@ constexpr auto object_keys(const Own&... own) {
           {.name = "tags",
            .type = Type::kText,
            .count = Count::kList,
-           .help = R"(Names for a light's "receivers" and "blockers". Each is an object attribute of 1)"}));
+           .help = R"(Names for a light's "receivers" and "blockers". Each is an object attribute of 1)"}),
+      key<&JobObject::fur>({.name = "fur",
+                            .type = Type::kObject,
+                            .object = &fur_section.declaration,
+                            .help = "Fur or grass that grows on it"}));
 }
 
 constexpr auto kSphereKeys = object_keys(key<&JobObject::radius>(
@@ -123,6 +128,8 @@ constexpr auto kBuiltInKeys = object_keys(key<&JobObject::shape_variant>({.name 
                                                                           .fallback = "0",
                                                                           .range = {0, kBuiltInVariants - 1},
                                                                           .help = "Which of its forms it takes"}));
+constexpr auto kStrandsKeys = object_keys(kStrandsKey, kStrandsFile, kStrandRadius, kTipKey, kShapeOfStrands, kUp);
+constexpr auto kPointsKeys = object_keys(kPointsKey, kPointsFile, kPointRadius, kRadiiKey, kColorsKey, kUp);
 
 // In the order of ObjectShape.
 constexpr auto kObjects = std::to_array<Section<JobObject>>({
@@ -134,6 +141,8 @@ constexpr auto kObjects = std::to_array<Section<JobObject>>({
     {"volume",
      "Smoke, fire or a cloud. A material takes the place of its density, color, anisotropy, fire, temperature and grid",
      kVolumeKeys},
+    {"strands", "Hair, threads or wires", kStrandsKeys},
+    {"points", "A cloud of small spheres", kPointsKeys},
     {"conifer", "A spruce, 14 to 21 m tall", kBuiltInKeys},
     {"broadleaf", "A tree in leaf, 11 to 17 m tall", kBuiltInKeys},
     {"bush", "A shrub, about 2 m across", kBuiltInKeys},
@@ -202,6 +211,7 @@ class ObjectImporter {
     for (size_t i = 0; i < job.objects.size(); ++i) {
       add_object(job.objects[i], place_of("objects", i));
       tag_last_object(job.objects[i].tags, place_of(place_of("objects", i), "tags"));
+      if (job.objects[i].fur) add_fur(*job.objects[i].fur, place_of(place_of("objects", i), "fur"));
     }
     expect_few_enough_instances();
     materials_.expect_all_used();
@@ -228,6 +238,10 @@ class ObjectImporter {
       case ObjectShape::kVolume:
         add_volume(object, place);
         break;
+      case ObjectShape::kStrands:
+      case ObjectShape::kPoints:
+        add_round(object, place);
+        break;
       case ObjectShape::kTerrain:
         add_terrain(object, place);
         break;
@@ -246,11 +260,41 @@ class ObjectImporter {
       model = std::make_shared<Model>(
           import_model({file, choices.variant, choices.subscene, staging_.log, staging_.pictures}));
     }
+    place_model(model, choices, transform, material, place);
+  }
+
+  void place_model(const std::shared_ptr<Model>& model, const ModelChoices& choices, const glm::dmat4& transform,
+                   const std::optional<std::string>& material, const std::string& place) {
     SceneObject scene_object{.model = model,
                              .transform = transform * upright(choices.up),
                              .channels = channels_of(*model, choices.animation)};
     scene_object.materials = materials_.add_for_model(scene_object, material, place);
     imported_.objects.push_back(std::move(scene_object));
+  }
+
+  void add_round(const JobObject& object, const std::string& place) {
+    std::optional<Model> source;
+    if (object.source) source = import_model({*object.source, {}, {}, staging_.log, staging_.pictures});
+    try {
+      const auto make = object.shape == ObjectShape::kStrands ? strands_model : points_model;
+      source = make(object, std::move(source));
+    } catch (const InputError& error) {
+      refuse(staging_.context, place, error.what());
+    }
+    place_model(std::make_shared<Model>(std::move(*source)), object, transform_of(object), object.material, place);
+  }
+
+  // On the last object.
+  void add_fur(const JobFur& fur, const std::string& place) {
+    std::vector<SceneObject>& objects = imported_.objects;
+    if (objects.back().terrain_extent) refuse(staging_.context, place, "a terrain cannot have it, but can scatter grass");
+    try {
+      objects.push_back(grow_fur(fur, objects.back()));
+    } catch (const InputError& error) {
+      refuse(staging_.context, place, error.what());
+    }
+    if (fur.material)
+      std::ranges::fill(objects.back().materials, materials_.add_for_shape(hair_material(false), fur.material, place));
   }
 
   void add_exported(const std::string& file) {

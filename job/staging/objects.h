@@ -5,6 +5,7 @@
 
 #include "core/check.h"
 #include "job/staging/materials.h"
+#include "job/staging/round_objects.h"
 #include "job/staging/scene_objects.h"
 #include "job/staging/section.h"
 
@@ -66,6 +67,8 @@ enum class ObjectShape : uint8_t {
   kModel,
   kTerrain,
   kVolume,
+  kStrands,
+  kPoints,
   kConifer,
   kBroadleaf,
   kBush,
@@ -75,7 +78,7 @@ enum class ObjectShape : uint8_t {
 };
 
 // Each shape declares only some of these.
-struct JobObject : ModelChoices, JobVolume {
+struct JobObject : ModelChoices, JobVolume, RoundChoices {
   static JobObject from_stored(const Value& checked);
 
   ObjectShape shape = ObjectShape::kModel;
@@ -84,6 +87,7 @@ struct JobObject : ModelChoices, JobVolume {
   glm::dvec3 scale{1};
   std::optional<std::string> material;
   std::vector<std::string> tags;
+  std::optional<JobFur> fur;
   double radius = 0;
   glm::vec2 plane_size{0};
   glm::dvec3 box_size{0};

@@ -76,7 +76,7 @@ void ProbeCaster::place(std::vector<PlacedPart> parts, const glm::dvec3& centre)
   std::map<const MeshPart*, embree::Owned<RTCScene>> passing_trees;
   for (unsigned index = 0; index < parts_.size(); ++index) {
     const PlacedPart& placed = parts_[index];
-    if (!is_traceable(placed, centre, range_)) continue;
+    if (placed.part->mesh.triangles.empty() || !is_traceable(placed, centre, range_)) continue;
     embree::Owned<RTCScene>& tree = (is_lasting(placed) ? trees_ : passing_trees)[placed.part];
     if (!tree) tree = tree_of(placed.part->mesh);
     glm::mat4x3 transform(placed.transform);

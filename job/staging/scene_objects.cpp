@@ -60,14 +60,14 @@ class ObjectPlacer {
     const MeshPart& original = model_.parts[use.part];
     const Node& node = model_.nodes[index];
     if (!pose_.visible[index]) {
-      if (!original.deforms() && !original.mesh.triangles.empty()) snapshot_.hidden.push_back(&original);
+      if (!original.deforms() && original.mesh.primitives() > 0) snapshot_.hidden.push_back(&original);
       return;
     }
     const MeshPart* part = &original;
     if (original.deforms()) {
       part = snapshot_.deformed.emplace_back(std::make_unique<MeshPart>(deform(model_, pose_, index, original))).get();
     }
-    if (part->mesh.triangles.empty()) return;
+    if (part->mesh.primitives() == 0) return;
     const glm::dmat4& transform = is_skinned(node, original) ? object_.transform : node_transform;
     const bool moves = moves_[index] || (original.deforms() && !object_.channels.empty());
     if (node.copies.empty()) add(*part, use, transform, moves);

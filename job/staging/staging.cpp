@@ -81,7 +81,7 @@ std::optional<uint32_t> separate_still_parts(PosedScene& posed, double paths) {
   double triangles = 0;
   for (const PlacedPart& placed : posed.parts) {
     const bool is_kept = placed.part == placed.source && meshes.insert(placed.part).second;
-    triangles += is_kept ? static_cast<double>(placed.part->mesh.triangles.size()) : 1;
+    triangles += is_kept ? static_cast<double>(placed.part->mesh.primitives()) : 1;
   }
   if (paths > kPathsForEachTriangle * triangles) return std::nullopt;
   return std::ranges::stable_partition(posed.parts, std::not_fn(&PlacedPart::moves)).begin() - posed.parts.begin();

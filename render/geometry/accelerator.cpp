@@ -7,6 +7,7 @@
 #include <map>
 
 #include "core/error.h"
+#include "render/geometry/round_meshes.h"
 
 namespace kiln {
 
@@ -175,6 +176,10 @@ class Builder {
                                sizeof(VertexRecord), vertices.size());
     rtcSetSharedGeometryBuffer(mesh.get(), RTC_BUFFER_TYPE_INDEX, 0, RTC_FORMAT_UINT3, triangles.data(), 0,
                                sizeof(TriangleRecord), triangles.size());
+    return committed(std::move(mesh), part);
+  }
+
+  embree::Owned<RTCGeometry> committed(embree::Owned<RTCGeometry> mesh, unsigned part) const {
     if ((filter_flags(part) & Part::kFiltered) != 0) rtcSetGeometryIntersectFilterFunction(mesh.get(), filter_);
     if (filter_flags(part) != 0) rtcSetGeometryOccludedFilterFunction(mesh.get(), filter_);
     rtcCommitGeometry(mesh.get());
@@ -183,6 +188,7 @@ class Builder {
 
   embree::Owned<RTCGeometry> in_tables(const Geometry& tables, unsigned part) const {
     const MeshRange& range = tables.ranges[part];
+    if (range.kind != MeshKind::kTriangles) return committed(new_round_geometry(device_->get(), tables, range), part);
     return new_triangles(std::span(tables.vertices).first(range.first_vertex + range.vertex_count),
                          std::span(tables.triangles).subspan(range.first_triangle, range.triangle_count), part);
   }

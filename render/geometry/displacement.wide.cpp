@@ -133,12 +133,14 @@ class Displacer {
     const Instance& instance = instances_[first];
     const Subdivision subdivision =
         instance.subdivision >= 0 ? scene_.subdivisions[instance.subdivision] : Subdivision();
-    const auto is_displaced = [&](const Instance& part) { return programs_[part.material].has_value(); };
+    const auto is_round = [&](const Instance& part) { return meshes_[part.mesh].kind != MeshKind::kTriangles; };
+    const auto is_displaced = [&](const Instance& part) { return programs_[part.material] && !is_round(part); };
     if (!subdivision.smooth && std::ranges::none_of(std::span(instances_).subspan(first, end - first), is_displaced))
       return;
     std::vector<size_t> parts;
     std::vector<uint32_t> key{static_cast<uint32_t>(instance.subdivision)};
     for (size_t i = first; i < end; ++i) {
+      if (is_round(instances_[i])) continue;
       parts.push_back(i);
       key.insert(key.end(), {instances_[i].mesh, instances_[i].material});
     }

@@ -13,6 +13,7 @@
 
 #include "core/error.h"
 #include "render/geometry/object_mesh.h"
+#include "render/geometry/round_meshes.h"
 
 namespace kiln {
 namespace {
@@ -35,7 +36,7 @@ void expect_room_for_attributes(size_t values) {
 }
 
 bool shares_tree(const Mesh& mesh, Motion motion) {
-  return motion == Motion::kMoving && mesh.triangles.size() >= kLeastSharedTriangles;
+  return motion == Motion::kMoving && mesh.kind == MeshKind::kTriangles && mesh.triangles.size() >= kLeastSharedTriangles;
 }
 
 // Lamps first, since the triangles of copies are sampled better; then the meshes that cost least.
@@ -102,7 +103,8 @@ void fill(const Placement& placement, Geometry& geometry) {
   const Mesh& mesh = *placement.mesh;
   const MeshRange& range = placement.range;
   const glm::dmat3 linear{glm::mat3(placement.transform)};
-  const bool mirrored = glm::determinant(linear) < 0;
+  const bool is_round = mesh.kind != MeshKind::kTriangles;
+  const bool mirrored = !is_round && glm::determinant(linear) < 0;
   const double handedness = mirrored ? -1 : 1;
   // Cofactors, which unlike the inverse exist for a flattened mesh too.
   const glm::dmat3 for_normals =
@@ -123,6 +125,10 @@ void fill(const Placement& placement, Geometry& geometry) {
     if (!mesh.colors.empty()) extra.color = mesh.colors[i];
     extra.second_uv = {mesh.second_uvs.empty() ? glm::vec2(0) : mesh.second_uvs[i], 0, 0};
   });
+  if (is_round) {
+    fill_round_vertices(mesh, placement.transform,
+                        std::span(geometry.vertices).subspan(range.first_vertex, range.vertex_count));
+  }
   for (uint32_t i = 0; i < range.triangle_count; ++i) {
     glm::uvec3 corners = mesh.triangles[i] + range.first_vertex;
     if (mirrored) std::swap(corners.y, corners.z);
@@ -134,13 +140,16 @@ void add_objects(std::span<const Mesh> meshes, std::span<const Instance> instanc
   std::vector<int32_t> first_slots;
   for (const Mesh& mesh : meshes) {
     first_slots.push_back(static_cast<int32_t>(geometry.attribute_slots.size()));
-    for (const auto& [name, values] : mesh.attributes) {
-      std::vector<glm::vec4>& all = geometry.attribute_values;
-      expect_room_for_attributes(all.size() + values.size());
-      geometry.attribute_slots.push_back({attribute_id(name), static_cast<int32_t>(all.size())});
-      all.insert(all.end(), values.begin(), values.end());
+    for (const int32_t of_strands : {0, 1}) {
+      for (const auto& [name, values] : of_strands != 0 ? mesh.strand_attributes : mesh.attributes) {
+        std::vector<glm::vec4>& all = geometry.attribute_values;
+        expect_room_for_attributes(all.size() + values.size());
+        geometry.attribute_slots.push_back({attribute_id(name), static_cast<int32_t>(all.size()), of_strands});
+        all.insert(all.end(), values.begin(), values.end());
+      }
     }
   }
+  first_slots.push_back(static_cast<int32_t>(geometry.attribute_slots.size()));
   geometry.objects.reserve(instances.size());
   for (const Instance& instance : instances) {
     geometry.objects.push_back(
@@ -149,7 +158,7 @@ void add_objects(std::span<const Mesh> meshes, std::span<const Instance> instanc
          .row_z = glm::row(instance.transform, 2),
          .first_vertex = static_cast<int32_t>(geometry.ranges[geometry.objects.size()].first_vertex),
          .first_attribute = first_slots[instance.mesh],
-         .attributes = static_cast<int32_t>(meshes[instance.mesh].attributes.size()),
+         .attributes = first_slots[instance.mesh + 1] - first_slots[instance.mesh],
          .object = instance.object});
   }
 }
@@ -191,7 +200,8 @@ Geometry lay_out_geometry(std::span<const Mesh> meshes, std::span<const Instance
   std::vector<std::optional<size_t>> shared(meshes.size());
   for (size_t i = 0; i < instances.size(); ++i) {
     const Instance& instance = instances[i];
-    const double scale = copied[instance.mesh] ? 0 : least_scale(instance.transform);
+    const bool keeps_shape = meshes[instance.mesh].kind == MeshKind::kTriangles || scales_evenly(instance.transform);
+    const double scale = copied[instance.mesh] && keeps_shape ? 0 : least_scale(instance.transform);
     const bool is_copy = scale < least_shared;
     const Mesh& mesh = is_copy && !leaves_area(instance.transform) ? nothing : meshes[instance.mesh];
     Part part{.material = static_cast<int32_t>(instance.material), .flags = flags[i]};
@@ -208,8 +218,9 @@ Geometry lay_out_geometry(std::span<const Mesh> meshes, std::span<const Instance
     const size_t placement = is_copy ? place(mesh, instance.transform) : *shared[instance.mesh];
     part.first_triangle = placements[placement].range.first_triangle;
     part.extra_offset = placements[placement].extra_offset;
-    geometry.parts.push_back(part);
     geometry.ranges.push_back(placements[placement].range);
+    if (mesh.kind != MeshKind::kTriangles) describe_round_part(mesh, part, geometry.ranges.back());
+    geometry.parts.push_back(part);
     geometry.any_flags |= part.flags;
   }
   if (geometry.parts.empty()) {
@@ -269,7 +280,10 @@ Bounds bounds_of_parts(const Geometry& geometry, Part::Flag flag) {
     if ((flag != Part::kNone && (geometry.parts[i].flags & flag) == 0) || range.triangle_count == 0) continue;
     const auto [mesh, is_new] = meshes.try_emplace(range.first_vertex);
     for (uint32_t vertex = 0; is_new && vertex < range.vertex_count; ++vertex) {
-      mesh->second.include(geometry.vertices[range.first_vertex + vertex].position);
+      const Vertex& own = geometry.vertices[range.first_vertex + vertex];
+      const float radius = range.kind == MeshKind::kTriangles ? 0 : own.u;
+      mesh->second.include(own.position - radius);
+      mesh->second.include(own.position + radius);
     }
     for (const glm::vec3& corner : mesh->second.corners()) bounds.include(geometry.parts[i].to_world(corner));
   }

@@ -42,12 +42,15 @@ class HitPoint final : public PointQueries {
   AttributeSample object_attribute(int32_t id) const override;
   Transform object_to_world() const override;
   std::array<Vec3, 3> corners() const override;
+  RoundPoint round_point() const override { return reader_.round_point(); }
   Transform camera_to_world() const override;
   Vec2 to_window(const Vec3& position) const override;
   ProbeHit cast(const Vec3* origin, const Vec3& direction, Float length, Mask lanes, Probe probe) const override;
   Vec2 random(int index, int count) const override;
 
  private:
+  AttributeSample stored_attribute(int32_t id, const Vec2& weights) const;
+
   const Geometry& geometry_;
   const SurfaceReader& reader_;
   const Surface& surface_;

@@ -44,12 +44,18 @@ AttributeSample HitPoint::attribute(int32_t id, const Vec2& weights) const {
   }
   if (id == attribute_id(kColorAttribute)) {
     const Quad color = reader_.color_at(weights);
-    return {color.xyz, color.w, every};
+    if (!reader_.has_round()) return {color.xyz, color.w, every};
+    const AttributeSample own = stored_attribute(id, weights);
+    return {select(own.found, own.value, color.xyz), select(own.found, own.alpha, color.w), every};
   }
+  return stored_attribute(id, weights);
+}
 
+AttributeSample HitPoint::stored_attribute(int32_t id, const Vec2& weights) const {
   const Lanes<PartObject> object = gather_records(geometry_.objects.data(), reader_.part());
   AttributeSample sample;
   Int first_value = 0;
+  Mask of_strands = sample.found;
   for (int nth = 0;; ++nth) {
     const Mask searching = point_.lanes & !sample.found & (object.attributes > nth);
     if (!any(searching)) break;
@@ -58,10 +64,11 @@ AttributeSample HitPoint::attribute(int32_t id, const Vec2& weights) const {
     const Mask is_it = searching & (slot.id == id);
     first_value = select(is_it, slot.first_value, first_value);
     sample.found |= is_it;
+    of_strands |= is_it & (slot.of_strands != 0);
   }
   if (!any(sample.found)) return sample;
   const auto corner = [&](int i) {
-    const Int index = first_value + reader_.vertex(i) - object.first_vertex;
+    const Int index = first_value + select(of_strands, reader_.round_index(), reader_.vertex(i) - object.first_vertex);
     return gather_records(geometry_.attribute_values.data(), select(sample.found, index, 0));
   };
   // From edges, so that a value which the corners share comes out exact.

@@ -7,6 +7,7 @@
 
 #include "core/error.h"
 #include "render/geometry/displacement.h"
+#include "render/geometry/round_meshes.h"
 #include "render/geometry/terrain_mesh.h"
 #include "scene/scene_blob.h"
 #include "shaders/support/tile_cache.h"
@@ -117,6 +118,7 @@ class GeometryLoader {
     for (const Instance& instance : instances) used[instance.mesh] = true;
     tbb::parallel_for(size_t{0}, meshes.size(), [&](size_t i) {
       if (used[i]) meshes[i] = decode_mesh(*blobs_.get(scene_.meshes[i]));
+      if (meshes[i].kind != MeshKind::kTriangles) add_round_primitives(meshes[i]);
     });
     return meshes;
   }

@@ -71,7 +71,7 @@ void RayCaster::filter(const RTCFilterFunctionNArguments* arguments) {
   const auto& context = *static_cast<const Context*>(arguments->context);
   const Geometry& geometry = context.caster->geometry_;
   const Candidates candidates(*arguments);
-  const Hit hit = candidates.hit();
+  Hit hit = candidates.hit();
   const auto let_pass = [&](Mask lanes) {
     for_each_lane(Int::lane_index(), lanes & candidates.lanes(), [&](int lane) { arguments->valid[lane] = 0; });
   };
@@ -107,12 +107,16 @@ void RayCaster::filter(const RTCFilterFunctionNArguments* arguments) {
   }
   const Mask undecided = candidates.lanes() & has_flag(flags, Part::kSeeThrough) & !passes;
   if (context.kind != Kind::kProbe && any(undecided)) {
+    if ((geometry.any_flags & Part::kRound) != 0)
+      hit.weights = weights_on_round(geometry, hit, candidates.normal(), undecided);
     passes |= context.caster->passes_cutouts(context, hit, candidates.ids(), chance_for(candidates, hit), undecided);
   }
   let_pass(passes);
 
   if (context.kind == Kind::kShadow) {
-    const Mask crosses = candidates.lanes() & passes & !is_absent & has_flag(flags, Part::kSeeThrough | Part::kTinted);
+    // As in Cycles, a shadow ray may cross any number of strands.
+    const Mask crosses = candidates.lanes() & passes & !is_absent &
+                         has_flag(flags, Part::kSeeThrough | Part::kTinted) & !has_flag(flags, Part::kRound);
     const auto ids = candidates.ids().lanes();
     for_each_lane(Int::lane_index(), crosses, [&](int lane) {
       if ((*context.crossings_left)[ids[lane]]-- <= 0) arguments->valid[lane] = -1;
@@ -147,12 +151,15 @@ RayCaster::Result RayCaster::intersect(const Ray& ray, Mask lanes, Kind kind, Fl
   const Int instance = load_bits(hit.instID[0]);
   const Mask found = geometry != kNoGeometry;
   const Float distance = Float::load(rays.packet.ray.tfar);
-  return {found,
-          {select(found, select(instance == kNoGeometry, geometry, instance), 0),
-           select(found, load_bits(hit.primID), 0),
-           {select(found, Float::load(hit.u), 0.0F), select(found, Float::load(hit.v), 0.0F)},
-           ray.time},
-          distance,
+  Hit nearest{select(found, select(instance == kNoGeometry, geometry, instance), 0),
+              select(found, load_bits(hit.primID), 0),
+              {select(found, Float::load(hit.u), 0.0F), select(found, Float::load(hit.v), 0.0F)},
+              ray.time};
+  if ((geometry_.any_flags & Part::kRound) != 0) {
+    const Vec3 normal(Float::load(hit.Ng_x), Float::load(hit.Ng_y), Float::load(hit.Ng_z));
+    nearest.weights = weights_on_round(geometry_, nearest, normal, found);
+  }
+  return {found, nearest, distance,
           options.passed_cutouts != nullptr ? take_nearer(*options.passed_cutouts, distance) : 0};
 }
 
@@ -162,8 +169,11 @@ RayCaster::Result RayCaster::intersect_past(const Result& last, const Ray& ray, 
                                             CastOptions options) const {
   options.start = fma(last.distance, 1.0F + 0x1p-22F, 1e-30F);
   const Result next = intersect(ray, lanes, kind, length, options);
-  const Mask again = next.found & (next.hit.part == last.hit.part) & (next.hit.primitive == last.hit.primitive);
+  Mask again = next.found & (next.hit.part == last.hit.part) & (next.hit.primitive == last.hit.primitive);
   if (!any(again)) return next;
+  // A sphere or a strand counts once, as in Cycles, unless it is glass with a far side.
+  const Int flags = gather_records(geometry_.parts.data(), next.hit.part).flags;
+  again &= !(has_flag(flags, Part::kRound) & has_flag(flags, Part::kGlass) & (next.distance > last.distance * 1.00001F));
   options.start = select(again, next.distance * (1.0F + 0x1p-19F), options.start);
   return intersect(ray, lanes, kind, length, options);
 }

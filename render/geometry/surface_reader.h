@@ -36,6 +36,12 @@ KILN_INLINE Int object_of(const Geometry& geometry, Int part) {
   return select(object >= 0, object, -1 - part);
 }
 
+// On a strand or a sphere, a hit's first weight is how far along its segment it is. The second runs from -1 to 1 across
+// a ribbon, and otherwise holds the normal that Embree found, which this puts there.
+Vec2 weights_on_round(const Geometry& geometry, const Hit& hit, const Vec3& normal, Mask lanes);
+
+struct RoundPoint;
+
 // Reads hits' triangles from the geometry's tables.
 class SurfaceReader {
  public:
@@ -78,7 +84,24 @@ class SurfaceReader {
   // terminator". It is zero on a flat-shaded or hollow surface.
   Vec3 bulge(const Surface& surface) const;
 
+  bool has_round() const { return axis_.has_value(); }
+  // Of the strand or the sphere in its mesh.
+  Int round_index() const { return axis_ ? axis_->index : 0; }
+  RoundPoint round_point() const;
+
  private:
+  // The middle of a strand or a sphere, beside a hit, in the mesh's space.
+  struct Axis {
+    Mask lanes, ribbons, thick, spheres;
+    Vec3 from_start, tangent;
+    Float radius, intercept;
+    Float around;  // the hit's second weight
+    Int index;
+  };
+  // These are in round_reader.wide.cpp.
+  void read_axis();
+  void read_round(Surface& surface, const Vec3& origin, const Vec3& direction) const;
+
   struct Corner {
     Vec3 position, normal;
     Vec2 uv;
@@ -106,6 +129,7 @@ class SurfaceReader {
   Float handedness_ = 1.0F;
   bool instanced_;
   bool has_extras_;
+  std::optional<Axis> axis_;  // if some lane is round
 };
 
 }  // namespace kiln::KILN_ISA

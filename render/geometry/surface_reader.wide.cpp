@@ -1,6 +1,7 @@
 #include "render/geometry/surface_reader.h"
 
 #include "core/wide_sampling.h"
+#include "shaders/graph/shading_point.h"
 
 namespace kiln::KILN_ISA {
 namespace {
@@ -30,6 +31,7 @@ SurfaceReader::SurfaceReader(const Geometry& geometry, const Hit& hit)
     const Lanes<Vertex> vertex = gather_records(geometry.vertices.data(), index);
     corners_[i] = {vertex.position, vertex.normal, {vertex.u, vertex.v}, index};
   }
+  if (any(has_flag(flags_, Part::kRound))) read_axis();
   has_extras_ = any(has_flag(flags_, Part::kHasExtras));
   instanced_ = any(has_flag(flags_, Part::kInstanced));
   if (instanced_) move_to_world(hit.part);
@@ -103,6 +105,8 @@ void SurfaceReader::read(Surface& surface, const Vec3& origin, const Vec3& direc
   surface.clearance =
       fma(dot(abs(face), abs(corners_[0].position) + extent), 0x1p-20F, max_component(extent) * 0x1p-24F);
   if (any(has_flag(flags_, Part::kUsesTangents))) read_tangents(surface);
+  surface.body.reset();
+  if (axis_) read_round(surface, origin, direction);
 }
 
 KILN_INLINE std::array<Vec3, 2> SurfaceReader::weight_gradients(const Vec3& face_normal) const {
@@ -118,7 +122,9 @@ Float SurfaceReader::mean_curvature(const Surface& surface) const {
   const auto [second, third] = weight_gradients(surface.face_normal);
   const Vec3& normal = corners_[0].normal;
   const Float divergence = dot(corners_[1].normal - normal, second) + dot(corners_[2].normal - normal, third);
-  return divergence * select((dot(normal, surface.face_normal) < 0.0F) ^ surface.front, Float(0.5F), -0.5F);
+  const Float mean = divergence * select((dot(normal, surface.face_normal) < 0.0F) ^ surface.front, Float(0.5F), -0.5F);
+  if (!axis_) return mean;
+  return select(axis_->lanes, select(axis_->spheres, Float(1.0F), 0.5F) / max(round_point().radius, 1e-15F), mean);
 }
 
 Vec3 SurfaceReader::bulge(const Surface& surface) const {

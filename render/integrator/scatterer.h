@@ -105,6 +105,7 @@ class Scatterer {
   Mask is_transmitted(const Vec3& direction) const;
   Mask is_allowed(const Vec3& direction) const;
   Float survival() const;
+  void aim_from_start(Ray& ray, Float& reach) const;
   Mask lift_shadow_ray(Ray& ray, Float& reach) const;
 
   // Returns the cluster that it chose.

@@ -86,6 +86,14 @@ KILN_INLINE Mask Scatterer::lift_shadow_ray(Ray& ray, Float& reach) const {
   return lanes & (to_face < 0.0F);
 }
 
+// A ray that starts past a strand or a sphere must still end where the light was sampled.
+void Scatterer::aim_from_start(Ray& ray, Float& reach) const {
+  const Mask is_near = surface_.body->lanes & (reach < kInfinity) & (reach > 0.0F);
+  const Vec3 to_light = fma(ray.direction, reach, receiver_.position - ray.origin);
+  reach = select(is_near, length(to_light), reach);
+  ray.direction = select(is_near, normalize(to_light), ray.direction);
+}
+
 Int Scatterer::sample_light(const Copy& copy) {
   const LightSampler::Choice choice =
       lights_.choose(weights_, copy.sampler.pair(wave_.dimension(kLightDimension)), copy.lanes);
@@ -95,6 +103,7 @@ Int Scatterer::sample_light(const Copy& copy) {
 
   Ray shadow{surface_.start(light.direction), light.direction};
   Float reach = light.length;
+  if (surface_.body) aim_from_start(shadow, reach);
   const Mask lifted = bsdf_.has_closures() ? lift_shadow_ray(shadow, reach) : Mask::every(false);
 
   // A mirror would show a point light as a rare spark.

@@ -133,7 +133,7 @@ void add_emissive_triangles(Geometry& geometry, const Materials& materials, Ligh
   std::map<std::pair<uint32_t, int32_t>, EmissiveMesh> meshes;
   for (int index = 0; index < std::ssize(geometry.parts); ++index) {
     const Part& part = geometry.parts[index];
-    if ((part.flags & (Part::kEmits | Part::kCameraOnly)) != Part::kEmits) continue;
+    if ((part.flags & (Part::kEmits | Part::kCameraOnly | Part::kRound)) != Part::kEmits) continue;
     if (geometry.ranges[index].triangle_count == 0) continue;
     if ((part.flags & Part::kInstanced) == 0) {
       add_triangles(geometry, materials, index, tables);

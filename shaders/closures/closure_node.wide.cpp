@@ -65,7 +65,7 @@ FacetDistribution ClosureNode::distribution() const {
 
 VectorSocket ClosureNode::tangent(std::string_view rotation) const {
   const VectorSocket given =
-      node.parameters().has(kTangentInput.name) ? node.vector(kTangentInput.name) : radial_tangent(node, 2);
+      node.parameters().has(kTangentInput.name) ? node.vector(kTangentInput.name) : surface_tangent(node);
   const NumberSocket turns = node.number(rotation);
   if (node.value_of(turns) == 0.0F) return given;
   return node.apply(

@@ -12,7 +12,7 @@ constexpr std::array kParameters = std::to_array<Parameter>({
 void compile(Node& node) {
   node.give_vector("position", node.position());
   node.give_vector("normal", node.normal());
-  node.give_vector("tangent", radial_tangent(node));
+  node.give_vector("tangent", surface_tangent(node));
   node.give_vector("true_normal", node.apply_on_surface([](const ShadingPoint& point) { return point.face_normal; }));
   node.give_vector("incoming", node.apply_to_ray([](const ShadingPoint& point) { return point.view; }));
   node.give_vector("parametric",

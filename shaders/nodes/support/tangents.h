@@ -7,6 +7,8 @@ namespace kiln::KILN_ISA {
 // A unit tangent in world space that circles one of the object's axes. About z, it is the tangent that shaders use
 // when they are given none.
 VectorSocket radial_tangent(const Node& node, int axis = 2);
+// It runs along a strand, and otherwise circles z.
+VectorSocket surface_tangent(const Node& node);
 
 // The direction in which a uv map's u grows. An empty name is the mesh's main map.
 struct UvTangent {

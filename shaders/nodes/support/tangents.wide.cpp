@@ -29,6 +29,15 @@ VectorSocket along_surface(const Node& node, const VectorSocket& direction) {
       direction, node.normal());
 }
 
+VectorSocket surface_tangent(const Node& node) {
+  return node.apply_on_surface(
+      [](const ShadingPoint& point, const Vec3& radial) {
+        const RoundPoint round = point.queries->round_point();
+        return select(round.on_strand, round.tangent, radial);
+      },
+      radial_tangent(node));
+}
+
 VectorSocket radial_tangent(const Node& node, int axis) {
   glm::vec3 pole(0);
   // Cycles' tangents go clockwise about y.
