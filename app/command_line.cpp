@@ -175,6 +175,7 @@ class CommandLine {
     add_override(render, "frames", "LIST", "Frames to render, such as 1-100x2, 3,7-9 or all");
     add_override(render, "fps", "N", "Frames a second");
     add_override(render, "turntable", "FRAMES", "Turn the model once over this many frames");
+    add_override(render, "shutter", "FRAMES", "Blur what moves over this much of a frame, such as 0.5");
     add_run_options(render);
     render.add_flag("--stream", arguments_.stream, "Print progress and tiles for another program, and write no file")
         ->excludes("--output", "--detach");

@@ -117,6 +117,8 @@ class BlendJob {
                                     {"view_layer", to_stored(options_.view_layer)},
                                     {"camera", camera.is_null() || camera.is_text() ? camera : camera.dump()},
                                     {"needs_camera", uses_own_camera(file_.written())},
+                                    {"shutter", to_stored(job_.shutter)},
+                                    {"shutter_position", file_.written()["motion_blur"]["position"]},
                                     {"size", job_.has_chosen_size ? to_stored(job_.options.size) : Value()}}),
                      stop);
     const Value opened = blender_->receive();

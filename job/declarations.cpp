@@ -72,7 +72,17 @@ constexpr auto kStagingKeys = keys_of<CheckedRenderJob>(
                                        .type = Type::kInteger,
                                        .range = {1, kMaxFrames},
                                        .unit = "frames",
-                                       .help = "Turns the scene once around, under fixed lights"}));
+                                       .help = "Turns the scene once around, under fixed lights"}),
+    key<&CheckedRenderJob::shutter>(
+        {.name = "shutter",
+         .range = {0, 100},
+         .unit = "frames",
+         .help =
+             "How long each frame is exposed, which blurs what moves. Film uses 0.5. By default 0, or a .blend's own"}),
+    key<&CheckedRenderJob::motion_blur>({.name = "motion_blur",
+                                         .type = Type::kObject,
+                                         .object = &kMotionBlurDeclaration,
+                                         .help = "With a shutter: how it opens and closes"}));
 constexpr Section kStaging("", "", kStagingKeys);
 
 constexpr auto kRenderJobParameters = options::join(options::kRenderOptions, kStagingKeys.parameters);

@@ -56,6 +56,8 @@ struct CheckedRenderJob : ModelChoices {
   std::optional<JobFloor> floor;
   std::optional<std::string> frames;
   std::optional<int> turntable;
+  std::optional<double> shutter;
+  std::optional<JobMotionBlur> motion_blur;
 
   Value written_materials;
   bool has_chosen_size = false;

@@ -125,8 +125,7 @@ class RenderPlanner {
   }
 
   Stage stage_on_scene(const StagedFrame& frame, const Value& parameters) const {
-    Stage stage{.parameters = parameters, .assets = {frame.scene}};
-    stage.assets.insert(stage.assets.end(), settings_.assets.begin(), settings_.assets.end());
+    Stage stage{.parameters = parameters, .assets = {frame.scene}, .shared_assets = shared_assets_};
     stage.assets.insert(stage.assets.end(), frame.assets.begin(), frame.assets.end());
     return stage;
   }
@@ -184,6 +183,7 @@ class RenderPlanner {
   const RenderSettings& settings_;
   const PlanOptions& options_;
   View view_;
+  std::shared_ptr<const std::vector<Hash>> shared_assets_ = std::make_shared<const std::vector<Hash>>(settings_.assets);
   Plan plan_;
   std::vector<StageInput> terrains_, trace_inputs_;
   std::vector<Hash> terrain_names_;

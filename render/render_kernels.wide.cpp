@@ -113,6 +113,7 @@ class Kernels final : public RenderKernels {
         .seed = given.hashed_seed(),
         .filter = filter_offsets(given.filter, given.filter_radius),
         .indirect_limit = static_cast<float>(given.indirect_limit.value_or(kInfinity)),
+        .has_motion = !view->camera.motion.empty() || (view->world->geometry().any_flags & Part::kBlurred) != 0,
         .transparent = given.transparent,
         .adaptive = given.adaptive,
         .guides = given.guides,

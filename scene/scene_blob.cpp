@@ -12,6 +12,7 @@
 #include "core/ray_kind.h"
 #include "proto/scene.pb.h"
 #include "scene/finite.h"
+#include "scene/motion.h"
 #include "shaders/families.h"
 
 namespace kiln {
@@ -128,6 +129,16 @@ Light load_light(const v1::SceneLight& stored, int materials) {
   return light;
 }
 
+// The steps of one thing's motion.
+template <class Step>
+std::vector<Step> load_steps(std::span<const float> stored) {
+  std::vector<Step> steps(stored.size() / scalars_in<Step>());
+  expect(stored.size() % scalars_in<Step>() == 0 && steps.size() != 1 && steps.size() <= kMostMotionSteps);
+  std::ranges::copy(stored, reinterpret_cast<float*>(steps.data()));
+  expect(all_finite(steps));
+  return steps;
+}
+
 void store_camera(const Camera& camera, v1::SceneCamera& stored) {
   store(camera.transform, stored.mutable_transform());
   stored.set_orthographic(camera.orthographic);
@@ -144,6 +155,9 @@ void store_camera(const Camera& camera, v1::SceneCamera& stored) {
   stored.set_projection(static_cast<uint32_t>(camera.projection));
   stored.set_widest_angle(camera.widest_angle);
   if (camera.projection == Projection::kPolynomial) store(camera.polynomial, stored.mutable_polynomial());
+  store(camera.motion, stored.mutable_motion());
+  store(camera.shutter.quantiles, stored.mutable_shutter_quantiles());
+  if (camera.shutter.row_exposure != 1) stored.set_row_exposure(camera.shutter.row_exposure);
 }
 
 Camera load_camera(const v1::SceneCamera& stored) {
@@ -166,6 +180,10 @@ Camera load_camera(const v1::SceneCamera& stored) {
   expect(std::cmp_less_equal(stored.polynomial_size(), camera.polynomial.size()));
   std::ranges::copy(stored.polynomial(), camera.polynomial.begin());
   expect(all_finite(camera.polynomial) && camera.aperture_ratio > 0);
+  camera.motion = load_steps<CameraStep>(span_of(stored.motion()));
+  camera.shutter = {{stored.shutter_quantiles().begin(), stored.shutter_quantiles().end()},
+                    stored.has_row_exposure() ? not_negative(stored.row_exposure()) : 1};
+  expect(all_finite(camera.shutter.quantiles) && camera.shutter.row_exposure <= 1);
   return camera;
 }
 
@@ -311,6 +329,13 @@ std::vector<Instance> load_instances(const v1::StoredScene& stored) {
     expect(object >= -1);
     instances[i++].object = object;
   }
+  expect(stored.instance_motion_steps().empty() || stored.instance_motion_steps_size() == count);
+  std::span<const float> steps = span_of(stored.motion_transforms());
+  for (int i = 0; const size_t length : stored.instance_motion_steps()) {
+    expect(length * kTransformFloats <= steps.size());
+    instances[i++].motion = load_steps<glm::mat4x3>(steps.first(length * kTransformFloats));
+    steps = steps.subspan(length * kTransformFloats);
+  }
   return instances;
 }
 
@@ -321,6 +346,7 @@ void store_instances(std::span<const Instance> instances, v1::StoredScene& store
   };
   const bool has_flags = std::ranges::any_of(instances, [&](const Instance& one) { return flags_of(one) != 0; });
   const bool has_objects = std::ranges::any_of(instances, [](const Instance& one) { return one.object >= 0; });
+  const bool has_motion = std::ranges::any_of(instances, [](const Instance& one) { return !one.motion.empty(); });
   for (const Instance& instance : instances) {
     if (instance.camera_only) stored.add_camera_only_instances(stored.instance_meshes_size());
     stored.add_instance_meshes(instance.mesh);
@@ -328,6 +354,9 @@ void store_instances(std::span<const Instance> instances, v1::StoredScene& store
     store(instance.transform, stored.mutable_instance_transforms());
     if (has_flags) stored.add_instance_flags(flags_of(instance));
     if (has_objects) stored.add_instance_objects(instance.object);
+    if (!has_motion) continue;
+    stored.add_instance_motion_steps(instance.motion.size());
+    store(instance.motion, stored.mutable_motion_transforms());
   }
 }
 
@@ -345,6 +374,7 @@ void store_terrain(const TerrainObject& terrain, v1::SceneTerrain& stored) {
   stored.set_material(terrain.material);
   store(terrain.transform, stored.mutable_transform());
   store(terrain.extent, stored.mutable_extent());
+  store(terrain.motion, stored.mutable_motion());
   if (!terrain.contents.is_null()) stored.set_contents(terrain.contents.dump());
 }
 
@@ -352,6 +382,7 @@ TerrainObject load_terrain(const v1::SceneTerrain& stored, size_t materials) {
   const TerrainObject terrain{.material = stored.material(),
                               .transform = load<glm::mat4x3>(span_of(stored.transform())),
                               .extent = load<glm::vec2>(span_of(stored.extent())),
+                              .motion = load_steps<glm::mat4x3>(span_of(stored.motion())),
                               .contents = stored.contents().empty() ? Value() : Value::parse(stored.contents())};
   expect(terrain.material < materials && terrain.extent.x > 0 && terrain.extent.y > 0);
   return terrain;

@@ -18,6 +18,8 @@ def camera(export: Export, owner: bpy.types.Object | None = None) -> Json:
     render = export.scene.render
     pixel_aspect = render.pixel_aspect_x / render.pixel_aspect_y
     view = _placing(export, owner) | {"pixel_aspect": pixel_aspect}
+    if owner == export.camera:
+        view |= _motion(export)
     data = owner.data
     # Any object can be the scene's camera.
     if not isinstance(data, bpy.types.Camera):
@@ -59,6 +61,27 @@ def _placing(export: Export, owner: bpy.types.Object) -> Json:
         "up": list(up),
         "mirror": right.dot(up.cross(back)) < 0,
     }
+
+
+def _motion(export: Export) -> Json:
+    """Each step is given in the space of the middle one."""
+    steps = export.motion.camera_steps
+    if all(step == steps[0] for step in steps):
+        return {}
+    middle = steps[len(steps) // 2]
+    up, back = (middle.matrix.col[axis].xyz for axis in (1, 2))
+    right = up.cross(back).normalized()
+    to_own = mathutils.Matrix((right, back.cross(right).normalized(), back.normalized()))
+    motion = [
+        {
+            "position": list(to_own @ (matrix.translation - middle.matrix.translation)),
+            "direction": list(to_own @ -matrix.col[2].xyz.normalized()),
+            "up": list(to_own @ matrix.col[1].xyz.normalized()),
+            "zoom": min(max(lens / middle.lens, 1e-3), 1e3),
+        }
+        for matrix, lens in steps
+    ]
+    return {"motion": motion} if all(any(step["direction"]) for step in motion) else {}
 
 
 def _depth_of_field(export: Export, owner: bpy.types.Object) -> Json:

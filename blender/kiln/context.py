@@ -7,6 +7,8 @@ from typing import Any
 import bpy
 import mathutils
 
+from .motion_blur import Motion
+
 Json = dict[str, Any]
 
 # Kiln's scenes have y up: (x, y, z) becomes (x, z, -y).
@@ -16,15 +18,15 @@ TO_Y_UP = mathutils.Matrix(((1, 0, 0, 0), (0, 0, 1, 0), (0, -1, 0, 0), (0, 0, 0,
 class Export:
     """One frame of one view layer. Its scene, view layer, world and camera are the evaluated ones."""
 
-    def __init__(self, depsgraph: bpy.types.Depsgraph, folder: Path) -> None:
+    def __init__(self, depsgraph: bpy.types.Depsgraph, folder: Path, motion: Motion) -> None:
         self.depsgraph = depsgraph
+        self.motion = motion
         self.scene = depsgraph.scene_eval
         self.view_layer = depsgraph.view_layer_eval
         # The frames of an animation share it, so a picture need be written only once.
         self.folder = folder
         self.world = self.evaluated(self.view_layer.world_override or self.scene.world)
-        # Markers switch the original scene's camera.
-        self.camera = self.evaluated(depsgraph.scene.camera)
+        self.camera = self.evaluated(motion.camera)
         self.problems: list[str] = []
         self.warnings: list[str] = []
         self.attributes: defaultdict[str, set[str]] = defaultdict(set)

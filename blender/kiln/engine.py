@@ -48,7 +48,7 @@ class KilnEngine(render_passes.PassEngine):
             options.append(f"--threads={scene.render.threads}")
         self.update_stats("", "Exporting")
         name = Path(bpy.data.filepath).stem or "untitled"
-        exported = export_frame(depsgraph, folder, name, with_tone_map=False)
+        exported = export_frame(self, depsgraph, folder, name, with_tone_map=False)
         problems = exported.problems + Compositor(scene, layer, in_blender=True).problems
         if problems and not scene.kiln.ignore_problems:
             raise KilnError(

@@ -10,8 +10,9 @@ import bpy
 
 from . import camera, lights, omissions, settings, stylised, subdivision, view_transform
 from .arrays import ArrayFile
-from .context import Export
+from .context import Export, Json
 from .instances import SceneWriter
+from .motion_blur import exposure, shutter_settings
 
 Result = TypeVar("Result")
 
@@ -26,10 +27,20 @@ class Exported(NamedTuple):
 
 
 def export_frame(
-    depsgraph: bpy.types.Depsgraph, folder: Path, name: str = "frame", *, with_tone_map: bool = True
+    engine: bpy.types.RenderEngine,
+    depsgraph: bpy.types.Depsgraph,
+    folder: Path,
+    name: str = "frame",
+    *,
+    with_tone_map: bool = True,
 ) -> Exported:
-    """Writes NAME.json, and the files that it needs, in a folder that exists. `depsgraph` is a render engine's."""
-    export = Export(depsgraph, folder.absolute())
+    """Writes NAME.json, and the files that it needs, in a folder that exists. `depsgraph` is the engine's."""
+    shutter = shutter_settings(depsgraph)
+    with exposure(engine, depsgraph) as motion:
+        return _write(Export(depsgraph, folder.absolute(), motion), name, shutter, with_tone_map)
+
+
+def _write(export: Export, name: str, shutter: Json, with_tone_map: bool) -> Exported:
     job, scene, data = (export.folder / f"{name}.{extension}" for extension in ("json", "kscene", "bin"))
     omissions.report(export)
     environment = lights.environment(export)
@@ -42,13 +53,13 @@ def export_frame(
     if with_tone_map:
         view["tonemap"] = view_transform.tone_map(export)
     lighting = {"lights": writer.lights, "environment": environment, "floor": False}
-    job.write_text(json.dumps({"scene": scene.name, **settings.settings(export), **view, **lighting}))
+    job.write_text(json.dumps({"scene": scene.name, **settings.settings(export), **shutter, **view, **lighting}))
     return Exported(job, export.problems, export.warnings)
 
 
 def export_scene(scene: bpy.types.Scene, folder: Path, view_layer: bpy.types.ViewLayer | None = None) -> Exported:
     """Exports the current frame from outside a render. By default the view layer is the one that Blender would save."""
-    return with_render_depsgraph(scene, view_layer, lambda _, depsgraph: export_frame(depsgraph, folder))
+    return with_render_depsgraph(scene, view_layer, lambda engine, depsgraph: export_frame(engine, depsgraph, folder))
 
 
 def with_render_depsgraph(

@@ -31,6 +31,11 @@ def serve(channel: "Channel", request: Json) -> None:
     if "size" in request:
         render.resolution_x, render.resolution_y = request["size"]
         render.resolution_percentage = 100
+    if "shutter" in request:
+        render.use_motion_blur, render.motion_blur_shutter = request["shutter"] > 0, request["shutter"]
+        (view_layer or saved_layer(scene)).use_motion_blur = True
+    if "shutter_position" in request:
+        render.motion_blur_position = request["shutter_position"].upper()
     render.use_compositing &= request["compositor"]
     opened = {
         "current": scene.frame_current,
@@ -51,7 +56,7 @@ def serve(channel: "Channel", request: Json) -> None:
     def export_frames(engine: bpy.types.RenderEngine, depsgraph: bpy.types.Depsgraph) -> None:
         asked = first
         while True:
-            exported = export_frame(depsgraph, Path(channel.folder), asked["name"])
+            exported = export_frame(engine, depsgraph, Path(channel.folder), asked["name"])
             problems, warnings = exported.problems + compositor.problems, exported.warnings + compositor.warnings
             channel.send({"job": str(exported.job), "problems": problems, "warnings": warnings})
             asked = channel.receive()

@@ -8,10 +8,11 @@ import bpy
 import numpy as np
 
 from . import lights, omissions, shader_nodes, strands, stylised, volumes
-from .arrays import ArrayFile, read_instances
+from .arrays import Array, ArrayFile, read_instances
 from .context import TO_Y_UP, Export, Json
 from .meshes import write_mesh
 from .motion import instance_moves
+from .motion_blur import segments_of
 from .object_attributes import ObjectAttributes, Source
 from .particle_hair import hair_modifiers, particle_strands
 from .subdivision import subdivision
@@ -42,6 +43,13 @@ def hidden_from(instance: bpy.types.DepsgraphObjectInstance) -> list[str]:
     return [kind for kind, flag in RAY_KINDS.items() if not (getattr(own, flag) and getattr(parent, flag))]
 
 
+def _as_transforms(matrices: Array) -> Array:
+    """Blender's rows of 16 numbers, as Kiln's four columns of three."""
+    columns = matrices.reshape(-1, 4, 4)[:, :, :3]
+    transforms: Array = columns.reshape(-1, 3) @ np.array(TO_Y_UP.to_3x3(), np.float32).T
+    return transforms
+
+
 class SceneWriter:
     """An instance is a transform and a prototype, which is a mesh with its materials and its visibility."""
 
@@ -59,10 +67,9 @@ class SceneWriter:
 
     def write(self) -> Json:
         sources = np.array(self._walk(), np.int32)
-        kept = sources >= 0
         matrices = read_instances(self._export.depsgraph, "matrix_world", np.float32, 16, len(sources))
-        columns = matrices.reshape(-1, 4, 4)[kept, :, :3]
-        transforms = columns.reshape(-1, 3) @ np.array(TO_Y_UP.to_3x3(), np.float32).T
+        motion = self._write_motion(sources, matrices) if self._export.motion.steps else {}
+        kept = sources >= 0
         attributes = ObjectAttributes(self._export, self._sources, sources)
         return {
             "materials": self._materials,
@@ -71,12 +78,24 @@ class SceneWriter:
             "meshes": self._meshes,
             "prototypes": [json.loads(prototype) for prototype in self._prototypes],
             "instance_prototypes": self._file.add(np.array(self._source_prototypes, np.int32)[sources[kept]]),
-            "instance_transforms": self._file.add(transforms),
+            "instance_transforms": self._file.add(_as_transforms(matrices[kept])),
+            **motion,
             "object_attributes": [
                 {"name": name, "values": self._file.add(attributes.values(name))}
                 for name in sorted(self._export.object_attributes)
             ],
         }
+
+    def _write_motion(self, sources: Array, matrices: Array) -> Json:
+        """As in Cycles, a particle that is born or dies while the shutter is open is skipped."""
+        # The last two serve the negative indices.
+        segments = np.array([*(segments_of(one.object, one.parent) for one in self._sources), 0, 0])[sources]
+        is_particle = np.array([*(one.particle_system is not None for one in self._sources), False, False])[sources]
+        counts, steps, is_incomplete = self._export.motion.of_instances(segments, matrices)
+        sources[is_particle & is_incomplete] = SKIPPED
+        kept = sources >= 0
+        transforms = _as_transforms(steps[kept.repeat(counts)])
+        return {"motion_steps": self._file.add(counts[kept]), "motion_transforms": self._file.add(transforms)}
 
     def _walk(self) -> list[int]:
         """The source of each instance. This loop may run millions of times, so it reads as little as it can."""
@@ -112,7 +131,7 @@ class SceneWriter:
         source = Source(instance.instance_object or own, own.data, instance.parent, instance.particle_system)
         if (key := (source.object, source.data, shows_data, bool(hair))) not in self._shapes:
             shows_volume = shows_data and is_volume
-            self._shapes[key] = self._volume(instance) if shows_volume else self._shape(own, shows_data, hair)
+            self._shapes[key] = self._volume(instance) if shows_volume else self._shape(instance, shows_data, hair)
         prototype = json.dumps(self._shapes[key]._asdict() | traits)
         self._source_prototypes.append(self._prototypes.setdefault(prototype, len(self._prototypes)))
         self._sources.append(source)
@@ -135,9 +154,9 @@ class SceneWriter:
             return bool(self._export.view_layer.use_solid and (data.polygons or data.is_editmode))
         return strands.is_drawn(self._export, data)
 
-    def _shape(self, owner: bpy.types.Object, shows_data: bool, hair: list[Any]) -> Shape:
+    def _shape(self, instance: bpy.types.DepsgraphObjectInstance, shows_data: bool, hair: list[Any]) -> Shape:
         """`hair` has the modifiers of its particle hair, each of which adds a part to the mesh."""
-        override = self._export.view_layer.material_override
+        owner, override = instance.object, self._export.view_layer.material_override
         given = [override or slot.material for slot in owner.material_slots] or [override]
         is_mesh = isinstance(owner.data, bpy.types.Mesh)
         # Curves and points take only the first.
@@ -145,9 +164,11 @@ class SceneWriter:
         of_hair = (min(max(modifier.particle_system.settings.material, 1), len(given)) - 1 for modifier in hair)
         materials = own + [self._material(given[slot]) for slot in of_hair]
         slots = tuple(self._attributes(name) for name in materials)
-        if (key := (owner.data, slots, *hair)) not in self._mesh_indices:
+        offsets = self._export.motion.offsets(instance)
+        if (key := (owner.data, slots, len(offsets), *hair)) not in self._mesh_indices:
             self._mesh_indices[key] = len(self._meshes)
-            self._meshes.append(self._write_mesh(owner, slots[: len(own)], zip(hair, slots[len(own) :], strict=True)))
+            hair_slots = zip(hair, slots[len(own) :], strict=True)
+            self._meshes.append(self._write_mesh(owner, slots[: len(own)], offsets, hair_slots))
         dicing = subdivision(self._export, owner, (self._materials[name] for name in own)) if is_mesh and own else None
         return Shape(self._mesh_indices[key], materials, dicing)
 
@@ -174,11 +195,15 @@ class SceneWriter:
         return frozenset(self._export.attributes[material] if self._materials[material]["type"] == "graph" else [".uv"])
 
     def _write_mesh(
-        self, owner: bpy.types.Object, slots: Sequence[frozenset[str]], hair: Iterable[tuple[Any, frozenset[str]]]
+        self,
+        owner: bpy.types.Object,
+        slots: Sequence[frozenset[str]],
+        offsets: list[Array],
+        hair: Iterable[tuple[Any, frozenset[str]]],
     ) -> Json:
         start, entry, sets = self._file.size, {}, []
         if slots and isinstance(owner.data, bpy.types.Mesh):
-            entry = write_mesh(owner, slots, self._file)
+            entry = write_mesh(owner, slots, self._file, offsets)
         elif slots:
             sets.append(strands.strands_of(owner.data, slots[0]))
         for modifier, wanted in hair:

@@ -13,19 +13,22 @@ from .context import Json
 FROM_EDGES = {".pointiness", ".random_per_island"}
 
 
-def write_mesh(owner: bpy.types.Object, slots: Sequence[frozenset[str]], file: ArrayFile) -> Json:
-    """`slots` has the attributes that the material of each slot reads."""
+def write_mesh(owner: bpy.types.Object, slots: Sequence[frozenset[str]], file: ArrayFile, offsets: Sequence[Array]) -> Json:
+    """`slots` has the attributes that the material of each slot reads, and `offsets` its vertices' at each step."""
     mesh = owner.data
+    motion = {f".motion{index}": Layer("point", step) for index, step in enumerate(offsets)}
     wanted = frozenset({".uv"}).union(*slots)
     # Cycles once cut a mesh along its sharp edges, before it worked anything out from the edges.
     is_cut = wanted & FROM_EDGES and bpy.app.version < (5, 1) and _has_split_normals(mesh)
     if not is_cut and not mesh.is_editmode:
-        return _write(owner, mesh, slots, wanted, file)
+        return _write(owner, mesh, slots, wanted, motion, file)
     try:
         mesh = owner.to_mesh()
         if is_cut:
+            vertices = read(mesh.attributes[".corner_vert"].data, "value", np.int32)[:, 0]
+            motion = {name: Layer("corner", step.values[vertices]) for name, step in motion.items()}
             mesh.split_faces()
-        return _write(owner, mesh, slots, wanted, file)
+        return _write(owner, mesh, slots, wanted, motion, file)
     finally:
         owner.to_mesh_clear()
 
@@ -35,6 +38,7 @@ def _write(
     mesh: bpy.types.Mesh,
     slots: Sequence[frozenset[str]],
     wanted: frozenset[str],
+    motion: dict[str, Layer],
     file: ArrayFile,
 ) -> Json:
     start = file.size
@@ -52,7 +56,7 @@ def _write(
         "triangles": add(read(mesh.loop_triangles, "loops", np.uint32, 3)),
         "triangle_faces": add(read(mesh.loop_triangle_polygons, "value", np.int32)),
         "faces": len(mesh.polygons),
-        "slots": [sorted(names | {".uv"}) for names in slots],
+        "slots": [sorted(names | {".uv", *motion}) for names in slots],
     }
     if len(slots) > 1 and (indices := _flags(mesh, "material_index", np.int32)) is not None:
         entry["face_slots"] = add(indices.clip(0, len(slots) - 1))
@@ -66,7 +70,7 @@ def _write(
         entry["edges"] = add(read(stored[".edge_verts"].data, "value", np.int32, 2))
         entry["vertex_normals"] = add(read(mesh.vertex_normals, "vector", np.float32, 3))
     layers = ((name, mesh_attribute(owner, mesh, name)) for name in sorted(wanted))
-    entry["layers"] = [add_layer(name, layer) for name, layer in layers if layer]
+    entry["layers"] = [add_layer(name, layer) for name, layer in (*layers, *motion.items()) if layer]
     return entry
 
 

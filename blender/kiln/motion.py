@@ -12,6 +12,12 @@ MOVABLE = (
     "Camera",
     "Mesh",
     "Curve",
+    "Curves",
+    "SurfaceCurve",
+    "PointCloud",
+    "ParticleSettings",
+    "Texture",
+    "CacheFile",
     "TextCurve",
     "Lattice",
     "MetaBall",
@@ -24,7 +30,7 @@ TIMED_NODES = {"GeometryNodeInputSceneTime", "GeometryNodeSimulationOutput", "Ge
 
 
 def may_move(block: Any) -> bool:
-    kind = block.bl_rna.identifier
+    kind = "Texture" if isinstance(block, bpy.types.Texture) else block.bl_rna.identifier
     if kind not in MOVABLE:
         return False
     if (motion := block.animation_data) and (motion.action or motion.nla_tracks or motion.drivers):
@@ -35,7 +41,7 @@ def may_move(block: Any) -> bool:
         return "velocity" in block.attributes
     return kind == "Object" and bool(
         block.rigid_body
-        or any(system.settings.type == "EMITTER" for system in block.particle_systems)
+        or any(system.settings.type == "EMITTER" or system.use_hair_dynamics for system in block.particle_systems)
         or any(modifier.type in TIMED_MODIFIERS for modifier in block.modifiers)
         or any(constraint.type == "TRANSFORM_CACHE" for constraint in block.constraints)
     )

@@ -3,7 +3,6 @@
 import bpy
 
 from .context import Export, named
-from .motion import may_move
 
 SCRIPTS_ADVICE = "if you trust the file, add --set blender.scripts=true"
 
@@ -45,10 +44,8 @@ def _report_shadows(export: Export, instance: bpy.types.DepsgraphObjectInstance)
 def _report_settings(export: Export) -> None:
     scene, layer = export.scene, export.view_layer
     render, cycles = scene.render, scene.cycles
-    blurs = render.use_motion_blur and layer.use_motion_blur and any(map(may_move, export.depsgraph.ids))
     colors = getattr(bpy.data, "colorspace", None)
     unsupported = {
-        "Motion Blur": blurs,
         "Freestyle": render.use_freestyle and layer.use_freestyle and layer.freestyle_settings.linesets,
         "Stereoscopy": render.use_multiview,
         "Fast GI Approximation": cycles.use_fast_gi,

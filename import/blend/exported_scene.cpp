@@ -7,6 +7,7 @@
 #include "import/blend/exported_volume.h"
 #include "import/model/import_model.h"
 #include "scene/finite.h"
+#include "scene/motion.h"
 #include "scene/stored.h"
 #include "shaders/families.h"
 
@@ -75,6 +76,8 @@ struct StoredExport {
   std::vector<StoredPrototype> prototypes;
   ArrayPlace instance_prototypes, instance_transforms;
   std::vector<StoredAttribute> object_attributes;
+  // How many of the transforms each instance has while the shutter is open.
+  ArrayPlace motion_steps, motion_transforms;
 
   static void fields(auto& self, auto& io) {
     io.required("version", self.version);
@@ -87,6 +90,8 @@ struct StoredExport {
     io.required("instance_prototypes", self.instance_prototypes);
     io.required("instance_transforms", self.instance_transforms);
     io.optional("object_attributes", self.object_attributes);
+    io.optional("motion_steps", self.motion_steps);
+    io.optional("motion_transforms", self.motion_transforms);
   }
 };
 
@@ -152,6 +157,19 @@ Prototype read_prototype(const StoredPrototype& stored, std::span<const Exported
   return prototype;
 }
 
+void read_motion(const StoredExport& stored, std::string_view data, ExportedScene& scene) {
+  const std::span<const uint32_t> counts = stored.motion_steps.array_in<uint32_t>(data);
+  if (counts.empty()) return;
+  scene.motion_transforms = copy_of<glm::mat4x3>(stored.motion_transforms, data);
+  scene.motion_starts.push_back(0);
+  for (const uint32_t steps : counts) {
+    if (steps == 1 || steps > kMostMotionSteps) throw InputError("a motion must have 2 to {} steps", kMostMotionSteps);
+    scene.motion_starts.push_back(scene.motion_starts.back() + steps);
+  }
+  if (counts.size() != scene.instance_prototypes.size() || scene.motion_starts.back() != scene.motion_transforms.size())
+    throw InputError("each step of an instance's motion must have one transform");
+}
+
 void read_instances(const StoredExport& stored, std::string_view data, ExportedScene& scene) {
   scene.instance_prototypes = stored.instance_prototypes.copy_in<uint32_t>(data);
   scene.instance_transforms = stored.instance_transforms.copy_in<glm::mat4x3>(data);
@@ -195,6 +213,7 @@ ExportedScene read_exported_scene(const std::filesystem::path& file, const Check
       scene.subdivisions.push_back(*prototype.subdivision);
     }
     read_instances(stored, data, scene);
+    read_motion(stored, data, scene);
     if (std::ranges::any_of(meshes, [](const ExportedMesh* mesh) { return mesh->dropped > 0; }))
       log.warn("scene", "some triangles, strands or points are not finite, and are not drawn");
     return scene;

@@ -38,6 +38,14 @@ struct ExportedScene {
   std::vector<uint32_t> instance_prototypes;
   std::vector<glm::mat4x3> instance_transforms;
   std::vector<Attribute> object_attributes;
+  // Where each instance's Instance::motion starts among the transforms, and then their number. Empty if none moves.
+  std::vector<size_t> motion_starts;
+  std::vector<glm::mat4x3> motion_transforms;
+
+  std::span<const glm::mat4x3> motion_of(size_t instance) const {
+    if (motion_starts.empty()) return {};
+    return std::span(motion_transforms).first(motion_starts[instance + 1]).subspan(motion_starts[instance]);
+  }
 };
 
 bool is_exported_scene(const std::filesystem::path& file);

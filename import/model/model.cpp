@@ -62,6 +62,7 @@ uint32_t duplicate_vertex(MeshPart& part, uint32_t vertex) {
   for_each_attribute(part, [vertex](auto& values) {
     if (!values.empty()) values.push_back(values[vertex]);
   });
+  for (Attribute& attribute : part.mesh.attributes) attribute.values.push_back(attribute.values[vertex]);
   return static_cast<uint32_t>(part.mesh.positions.size() - 1);
 }
 

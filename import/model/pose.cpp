@@ -7,6 +7,8 @@
 
 #include "import/model/dual_quaternion.h"
 #include "import/model/repair.h"
+#include "scene/finite.h"
+#include "scene/motion.h"
 
 namespace kiln {
 namespace {
@@ -151,9 +153,53 @@ void inherit_scales(const Model& model, Pose& pose) {
   }
 }
 
+std::vector<glm::dvec3> positions_in(const Pose& pose, const Model& model, uint32_t node, const MeshPart& part) {
+  MeshPart moved{.mesh = {.positions = part.mesh.positions}};
+  const std::vector<double>& weights = pose.locals[node].morph_weights;
+  for (size_t i = 0; i < std::min(weights.size(), part.targets.size()); ++i) {
+    if (weights[i] != 0) displace(part.targets[i].positions, static_cast<float>(weights[i]), moved.mesh.positions);
+  }
+  if (is_skinned(model.nodes[node], part)) apply_skin(model.skins[*model.nodes[node].skin], pose, part, moved);
+  std::vector<glm::dvec3> positions(moved.mesh.positions.begin(), moved.mesh.positions.end());
+  for (glm::dvec3& position : positions) position += moved.origin;
+  return positions;
+}
+
+// As attributes. The steps are doubled until that adds little to the curves on which the vertices move.
+std::vector<Attribute> motion_in(std::span<const Pose> poses, const Model& model, uint32_t node, const MeshPart& part) {
+  // Of the farthest offset. What then remains between the steps is about a quarter of it.
+  constexpr float kSlightBend = 0.05F;
+  const std::vector<glm::dvec3> middle = positions_in(poses[poses.size() / 2], model, node, part);
+  std::vector<std::vector<glm::vec4>> offsets(poses.size());
+  offsets[poses.size() / 2].resize(middle.size());
+  float farthest = 0;
+  size_t stride = poses.size() / 2;
+  for (;; stride /= 2) {
+    for (size_t step = 0; step < poses.size(); step += stride) {
+      if (!offsets[step].empty()) continue;
+      for (size_t i = 0; const glm::dvec3& position : positions_in(poses[step], model, node, part)) {
+        const glm::vec4 offset(position - middle[i++], 0);
+        farthest =
+            std::max(farthest, glm::length(offsets[step].emplace_back(all_finite(offset) ? offset : glm::vec4(0))));
+      }
+    }
+    float bend = 0;
+    for (size_t step = stride; step < poses.size(); step += 2 * stride) {
+      for (size_t i = 0; i < middle.size(); ++i)
+        bend = std::max(
+            bend, glm::distance(offsets[step][i], (offsets[step - stride][i] + offsets[step + stride][i]) / 2.0F));
+    }
+    if (stride == 1 || bend <= kSlightBend * farthest) break;
+  }
+  std::vector<Attribute> steps;
+  for (size_t step = 0; step < poses.size() && farthest > 0; step += stride)
+    steps.push_back({motion_attribute(steps.size()), std::move(offsets[step])});
+  return steps;
+}
+
 }  // namespace
 
-Pose pose_at(const Model& model, std::span<const Channel* const> channels, double seconds) {
+Pose pose_at(const Model& model, std::span<const Channel* const> channels, double seconds, std::optional<double> held) {
   Pose pose;
   for (uint32_t i = 0; i < model.nodes.size(); ++i) {
     const Node& node = model.nodes[i];
@@ -161,7 +207,10 @@ Pose pose_at(const Model& model, std::span<const Channel* const> channels, doubl
     if (node.light) pose.lights[i] = *node.light;
     if (node.camera) pose.cameras[i] = *node.camera;
   }
-  for (const Channel* channel : channels) animate(*channel, seconds, pose);
+  for (const Channel* channel : channels) {
+    const bool jumps = !channel->drive && channel->curve.interpolation == Interpolation::kStep;
+    animate(*channel, jumps ? held.value_or(seconds) : seconds, pose);
+  }
   for (size_t i = 0; i < model.nodes.size(); ++i) {
     const Node& node = model.nodes[i];
     const glm::dmat4 local = node.matrix ? *node.matrix : pose.locals[i].matrix();
@@ -179,8 +228,11 @@ Pose pose_at(const Model& model, std::span<const Channel* const> channels, doubl
 
 bool is_skinned(const Node& node, const MeshPart& part) { return node.skin && !part.influences.empty(); }
 
-MeshPart deform(const Model& model, const Pose& pose, uint32_t node, const MeshPart& part) {
+MeshPart deform(const Model& model, std::span<const Pose> poses, uint32_t node, const MeshPart& part) {
+  const Pose& pose = poses[poses.size() / 2];
   MeshPart result{.mesh = part.mesh};
+  if (poses.size() > 1)
+    std::ranges::move(motion_in(poses, model, node, part), std::back_inserter(result.mesh.attributes));
   const std::vector<double>& weights = pose.locals[node].morph_weights;
   bool morphed = false;
   for (size_t i = 0; i < std::min(weights.size(), part.targets.size()); ++i) {

@@ -17,10 +17,14 @@ struct Pose {
   std::map<uint32_t, Camera> cameras;
 };
 
-Pose pose_at(const Model& model, std::span<const Channel* const> channels, double seconds);
+// Channels that jump from key to key are read at `held`, if it is given, so that a cut is not taken for a move.
+Pose pose_at(const Model& model, std::span<const Channel* const> channels, double seconds,
+             std::optional<double> held = {});
 
 // A node's part, morphed and skinned. If it is skinned, the result is in the model's space and not the node's.
-MeshPart deform(const Model& model, const Pose& pose, uint32_t node, const MeshPart& part);
+// `poses` are one, or those at 2^n + 1 times while the shutter is open. It takes the middle one, and motion from the
+// rest.
+MeshPart deform(const Model& model, std::span<const Pose> poses, uint32_t node, const MeshPart& part);
 
 bool is_skinned(const Node& node, const MeshPart& part);
 

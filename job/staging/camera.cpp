@@ -9,6 +9,7 @@
 #include "job/staging/direction.h"
 #include "job/staging/section.h"
 #include "scene/frames.h"
+#include "scene/motion.h"
 
 namespace kiln {
 namespace {
@@ -48,6 +49,18 @@ constexpr auto kKeyframeKeys = keys_of<CameraKeyframe>(key<&CameraKeyframe::fram
                                                                                     .help = "When these values hold"}),
                                                        kPosition, kLookAt, kFov, kFocus);
 constexpr Section kKeyframe("keyframe", "Values of the camera at one frame", kKeyframeKeys);
+
+constexpr Parameter own_vector(std::string_view name, std::string_view fallback, std::string_view help) {
+  return {.name = name, .type = Type::kVector3, .fallback = fallback, .range = kCoordinate, .help = help};
+}
+
+constexpr auto kStepKeys = keys_of<JobCameraStep>(
+    key<&JobCameraStep::position>(own_vector("position", "0", "Metres to the camera's right, above it and behind it")),
+    key<&JobCameraStep::direction>(own_vector("direction", "[0, 0, -1]", "The direction in which it then looks")),
+    key<&JobCameraStep::up>(own_vector("up", "[0, 1, 0]", "The picture's upward direction")),
+    key<&JobCameraStep::zoom>(
+        {.name = "zoom", .fallback = "1", .range = {0.001, 1000}, .help = "Magnifies the picture"}));
+constexpr Section kStep("step", "The camera at one time while the shutter is open, in its own space", kStepKeys);
 
 constexpr auto kCameraKeys = keys_of<JobCamera>(
     kPosition, kLookAt,
@@ -143,7 +156,13 @@ constexpr auto kCameraKeys = keys_of<JobCamera>(
          .type = Type::kChoice,
          .fallback = R"("smooth")",
          .choices = "smooth linear step",
-         .help = "How the camera moves between keyframes. Smooth motion starts and ends at rest"}));
+         .help = "How the camera moves between keyframes. Smooth motion starts and ends at rest"}),
+    key<&JobCamera::motion>(
+        {.name = "motion",
+         .type = Type::kObject,
+         .count = Count::kList,
+         .object = &kStep.declaration,
+         .help = "A shake that blurs each frame: steps from the shutter's opening to its closing"}));
 constexpr Section kCamera("camera", "The point of view and the lens", kCameraKeys);
 
 float tan_half(double fov) { return static_cast<float>(std::tan(glm::radians(fov) / 2)); }
@@ -190,6 +209,7 @@ std::optional<Curve> curve_of(const JobCamera& camera, std::optional<T> CameraPo
 constexpr Declaration kCameraDeclaration = kCamera.declaration;
 
 CameraKeyframe CameraKeyframe::from_stored(const Value& checked) { return kKeyframe.read(checked); }
+JobCameraStep JobCameraStep::from_stored(const Value& checked) { return kStep.read(checked); }
 JobCamera JobCamera::from_stored(const Value& checked) { return kCamera.read(checked); }
 
 CameraRig::CameraRig(const Staging& staging, const std::optional<JobCamera>& camera, std::string place,
@@ -199,6 +219,11 @@ CameraRig::CameraRig(const Staging& staging, const std::optional<JobCamera>& cam
     refuse(staging_.context, place_of(place_, "far"), R"(it must be greater than "near")");
   if (camera_.panorama && camera_.orthographic.value_or(false))
     refuse(staging_.context, place_, "a panorama cannot be orthographic");
+  if (camera_.motion.size() == 1 || camera_.motion.size() > kMostMotionSteps)
+    refuse(staging_.context, place_of(place_, "motion"), fmt::format("it needs 2 to {} steps", kMostMotionSteps));
+  const auto is_blind = [](const JobCameraStep& step) { return !std::isnormal(glm::length(step.direction)); };
+  if (std::ranges::any_of(camera_.motion, is_blind))
+    refuse(staging_.context, place_of(place_, "motion"), "a direction cannot be zero");
   read_keyframes();
   const CameraPose pose = pose_at(1);
   const bool needs_target =
@@ -252,7 +277,7 @@ void CameraRig::choose_source(const Snapshot& first, const std::function<const S
   }
 }
 
-CameraPose CameraRig::pose_at(int frame) const {
+CameraPose CameraRig::pose_at(double frame) const {
   const auto point = [&](const Curve& curve) {
     const std::vector<double> value = curve.at(frame);
     return glm::dvec3(value[0], value[1], value[2]);
@@ -315,13 +340,13 @@ void CameraRig::set_aperture(Camera& lens, double aspect) const {
   lens.aperture_ratio = camera_.aperture_ratio;
 }
 
-PlacedCamera CameraRig::at(int frame, const Snapshot& snapshot) const {
+PlacedCamera CameraRig::at(double frame, std::span<const PlacedCamera> of_models) const {
   const CameraPose pose = pose_at(frame);
   PlacedCamera placed;
   if (is_placed_by_job()) {
     placed = placed_by_job(pose);
   } else {
-    placed = framed_ ? *framed_ : snapshot.cameras[*model_camera_];
+    placed = framed_ ? *framed_ : of_models[*model_camera_];
   }
   const double depth = glm::dot(placed.position - pose.look_at.value_or(target_), placed.orientation[2]);
   placed.camera.focus_distance = static_cast<float>(depth > kFocus.parameter.range.min ? depth : 1);

@@ -6,6 +6,7 @@
 
 #include "core/parameter.h"
 #include "job/staging/projection.h"
+#include "job/staging/shutter.h"
 #include "job/staging/staging.h"
 #include "job/staging/subject.h"
 
@@ -25,6 +26,14 @@ struct CameraKeyframe : CameraPose {
   static CameraKeyframe from_stored(const Value& checked);
 
   int frame = 0;
+};
+
+// Where the camera is at one time while the shutter is open, in its own space.
+struct JobCameraStep {
+  static JobCameraStep from_stored(const Value& checked);
+
+  glm::dvec3 position{0}, direction{0}, up{0};
+  float zoom = 0;
 };
 
 enum class CameraMotion : uint8_t { kSmooth, kLinear, kStep };
@@ -53,6 +62,7 @@ struct JobCamera : CameraPose, JobSensor {
   float aperture_ratio = 0;
   std::vector<CameraKeyframe> keyframes;
   CameraMotion interpolation = CameraMotion::kSmooth;
+  std::vector<JobCameraStep> motion;
 };
 
 // The camera of each frame: the job's own, or else a model's, or else one that frames the subject.
@@ -63,7 +73,9 @@ class CameraRig {
   CameraRig(const Staging& staging, const std::optional<JobCamera>& camera, std::string place, const Snapshot& first,
             const std::function<const Subject&()>& subject);
 
-  PlacedCamera at(int frame, const Snapshot& snapshot) const;
+  PlacedCamera at(double frame, const Snapshot& snapshot) const { return at(frame, snapshot.cameras); }
+  // In the middle of the interval, with its motion.
+  PlacedCamera during(const ShutterInterval& interval, const Snapshot& snapshot) const;
 
   // Whether it was Kiln that chose where to stand, and whether it was the job.
   bool is_framed() const { return framed_.has_value(); }
@@ -74,7 +86,8 @@ class CameraRig {
  private:
   void read_keyframes();
   void choose_source(const Snapshot& first, const std::function<const Subject&()>& subject);
-  CameraPose pose_at(int frame) const;
+  PlacedCamera at(double frame, std::span<const PlacedCamera> of_models) const;
+  CameraPose pose_at(double frame) const;
   PlacedCamera placed_by_job(const CameraPose& pose) const;
   std::optional<float> chosen_half_height(const CameraPose& pose, double aspect) const;
   Camera lens_at(const CameraPose& pose, Camera lens, double aspect) const;

@@ -1,6 +1,7 @@
 #include "job/staging/scene_builder.h"
 
 #include <algorithm>
+#include <bit>
 #include <glm/ext/matrix_transform.hpp>
 
 #include "job/declarations.h"
@@ -9,6 +10,7 @@
 #include "job/staging/outline_shells.h"
 #include "job/staging/studio.h"
 #include "scene/frames.h"
+#include "scene/motion.h"
 #include "shaders/families.h"
 
 namespace kiln {
@@ -20,11 +22,13 @@ constexpr float kFillStrength = 0.4F;
 constexpr double kFloorGap = 0.001;
 // The frames of an animation at which an interior is looked at.
 constexpr int kInteriorMoments = 24;
+// The least for a whole turn while the shutter is open.
+constexpr double kTurntableSegments = 100;
 
 // A turntable loops, so there a model holds its first pose unless the job names an animation.
 bool plays_animation(const CheckedRenderJob& job) {
   const auto names_one = [](const ModelChoices& model) { return model.animation.has_value(); };
-  if (!job.turntable) return job.frames.has_value();
+  if (!job.turntable) return job.frames || job.shutter > 0;
   return names_one(job) || std::ranges::any_of(job.objects, names_one);
 }
 
@@ -119,12 +123,16 @@ Surroundings SceneBuilder::surroundings() const {
 
 PosedScene SceneBuilder::pose(int frame) const {
   const double seconds = seconds_at(frame, staging_.job.options.fps);
-  const auto snapshot =
-      duration_ > 0 && seconds > 0 ? std::make_shared<const Snapshot>(snapshot_of(objects_, seconds)) : first_;
+  const ShutterInterval interval = ShutterInterval::of(staging_.job, frame);
+  const double fps = staging_.job.options.fps;
+  const ShutterSeconds shutter{seconds_at(interval.middle, fps), interval.length / fps};
+  const auto snapshot = duration_ > 0 && (seconds > 0 || shutter.length > 0)
+                            ? std::make_shared<const Snapshot>(snapshot_of(objects_, seconds, shutter))
+                            : first_;
   PosedScene posed{snapshot->parts,
                    snapshot->terrains,
                    snapshot->lights,
-                   camera_.at(frame, *snapshot),
+                   camera_.during(interval, *snapshot),
                    (dicing_camera_ ? *dicing_camera_ : camera_).at(frame, *snapshot),
                    origin_,
                    snapshot,
@@ -132,23 +140,42 @@ PosedScene SceneBuilder::pose(int frame) const {
   for (PlacedPart& placed : posed.parts) placed.camera_only = outline_shells_.contains(placed.source);
   for (PlacedLight& placed : posed.lights) placed.light.emission *= model_light_scale_;
   posed.lights.insert(posed.lights.end(), lights_.begin(), lights_.end());
-  if (staging_.job.turntable) turn(frame, posed);
+  if (staging_.job.turntable) turn(interval, posed);
   if (floor_) posed.parts.push_back(*floor_);
   for (const InteriorLight& light : interior_lights_) posed.lights.push_back(light.among(posed.parts));
   return posed;
 }
 
-void SceneBuilder::turn(int frame, PosedScene& posed) const {
-  const int64_t period = *staging_.job.turntable;
-  const double turns = static_cast<double>((frame - 1 + period) % period) / static_cast<double>(period);
+void SceneBuilder::turn(ShutterInterval interval, PosedScene& posed) const {
+  const int period = *staging_.job.turntable;
+  const double start = (interval.frame - 1 + period) % period;
   const glm::dvec3 centre = subject_->bounds().centre();
-  const glm::dmat4 rotation =
-      glm::translate(glm::rotate(glm::translate(glm::dmat4(1), centre), glm::radians(360 * turns), {0, 1, 0}), -centre);
+  const auto rotation_at = [&](double time) {
+    const double turns = (start + (interval.at(time) - interval.frame)) / period;
+    return glm::translate(glm::rotate(glm::translate(glm::dmat4(1), centre), glm::radians(360 * turns), {0, 1, 0}),
+                          -centre);
+  };
+  // An origin goes straight from each step to the next, and must keep close to its circle.
+  const auto segments = std::bit_ceil(static_cast<size_t>(kTurntableSegments * interval.length / period) + 1);
+  const auto turned = [&](const glm::dmat4x3& transform, const std::vector<glm::dmat4x3>& own) {
+    std::vector<glm::dmat4x3> steps(
+        std::max(interval.length > 0 ? std::min(segments + 1, kMostMotionSteps) : 0, own.size()));
+    for (size_t step = 0; step < steps.size(); ++step) {
+      const double time = time_of_step(step, steps.size());
+      steps[step] = glm::dmat4x3(rotation_at(time) * glm::dmat4(own.empty() ? transform : transform_at(own, time)));
+    }
+    return steps;
+  };
+  const glm::dmat4 rotation = rotation_at(0.5);
   for (PlacedPart& placed : posed.parts) {
+    placed.motion = turned(placed.transform, placed.motion);
     placed.transform = glm::dmat4x3(rotation * glm::dmat4(placed.transform));
     placed.moves = true;
   }
-  for (PlacedTerrain& placed : posed.terrains) placed.transform = rotation * placed.transform;
+  for (PlacedTerrain& placed : posed.terrains) {
+    placed.motion = turned(glm::dmat4x3(placed.transform), {});
+    placed.transform = rotation * placed.transform;
+  }
 }
 
 Size SceneBuilder::size() const {

@@ -52,7 +52,7 @@ class SceneBuilder {
   bool wants_floor() const;
   void lay_floor(MaterialTable& materials);
   void light_interior(const MaterialTable& materials);
-  void turn(int frame, PosedScene& posed) const;
+  void turn(ShutterInterval interval, PosedScene& posed) const;
 
   const Staging& staging_;
   std::span<const SceneObject> objects_;

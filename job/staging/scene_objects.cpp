@@ -8,6 +8,7 @@
 #include "import/model/pose.h"
 #include "job/staging/direction.h"
 #include "scene/finite.h"
+#include "scene/motion.h"
 
 namespace kiln {
 namespace {
@@ -27,12 +28,29 @@ bool make_invertible(glm::dmat4x3& transform) {
   return std::isnormal(static_cast<float>(glm::determinant(glm::dmat3(transform))));
 }
 
+// One, or one for each of the sampled steps.
+std::vector<Pose> poses_of(const SceneObject& object, double seconds, const ShutterSeconds& shutter) {
+  if (shutter.length == 0 || object.channels.empty()) return {pose_at(*object.model, object.channels, seconds)};
+  std::vector<Pose> poses(kSampledSteps);
+  for (size_t step = 0; step < poses.size(); ++step) {
+    const double then = shutter.middle + (time_of_step(step, poses.size()) - 0.5) * shutter.length;
+    poses[step] = pose_at(*object.model, object.channels, then, seconds);
+  }
+  return poses;
+}
+
+glm::dmat3 orientation_of(const glm::dmat4& transform) {
+  const glm::dvec3 back = transform[2];
+  return std::isnormal(glm::dot(back, back)) ? facing(-back, transform[1]) : glm::dmat3(1);
+}
+
 class ObjectPlacer {
  public:
-  ObjectPlacer(const SceneObject& scene_object, double seconds, Snapshot& snapshot)
+  ObjectPlacer(const SceneObject& scene_object, double seconds, const ShutterSeconds& shutter, Snapshot& snapshot)
       : object_(scene_object),
         model_(*scene_object.model),
-        pose_(pose_at(model_, scene_object.channels, seconds)),
+        poses_(poses_of(scene_object, seconds, shutter)),
+        pose_(poses_[poses_.size() / 2]),
         snapshot_(snapshot),
         moves_(model_.nodes.size()) {
     for (const Channel* channel : object_.channels) {
@@ -65,23 +83,32 @@ class ObjectPlacer {
     }
     const MeshPart* part = &original;
     if (original.deforms()) {
-      part = snapshot_.deformed.emplace_back(std::make_unique<MeshPart>(deform(model_, pose_, index, original))).get();
+      part = snapshot_.deformed.emplace_back(std::make_unique<MeshPart>(deform(model_, poses_, index, original))).get();
     }
     if (part->mesh.primitives() == 0) return;
     const glm::dmat4& transform = is_skinned(node, original) ? object_.transform : node_transform;
     const bool moves = moves_[index] || (original.deforms() && !object_.channels.empty());
-    if (node.copies.empty()) add(*part, use, transform, moves);
-    for (const glm::dmat4& copy : node.copies) add(*part, use, transform * copy, moves);
+    const auto motion_of = [&](const glm::dmat4& copy) {
+      std::vector<glm::dmat4x3> steps;
+      if (poses_.size() == 1 || !moves_[index] || is_skinned(node, original)) return steps;
+      for (const Pose& pose : poses_)
+        steps.emplace_back(glm::translate(object_.transform * pose.transforms[index] * copy, part->origin));
+      return steps;
+    };
+    if (node.copies.empty()) add(*part, use, transform, moves, motion_of(glm::dmat4(1)));
+    for (const glm::dmat4& copy : node.copies) add(*part, use, transform * copy, moves, motion_of(copy));
   }
 
-  void add(const MeshPart& part, PartUse use, const glm::dmat4& transform, bool moves) {
+  void add(const MeshPart& part, PartUse use, const glm::dmat4& transform, bool moves,
+           std::vector<glm::dmat4x3> motion) {
     add({.part = &part,
          .source = &model_.parts[use.part],
          .transform = glm::dmat4x3(glm::translate(transform, part.origin)),
          .material = object_.materials[use.material],
          .is_scenery = object_.is_scenery,
          .moves = moves,
-         .object = object_.object});
+         .object = object_.object,
+         .motion = std::move(motion)});
   }
 
   void place_exported(const ExportedScene& scene) {
@@ -90,37 +117,52 @@ class ObjectPlacer {
       if (!all_finite(scene.instance_transforms[i])) continue;
       const Prototype& prototype = scene.prototypes[scene.instance_prototypes[i]];
       const bool is_object = prototype.parts.size() > 1 || !scene.object_attributes.empty();
+      std::vector<glm::dmat4x3> motion;
+      for (const glm::mat4x3& step : scene.motion_of(i))
+        motion.emplace_back(object_.transform * glm::dmat4(all_finite(step) ? step : scene.instance_transforms[i]));
       for (const auto& [part, material] : prototype.parts) {
         add({.part = part,
              .source = part,
              .transform = glm::dmat4x3(object_.transform * glm::dmat4(scene.instance_transforms[i])),
              .material = object_.materials[material],
-             .moves = prototype.moves,
+             .moves = prototype.moves || !motion.empty(),
              .object = is_object ? i : -1,
-             .traits = &prototype.traits});
+             .traits = &prototype.traits,
+             .motion = motion});
       }
     }
   }
 
   void add(PlacedPart placed) {
     for (const glm::vec3& corner : placed.part->bounds.corners()) expect_within_reach(placed.to_world(corner));
+    if (!placed.motion.empty()) drop_needless_steps(placed.motion, placed.transform, placed.part->bounds);
+    for (glm::dmat4x3& step : placed.motion) {
+      for (const glm::vec3& corner : placed.part->bounds.corners()) expect_within_reach(step * glm::dvec4(corner, 1));
+      make_invertible(step);
+    }
     if (!make_invertible(placed.transform)) return;
-    (object_.terrain_extent ? snapshot_.stand_ins : snapshot_.parts).push_back(placed);
+    (object_.terrain_extent ? snapshot_.stand_ins : snapshot_.parts).push_back(std::move(placed));
   }
 
   void place_fixtures(uint32_t index, const glm::dmat4& transform) {
     const Node& node = model_.nodes[index];
     for (int column = 0; column < 4; ++column) expect_within_reach(transform[column]);
-    const glm::dvec3 back = transform[2];
-    const glm::dmat3 orientation = std::isnormal(glm::dot(back, back)) ? facing(-back, transform[1]) : glm::dmat3(1);
     if (node.camera) {
-      snapshot_.cameras.push_back({pose_.cameras.at(index), orientation, transform[3], node.camera_name,
-                                   node.camera_aspect, node.camera_is_default});
+      snapshot_.cameras.push_back(camera_in(pose_, index));
+      for (size_t step = 0; step < snapshot_.camera_steps.size(); ++step)
+        snapshot_.camera_steps[step].push_back(camera_in(poses_[std::min(step, poses_.size() - 1)], index));
     }
     if (node.light && pose_.visible[index]) {
       PlacedLight& placed = snapshot_.lights.emplace_back(PlacedLight{pose_.lights.at(index), transform[3]});
-      placed.light.direction = -orientation[2];
+      placed.light.direction = -orientation_of(transform)[2];
     }
+  }
+
+  PlacedCamera camera_in(const Pose& pose, uint32_t index) const {
+    const Node& node = model_.nodes[index];
+    const glm::dmat4 transform = object_.transform * pose.transforms[index];
+    return {pose.cameras.at(index), orientation_of(transform), transform[3],
+            node.camera_name,       node.camera_aspect,        node.camera_is_default};
   }
 
   void expect_within_reach(const glm::dvec3& point) const {
@@ -131,16 +173,18 @@ class ObjectPlacer {
 
   const SceneObject& object_;
   const Model& model_;
-  Pose pose_;
+  std::vector<Pose> poses_;
+  const Pose& pose_;  // the middle one
   Snapshot& snapshot_;
   std::vector<bool> moves_;  // for each node
 };
 
 }  // namespace
 
-Snapshot snapshot_of(std::span<const SceneObject> objects, double seconds) {
+Snapshot snapshot_of(std::span<const SceneObject> objects, double seconds, const ShutterSeconds& shutter) {
   Snapshot snapshot;
-  for (const SceneObject& scene_object : objects) ObjectPlacer(scene_object, seconds, snapshot).place();
+  if (shutter.length > 0) snapshot.camera_steps.resize(kSampledSteps);
+  for (const SceneObject& scene_object : objects) ObjectPlacer(scene_object, seconds, shutter, snapshot).place();
   return snapshot;
 }
 

@@ -44,6 +44,7 @@ struct PlacedPart {
   // Of an exported scene: how rays treat it, and its Instance::object.
   int32_t object = -1;
   const Instance* traits = nullptr;
+  std::vector<glm::dmat4x3> motion;  // as an Instance's
 
   glm::dvec3 to_world(const glm::vec3& position) const { return transform * glm::dvec4(position, 1); }
 };
@@ -51,6 +52,7 @@ struct PlacedPart {
 struct PlacedTerrain {
   TerrainObject terrain;
   glm::dmat4 transform{1};
+  std::vector<glm::dmat4x3> motion;
 };
 
 struct PlacedLight {
@@ -66,6 +68,16 @@ struct PlacedCamera {
   // The shape of its view, width over height, if its model gives one.
   std::optional<double> aspect;
   bool is_default = true;
+  // The transform and half height of each step of its Camera::motion.
+  std::vector<std::pair<glm::dmat4x3, float>> motion;
+};
+
+// How often an animation is looked at while the shutter is open. Most of those steps prove needless.
+inline constexpr size_t kSampledSteps = 33;
+
+struct ShutterSeconds {
+  double middle = 0;
+  double length = 0;
 };
 
 // All the objects at one moment.
@@ -78,11 +90,14 @@ struct Snapshot {
   std::vector<const MeshPart*> hidden;
   std::vector<PlacedLight> lights;
   std::vector<PlacedCamera> cameras;
+  // With a shutter: the same at each of the sampled steps.
+  std::vector<std::vector<PlacedCamera>> camera_steps;
   // The parts that are not the models' own, because they were morphed or skinned.
   std::vector<std::unique_ptr<const MeshPart>> deformed;
 };
 
-Snapshot snapshot_of(std::span<const SceneObject> objects, double seconds);
+// If the shutter has a length, they are posed as at its middle, and have their motion.
+Snapshot snapshot_of(std::span<const SceneObject> objects, double seconds, const ShutterSeconds& shutter = {});
 
 // When the last animation ends.
 double duration_of(std::span<const SceneObject> objects);

@@ -68,6 +68,8 @@ Camera camera_of(const PlacedCamera& placed, const glm::dvec3& origin) {
   Camera camera = placed.camera;
   const glm::dmat3& orientation = placed.orientation;
   camera.transform = glm::dmat4x3(orientation[0], orientation[1], orientation[2], placed.position - origin);
+  for (const auto& [step, half_height] : placed.motion)
+    camera.motion.push_back({glm::dmat4x3(step[0], step[1], step[2], step[3] - origin), half_height});
   return camera;
 }
 
@@ -107,11 +109,13 @@ Scene scene_of(const PosedScene& posed, const MeshNames& shared, BlobSink& blobs
     instance.mesh = entry->second;
     instance.material = placed.material;
     instance.transform = relative(placed.transform);
+    std::ranges::transform(placed.motion, std::back_inserter(instance.motion), relative);
     instance.camera_only = placed.camera_only;
     instance.object = placed.object;
   }
-  for (const auto& [terrain, transform] : posed.terrains) {
+  for (const auto& [terrain, transform, motion] : posed.terrains) {
     scene.terrains.emplace_back(terrain).transform = relative(glm::dmat4x3(transform));
+    std::ranges::transform(motion, std::back_inserter(scene.terrains.back().motion), relative);
   }
   for (const auto& [light, position] : posed.lights) {
     if (light.emission != glm::vec3(0)) scene.lights.emplace_back(light).position = position - posed.origin;
@@ -121,7 +125,9 @@ Scene scene_of(const PosedScene& posed, const MeshNames& shared, BlobSink& blobs
 
 // A scene is laid out in double precision, but stored in single.
 bool survives_rounding(const Scene& scene) {
-  const auto has_finite_transform = [](const auto& placed) { return all_finite(placed.transform); };
+  const auto has_finite_transform = [](const auto& placed) {
+    return all_finite(placed.transform) && all_finite(placed.motion);
+  };
   const auto is_finite = [](const Light& light) { return all_finite(std::array{light.emission, light.position}); };
   const Camera& camera = scene.camera;
   return std::ranges::all_of(scene.instances, has_finite_transform) &&
@@ -190,6 +196,7 @@ RenderSettings stage_job(const Staging& staging) {
 
   settings.size = builder.size();
   const double paths = static_cast<double>(settings.size.area()) * settings.samples;
+  const Shutter shutter = shutter_of(staging.job);
   std::vector<StagedFrame> frames(numbers.size());
   tbb::parallel_for(size_t{0}, numbers.size(), [&](size_t i) {
     PosedScene posed = builder.pose(i < selected.size() ? numbers[i] : within_loop(staging.job, numbers[i]));
@@ -199,6 +206,7 @@ RenderSettings stage_job(const Staging& staging) {
     Scene scene = scene_of(posed, meshes, staging.blobs);
     scene.grids = std::move(grids);
     scene.still_instances = still.value_or(0);
+    scene.camera.shutter = shutter;
     scene.shares_trees = still.has_value();
     if (!survives_rounding(scene))
       refuse(staging.context, "", "a scale, a light or the view is too large or too small to render");

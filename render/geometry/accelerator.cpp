@@ -7,6 +7,7 @@
 #include <map>
 
 #include "core/error.h"
+#include "render/geometry/motion_steps.h"
 #include "render/geometry/round_meshes.h"
 
 namespace kiln {
@@ -167,13 +168,24 @@ class Builder {
     return scene;
   }
 
+  // If the part deforms, its later steps lie beyond these vertices.
+  template <class VertexRecord>
+  void share_vertices(RTCGeometry mesh, RTCFormat format, std::span<VertexRecord> vertices, unsigned part) const {
+    const PartMotion motion = geometry_.motions.empty() ? PartMotion() : geometry_.motions[part];
+    rtcSetGeometryTimeStepCount(mesh, motion.vertex_segments + 1);
+    for (int step = 0; step <= motion.vertex_segments; ++step) {
+      rtcSetSharedGeometryBuffer(mesh, RTC_BUFFER_TYPE_VERTEX, step, format,
+                                 vertices.data() + step * motion.vertex_stride, 0, sizeof(VertexRecord),
+                                 vertices.size());
+    }
+  }
+
   // Each record starts with its position, or with its three indices.
   template <class VertexRecord, class TriangleRecord>
   embree::Owned<RTCGeometry> new_triangles(std::span<VertexRecord> vertices, std::span<TriangleRecord> triangles,
                                            unsigned part) const {
     embree::Owned<RTCGeometry> mesh(rtcNewGeometry(device_->get(), RTC_GEOMETRY_TYPE_TRIANGLE));
-    rtcSetSharedGeometryBuffer(mesh.get(), RTC_BUFFER_TYPE_VERTEX, 0, RTC_FORMAT_FLOAT3, vertices.data(), 0,
-                               sizeof(VertexRecord), vertices.size());
+    share_vertices(mesh.get(), RTC_FORMAT_FLOAT3, vertices, part);
     rtcSetSharedGeometryBuffer(mesh.get(), RTC_BUFFER_TYPE_INDEX, 0, RTC_FORMAT_UINT3, triangles.data(), 0,
                                sizeof(TriangleRecord), triangles.size());
     return committed(std::move(mesh), part);
@@ -188,7 +200,10 @@ class Builder {
 
   embree::Owned<RTCGeometry> in_tables(const Geometry& tables, unsigned part) const {
     const MeshRange& range = tables.ranges[part];
-    if (range.kind != MeshKind::kTriangles) return committed(new_round_geometry(device_->get(), tables, range), part);
+    if (range.kind != MeshKind::kTriangles) {
+      const int steps = geometry_.motions.empty() ? 1 : geometry_.motions[part].vertex_segments + 1;
+      return committed(new_round_geometry(device_->get(), tables, range, steps), part);
+    }
     return new_triangles(std::span(tables.vertices).first(range.first_vertex + range.vertex_count),
                          std::span(tables.triangles).subspan(range.first_triangle, range.triangle_count), part);
   }
@@ -197,7 +212,10 @@ class Builder {
   embree::Owned<RTCGeometry> instance(RTCScene prototype, unsigned part) const {
     embree::Owned<RTCGeometry> placed(rtcNewGeometry(device_->get(), RTC_GEOMETRY_TYPE_INSTANCE));
     rtcSetGeometryInstancedScene(placed.get(), prototype);
-    rtcSetGeometryTransform(placed.get(), 0, RTC_FORMAT_FLOAT3X4_ROW_MAJOR, &geometry_.parts[part].row_x);
+    const std::vector<glm::mat4x3> steps = transforms_of_steps(geometry_, part);
+    rtcSetGeometryTimeStepCount(placed.get(), steps.size());
+    for (unsigned step = 0; step < steps.size(); ++step)
+      rtcSetGeometryTransform(placed.get(), step, RTC_FORMAT_FLOAT3X4_COLUMN_MAJOR, &steps[step]);
     rtcCommitGeometry(placed.get());
     return placed;
   }

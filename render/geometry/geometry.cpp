@@ -12,8 +12,10 @@
 #include <numeric>
 
 #include "core/error.h"
+#include "render/geometry/motion_steps.h"
 #include "render/geometry/object_mesh.h"
 #include "render/geometry/round_meshes.h"
+#include "scene/motion.h"
 
 namespace kiln {
 namespace {
@@ -36,7 +38,8 @@ void expect_room_for_attributes(size_t values) {
 }
 
 bool shares_tree(const Mesh& mesh, Motion motion) {
-  return motion == Motion::kMoving && mesh.kind == MeshKind::kTriangles && mesh.triangles.size() >= kLeastSharedTriangles;
+  return motion == Motion::kMoving && mesh.kind == MeshKind::kTriangles &&
+         mesh.triangles.size() >= kLeastSharedTriangles && motion_of(mesh).empty();
 }
 
 // Lamps first, since the triangles of copies are sampled better; then the meshes that cost least.
@@ -45,7 +48,7 @@ std::vector<bool> choose_meshes_to_copy(std::span<const Mesh> meshes, std::span<
   std::vector<size_t> uses(meshes.size());
   std::vector<bool> emits(meshes.size());
   for (size_t i = 0; i < instances.size(); ++i) {
-    ++uses[instances[i].mesh];
+    uses[instances[i].mesh] += vertex_steps(meshes[instances[i].mesh], instances[i].motion);
     if ((flags[i] & Part::kEmits) != 0) emits[instances[i].mesh] = true;
   }
   // A mesh may hold vertices that none of its triangles use, and those are copied too.
@@ -76,6 +79,19 @@ double least_scale(const glm::mat4x3& transform) {
   return invertible ? std::min({lengths.x, lengths.y, lengths.z}) * squareness / 2 : 0;
 }
 
+// Over all its motion. It is zero if the instance turns inside out on the way.
+double least_scale(const Instance& instance) {
+  const auto mirrors = [](const glm::mat4x3& transform) {
+    return glm::determinant(glm::dmat3(glm::mat3(transform))) < 0;
+  };
+  double least = least_scale(instance.transform);
+  for (const glm::mat4x3* last = instance.motion.data(); const glm::mat4x3& step : instance.motion) {
+    if (mirrors(step) != mirrors(instance.transform)) return 0;
+    least = std::min({least, least_scale(step), least_scale((step + *std::exchange(last, &step)) / 2.0F)});
+  }
+  return least;
+}
+
 bool leaves_area(const glm::mat4x3& transform) {
   const glm::dmat3 axes{glm::mat3(transform)};
   const auto spans = [&](int axis) { return glm::cross(axes[axis], axes[(axis + 1) % 3]) != glm::dvec3(0); };
@@ -97,6 +113,7 @@ struct Placement {
   glm::mat4x3 transform;
   MeshRange range;
   int32_t extra_offset;
+  std::span<const glm::mat4x3> motion;
 };
 
 void fill(const Placement& placement, Geometry& geometry) {
@@ -142,6 +159,7 @@ void add_objects(std::span<const Mesh> meshes, std::span<const Instance> instanc
     first_slots.push_back(static_cast<int32_t>(geometry.attribute_slots.size()));
     for (const int32_t of_strands : {0, 1}) {
       for (const auto& [name, values] : of_strands != 0 ? mesh.strand_attributes : mesh.attributes) {
+        if (is_motion_attribute(name)) continue;
         std::vector<glm::vec4>& all = geometry.attribute_values;
         expect_room_for_attributes(all.size() + values.size());
         geometry.attribute_slots.push_back({attribute_id(name), static_cast<int32_t>(all.size()), of_strands});
@@ -182,11 +200,11 @@ Geometry lay_out_geometry(std::span<const Mesh> meshes, std::span<const Instance
   size_t vertices = 1;
   size_t extras = 1;
   size_t triangles = 1;
-  const auto place = [&](const Mesh& mesh, const glm::mat4x3& transform) {
+  const auto place = [&](const Mesh& mesh, const glm::mat4x3& transform, std::span<const glm::mat4x3> steps = {}) {
     const MeshRange range{static_cast<uint32_t>(vertices), static_cast<uint32_t>(mesh.positions.size()),
                           static_cast<uint32_t>(triangles), static_cast<uint32_t>(mesh.triangles.size())};
-    placements.push_back({&mesh, transform, range, static_cast<int32_t>(extras - vertices)});
-    vertices += mesh.positions.size();
+    placements.push_back({&mesh, transform, range, static_cast<int32_t>(extras - vertices), steps});
+    vertices += mesh.positions.size() * vertex_steps(mesh, steps);
     extras += has_extras(mesh) ? mesh.positions.size() : 0;
     triangles += mesh.triangles.size();
     expect_room(triangles, vertices);
@@ -201,7 +219,7 @@ Geometry lay_out_geometry(std::span<const Mesh> meshes, std::span<const Instance
   for (size_t i = 0; i < instances.size(); ++i) {
     const Instance& instance = instances[i];
     const bool keeps_shape = meshes[instance.mesh].kind == MeshKind::kTriangles || scales_evenly(instance.transform);
-    const double scale = copied[instance.mesh] && keeps_shape ? 0 : least_scale(instance.transform);
+    const double scale = copied[instance.mesh] && keeps_shape ? 0 : least_scale(instance);
     const bool is_copy = scale < least_shared;
     const Mesh& mesh = is_copy && !leaves_area(instance.transform) ? nothing : meshes[instance.mesh];
     Part part{.material = static_cast<int32_t>(instance.material), .flags = flags[i]};
@@ -215,13 +233,14 @@ Geometry lay_out_geometry(std::span<const Mesh> meshes, std::span<const Instance
       part.row_y = glm::row(instance.transform, 1);
       part.row_z = glm::row(instance.transform, 2);
     }
-    const size_t placement = is_copy ? place(mesh, instance.transform) : *shared[instance.mesh];
+    const size_t placement = is_copy ? place(mesh, instance.transform, instance.motion) : *shared[instance.mesh];
     part.first_triangle = placements[placement].range.first_triangle;
     part.extra_offset = placements[placement].extra_offset;
     geometry.ranges.push_back(placements[placement].range);
     if (mesh.kind != MeshKind::kTriangles) describe_round_part(mesh, part, geometry.ranges.back());
     geometry.parts.push_back(part);
     geometry.any_flags |= part.flags;
+    add_motion(instance, vertex_steps(mesh, placements[placement].motion), geometry);
   }
   if (geometry.parts.empty()) {
     geometry.parts.emplace_back();
@@ -233,6 +252,13 @@ Geometry lay_out_geometry(std::span<const Mesh> meshes, std::span<const Instance
   geometry.triangles.resize(triangles);
   tbb::parallel_for(size_t{0}, placements.size(), [&](size_t i) { fill(placements[i], geometry); });
   prepare_solids(geometry);
+  if ((geometry.any_flags & Part::kBlurred) != 0) {
+    geometry.motions.resize(geometry.parts.size());
+    tbb::parallel_for(size_t{0}, placements.size(), [&](size_t i) {
+      const Placement& placed = placements[i];
+      fill_vertex_steps(*placed.mesh, placed.transform, placed.motion, placed.range, geometry);
+    });
+  }
   if ((geometry.any_flags & Part::kUsesGraph) != 0) add_objects(meshes, instances, geometry);
   return geometry;
 }
@@ -268,6 +294,7 @@ Geometry join_geometry(std::shared_ptr<const Geometry> still, const Geometry& ot
     });
     all.objects.resize(all.parts.size());
   }
+  join_motion(*still, others, all);
   all.still = std::move(still);
   return all;
 }
@@ -279,13 +306,14 @@ Bounds bounds_of_parts(const Geometry& geometry, Part::Flag flag) {
     const MeshRange& range = geometry.ranges[i];
     if ((flag != Part::kNone && (geometry.parts[i].flags & flag) == 0) || range.triangle_count == 0) continue;
     const auto [mesh, is_new] = meshes.try_emplace(range.first_vertex);
-    for (uint32_t vertex = 0; is_new && vertex < range.vertex_count; ++vertex) {
-      const Vertex& own = geometry.vertices[range.first_vertex + vertex];
-      const float radius = range.kind == MeshKind::kTriangles ? 0 : own.u;
-      mesh->second.include(own.position - radius);
-      mesh->second.include(own.position + radius);
+    for (const Vertex& vertex : is_new ? vertices_of_steps(geometry, i) : std::span<const Vertex>()) {
+      const float radius = range.kind == MeshKind::kTriangles ? 0 : vertex.u;
+      mesh->second.include(vertex.position - radius);
+      mesh->second.include(vertex.position + radius);
     }
-    for (const glm::vec3& corner : mesh->second.corners()) bounds.include(geometry.parts[i].to_world(corner));
+    for (const glm::mat4x3& transform : transforms_of_steps(geometry, i)) {
+      for (const glm::vec3& corner : mesh->second.corners()) bounds.include(transform * glm::vec4(corner, 1));
+    }
   }
   return bounds;
 }

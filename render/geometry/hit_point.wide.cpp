@@ -30,7 +30,7 @@ HitPoint::HitPoint(const Geometry& geometry, const SurfaceReader& reader, Surfac
     point_.footprint = pixel_width(viewer->camera, viewer->frame, travelled);
     point_.blur = fma(surroundings.spread, surface.distance, point_.footprint);
     if (const Mask from_camera = ray.is(kCameraRay); any(from_camera)) {
-      point_.ray.length -= select(from_camera, clipped_range(viewer->camera, -surface.view).start, 0.0F);
+      point_.ray.length -= select(from_camera, clipped_range(viewer->camera, -surface.view, reader.time()).start, 0.0F);
     }
   }
   surface.shading_point = &point_;
@@ -90,8 +90,7 @@ AttributeSample HitPoint::object_attribute(int32_t id) const {
 }
 
 Transform HitPoint::object_to_world() const {
-  const Lanes<PartObject> object = gather_records(geometry_.objects.data(), reader_.part());
-  const auto& [x, y, z] = std::array{object.row_x, object.row_y, object.row_z};
+  const auto [x, y, z] = reader_.object_rows();
   return {to_z_up({x.xyz.x, y.xyz.x, z.xyz.x}), to_z_up({x.xyz.y, y.xyz.y, z.xyz.y}),
           to_z_up({x.xyz.z, y.xyz.z, z.xyz.z}), to_z_up({x.w, y.w, z.w})};
 }

@@ -7,6 +7,7 @@
 
 #include "core/error.h"
 #include "render/geometry/displacement.h"
+#include "render/geometry/motion_steps.h"
 #include "render/geometry/round_meshes.h"
 #include "render/geometry/terrain_mesh.h"
 #include "scene/scene_blob.h"
@@ -53,9 +54,11 @@ class GeometryLoader {
     for (size_t i = 0; i < terrains.size(); ++i) {
       const TerrainObject& terrain = scene_.terrains[i];
       instances.push_back({static_cast<uint32_t>(meshes.size()), terrain.material, terrain.transform});
+      instances.back().motion = terrain.motion;
       meshes.push_back(terrain_mesh(terrains[i], terrain.extent));
     }
     if (scene_.dicing) displace(scene_, find_bitmap_, meshes, instances);
+    refine_motion(instances);
 
     // Working out the flags reads a mesh's colours, so it is done once for all its instances with one material.
     std::map<std::pair<uint32_t, uint32_t>, uint32_t> known;

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/wide_records.h"
-#include "render/geometry/geometry.h"
+#include "render/geometry/motion_lanes.h"
 #include "shaders/surface.h"
 
 namespace kiln::KILN_ISA {
@@ -55,6 +55,11 @@ class SurfaceReader {
   Int material() const { return material_; }
   Int flags() const { return flags_; }
   Int emitter() const { return emitter_; }
+
+  // Of the geometry's tables, at the hit's time.
+  Lanes<Vertex> vertex_at(Int index) const;
+  // Its instance's transform at that time, in a scene with graphs.
+  Lanes<TransformRows> object_rows() const;
 
   // In world space. Its front is the side that handedness x first_edge x second_edge points to.
   struct WorldTriangle {
@@ -114,6 +119,7 @@ class SurfaceReader {
            field(corners_[2]) * weights_.y;
   }
   Quad blend_extra(Quad Lanes<VertexExtra>::* member, const Vec2& at) const;
+  void deform();
   void move_to_world(Int part);
   // Of the second and third corners' weights.
   std::array<Vec3, 2> weight_gradients(const Vec3& face_normal) const;
@@ -127,6 +133,9 @@ class SurfaceReader {
   // Set only where a lane is instanced: the rows of the transform, and -1 if it mirrors.
   std::array<Vec3, 3> rows_;
   Float handedness_ = 1.0F;
+  // Set only where a lane is blurred: how far it goes between two steps, which adds to its rounding.
+  Vec3 travel_;
+  bool blurred_;
   bool instanced_;
   bool has_extras_;
   std::optional<Axis> axis_;  // if some lane is round

@@ -34,11 +34,46 @@ SurfaceReader::SurfaceReader(const Geometry& geometry, const Hit& hit)
   if (any(has_flag(flags_, Part::kRound))) read_axis();
   has_extras_ = any(has_flag(flags_, Part::kHasExtras));
   instanced_ = any(has_flag(flags_, Part::kInstanced));
+  blurred_ = any(has_flag(flags_, Part::kBlurred));
+  if (blurred_) deform();
   if (instanced_) move_to_world(hit.part);
 }
 
+Lanes<Vertex> SurfaceReader::vertex_at(Int index) const {
+  if (geometry_.motions.empty()) return gather_records(geometry_.vertices.data(), index);
+  const Lanes<PartMotion> motion = gather_records(geometry_.motions.data(), part_);
+  const TimeSegment segment(time_, motion.vertex_segments);
+  const Lanes<Vertex> from = gather_records(geometry_.vertices.data(), index + segment.before * motion.vertex_stride);
+  const Lanes<Vertex> to = gather_records(geometry_.vertices.data(), index + segment.after * motion.vertex_stride);
+  return {segment.blend(from.position, to.position), mix(from.u, to.u, segment.share),
+          segment.blend(from.normal, to.normal), from.v};
+}
+
+void SurfaceReader::deform() {
+  travel_ = Vec3(0.0F);
+  if (!any(has_flag(flags_, Part::kDeforms))) return;
+  for (Corner& corner : corners_) {
+    const Lanes<Vertex> vertex = vertex_at(corner.vertex);
+    travel_ = max(travel_, abs(vertex.position - corner.position));
+    corner.position = vertex.position;
+    corner.normal = vertex.normal;
+  }
+}
+
+Lanes<TransformRows> SurfaceReader::object_rows() const {
+  const Lanes<PartObject> object = gather_records(geometry_.objects.data(), part_);
+  Lanes<TransformRows> rows{object.row_x, object.row_y, object.row_z};
+  if (const Mask moves = has_flag(flags_, Part::kMoves); any(moves)) move_rows(geometry_, part_, time_, moves, rows);
+  return rows;
+}
+
 void SurfaceReader::move_to_world(Int part) {
-  const Lanes<Part> transform = gather_records(geometry_.parts.data(), part);
+  const Lanes<Part> still = gather_records(geometry_.parts.data(), part);
+  Lanes<TransformRows> transform{still.row_x, still.row_y, still.row_z};
+  if (blurred_) {
+    const Mask moves = has_flag(flags_, Part::kMoves) & has_flag(flags_, Part::kInstanced);
+    travel_ += move_rows(geometry_, part, time_, moves, transform);
+  }
   const Quad& x = transform.row_x;
   const Quad& y = transform.row_y;
   const Quad& z = transform.row_z;
@@ -104,6 +139,7 @@ void SurfaceReader::read(Surface& surface, const Vec3& origin, const Vec3& direc
   const Vec3 extent = abs(first_edge) + abs(second_edge);
   surface.clearance =
       fma(dot(abs(face), abs(corners_[0].position) + extent), 0x1p-20F, max_component(extent) * 0x1p-24F);
+  if (blurred_) surface.clearance = fma(dot(abs(face), travel_), 0x1p-21F, surface.clearance);
   if (any(has_flag(flags_, Part::kUsesTangents))) read_tangents(surface);
   surface.body.reset();
   if (axis_) read_round(surface, origin, direction);

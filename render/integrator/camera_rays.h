@@ -20,11 +20,32 @@ Vec2 panorama_point(const Camera& camera, const Vec3& direction);
 // In a polygon whose corners are on the unit circle.
 Vec2 sample_blades(const Camera& camera, const Vec2& random);
 
+// The time of a path that starts in this row of pixels.
+Float shutter_time(const Shutter& shutter, Size frame, Int row, Float random);
+
+// Where a camera that moves is at each lane's time.
+struct MovedCamera {
+  MovedCamera(const Camera& camera, Float time);
+
+  Frame axes;
+  Vec3 position;
+  Float film_scale;  // its half height then, over its usual one
+};
+
 // `at` is in pixels from the frame's top left corner, and `lens` is a random pair.
-KILN_INLINE Ray camera_ray(const Camera& camera, Size frame, const Vec2& at, const Vec2& lens) {
+KILN_INLINE Ray camera_ray(const Camera& camera, Size frame, const Vec2& at, const Vec2& lens, Float time = 0.0F) {
   const glm::vec2 pixel = camera.stretch * film_pixel(camera, frame);
-  const Float x = (at.x - 0.5F * static_cast<float>(frame.width)) * pixel.x + camera.shift.x;
-  const Float y = (0.5F * static_cast<float>(frame.height) - at.y) * pixel.y + camera.shift.y;
+  Float x = (at.x - 0.5F * static_cast<float>(frame.width)) * pixel.x + camera.shift.x;
+  Float y = (0.5F * static_cast<float>(frame.height) - at.y) * pixel.y + camera.shift.y;
+  Frame axes = axes_of(camera);
+  Vec3 position(camera.transform[3]);
+  if (!camera.motion.empty()) {
+    const MovedCamera moved(camera, time);
+    axes = moved.axes;
+    position = moved.position;
+    x *= moved.film_scale;
+    y *= moved.film_scale;
+  }
   Vec2 aperture{0.0F, 0.0F};
   if (camera.aperture_radius > 0) {
     const Vec2 unit = camera.blades >= 3 ? sample_blades(camera, lens) : sample_disc(lens);
@@ -37,16 +58,16 @@ KILN_INLINE Ray camera_ray(const Camera& camera, Size frame, const Vec2& at, con
     const Vec3 shift(aperture.x, aperture.y, 0.0F);
     local = {local.origin + shift, local.direction * camera.focus_distance - shift};
   }
-  const Frame axes = axes_of(camera);
-  return {axes.to_world(local.origin) + camera.transform[3], normalize(axes.to_world(local.direction))};
+  return {axes.to_world(local.origin) + position, normalize(axes.to_world(local.direction)), time};
 }
 
 // Outside a fisheye's circle, camera_ray() gives none.
 KILN_INLINE Mask sees_anything(const Ray& ray) { return dot(ray.direction, ray.direction) != 0.0F; }
 
 // How much depth a camera's ray gains with each metre. In a panorama, depth is distance.
-KILN_INLINE Float depth_along(const Camera& camera, const Vec3& direction) {
-  return camera.projection == Projection::kPlanar ? -dot(direction, camera.transform[2]) : 1.0F;
+KILN_INLINE Float depth_along(const Camera& camera, const Vec3& direction, Float time) {
+  if (camera.projection != Projection::kPlanar) return 1.0F;
+  return -dot(direction, camera.motion.empty() ? Vec3(camera.transform[2]) : MovedCamera(camera, time).axes.normal);
 }
 
 // The stretch of a ray that counts.
@@ -54,9 +75,9 @@ struct RayRange {
   Float start = 0.0F, end = kInfinity;
 };
 
-KILN_INLINE RayRange clipped_range(const Camera& camera, const Vec3& direction) {
+KILN_INLINE RayRange clipped_range(const Camera& camera, const Vec3& direction, Float time) {
   if (camera.near == 0 && !camera.far) return {};
-  const Float metres = 1.0F / depth_along(camera, direction);
+  const Float metres = 1.0F / depth_along(camera, direction, time);
   return {metres * camera.near, metres * camera.far.value_or(kInfinity)};
 }
 

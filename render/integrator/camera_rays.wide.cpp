@@ -1,5 +1,7 @@
 #include "render/integrator/camera_rays.h"
 
+#include "scene/finite.h"
+
 namespace kiln::KILN_ISA {
 namespace {
 
@@ -59,6 +61,29 @@ Vec3 panorama_direction(const Camera& camera, const Vec2& film) {
 }
 
 }  // namespace
+
+Float shutter_time(const Shutter& shutter, Size frame, Int row, Float random) {
+  Float time = random;
+  if (const std::vector<float>& quantiles = shutter.quantiles; !quantiles.empty()) {
+    const TimeSegment segment(random, static_cast<int32_t>(quantiles.size() - 1));
+    time = segment.blend(gather(quantiles.data(), segment.before), gather(quantiles.data(), segment.after));
+  }
+  const Float down = (to_float(row) + 0.5F) / static_cast<float>(frame.height);
+  return clamp(fma(time, shutter.row_exposure, down * (1 - shutter.row_exposure)), 0.0F, kBelowOne);
+}
+
+MovedCamera::MovedCamera(const Camera& camera, Float time) {
+  constexpr auto kNumbers = static_cast<int32_t>(scalars_in<CameraStep>());
+  const TimeSegment segment(time, static_cast<int32_t>(camera.motion.size() - 1));
+  const auto number = [&](int nth) {
+    const float* first = floats_of(camera.motion).data() + nth;
+    return mix(gather(first, segment.before * kNumbers), gather(first, segment.after * kNumbers), segment.share);
+  };
+  const auto column = [&](int nth) { return Vec3(number(3 * nth), number(3 * nth + 1), number(3 * nth + 2)); };
+  axes = {column(0), column(1), column(2)};
+  position = column(3);
+  film_scale = number(kNumbers - 1) / camera.half_height;
+}
 
 // Each direction has a lens of its own, at right angles to it, so what is sharp lies on a sphere.
 Ray panorama_ray(const Camera& camera, const Vec2& film, const Vec2& aperture) {

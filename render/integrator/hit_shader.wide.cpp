@@ -65,7 +65,7 @@ void HitShader::scatter(const Arrival& arrival) {
 
   const Sampler sampler = wave_.sampler(paths.id);
   const Receiver receiver{surface.start(surface.face_normal), surface.normal, cell_at(surface, paths.id)};
-  lighting_.begin(receiver, sampler, wave_.dimension(kKeyLightDimension));
+  lighting_.begin(receiver, sampler, wave_.dimension(kKeyLightDimension), reader.time());
   const Mask with_closures = paths.lanes & has_flag(reader.flags(), Part::kHasClosures);
   run_materials(arrival, with_closures);
 

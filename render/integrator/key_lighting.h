@@ -26,7 +26,8 @@ class KeyLighting final : public Shading {
 
   // Starts a batch. It may use kDimensions of the sampler's, from `dimension` on.
   static constexpr uint32_t kDimensions = 2;
-  KILN_INLINE void begin(const Receiver& receiver, const Sampler& sampler, uint32_t dimension) {
+  KILN_INLINE void begin(const Receiver& receiver, const Sampler& sampler, uint32_t dimension, Float time) {
+    time_ = time;
     receiver_ = &receiver;
     sampler_ = &sampler;
     dimension_ = dimension;
@@ -60,6 +61,7 @@ class KeyLighting final : public Shading {
   const Receiver* receiver_ = nullptr;
   const Sampler* sampler_ = nullptr;
   uint32_t dimension_ = 0;
+  Float time_ = 0.0F;
 
   std::array<ShadowRay, kMostShadowRays> rays_{};
   std::array<Float, kMostShadowRays> chances_{};

@@ -44,7 +44,7 @@ void KeyLighting::show_shadow_on_background(Mask lanes, const Surface& surface) 
   for (int i = 0; i < kCandidates && clusters > 0; ++i) {
     const auto step = static_cast<float>(i);
     const Vec2 at{(first.x + step) * (kBelowOne / kCandidates), fract(first.y + step * std::numbers::phi_v<float>)};
-    const KeyLight light = as_key_light(lights.sample(lights.choose(weights, at, lanes), open.position));
+    const KeyLight light = as_key_light(lights.sample(lights.choose(weights, at, time_, lanes), open.position));
     const Mask takes =
         offer_to_reservoir(luminance(light.strength) * max(dot(light.direction, open.normal), 0.0F), total, chance);
     chosen.shadow_direction = select(takes, light.shadow_direction, chosen.shadow_direction);
@@ -71,7 +71,7 @@ KeyLight KeyLighting::key_light(int index) {
     const LightSampler& lights = world.light_sampler();
     const auto weights =
         lights.weigh(unturned, {context_.guiding, unturned.cell}, world.light_tables().triangle_clusters);
-    return as_key_light(lights.sample(lights.choose(weights, random(), every), unturned.position));
+    return as_key_light(lights.sample(lights.choose(weights, random(), time_, every), unturned.position));
   }
   const KeySource& source = world.key_sources()[index];
   if (source.shape != Shape::kSun) {

@@ -41,7 +41,7 @@ class BlockTracer {
     for (Film* film : films()) *film = {};
     wave_.block_seed = mix_bits(mix_bits(mix_bits(Uint(context_.seed)) + block.y) + block.x).lanes()[0];
     wave_.media.clear();
-    camera_medium_ = medium_at(Vec3(context_.viewer.camera.transform[3]), Mask::every(true));
+    find_camera_medium();
     choose_pixels(block);
     for (int first = 0; first < context_.samples; first += kSamplesInWave) {
       const int samples = std::min(kSamplesInWave, context_.samples - first);
@@ -108,8 +108,16 @@ class BlockTracer {
     }
   }
 
-  Int medium_at(const Vec3& points, Mask lanes) {
-    return wave_.media.around(points, lanes, world_.geometry(), world_.caster());
+  Int medium_at(const Vec3& points, Float time, Mask lanes) {
+    return wave_.media.around(points, time, lanes, world_.geometry(), world_.caster());
+  }
+
+  // Each lane tries another time, since the camera may dive into water while the shutter is open.
+  void find_camera_medium() {
+    const Camera& camera = context_.viewer.camera;
+    const Float time = context_.has_motion ? Float::lane_index() * (kBelowOne / (kLanes - 1)) : 0.0F;
+    const Vec3 position = camera.motion.empty() ? Vec3(camera.transform[3]) : MovedCamera(camera, time).position;
+    camera_medium_ = medium_at(position, time, Mask::every(true));
   }
 
   // The first record is for the paths that have no chain.
@@ -139,8 +147,13 @@ class BlockTracer {
       const Sampler sampler = wave_.camera_sampler(id);
       const Vec2 random = sampler.pair(kPixelDimension);
       const Vec2 at{to_float(x) + (filter_offset(random.x) + 0.5F), to_float(y) + (filter_offset(random.y) + 0.5F)};
+      Float time = 0.0F;
+      if (context_.has_motion) {
+        time = shutter_time(camera.shutter, context_.viewer.frame, y, sampler.single(kTimeDimension));
+        wave_.set_time(id, time);
+      }
       const Ray ray = camera_ray(camera, context_.viewer.frame, at,
-                                 camera.aperture_radius > 0 ? sampler.pair(kLensDimension) : Vec2{});
+                                 camera.aperture_radius > 0 ? sampler.pair(kLensDimension) : Vec2{}, time);
       if (camera.projection != Projection::kPlanar) {
         // What lies outside a fisheye's circle is black, even in a transparent picture.
         if (context_.transparent) wave_.film.add(pixel, Color(0.0F), 1.0F, lanes & !sees_anything(ray));
@@ -148,8 +161,9 @@ class BlockTracer {
       }
       Paths started{lanes, {ray.origin, Vec3(0.0F), 0}, 0.0F, ray.direction, kInfinity, Color(1.0F), id};
       // An orthographic camera's rays start in many places, which is worth finding out only where it shows.
-      const Int medium =
-          camera.orthographic && wave_.media.any_absorbs() ? medium_at(ray.origin, lanes) : camera_medium_;
+      const bool varies =
+          (camera.orthographic && wave_.media.any_absorbs()) || any(camera_medium_ != camera_medium_.lanes()[0]);
+      const Int medium = varies ? medium_at(ray.origin, time, lanes) : camera_medium_;
       if (any(medium != Media::kAir)) started.chain = Chain::in_medium(medium).store(wave_.chains, lanes);
       started.push_to(wave_.paths);
     }
@@ -194,10 +208,11 @@ class BlockTracer {
       if ((any_flags & Part::kHidden) != 0) {
         options.visibility = visibility_of(wave_.histories.load(id.number(), wave_.bounce).kinds);
       }
-      const RayRange range = from_camera ? clipped_range(context_.viewer.camera, stored.direction) : RayRange();
+      const Float time = wave_.time(id);
+      const RayRange range = from_camera ? clipped_range(context_.viewer.camera, stored.direction, time) : RayRange();
       options.start = range.start;
       RayCaster::Result result =
-          world_.caster().intersect({stored.origin, stored.direction, wave_.time(id)}, lanes, kind, range.end, options);
+          world_.caster().intersect({stored.origin, stored.direction, time}, lanes, kind, range.end, options);
       Int depth = wave_.transparent_depth(id, /*bounces_ago=*/1);
       count_crossings(first, lanes, result.cutouts, depth);
       AddedLamps lamps;

@@ -96,7 +96,7 @@ void Scatterer::aim_from_start(Ray& ray, Float& reach) const {
 
 Int Scatterer::sample_light(const Copy& copy) {
   const LightSampler::Choice choice =
-      lights_.choose(weights_, copy.sampler.pair(wave_.dimension(kLightDimension)), copy.lanes);
+      lights_.choose(weights_, copy.sampler.pair(wave_.dimension(kLightDimension)), vertex_.reader.time(), copy.lanes);
   const LightSample light =
       lights_.sample(choice, receiver_.position, wave_.light_path(vertex_.history, vertex_.reader.part()));
   if (wave_.context.world->frosted_glass()) sample_frosted_glass(copy, choice, light);

@@ -136,7 +136,7 @@ class VolumeScatterer {
   Float sample_light(Vertex vertex) {
     const LightSampler::Weights weights = weigh_lights(receiver_at(vertex.distance));
     const LightSampler::Choice choice = world_.light_sampler().choose(
-        weights, sampler_.pair(wave_.volume_dimension(kVolumeLightDimension)), vertex.lanes);
+        weights, sampler_.pair(wave_.volume_dimension(kVolumeLightDimension)), wave_.time(paths_.id), vertex.lanes);
     vertex.lanes &= choice.chance > 0.0F;
     Float share = 1.0F;
     if (world_.equiangular().has_lights()) {

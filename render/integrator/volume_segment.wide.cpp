@@ -84,7 +84,7 @@ EquiangularSampler::Sample VolumeSegment::sample_near_lamp(const EquiangularSamp
   // The light and the distance matter most, so they are stratified together.
   const Vec2 random = sampler.pair(wave_.volume_dimension(kEquiangularDimension));
   const Float on_light = sampler.single(wave_.volume_dimension(kEquiangularLightDimension));
-  return wave_.context.world->equiangular().sample(stretch, {random.x, on_light}, random.y,
+  return wave_.context.world->equiangular().sample(wave_.time(paths.id), stretch, {random.x, on_light}, random.y,
                                                    scatters & (stretch.start < stretch.end));
 }
 

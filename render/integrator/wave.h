@@ -165,6 +165,8 @@ struct Wave {
   Film albedo, normal;  // if the frame has guides
   // How much noise shows in each pixel: one for the darkest that matter, and less for brighter ones.
   std::array<float, Film::kPixels> sensitivity{};
+  // Of each camera ray, if anything moves.
+  std::array<float, size_t{Film::kPixels} * kSamplesInWave> times{};
 
   Queue<QueuedPath> paths, next_paths;
   Queue<QueuedHit> hits;  // one for each path
@@ -207,8 +209,11 @@ struct Wave {
   KILN_INLINE Sampler camera_sampler(PathId id) const {
     return sampler(PathId::of(id.pixel(), id.sample() >> context.camera_ray_shift));
   }
-  KILN_INLINE Float time(PathId id) const {
-    return context.has_motion ? camera_sampler(id).single(kTimeDimension) : 0.0F;
+  KILN_INLINE Float time(PathId id) const { return context.has_motion ? gather(times.data(), id.camera_ray()) : 0.0F; }
+  KILN_INLINE void set_time(PathId id, Float time) {
+    const auto places = id.camera_ray().lanes();
+    const auto values = time.lanes();
+    for (int lane = 0; lane < kLanes; ++lane) times[places[lane]] = values[lane];
   }
   // The see-through surfaces before the paths' latest hits, or with `bounces_ago` before earlier ones.
   KILN_INLINE Int transparent_depth(PathId id, int bounces_ago = 0) const {

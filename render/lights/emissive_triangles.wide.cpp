@@ -6,6 +6,7 @@
 #include <map>
 
 #include "core/wide_sampling.h"
+#include "render/geometry/motion_steps.h"
 
 namespace kiln::KILN_ISA {
 namespace {
@@ -25,7 +26,7 @@ std::vector<glm::vec3> mean_radiances(const Geometry& geometry, const Materials&
       const float step = static_cast<float>(point) + 0.5F;
       const Vec2 weights =
           sample_triangle({step / static_cast<float>(points), fract(step * std::numbers::phi_v<float>)});
-      const Hit hit{part, select(lanes, Int::lane_index() + first, 0), weights};
+      const Hit hit{part, select(lanes, Int::lane_index() + first, 0), weights, 0.5F};
       // A graph may glow on one side only, so the points take turns.
       const auto [corner, first_edge, second_edge, handedness] = SurfaceReader(geometry, hit).triangle();
       const Vec3 aside = normalize(cross(first_edge, second_edge)) * (point % 2 == 0 ? 1.0F : -1.0F);
@@ -52,10 +53,13 @@ struct EmissiveMesh {
 EmissiveMesh add_emissive_mesh(const Geometry& geometry, const Materials& materials, int part, LightTables& tables) {
   EmissiveMesh mesh{.first_sum = static_cast<int32_t>(tables.triangle_sums.size())};
   std::vector<double> sums{0};
+  // One that deforms is measured half way through.
+  const PartMotion motion = geometry.motions.empty() ? PartMotion() : geometry.motions[part];
+  const Vertex* step = geometry.vertices.data() + motion.vertex_segments / 2 * motion.vertex_stride;
   for (uint32_t index = geometry.parts[part].first_triangle;
        const glm::vec3& radiance : mean_radiances(geometry, materials, part)) {
     const glm::uvec3& vertices = geometry.triangles[index++].vertices;
-    const auto corner = [&](int i) { return glm::dvec3(geometry.vertices[vertices[i]].position); };
+    const auto corner = [&](int i) { return glm::dvec3(step[vertices[i]].position); };
     const glm::dvec3 across =
         glm::cross(corner(1) - corner(0), corner(2) - corner(0)) * (double{radiance.x + radiance.y + radiance.z} / 6);
     const double power = glm::length(across);
@@ -84,7 +88,8 @@ EmissiveInstance place_emissive_mesh(const EmissiveMesh& mesh, const Geometry& g
           .triangles = static_cast<int32_t>(geometry.ranges[index].triangle_count),
           .two_sided = two_sided ? 1 : 0,
           .centre = part.to_world(mesh.centre),
-          .variance = static_cast<float>(mesh.variance * (squares.x + squares.y + squares.z) / 3),
+          .variance = static_cast<float>(mesh.variance * (squares.x + squares.y + squares.z) / 3 +
+                                         variance_of_motion(geometry, index)),
           .intensity = static_cast<float>(power / 4)};
 }
 
@@ -135,7 +140,7 @@ void add_emissive_triangles(Geometry& geometry, const Materials& materials, Ligh
     const Part& part = geometry.parts[index];
     if ((part.flags & (Part::kEmits | Part::kCameraOnly | Part::kRound)) != Part::kEmits) continue;
     if (geometry.ranges[index].triangle_count == 0) continue;
-    if ((part.flags & Part::kInstanced) == 0) {
+    if ((part.flags & (Part::kInstanced | Part::kBlurred)) == 0) {
       add_triangles(geometry, materials, index, tables);
       continue;
     }

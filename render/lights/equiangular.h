@@ -34,7 +34,7 @@ class EquiangularSampler {
     Float density;  // of the emitter and the distance together
     Float total;    // density() needs it back
   };
-  Sample sample(const Stretch& stretch, const Vec2& for_light, Float for_distance, Mask lanes) const;
+  Sample sample(Float time, const Stretch& stretch, const Vec2& for_light, Float for_distance, Mask lanes) const;
   Float density(const Stretch& stretch, Float total, Int emitter, Float distance) const;
 
  private:

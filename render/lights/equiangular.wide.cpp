@@ -127,8 +127,8 @@ KILN_INLINE Int EquiangularSampler::pivot_of(Int emitter, Int cluster) const {
   return select(is_lamp, emitter + (static_cast<int>(tables_.clusters.size()) - tables_.first_area_light()), cluster);
 }
 
-EquiangularSampler::Sample EquiangularSampler::sample(const Stretch& stretch, const Vec2& for_light, Float for_distance,
-                                                      Mask lanes) const {
+EquiangularSampler::Sample EquiangularSampler::sample(Float time, const Stretch& stretch, const Vec2& for_light,
+                                                      Float for_distance, Mask lanes) const {
   LightSampler::Weights weights;
   weights.clusters = static_cast<int>(tables_.clusters.size());
   weights.total = 0.0F;
@@ -139,7 +139,7 @@ EquiangularSampler::Sample EquiangularSampler::sample(const Stretch& stretch, co
     }
     weights.running[i] = weights.total;
   }
-  Sample sample{lights_.choose(weights, for_light, lanes), 0.0F, 0.0F, weights.total};
+  Sample sample{lights_.choose(weights, for_light, time, lanes), 0.0F, 0.0F, weights.total};
   LightSampler::Choice& choice = sample.choice;
   if (!any(choice.chance > 0.0F)) return sample;
   const PivotView view(gather_records(pivots_.data(), pivot_of(choice.emitter, choice.cluster)), stretch);

@@ -41,11 +41,12 @@ class LightSampler {
     Float chance;  // zero if there is none
     Float cluster_chance;
     Vec2 on_emitter;
+    Float time;  // the path's
   };
-  Choice choose(const Weights& weights, const Vec2& random, Mask lanes) const;
+  Choice choose(const Weights& weights, const Vec2& random, Float time, Mask lanes) const;
   // Its density includes the choice's chance. A null path stands for a glossy ray from no part.
   LightSample sample(const Choice& choice, const Vec3& position, const LightPath* path = nullptr) const;
-  // One light, for certain.
+  // One lamp, for certain.
   LightSample sample(Shape shape, int index, const Vec3& position, const Vec2& random) const;
 
   // A ray that a BSDF sample sent from a receiver.
@@ -92,9 +93,10 @@ class LightSampler {
   Color found_share(const Finder& finder, int32_t controls, Int emitter, Float distance, Float density,
                     Mask lanes) const;
 
-  LightSample sample_shape(Shape shape, Int index, const Vec3& position, const Vec2& random, Mask lanes) const;
+  LightSample sample_shape(Shape shape, Int index, const Vec3& position, const Vec2& random, Float time,
+                           Mask lanes) const;
   LightSample sample_triangle_light(Int index, const Vec3& position, const Vec2& random, Mask lanes) const;
-  LightSample sample_instance(Int index, const Vec3& position, const Vec2& random, Mask lanes) const;
+  LightSample sample_instance(Int index, const Vec3& position, const Vec2& random, Float time, Mask lanes) const;
   Mask is_in_sky_sun(const Vec3& direction) const;
 
   // These are in light_controls.wide.cpp.

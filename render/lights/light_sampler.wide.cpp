@@ -111,7 +111,7 @@ LightSampler::Weights LightSampler::weigh(const Receiver& receiver, const Guidin
   return weights;
 }
 
-LightSampler::Choice LightSampler::choose(const Weights& weights, const Vec2& random, Mask lanes) const {
+LightSampler::Choice LightSampler::choose(const Weights& weights, const Vec2& random, Float time, Mask lanes) const {
   const auto& [running, clusters, total] = weights;
   const Float target = random.x * total;
   Int chosen = 0;
@@ -136,14 +136,15 @@ LightSampler::Choice LightSampler::choose(const Weights& weights, const Vec2& ra
           .index = emitter.index,
           .chance = select(lanes, emitter.share * (end - start) / total, 0.0F),
           .cluster_chance = (end - start) / total,
-          .on_emitter = {reuse(in_cluster, emitter.start, emitter.share), random.y}};
+          .on_emitter = {reuse(in_cluster, emitter.start, emitter.share), random.y},
+          .time = time};
 }
 
 LightSample LightSampler::sample(const Choice& choice, const Vec3& position, const LightPath* path) const {
   LightSample sample{Vec3(0.0F), 0.0F, Color(0.0F), 0.0F, Mask::every(false)};
   for_each_distinct(choice.shape, choice.chance > 0.0F, [&](int shape, Mask own) {
-    const LightSample part =
-        sample_shape(static_cast<Shape>(shape), select(own, choice.index, 0), position, choice.on_emitter, own);
+    const LightSample part = sample_shape(static_cast<Shape>(shape), select(own, choice.index, 0), position,
+                                          choice.on_emitter, choice.time, own);
     sample = {select(own, part.direction, sample.direction),
               select(own, part.length, sample.length),
               select(own, part.radiance, sample.radiance),
@@ -157,7 +158,7 @@ LightSample LightSampler::sample(const Choice& choice, const Vec3& position, con
 }
 
 LightSample LightSampler::sample(Shape shape, int index, const Vec3& position, const Vec2& random) const {
-  LightSample sample = sample_shape(shape, index, position, random, Mask::every(true));
+  LightSample sample = sample_shape(shape, index, position, random, 0.0F, Mask::every(true));
   if (tables_.has_controls) apply_controls(sample, position, nullptr);
   return sample;
 }
@@ -166,14 +167,14 @@ KILN_INLINE Mask LightSampler::is_in_sky_sun(const Vec3& direction) const {
   return tables_.sky_sun < 0 ? Mask::every(false) : is_in_disc(tables_.suns[tables_.sky_sun], direction);
 }
 
-LightSample LightSampler::sample_shape(Shape shape, Int index, const Vec3& position, const Vec2& random,
+LightSample LightSampler::sample_shape(Shape shape, Int index, const Vec3& position, const Vec2& random, Float time,
                                        Mask lanes) const {
   if (shape == Shape::kTriangle) return sample_triangle_light(index, position, random, lanes);
   if (shape == Shape::kAreaLight) return sample_light(tables_.area_lights.data(), index, position, random, lanes);
   if (shape == Shape::kPointLight) return sample_light(tables_.point_lights.data(), index, position);
   if (shape == Shape::kSphereLight) return sample_light(tables_.sphere_lights.data(), index, position, random);
   if (shape == Shape::kSun) return sample_light(tables_.suns.data(), index, random);
-  if (shape == Shape::kInstance) return sample_instance(index, position, random, lanes);
+  if (shape == Shape::kInstance) return sample_instance(index, position, random, time, lanes);
   LightSample sample = PatchLanes(tables_, index).sample(environment_, random);
   sample.density = select(is_in_sky_sun(sample.direction), 0.0F, sample.density);
   sample.controls = tables_.sky_controls;
@@ -194,7 +195,8 @@ LightSample LightSampler::sample_triangle_light(Int index, const Vec3& position,
   return sample;
 }
 
-LightSample LightSampler::sample_instance(Int index, const Vec3& position, const Vec2& random, Mask lanes) const {
+LightSample LightSampler::sample_instance(Int index, const Vec3& position, const Vec2& random, Float time,
+                                          Mask lanes) const {
   const Lanes<EmissiveInstance> instance = gather_records(tables_.instances.data(), index);
   const auto sum = [&](Int primitive) { return gather(tables_.triangle_sums.data(), instance.first_sum + primitive); };
   // Choosing the instance may have used most of the bits of random.x.
@@ -207,7 +209,7 @@ LightSample LightSampler::sample_instance(Int index, const Vec3& position, const
   }
   const Float start = sum(primitive);
   const Float chance = sum(primitive + 1) - start;
-  const Hit hit{instance.part, primitive, sample_triangle({random.x, reuse(random.y, start, chance)})};
+  const Hit hit{instance.part, primitive, sample_triangle({random.x, reuse(random.y, start, chance)}), time};
   LightSample sample =
       sample_flat(SurfaceReader(geometry_, hit).triangle(), hit.weights, kTriangleShare,
                   emitted_radiance(geometry_, materials_, hit, position, lanes), instance.two_sided != 0, position);

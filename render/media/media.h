@@ -39,7 +39,7 @@ class Media {
   // The medium beyond a face. The other lanes keep theirs.
   Int beyond(Int medium, const SurfaceReader& face, Mask front, Mask lanes);
   // The medium at some points, judged by the faces above them, so that the sea may be a single sheet.
-  Int around(const Vec3& points, Mask lanes, const Geometry& geometry, const RayCaster& caster);
+  Int around(const Vec3& points, Float time, Mask lanes, const Geometry& geometry, const RayCaster& caster);
 
  private:
   Int along(Ray ray, Mask lanes, const Geometry& geometry, const RayCaster& caster);

@@ -47,11 +47,11 @@ Int Media::beyond(Int medium, const SurfaceReader& face, Mask front, Mask lanes)
 }
 
 // Three rays must agree, so that a skylight is not taken for the sea. None runs along a wall.
-Int Media::around(const Vec3& points, Mask lanes, const Geometry& geometry, const RayCaster& caster) {
+Int Media::around(const Vec3& points, Float time, Mask lanes, const Geometry& geometry, const RayCaster& caster) {
   if ((geometry.any_flags & Part::kHoldsMedium) == 0) return kAir;
-  Int medium = along({points, normalize(Vec3(0.0137F, 1.0F, 0.0071F))}, lanes, geometry, caster);
+  Int medium = along({points, normalize(Vec3(0.0137F, 1.0F, 0.0071F)), time}, lanes, geometry, caster);
   for (const float side : {-1.0F, 1.0F}) {
-    const Ray aslant{points, normalize(Vec3(1.7F * side, 1.0F, 1.3F * side))};
+    const Ray aslant{points, normalize(Vec3(1.7F * side, 1.0F, 1.3F * side)), time};
     medium = select(along(aslant, lanes & (medium != kAir), geometry, caster) != kAir, medium, kAir);
   }
   return medium;

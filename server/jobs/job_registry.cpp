@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <ctime>
+#include <map>
 
 #include "core/farm_errors.h"
 #include "core/text.h"
@@ -43,10 +44,16 @@ void check_spec(const v1::JobSpec& spec) {
 
 int64_t memory_need(const TaskGraph& graph, const Pins& inputs) {
   int64_t largest = 0;
-  for (const Stage& stage : graph.plan().stages) {
+  const auto size_of = [&](const std::vector<Hash>& assets) {
     int64_t bytes = 0;
-    for (const Hash& asset : stage.assets) bytes += inputs.size_of(asset);
-    largest = std::max(largest, bytes);
+    for (const Hash& asset : assets) bytes += inputs.size_of(asset);
+    return bytes;
+  };
+  std::map<const std::vector<Hash>*, int64_t> shared{{nullptr, 0}};
+  for (const Stage& stage : graph.plan().stages) {
+    const auto [bytes, is_new] = shared.try_emplace(stage.shared_assets.get());
+    if (is_new) bytes->second = size_of(*stage.shared_assets);
+    largest = std::max(largest, bytes->second + size_of(stage.assets));
   }
   return kMemoryPerAssetByte * largest;
 }

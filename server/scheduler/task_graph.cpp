@@ -30,11 +30,14 @@ Hash stage_digest(const Plan& plan, const Stage& stage, std::string_view version
 TaskGraph::TaskGraph(Plan plan, const EngineVersion& engine) : plan_(std::move(plan)), first_tasks_{0} {
   check_plan_limits(plan_);
   std::unordered_set<Hash> blobs;
+  std::unordered_set<const std::vector<Hash>*> shared{nullptr};
   for (const Stage& stage : plan_.stages) {
     const int tasks = stage.given_tiles.empty() ? stage.tiling.count() : 0;
     stages_.push_back({.digest = stage_digest(plan_, stage, engine.of_kernel(stage.kernel)), .unfinished = tasks});
     first_tasks_.push_back(first_tasks_.back() + tasks);
     blobs.insert(stage.assets.begin(), stage.assets.end());
+    if (shared.insert(stage.shared_assets.get()).second)
+      blobs.insert(stage.shared_assets->begin(), stage.shared_assets->end());
     blobs.insert(stage.given_tiles.begin(), stage.given_tiles.end());
   }
   if (std::ssize(blobs) > limits::kBlobsPerJob) {

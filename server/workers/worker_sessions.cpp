@@ -28,6 +28,7 @@ void describe(const Plan& plan, const Stage& stage, v1::StageSpec& spec) {
   spec.set_kernel(stage.kernel);
   spec.set_parameters(stage.parameters.dump());
   spec.set_assets(pack(stage.assets));
+  if (stage.shared_assets) spec.mutable_assets()->append(pack(*stage.shared_assets));
   *spec.mutable_tiling() = to_message(stage.tiling);
   for (const auto& [index, reach] : stage.inputs) {
     v1::StageSource& source = *spec.add_sources();

@@ -241,15 +241,12 @@ class Instances(harness.Case):
             setattr(bpy.context.view_layer.layer_collection.children[-1], setting, True)
         self.assert_matches_cycles(samples=32)
 
-    def test_hair_points_and_moving_blur_are_problems_but_still_blur_is_not(self) -> None:
-        self.scene.render.use_motion_blur = True
+    def test_hair_points_are_problems(self) -> None:
         cube = harness.cube(name="Beast")
         self.assertEqual(self.problems(), [])
-        cube.keyframe_insert("location")
         cube.modifiers.new("Fur", "PARTICLE_SYSTEM").particle_system.settings.type = "HAIR"
         geometry_nodes(harness.plane(name="Dust"), lambda graph: graph.node("GeometryNodePoints"))
         expected = [
-            'scene "Scene": Kiln has no Motion Blur',
             'object "Beast": Kiln does not render hair',
             'object "Dust": Kiln does not render point clouds',
         ]

@@ -55,7 +55,7 @@ class LightSampling : public testing::Test {
     const LightSampler::Weights weights = sampler.weigh(receiver, {guiding, receiver.cell}, clusters);
 
     const auto draw = [&](const Vec2& random) {
-      const LightSample sample = sampler.sample(sampler.choose(weights, random, every), receiver.position);
+      const LightSample sample = sampler.sample(sampler.choose(weights, random, 0.0F, every), receiver.position);
       return Drawn{sample.direction, (sample.density > 0.0F) & (sample.radiance.x > 0.0F)};
     };
     const auto density = [&](const Vec3& direction) {
