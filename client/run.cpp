@@ -38,9 +38,7 @@ void check_kind(const std::string& kind, const RunRequest& request) {
   if ((kind == "terrain") == request.bake) return;
   const std::string file = request.job.file.string();
   if (request.bake) throw InputError("{}: this is a {} job; use `kiln render`", file, kind);
-  throw InputError(
-      R"({}: this is a terrain job; use `kiln bake`, or render the job {{"objects": [{{"terrain": {}}}]}})", file,
-      Value(file).dump());
+  throw InputError("{}: --set cannot make it a terrain job; use `kiln bake`", file);
 }
 
 // Turns the job's first preset to this engine, keeping its colour and layers, or else adds one for the job's ground.
@@ -56,9 +54,10 @@ std::string preset_override(const Value& job, const std::string& preset) {
 // The kind is checked before the job is loaded, or the wrong command's options would be refused as unknown keys.
 JobRequest job_to_load(const RunRequest& request) {
   ImportLog log;
-  const JobFile file(request.job.file, request.job.overrides, log);
+  const JobFile file(request.job.file, request.job.overrides, log, !request.bake);
   check_kind(file.kind(), request);
   JobRequest job = request.job;
+  job.shows_terrain = !request.bake;
   if (!request.preset.empty()) job.overrides.push_back(preset_override(file.written(), request.preset));
   return job;
 }

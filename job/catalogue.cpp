@@ -10,6 +10,7 @@
 #include "job/staging/lights.h"
 #include "job/staging/objects.h"
 #include "shaders/families.h"
+#include "shaders/support/ground_layers.h"
 
 namespace kiln {
 namespace {
@@ -39,6 +40,7 @@ constexpr auto kTopics = std::to_array<Topic>({
     {"panorama", "Panoramas", panorama_family},
     {"light", "Lights", light_family},
     {"material", "Materials", material_family},
+    {"layer", "Layers of ground", ground_layer_family},
     {"texture", "Textures", texture_family},
     {"effect", "Post effects", effect_family},
     {"tonemap", "Tone maps", tone_map_family},

@@ -86,7 +86,7 @@ Value import_render_job(const JobFile& file, ImportLog& log, BlobSink& blobs, Mi
 
 Job load_job(const JobRequest& request, BlobSink& blobs, const std::stop_token& stop, MipmapCache* mipmaps) {
   ImportLog log;
-  const JobFile file(request.file, request.overrides, log);
+  const JobFile file(request.file, request.overrides, log, request.shows_terrain);
   const std::string kind = file.kind();
   Value settings;
   std::string compositor;

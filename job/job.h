@@ -17,6 +17,8 @@ struct JobRequest {
   std::filesystem::path file;
   // Each is "key.path=value", applied in order before the job is checked. Flags such as --samples become these.
   std::vector<std::string> overrides;
+  // Whether a terrain job is to be rendered, and not baked.
+  bool shows_terrain = false;
 };
 
 struct Job {

@@ -42,7 +42,8 @@ void refuse_if_folder(const std::filesystem::path& path) {
 
 }  // namespace
 
-JobFile::JobFile(const std::filesystem::path& file, const std::vector<std::string>& overrides, ImportLog& log)
+JobFile::JobFile(const std::filesystem::path& file, const std::vector<std::string>& overrides, ImportLog& log,
+                 bool shows_terrain)
     : file_(file),
       log_(log),
       context_{.locate = [this](const std::string& place) { return locate(place); },
@@ -61,6 +62,10 @@ JobFile::JobFile(const std::filesystem::path& file, const std::vector<std::strin
     if (!written_.is_object()) throw InputError("{}: a job must be a JSON object, in braces", shown(file));
     // Editors look for it.
     written_ = written_.with("$schema", {});
+    if (shows_terrain && written_["kind"] == "terrain") {
+      text_.reset();
+      written_ = Value::object({{"objects", Value::list({Value::object({{"terrain", file.filename().string()}})})}});
+    }
   }
   for (const std::string& assignment : overrides) {
     Overridden overridden = apply_override(written_, assignment);
@@ -75,11 +80,12 @@ std::string JobFile::kind() const {
   return check_object({.parameters = kKind}, Value::object({{"kind", written_["kind"]}}), context_)["kind"].text();
 }
 
-Value JobFile::import_terrain(BlobSink& blobs) const {
+Value JobFile::import_terrain(BlobSink& blobs, bool with_models) const {
   return import_terrain_job(written_, folder_, context_, blobs,
                             {.is_preview = std::ranges::count(overridden_places_, "size") > 0,
                              .warn = [this](const std::string& warning) { log_.warn(file_, warning); },
-                             .note_file = [this](const std::filesystem::path& file) { log_.note(file); }});
+                             .note_file = [this](const std::filesystem::path& file) { log_.note(file); },
+                             .with_models = with_models});
 }
 
 bool JobFile::is_overridden(const std::string& place) const {

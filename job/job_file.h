@@ -24,7 +24,9 @@ Overridden apply_override(const Value& job, std::string_view assignment);
 // A job as the user wrote it, in a file and on the command line. A bare model is the job that has it as its scene.
 class JobFile {
  public:
-  JobFile(const std::filesystem::path& file, const std::vector<std::string>& overrides, ImportLog& log);
+  // With `shows_terrain`, a terrain job likewise is the render job that has it as its object.
+  JobFile(const std::filesystem::path& file, const std::vector<std::string>& overrides, ImportLog& log,
+          bool shows_terrain = false);
   JobFile(const JobFile&) = delete;
   JobFile& operator=(const JobFile&) = delete;
 
@@ -39,7 +41,7 @@ class JobFile {
   const CheckContext& context() const { return context_; }
 
   // The settings of a terrain job.
-  Value import_terrain(BlobSink& blobs) const;
+  Value import_terrain(BlobSink& blobs, bool with_models = false) const;
 
  private:
   std::string locate(const std::string& place) const;

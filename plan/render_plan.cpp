@@ -4,6 +4,7 @@
 #include "core/output_id.h"
 #include "core/render_block.h"
 #include "plan/plan.h"
+#include "plan/terrain_inputs.h"
 #include "scene/kernel_parameters.h"
 #include "scene/settings.h"
 #include "shaders/effect.h"
@@ -53,11 +54,10 @@ class RenderPlanner {
  public:
   RenderPlanner(const RenderSettings& settings, const PlanOptions& options)
       : settings_(settings), options_(options), view_{settings.size, settings.region()} {
-    for (const Value& terrain : settings.terrains) {
-      terrains_.push_back({plan_terrain_surface(plan_, terrain, options), Reach::everything()});
-      terrain_names_.push_back(Hash::of(terrain.dump()));
+    for (size_t i = 0; i < settings.terrains.size(); ++i) {
+      const Value contents = i < settings.terrain_contents.size() ? settings.terrain_contents[i] : Value();
+      terrains_.emplace_back(plan_, settings.terrains[i], contents, options);
     }
-    trace_inputs_ = terrains_;
     if (!settings.texture_tiles.empty()) add_texture_tiles();
     if (settings.environment_map && std::ranges::count(settings.material_types, "prefiltered") > 0)
       add_irradiance(*settings.environment_map);
@@ -117,16 +117,24 @@ class RenderPlanner {
                                  .assets = {map},
                                  .tiling = {kIrradianceGrid, {kIrradianceGrid.width, kIrradianceGrid.height / 4}},
                                  .cell_cost = 2000});
-    trace_inputs_.push_back({stage, Reach::everything()});
+    irradiance_ = {stage, Reach::everything()};
+  }
+
+  static glm::ivec2 focus_of(const StagedFrame& frame, size_t terrain) {
+    return terrain < frame.terrain_focus.size() ? frame.terrain_focus[terrain] : glm::ivec2(0);
   }
 
   ViewParameters view_parameters(const StagedFrame& frame, const View& view) const {
-    return {frame.scene, terrain_names_, view.frame, {view.crop.x, view.crop.y}};
+    std::vector<Hash> names(terrains_.size());
+    for (size_t i = 0; i < names.size(); ++i) names[i] = terrains_[i].name(focus_of(frame, i));
+    return {frame.scene, names, view.frame, {view.crop.x, view.crop.y}};
   }
 
   Stage stage_on_scene(const StagedFrame& frame, const Value& parameters) const {
     Stage stage{.parameters = parameters, .assets = {frame.scene}, .shared_assets = shared_assets_};
     stage.assets.insert(stage.assets.end(), frame.assets.begin(), frame.assets.end());
+    for (size_t i = 0; i < terrains_.size(); ++i)
+      std::ranges::copy(terrains_[i].inputs(focus_of(frame, i)), std::back_inserter(stage.inputs));
     return stage;
   }
 
@@ -147,7 +155,7 @@ class RenderPlanner {
     stage.kernel = "render.trace";
     stage.label = label;
     stage.tiling = traced_tiling(view.crop.size(), options_.tile, samples);
-    stage.inputs = trace_inputs_;
+    if (irradiance_) stage.inputs.push_back(*irradiance_);
     stage.cell_cost = kNanosecondsForPath * static_cast<double>(samples);
     return plan_.add(std::move(stage));
   }
@@ -158,7 +166,6 @@ class RenderPlanner {
     stage.kernel = "render.surfaces";
     stage.label = "surfaces";
     stage.tiling = traced_tiling(view.crop.size(), options_.tile * factor, 1);
-    stage.inputs = terrains_;
     stage.cell_cost = kNanosecondsForPath / 5;
     return plan_.add(std::move(stage));
   }
@@ -185,8 +192,8 @@ class RenderPlanner {
   View view_;
   std::shared_ptr<const std::vector<Hash>> shared_assets_ = std::make_shared<const std::vector<Hash>>(settings_.assets);
   Plan plan_;
-  std::vector<StageInput> terrains_, trace_inputs_;
-  std::vector<Hash> terrain_names_;
+  std::vector<TerrainInputs> terrains_;
+  std::optional<StageInput> irradiance_;
 };
 
 }  // namespace

@@ -4,6 +4,7 @@
 #include "render/denoise/denoiser.h"
 #include "render/guiding/pilot_pass.h"
 #include "render/integrator/path_tracer.h"
+#include "render/landscape/landscape.h"
 #include "render/recent.h"
 #include "scene/kernel_parameters.h"
 #include "scene/scene_blob.h"
@@ -90,8 +91,9 @@ class Kernels final : public RenderKernels {
     const std::string terrains = to_stored(given.terrains).dump();
     return views_.get(given.scene.hex() + terrains, [&] {
       Scene scene = load_scene(given.scene, call.assets);
+      const auto surfaces = call.inputs.first(std::min(count_terrain_inputs(scene), call.inputs.size()));
+      resolve_grounded_view(scene, surfaces);
       const Camera camera = std::exchange(scene.camera, {});
-      const auto surfaces = call.inputs.first(std::min(given.terrains.size(), call.inputs.size()));
       const auto world = worlds_.get(Hash::of(encode_scene(scene)).hex() + terrains, [&] {
         const auto tiles = std::make_shared<TileLoader>(tile_cache_);
         return tiles->reading_from(call.assets, [&] {
@@ -119,7 +121,8 @@ class Kernels final : public RenderKernels {
         .guides = given.guides,
         .strict = given.strict,
     });
-    if (call.inputs.size() > context->world->scene().terrains.size()) context->irradiance.emplace(call.inputs.back());
+    if (call.inputs.size() > count_terrain_inputs(context->world->scene()))
+      context->irradiance.emplace(call.inputs.back());
     return view->world->tiles().reading_from(call.assets, [&] {
       run_pilot_pass(*context);
       return context;

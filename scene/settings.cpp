@@ -14,6 +14,7 @@ constexpr auto kFrameParameters = std::to_array<Parameter>({
     {.name = "number", .type = Type::kInteger, .required = true, .range = {-kMeterReach, kLastFrame + kMeterReach}},
     {.name = "scene", .type = Type::kImage, .required = true},
     {.name = "assets", .type = Type::kImage, .count = Count::kList},
+    {.name = "terrain_focus", .type = Type::kSize, .count = Count::kList, .range = {0, 1 << 20}},
 });
 constexpr Declaration kFrame{.name = "frame", .parameters = kFrameParameters};
 
@@ -104,8 +105,10 @@ PostSettings read_post_settings(const Value& stored) { return from_stored<PostSe
 Value stored_settings(const RenderSettings& settings) { return to_stored(settings); }
 
 RenderSettings check_render_settings(const Value& stored) {
-  RenderSettings settings = read_render_settings(check_declared(kRender, stored.with("terrains", {})));
+  RenderSettings settings =
+      read_render_settings(check_declared(kRender, stored.with("terrains", {}).with("terrain_contents", {})));
   FieldReader(stored).optional("terrains", settings.terrains);
+  FieldReader(stored).optional("terrain_contents", settings.terrain_contents);
   check_frames(settings.frames, "frames", kMaxFrames);
   if (settings.frames[0].number < 0) throw InputError("frames: they are numbered from 0");
   if (!settings.meter_frames.empty()) check_frames(settings.meter_frames, "meter_frames", kMaxMeterFrames);

@@ -150,12 +150,20 @@ TaskRunner::Tile TaskRunner::compute(LeasedTask& task) {
 WholeInputs::Images TaskRunner::inputs_of(const LeasedTask& task, const Rect& tile) {
   const LeasedStage& stage = *task.stage;
   const auto assemble = [&] { return assemble_inputs(task, tile); };
-  const auto is_whole = [](const LeasedStage::Source& source) { return source.reach.whole; };
+  // A window counts too, if it lies in one place for every tile.
+  const auto is_whole = [](const LeasedStage::Source& source) {
+    const auto& terms = source.reach.transform;
+    return source.reach.whole || (terms && *terms == std::array<double, 6>{(*terms)[0], 0, 0, (*terms)[3], 0, 0});
+  };
   if (stage.tiling.count() == 1 || stage.sources.empty() || !std::ranges::all_of(stage.sources, is_whole)) {
     return std::make_shared<const std::vector<Image>>(assemble());
   }
   std::string key;
   for (const std::string& blobs : task.lease.inputs()) key += Hash::of(blobs).bytes();
+  for (const auto& [tiling, reach] : stage.sources) {
+    const Rect region = reach.region(tile, tiling.grid);
+    key += fmt::format(" {} {} {} {}", region.x, region.y, region.width, region.height);
+  }
   return whole_inputs_.find_or_assemble(Hash::of(key), assemble);
 }
 

@@ -17,6 +17,7 @@ namespace {
 constexpr double kUsualFov = 40;
 // A longer lens keeps a product's proportions.
 constexpr double kFramingFov = 27;
+constexpr Viewpoint kLandscapeView{15, 14};
 // In millimetres.
 constexpr double kUsualFocalLength = 50;
 // An orthographic camera has none, and Cycles takes its f-stop as that of a lens this long.
@@ -68,6 +69,12 @@ constexpr auto kCameraKeys = keys_of<JobCamera>(
                          .type = Type::kVector3,
                          .fallback = "[0, 1, 0]",
                          .help = "With a position, the picture's upward direction"}),
+    key<&JobCamera::above_ground>(
+        {.name = "above_ground",
+         .type = Type::kBoolean,
+         .fallback = "false",
+         .help =
+             "Whether the heights of position and look_at are measured from the terrain, or its water, below each"}),
     key<&JobCamera::name>({.name = "name",
                            .type = Type::kText,
                            .choices = kOrNumber,
@@ -256,6 +263,10 @@ void CameraRig::choose_source(const Snapshot& first, const std::function<const S
     refuse(staging_.context, place_of(place_, "height"),
            R"(only an orthographic camera has one; set "orthographic" to true)");
   }
+  if (camera_.above_ground && (place_ != "camera" || !pose.position || !pose.look_at || first.terrains.empty())) {
+    refuse(staging_.context, place_of(place_, "above_ground"),
+           R"(it is for the job's own camera, and needs a "position", a "look_at" and a terrain)");
+  }
   if (pose.position) return;
   if (pose.look_at) refuse(staging_.context, place_, R"("look_at" needs a "position")");
 
@@ -267,6 +278,14 @@ void CameraRig::choose_source(const Snapshot& first, const std::function<const S
     model_camera_ = choose_in_model(job.scene.value_or("the scene"), "camera", *camera_.name, names);
   } else if (usual != first.cameras.end() && !has_viewpoint && !job.turntable) {
     model_camera_ = usual - first.cameras.begin();
+  } else if (first.parts.empty() && !first.terrains.empty() && !has_viewpoint && !job.turntable && !orthographic) {
+    // A landscape is seen from above its own edge, with the horizon in view.
+    const Bounds& bounds = subject().bounds();
+    const glm::dvec3 back = direction_towards(kLandscapeView.azimuth, kLandscapeView.elevation);
+    framed_ = {.camera = {.half_height = tan_half(kUsualFov)},
+               .orientation = facing(-back),
+               .position = bounds.centre() + back * bounds.radius()};
+    target_ = bounds.centre();
   } else {
     const auto [azimuth, elevation] = flattering_viewpoint(subject());
     const Viewpoint viewpoint{camera_.azimuth.value_or(azimuth), camera_.elevation.value_or(elevation)};
@@ -298,7 +317,8 @@ PlacedCamera CameraRig::placed_by_job(const CameraPose& pose) const {
   if (!std::isnormal(glm::dot(forward, forward))) refuse(staging_.context, place_, "it looks at its own position");
   return {.camera = {.half_height = tan_half(kUsualFov)},
           .orientation = facing(forward, camera_.up),
-          .position = *pose.position};
+          .position = *pose.position,
+          .above_ground = camera_.above_ground ? std::optional(std::pair(*pose.look_at, camera_.up)) : std::nullopt};
 }
 
 std::optional<float> CameraRig::chosen_half_height(const CameraPose& pose, double aspect) const {

@@ -43,6 +43,7 @@ struct JobCamera : CameraPose, JobSensor {
   static JobCamera from_stored(const Value& checked);
 
   glm::dvec3 up{0};
+  bool above_ground = false;
   std::optional<std::string> name;
   std::optional<double> azimuth;
   std::optional<double> elevation;

@@ -77,6 +77,11 @@ uint32_t MaterialTable::add(const Value& material, const std::string& name, std:
   return entry->second;
 }
 
+void MaterialTable::add_stored(const Value& material) {
+  materials_.push_back(check_variant(material_family, "pbr"));
+  origins_.push_back({.stored = material});
+}
+
 // The names of the job's materials that apply, from the least particular to the most. Only the first can have a type.
 std::vector<std::string> MaterialTable::changes_to(const std::string& name, const std::optional<std::string>& chosen,
                                                    const std::string& place) {
@@ -173,7 +178,11 @@ std::vector<Value> MaterialTable::at(std::vector<Value> stored, double seconds) 
 }
 
 std::vector<Value> MaterialTable::store(BlobSink& blobs, std::set<Hash>& assets) const {
-  return staging_.pictures.store(materials_, blobs, assets);
+  std::vector<Value> stored = staging_.pictures.store(materials_, blobs, assets);
+  for (size_t i = 0; i < stored.size(); ++i) {
+    if (!origins_[i].stored.is_null()) stored[i] = origins_[i].stored;
+  }
+  return stored;
 }
 
 }  // namespace kiln

@@ -22,6 +22,8 @@ class MaterialTable {
                                       const std::string& place);
   uint32_t add_for_shape(const Value& fallback, const std::optional<std::string>& chosen, const std::string& place);
   uint32_t add(const Value& material, const std::string& name = {}, std::vector<const Channel*> channels = {});
+  // Appends one whose pictures are blobs already. Until store(), a plain one stands in for it.
+  void add_stored(const Value& material);
 
   // Throws InputError if the job has a material that nothing uses.
   void expect_all_used() const;
@@ -44,6 +46,7 @@ class MaterialTable {
   struct Origin {
     std::string name;
     std::vector<const Channel*> channels;
+    Value stored;
   };
 
   std::vector<std::string> changes_to(const std::string& name, const std::optional<std::string>& chosen,

@@ -17,17 +17,16 @@
 #include "import/volume/volume.h"
 #include "import/model/round_parts.h"
 #include "job/declarations.h"
-#include "job/job_file.h"
+#include "job/staging/landscape.h"
 #include "job/staging/shapes.h"
 #include "job/staging/volume_files.h"
+#include "scene/terrain/terrain_bake.h"
 #include "shaders/terrain/support/scatter.h"
 
 namespace kiln {
 namespace {
 
 constexpr Range kLength{1e-9, 1e9};
-// A guess at a terrain's heights, as a share of its width, for framing it.
-constexpr double kUsualRelief = 0.1;
 
 template <class... Own>
 constexpr auto object_keys(const Own&... own) {
@@ -80,8 +79,13 @@ constexpr auto kBoxKeys = object_keys(key<&JobObject::box_size>({.name = "size",
 constexpr auto kModelKeys = object_keys(
     key<&JobObject::file>({.name = "model", .type = Type::kFile, .required = true, .help = "The model's file"}), kUp,
     kSubscene, kVariant, kAnimation);
-constexpr auto kTerrainKeys = object_keys(key<&JobObject::file>(
-    {.name = "terrain", .type = Type::kFile, .required = true, .help = "The file of a terrain job"}));
+constexpr auto kTerrainKeys = object_keys(
+    key<&JobObject::file>(
+        {.name = "terrain", .type = Type::kFile, .required = true, .help = "The file of a terrain job"}),
+    key<&JobObject::terrain_size>({.name = "size",
+                                   .type = Type::kSize,
+                                   .range = {2, kMaxTerrainSide},
+                                   .help = "Samples a side, in place of that job's. Fewer give a quick preview"}));
 constexpr auto kVolumeKeys = object_keys(
     key<&JobObject::file>({.name = "volume",
                            .type = Type::kFile,
@@ -137,7 +141,7 @@ constexpr auto kObjects = std::to_array<Section<JobObject>>({
     {"plane", "A rectangle that faces +Y. Framing leaves it out, if there is anything else", kPlaneKeys},
     {"box", "A block", kBoxKeys},
     {"model", "A model from a file, with its lights", kModelKeys},
-    {"terrain", "The ground of a terrain job, centred on its position", kTerrainKeys},
+    {"terrain", "The ground of a terrain job, centred on its position, with its water and models", kTerrainKeys},
     {"volume",
      "Smoke, fire or a cloud. A material takes the place of its density, color, anisotropy, fire, temperature and grid",
      kVolumeKeys},
@@ -243,7 +247,7 @@ class ObjectImporter {
         add_round(object, place);
         break;
       case ObjectShape::kTerrain:
-        add_terrain(object, place);
+        import_terrain_object(object, transform_of(object), place, staging_, materials_, imported_);
         break;
       default:
         add_built_in(object, place);
@@ -346,24 +350,6 @@ class ObjectImporter {
         {.model = model,
          .transform = transform_of(object),
          .materials = {materials_.add_for_shape(model->materials[0].settings, object.material, place)}});
-  }
-
-  void add_terrain(const JobObject& object, const std::string& place) {
-    if (glm::determinant(transform_of(object)) == 0)
-      refuse(staging_.context, place_of(place, "scale"), "a terrain's cannot be zero");
-    const JobFile file(object.file, {}, staging_.log);
-    if (file.kind() != "terrain") {
-      refuse(staging_.context, place_of(place, "terrain"), R"(expected a job of "kind": "terrain")");
-    }
-    const glm::vec2 extent = imported_.terrains.emplace_back(file.import_terrain(staging_.blobs))["extent"].vec2();
-    const double relief = kUsualRelief * std::max(extent.x, extent.y);
-    auto stand_in = std::make_shared<Model>(rigid_model({unit_box()}, {}));
-    stand_in->nodes[0].pose = {.translation = {0, relief / 2, 0}, .scale = {extent.x, relief, extent.y}};
-    const Value matt = Value::object({{"type", "pbr"}, {"roughness", 1}});
-    imported_.objects.push_back({.model = std::move(stand_in),
-                                 .transform = transform_of(object),
-                                 .materials = {materials_.add_for_shape(matt, object.material, place)},
-                                 .terrain_extent = extent});
   }
 
   void add_volume(const JobObject& object, const std::string& place) {

@@ -95,12 +95,16 @@ struct JobObject : ModelChoices, JobVolume, RoundChoices {
   int shape_variant = 0;
   // Of a model, a terrain job or a volume.
   std::string file;
+  std::optional<Size> terrain_size;
 };
 
 struct ImportedObjects {
   std::vector<SceneObject> objects;
   // The settings of a terrain job for each terrain among the objects.
   std::vector<Value> terrains;
+  // What each brings, and the meshes and pictures of their scattered models.
+  std::vector<Value> terrain_contents;
+  std::set<Hash> model_blobs;
   // The job's scene, if that is a frame of a .blend.
   std::shared_ptr<const ExportedScene> exported;
   // Its attributes, and the objects' tags.

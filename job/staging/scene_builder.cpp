@@ -6,6 +6,7 @@
 
 #include "job/declarations.h"
 #include "job/staging/direction.h"
+#include "job/staging/landscape.h"
 #include "job/staging/lights.h"
 #include "job/staging/outline_shells.h"
 #include "job/staging/studio.h"
@@ -95,7 +96,7 @@ void SceneBuilder::lay_floor(MaterialTable& materials) {
 
 void SceneBuilder::light_interior(const MaterialTable& materials) {
   const bool has_lights = !lights_.empty() || (!brightest_->lights.empty() && model_light_scale_ > 0);
-  if (studio_strength_ < 1 || has_lights) return;
+  if (studio_strength_ < 1 || has_lights || is_outdoors()) return;
   const Size picture = size();
   InteriorLighting lighting(materials.materials(), &floor_part_, static_cast<double>(picture.width) / picture.height,
                             staging_.job.options.max_bounces);
@@ -114,8 +115,10 @@ Surroundings SceneBuilder::surroundings() const {
   if (studio_strength_ > 0) {
     // Up counts too, since it gives the bearing of a camera that looks straight down.
     const glm::dmat3 view = camera_.at(1, *first_).orientation;
-    return studio_environment(staging_, azimuth_of(view[2] - view[1] * view[2].y), studio_strength_)
-        .with(environment_options_);
+    const double azimuth = azimuth_of(view[2] - view[1] * view[2].y);
+    if (is_outdoors())
+      return import_environment(outdoor_environment(staging_, azimuth), staging_).with(environment_options_);
+    return studio_environment(staging_, azimuth, studio_strength_).with(environment_options_);
   }
   if (!staging_.job.environment) return {};
   return import_environment(*staging_.job.environment, staging_, !first_->terrains.empty()).with(environment_options_);

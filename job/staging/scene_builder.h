@@ -49,6 +49,8 @@ class SceneBuilder {
  private:
   const Subject& subject();
   float studio_strength(const MaterialTable& materials) const;
+  // Then a sky takes the studio's place.
+  bool is_outdoors() const { return !first_->terrains.empty(); }
   bool wants_floor() const;
   void lay_floor(MaterialTable& materials);
   void light_interior(const MaterialTable& materials);

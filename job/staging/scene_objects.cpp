@@ -69,7 +69,8 @@ class ObjectPlacer {
     if (object_.exported) place_exported(*object_.exported);
     if (object_.terrain_extent) {
       snapshot_.terrains.push_back(
-          {{.material = object_.materials[0], .extent = *object_.terrain_extent}, object_.transform});
+          {{.material = object_.materials[0], .extent = *object_.terrain_extent, .contents = object_.terrain_contents},
+           object_.transform});
     }
   }
 

@@ -24,6 +24,7 @@ struct SceneObject {
   bool is_scenery = false;
   // A terrain's heights are not known yet, and its model is a box that stands in for it.
   std::optional<glm::vec2> terrain_extent;
+  Value terrain_contents;
   // A frame of a .blend has its parts here, and only its materials in its model.
   std::shared_ptr<const ExportedScene> exported;
   // Its Instance::object, if it has tags.
@@ -68,6 +69,8 @@ struct PlacedCamera {
   // The shape of its view, width over height, if its model gives one.
   std::optional<double> aspect;
   bool is_default = true;
+  // If its height is measured from the ground: the point that it looks at, and its upward direction.
+  std::optional<std::pair<glm::dvec3, glm::dvec3>> above_ground;
   // The transform and half height of each step of its Camera::motion.
   std::vector<std::pair<glm::dmat4x3, float>> motion;
 };

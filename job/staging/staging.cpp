@@ -10,6 +10,7 @@
 #include "core/error.h"
 #include "import/blend/exported_scene.h"
 #include "job/declarations.h"
+#include "job/staging/landscape.h"
 #include "job/staging/lights.h"
 #include "job/staging/scene_builder.h"
 #include "job/staging/transparency.h"
@@ -67,9 +68,10 @@ void hand_on(std::shared_ptr<const ExportedScene> scene, const MeshNames& names,
 Camera camera_of(const PlacedCamera& placed, const glm::dvec3& origin) {
   Camera camera = placed.camera;
   const glm::dmat3& orientation = placed.orientation;
-  camera.transform = glm::dmat4x3(orientation[0], orientation[1], orientation[2], placed.position - origin);
+  const glm::dvec3 shift(origin.x, placed.above_ground ? 0 : origin.y, origin.z);
+  camera.transform = glm::dmat4x3(orientation[0], orientation[1], orientation[2], placed.position - shift);
   for (const auto& [step, half_height] : placed.motion)
-    camera.motion.push_back({glm::dmat4x3(step[0], step[1], step[2], step[3] - origin), half_height});
+    camera.motion.push_back({glm::dmat4x3(step[0], step[1], step[2], step[3] - shift), half_height});
   return camera;
 }
 
@@ -116,6 +118,10 @@ Scene scene_of(const PosedScene& posed, const MeshNames& shared, BlobSink& blobs
   for (const auto& [terrain, transform, motion] : posed.terrains) {
     scene.terrains.emplace_back(terrain).transform = relative(glm::dmat4x3(transform));
     std::ranges::transform(motion, std::back_inserter(scene.terrains.back().motion), relative);
+  }
+  if (const auto& view = posed.camera.above_ground) {
+    // The ground's height takes in the origin's.
+    scene.grounded_view = {view->first - posed.origin * glm::dvec3(1, 0, 1), view->second};
   }
   for (const auto& [light, position] : posed.lights) {
     if (light.emission != glm::vec3(0)) scene.lights.emplace_back(light).position = position - posed.origin;
@@ -182,7 +188,7 @@ RenderSettings stage_job(const Staging& staging) {
   std::vector<int> numbers = selected;
   numbers.insert(numbers.end(), metered.begin(), metered.end());
 
-  std::set<Hash> assets;
+  std::set<Hash> assets = imported.model_blobs;
   std::vector<Value> materials;
   MeshNames meshes;
   Surroundings surroundings;
@@ -218,7 +224,7 @@ RenderSettings stage_job(const Staging& staging) {
     scene.environment = surroundings.environment;
     if (fog) scene.environment.volumes.emplace_back(*fog).base_height -= static_cast<float>(posed.origin.y);
     if (surroundings.sun) scene.lights.push_back(*surroundings.sun);
-    frames[i] = {.number = numbers[i], .assets = assets_of(scene)};
+    frames[i] = {.number = numbers[i], .assets = assets_of(scene), .terrain_focus = terrain_focus(posed)};
     frames[i].scene = staging.sequence != nullptr
                           ? store_in_pieces(encode_scene(scene), staging.blobs, frames[i].assets)
                           : staging.blobs.put(encode_scene(scene));
@@ -231,6 +237,7 @@ RenderSettings stage_job(const Staging& staging) {
   settings.environment_map = map;
   settings.material_types = material_types_of(materials);
   settings.terrains = imported.terrains;
+  settings.terrain_contents = imported.terrain_contents;
   if (staging.sequence != nullptr) hand_on(imported.exported, meshes, *staging.sequence);
   return settings;
 }

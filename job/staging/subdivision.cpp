@@ -29,7 +29,8 @@ constexpr auto kSubdivisionKeys = keys_of<JobSubdivision>(
          .type = Type::kObject,
          .object = &kCameraDeclaration,
          .help = "The view to dice for, if not the job's own. A still one keeps the surface the same in every frame"}));
-constexpr Section kSubdivision("subdivision", "How finely displaced surfaces are cut into triangles", kSubdivisionKeys);
+constexpr Section kSubdivision("subdivision", "How finely terrains and displaced surfaces are cut into triangles",
+                               kSubdivisionKeys);
 
 // It errs towards yes. Nodes reach the camera only through types, outputs and spaces that have these words.
 bool may_read_camera(const Value& material) {
@@ -58,8 +59,7 @@ std::optional<Dicing> dicing_of(const Scene& scene, const std::optional<JobSubdi
     is_needed = true;
     needs_camera = needs_camera || (own.in_pixels && own.edge_length > 0);
   }
-  const auto is_displaced = [&](const TerrainObject& terrain) -> bool { return displacing[terrain.material]; };
-  if (std::ranges::any_of(scene.terrains, is_displaced)) is_needed = needs_camera = true;
+  if (!scene.terrains.empty()) is_needed = needs_camera = true;
   if (!is_needed) return std::nullopt;
   const JobSubdivision settings = given.value_or(kSubdivision.defaults());
   return Dicing{needs_camera ? camera : Camera(), frame, settings.dicing_rate, settings.offscreen_scale,

@@ -123,17 +123,4 @@ Plan plan_terrain(const Value& settings, const PlanOptions& options) {
   return BakePlanner(bake, options).finish();
 }
 
-int plan_terrain_surface(Plan& plan, const Value& settings, const PlanOptions& options) {
-  const TerrainBake bake(settings);
-  if (!bake.height) throw InputError("the terrain has no output of heights; name the ground's node as its \"height\"");
-  StageList stages(plan, options);
-  GraphPlanner planner(bake, stages, shown_nodes(bake));
-  ProgramBuilder program(bake.grid);
-  const int height = program.load(planner.field(*bake.height, bake.grid.size), 1);
-  const int color =
-      bake.color ? as_color(program, program.load(planner.field(*bake.color, bake.grid.size)))
-                 : program.apply_written("landcover", Value::object({{"type", "landcover"}}), {{"input", height}}, 3);
-  return stages.add(program.finish({height, color}, "terrain surface"));
-}
-
 }  // namespace kiln

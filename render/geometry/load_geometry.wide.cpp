@@ -9,7 +9,7 @@
 #include "render/geometry/displacement.h"
 #include "render/geometry/motion_steps.h"
 #include "render/geometry/round_meshes.h"
-#include "render/geometry/terrain_mesh.h"
+#include "render/landscape/landscape.h"
 #include "scene/scene_blob.h"
 #include "shaders/support/tile_cache.h"
 
@@ -51,12 +51,7 @@ class GeometryLoader {
   Geometry lay_out(std::span<const Instance> chosen, std::span<const Image> terrains, Motion motion) const {
     std::vector<Instance> instances(chosen.begin(), chosen.end());
     std::vector<Mesh> meshes = decode_meshes(instances);
-    for (size_t i = 0; i < terrains.size(); ++i) {
-      const TerrainObject& terrain = scene_.terrains[i];
-      instances.push_back({static_cast<uint32_t>(meshes.size()), terrain.material, terrain.transform});
-      instances.back().motion = terrain.motion;
-      meshes.push_back(terrain_mesh(terrains[i], terrain.extent));
-    }
+    if (!terrains.empty()) add_landscapes(scene_, terrains, blobs_, meshes, instances);
     if (scene_.dicing) displace(scene_, find_bitmap_, meshes, instances);
     refine_motion(instances);
 
@@ -136,7 +131,8 @@ class GeometryLoader {
 
 Geometry load_geometry(const Scene& scene, std::span<const Image> terrains, const Materials& materials,
                        const FindBitmap& find_bitmap, BlobSource& blobs, FrameCache& cache) {
-  if (terrains.size() != scene.terrains.size()) throw InputError("the job does not bake each of the scene's terrains");
+  if (terrains.size() != count_terrain_inputs(scene))
+    throw InputError("the job does not bake each of the scene's terrains");
   const GeometryLoader loader(scene, materials, find_bitmap, blobs);
   const std::span<const Instance> still = std::span(scene.instances).first(scene.still_instances);
   const std::span<const Instance> others = std::span(scene.instances).subspan(scene.still_instances);
@@ -146,7 +142,7 @@ Geometry load_geometry(const Scene& scene, std::span<const Image> terrains, cons
     // If a displacement's picture cannot be fetched, this must throw before another frame can take the result.
     const auto checked = [&] { return find_bitmap.tiles() ? find_bitmap.tiles()->reading_from(blobs, make) : make(); };
     geometry = join_geometry(cache.still_geometry.get(loader.name_of(still).hex(), checked), geometry,
-                             others.size() + terrains.size());
+                             others.empty() && terrains.empty() ? 0 : geometry.parts.size());
     for (size_t i = 0; i < std::min(still.size(), geometry.objects.size()); ++i)
       geometry.objects[i].object = still[i].object;
   }

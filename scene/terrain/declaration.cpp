@@ -1,5 +1,6 @@
 #include "scene/terrain/terrain_bake.h"
 #include "shaders/families.h"
+#include "shaders/support/ground_layers.h"
 
 namespace kiln {
 namespace {
@@ -93,6 +94,11 @@ constexpr auto kJobParameters = std::to_array<Parameter>({
      .type = Type::kNode,
      .help = "The ground in the preview and in renders. By default, the first output of heights."},
     {.name = "color", .type = Type::kNode, .help = "Its colour. By default, the first colour output."},
+    {.name = "layers",
+     .type = Type::kVariant,
+     .count = Count::kList,
+     .family = ground_layer_family,
+     .help = "What the ground is made of in renders. Each is painted over those before it."},
 });
 constexpr Declaration kJob{"terrain", "Bakes a graph of nodes into heightmaps, masks, textures and meshes.",
                            kJobParameters};

@@ -4,7 +4,7 @@
 #include <algorithm>
 
 #include "core/error.h"
-#include "plan/plan.h"
+#include "plan/terrain_inputs.h"
 #include "shaders/kernels.h"
 #include "tests/terrain/bakery.h"
 
@@ -110,7 +110,7 @@ TEST_F(TerrainGraph, ASurfaceHoldsTheHeightAndTheColour) {
     Plan made;
     const Value settings = bakery_.settings(Value::parse(
         job(R"("out": {"type": "constant", "value": 7}, "red": {"type": "color", "color": [1, 0, 0]})", outputs)));
-    const int stage = plan_terrain_surface(made, settings, {});
+    const int stage = TerrainInputs(made, settings, {}, {}).inputs({0, 0}).at(0).stage;
     MemoryBlobs blobs;
     const Image cell = run_plan(made, blobs, run_terrain_kernel).at(stage).read({5, 5, 1, 1});
     return std::vector{cell.at(0, 5, 5), cell.at(1, 5, 5), cell.at(2, 5, 5), cell.at(3, 5, 5)};
