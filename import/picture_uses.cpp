@@ -28,6 +28,14 @@ bool mentions_type(const Json& value, std::string_view type) {
          (value.is_object() && std::ranges::any_of(value, [&](const Json& part) { return mentions_type(part, type); }));
 }
 
+// Whether it may turn a small change into a large one, so that an average in does not give the average out.
+bool has_threshold(const Json& node) {
+  constexpr auto kTypes = std::to_array<std::string_view>({"color_ramp", "float_curve", "map_range", "rgb_curves"});
+  constexpr auto kLinear = std::to_array<std::string_view>({"add", "subtract", "multiply", "multiply_add"});
+  return std::ranges::any_of(kTypes, [&](std::string_view type) { return has_type(node, type); }) ||
+         (has_type(node, "math") && std::ranges::count(kLinear, node.value("operation", "add")) == 0);
+}
+
 class UseFinder {
  public:
   explicit UseFinder(const Value& material)
@@ -55,7 +63,7 @@ class UseFinder {
     const bool steers = input.ends_with("normal") || input.ends_with("_map") || input == "tangent" || input == "height";
     // Coordinates that are averaged lead somewhere else altogether.
     const bool places = input == "vector" && member["type"].get_ref<const std::string&>().ends_with("_texture");
-    return steers || places ? Averaging::kAfterBounces : Averaging::kAlways;
+    return steers || places || has_threshold(member) ? Averaging::kAfterBounces : Averaging::kAlways;
   }
 
   void follow_inputs(const Json& member, const Declaration& type, Averaging averaging) {

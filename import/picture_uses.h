@@ -10,8 +10,8 @@ namespace kiln {
 enum class TextureRole : uint8_t;
 
 // Which rays may read an average of a picture's texels, from the most to the fewest. An average colour looks like the
-// colours that it stands for. An average normal is too smooth for the camera, and a cutout must be the same for every
-// ray.
+// colours that it stands for. An average normal, or a threshold of an average, is too smooth for the camera, and a
+// cutout must be the same for every ray.
 enum class Averaging : uint8_t { kAlways, kAfterBounces, kNever };
 
 // What a material does with a texture or node that has pictures.

@@ -12,7 +12,7 @@ namespace kiln::KILN_ISA {
 enum class CatcherPass : uint8_t {
   kMatte,       // camera rays end at catchers
   kLight,       // only the camera rays that meet catchers go on
-  kBackground,  // camera rays that meet catchers show the sky
+  kBackground,  // camera rays meet nothing
 };
 
 // All that the tiles of one frame share.

@@ -4,6 +4,7 @@
 #include "render/denoise/denoiser.h"
 #include "render/guiding/pilot_pass.h"
 #include "render/integrator/path_tracer.h"
+#include "render/integrator/shadow_catchers.h"
 #include "render/landscape/landscape.h"
 #include "render/recent.h"
 #include "scene/kernel_parameters.h"
@@ -54,8 +55,11 @@ class Kernels final : public RenderKernels {
       const std::shared_ptr<const RenderContext> context =
           contexts_.get(call.parameters.dump(), [&] { return make_context(given, call); });
       call.checkpoint();
-      Image tile = trace_tile(*context->world, call, given.view.origin,
-                              [&](const Rect& region) { return trace_region(*context, region, call.checkpoint); });
+      Image tile = trace_tile(*context->world, call, given.view.origin, [&](const Rect& region) {
+        Image picture = trace_region(*context, region, call.checkpoint);
+        if (context->catchers_alone) add_caught_shadows(picture, *context, call.checkpoint);
+        return picture;
+      });
       if (given.film_exposure) expose(tile, static_cast<float>(*given.film_exposure));
       return tile;
     }
@@ -125,6 +129,7 @@ class Kernels final : public RenderKernels {
       context->irradiance.emplace(call.inputs.back());
     return view->world->tiles().reading_from(call.assets, [&] {
       run_pilot_pass(*context);
+      prepare_shadow_catchers(*context, call.assets);
       return context;
     });
   }

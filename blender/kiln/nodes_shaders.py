@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 import bpy
@@ -27,14 +28,14 @@ def _closure(name: str, *properties: str, fixed: Parameters | None = None) -> No
     return NodeRule(name, properties, fixed=fixed or {}, of_owner=_bump_correction)
 
 
-def _principled(export: Export, node: bpy.types.Node, parameters: Parameters, where: str) -> None:
-    scale = parameters.pop("subsurface_scale")
-    for unused in ("subsurface_radius", "subsurface_ior"):
-        parameters.pop(unused, None)
-    weight = parameters["subsurface_weight"]
-    is_thin = not isinstance(thin_wall := parameters.get("thin_wall", 0), dict) and thin_wall != 0
-    if (isinstance(weight, dict) or weight > 1e-5) and scale != 0 and not is_thin:
-        export.problem(where, f'subsurface scattering, in the node "{name_of(node)}", is not supported')
+def _name_walk(key: str) -> Callable[[Export, bpy.types.Node, Parameters, str], None]:
+    """Blender 5.2 gave the name Random Walk to a new method."""
+
+    def extra(_export: Export, node: bpy.types.Node, parameters: Parameters, _where: str) -> None:
+        if parameters[key] == "random_walk" and "RANDOM_WALK_LEGACY" not in node.bl_rna.properties[key].enum_items:
+            parameters[key] = "random_walk_legacy"
+
+    return extra
 
 
 def _principled_hair(_export: Export, node: bpy.types.Node, parameters: Parameters, _where: str) -> None:
@@ -74,9 +75,15 @@ NODES = {
     "ShaderNodeBsdfToon": _closure("toon", "component"),
     "ShaderNodeBsdfTranslucent": _closure("translucent"),
     "ShaderNodeBsdfPrincipled": NodeRule(
-        "principled", ("distribution",), extra=_principled, fixed=_ROUGH_DIFFUSE | _LAYERS, of_owner=_bump_correction
+        "principled",
+        ("distribution", "subsurface_method"),
+        extra=_name_walk("subsurface_method"),
+        fixed=_ROUGH_DIFFUSE | _LAYERS,
+        of_owner=_bump_correction,
     ),
-    # These are reported. The simpler shader that stands in for each is for a user who renders anyway.
-    "ShaderNodeSubsurfaceScattering": _stand_in("diffuse", "subsurface scattering", "color", "normal"),
+    "ShaderNodeSubsurfaceScattering": NodeRule(
+        "subsurface_scattering", ("falloff",), extra=_name_walk("falloff"), of_owner=_bump_correction
+    ),
+    # This is reported. The simpler shader that stands in for it is for a user who renders anyway.
     "ShaderNodeBsdfRayPortal": _stand_in("transparent", "a ray portal", "color"),
 }

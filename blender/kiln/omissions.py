@@ -37,8 +37,6 @@ def _report_shadows(export: Export, instance: bpy.types.DepsgraphObjectInstance)
     # The setting has moved from Cycles' own to the object, and the old one then has no effect.
     if getattr(own, "shadow_terminator_shading_offset", own.cycles.shadow_terminator_offset) > 0:
         export.warn(named("object", own), "Kiln has no Shading Offset for the shadow terminator")
-    if own.is_shadow_catcher or (instance.parent and instance.parent.is_shadow_catcher):
-        export.warn(named("object", own), "a shadow catcher gets no bounced light, so its shadows can be darker")
 
 
 def _report_settings(export: Export) -> None:

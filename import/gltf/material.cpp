@@ -35,6 +35,15 @@ class MaterialReader {
     set("clearcoat_normal_scale", given["clearcoatNormalTexture"]["scale"].number(1));
   }
 
+  void diffuse_transmission(const Field& given) {
+    set("diffuse_transmission",
+        number_map(unit(given["diffuseTransmissionFactor"], 0), given["diffuseTransmissionTexture"], "alpha"));
+    set("diffuse_transmission_color", color_map(given["diffuseTransmissionColorFactor"].vector(glm::dvec3(1)),
+                                                given["diffuseTransmissionColorTexture"]));
+  }
+
+  void dispersion(const Field& given) { set("dispersion", std::clamp(given["dispersion"].number(0), 0.0, 100.0)); }
+
   void emissive_strength(const Field& given) { set("emission_strength", given["emissiveStrength"].number(1)); }
 
   void ior(const Field& given) {
@@ -151,6 +160,8 @@ constexpr std::string_view kUnlit = "KHR_materials_unlit";
 constexpr auto kExtensions = std::to_array<Extension>({
     {"KHR_materials_anisotropy", &MaterialReader::anisotropy},
     {"KHR_materials_clearcoat", &MaterialReader::clearcoat},
+    {"KHR_materials_diffuse_transmission", &MaterialReader::diffuse_transmission},
+    {"KHR_materials_dispersion", &MaterialReader::dispersion},
     {"KHR_materials_emissive_strength", &MaterialReader::emissive_strength},
     {"KHR_materials_ior", &MaterialReader::ior},
     {"KHR_materials_iridescence", &MaterialReader::iridescence},

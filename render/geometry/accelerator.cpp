@@ -116,7 +116,7 @@ class Builder {
 
   bool filters_queries() const {
     const auto has = [&](Part::Flag flag) { return (geometry_.any_flags & flag) != 0; };
-    return has(Part::kSingleSided) || (has(Part::kGlass) && has(Part::kTinted));
+    return has(Part::kSingleSided) || has(Part::kHasClosures) || (has(Part::kGlass) && has(Part::kTinted));
   }
 
   template <class Fill>

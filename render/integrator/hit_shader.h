@@ -12,6 +12,8 @@ class HitShader {
   explicit HitShader(Wave& wave) : wave_(wave), world_(*wave.context.world), lighting_(wave.context, closures_) {}
 
   void shade(Paths& paths, const Hit& hit);
+  // It must be called after the last hits of a bounce.
+  void follow_subsurface_paths();
 
  private:
   // A batch of hits.
@@ -26,6 +28,8 @@ class HitShader {
   void shade_with_graphs(const Arrival& arrival, const Hit& hit, Surface& surface);
   void add_emitted(const Arrival& arrival, const Hit& hit);
   void scatter(const Arrival& arrival);
+  void leave_subsurface(SubsurfacePaths::Exit& exit);
+  HitPoint point_for_graphs(const Arrival& arrival, Surface& surface, const Sampler& sampler) const;
   void run_materials(const Arrival& arrival, Mask with_closures);
   void add_guides(const Color& albedo, const Vec3& normal, Int pixel, Mask lanes);
   Color emitted(const SurfaceReader& reader, const Surface& surface, Mask lanes) const;
@@ -36,6 +40,7 @@ class HitShader {
   Wave& wave_;
   const World& world_;
   Closures closures_;
+  SubsurfacePaths subsurface_{wave_};
   KeyLighting lighting_;
   std::optional<ChainStep> step_;  // Making it for each batch would clear kilobytes.
 };

@@ -1,5 +1,8 @@
 #include "render/integrator/hit_shader.h"
 
+#include "shaders/closures/diffuse.h"
+#include "shaders/scattering/dispersion.h"
+
 namespace kiln::KILN_ISA {
 
 void HitShader::shade(Paths& paths, const Hit& hit) {
@@ -12,7 +15,10 @@ void HitShader::shade(Paths& paths, const Hit& hit) {
         wave_.media.extinction_before(chain->medium, reader, surface.front, chain->has(Chain::kDepth));
     paths.throughput = paths.throughput * attenuation(extinction, surface.distance);
   }
-  if (const Mask holdout = paths.lanes & has_flag(reader.flags(), Part::kHoldout); wave_.bounce == 0 && any(holdout)) {
+  const Mask catches = has_flag(reader.flags(), Part::kShadowCatcher);
+  const Mask is_hole = has_flag(reader.flags(), Part::kHoldout) |
+                       (wave_.context.catcher_pass == CatcherPass::kLight ? !catches : catches);
+  if (const Mask holdout = paths.lanes & is_hole; wave_.bounce == 0 && any(holdout)) {
     if (wave_.context.transparent) wave_.film.add(paths.id.pixel(), Color(0.0F), -average(paths.throughput), holdout);
     paths.lanes &= !holdout;
   }
@@ -27,23 +33,65 @@ void HitShader::shade(Paths& paths, const Hit& hit) {
   }
 }
 
-void HitShader::shade_with_graphs(const Arrival& arrival, const Hit& hit, Surface& surface) {
+KILN_INLINE HitPoint HitShader::point_for_graphs(const Arrival& arrival, Surface& surface,
+                                                 const Sampler& sampler) const {
   // A ray stands for about the directions that the other samples of its pixel do not cover.
   // Every worker runs the pilot pass over the whole frame, so that must not fetch the finest tiles of each picture.
   constexpr float kLeastPilotSpread = 2e-3F;
   const Float spread = max(0.25F / sqrt(arrival.history.least_density * static_cast<float>(kSamplesInWave)),
                            wave_.recorder.is_on() ? kLeastPilotSpread : 0.0F);
-  const Sampler sampler = wave_.sampler(arrival.paths.id);
   RayInfo ray = PathHistories::ray_of(arrival.history, wave_.bounce);
   ray.transparent_depth = wave_.transparent_depth(arrival.paths.id);
-  const HitPoint point(world_.geometry(), arrival.reader, surface, arrival.paths.lanes, ray,
-                       {.viewer = &wave_.context.viewer,
-                        .caster = &world_.caster(),
-                        .sampler = &sampler,
-                        .dimension = kFirstGraphDimension + wave_.bounce,
-                        .spread = spread});
+  return HitPoint(world_.geometry(), arrival.reader, surface, arrival.paths.lanes, ray,
+                  {.viewer = &wave_.context.viewer,
+                   .caster = &world_.caster(),
+                   .sampler = &sampler,
+                   .dimension = kFirstGraphDimension + wave_.bounce,
+                   .spread = spread});
+}
+
+void HitShader::shade_with_graphs(const Arrival& arrival, const Hit& hit, Surface& surface) {
+  const Sampler sampler = wave_.sampler(arrival.paths.id);
+  const HitPoint point = point_for_graphs(arrival, surface, sampler);
   add_emitted(arrival, hit);
   scatter(arrival);
+}
+
+void HitShader::follow_subsurface_paths() {
+  subsurface_.follow([&](SubsurfacePaths::Exit& exit) { leave_subsurface(exit); });
+}
+
+// The light leaves as if from white paint that is seen from outside.
+void HitShader::leave_subsurface(SubsurfacePaths::Exit& exit) {
+  Paths& paths = exit.paths;
+  const SurfaceReader reader(world_.geometry(), exit.hit);
+  Surface surface;
+  reader.read(surface, paths.origin.position, -exit.outward);
+  surface.distance = 0.0F;
+  const PathHistories::History history = wave_.histories.load(paths.id.number(), wave_.bounce);
+  const Arrival arrival{paths, reader, surface, history, wave_.chain_of(paths)};
+  const Sampler sampler = wave_.sampler(paths.id).renewed();
+  const Receiver receiver{surface.start(surface.face_normal), surface.normal, cell_at(surface, paths.id)};
+  lighting_.begin(receiver, sampler, wave_.dimension(kKeyLightDimension));
+  const HitPoint point = point_for_graphs(arrival, surface, sampler);
+  const ShadingPoint& place = *surface.shading_point;
+
+  Vec3 normal = place.normal;
+  if (const Mask bumped = paths.lanes & exit.is_bumped & has_flag(reader.flags(), Part::kHasClosures); any(bumped)) {
+    closures_.begin(place, {});
+    for_each_distinct(reader.material(), bumped,
+                      [&](int index, Mask lanes) { world_.materials()[index]->shade(surface, lanes, lighting_); });
+    closures_.finish();
+    normal = closures_.subsurface_normal();
+  }
+  closures_.begin(place, {});
+  add_diffuse({closures_, place, normal, place.normal, BumpCorrection::kConty}, {Color(1.0F)});
+  closures_.finish();
+  const ChainStep* step = arrival.chain != nullptr
+                              ? &step_.emplace(*arrival.chain, reader, surface, lighting_.lobes, wave_.media)
+                              : nullptr;
+  const Scatterer::Vertex vertex{paths, surface, reader, history, receiver, sampler, step, subsurface_, exit.rays};
+  Scatterer(wave_, vertex, lighting_.lobes, &closures_).scatter();
 }
 
 KILN_INLINE void HitShader::add_emitted(const Arrival& arrival, const Hit& hit) {
@@ -68,6 +116,10 @@ void HitShader::scatter(const Arrival& arrival) {
   lighting_.begin(receiver, sampler, wave_.dimension(kKeyLightDimension), reader.time());
   const Mask with_closures = paths.lanes & has_flag(reader.flags(), Part::kHasClosures);
   run_materials(arrival, with_closures);
+  if (lighting_.lobes.has(Lobes::kDispersion)) {
+    disperse(lighting_.lobes.layers,
+             sample_wavelength(wave_.camera_sampler(paths.id).single(kWavelengthDimension)).nanometres);
+  }
 
   if (const Mask shows = paths.lanes & is_lit(lighting_.shown); any(shows)) {
     wave_.add_found(shows, paths.id, paths.throughput * lighting_.shown, wave_.bounce + 1);
@@ -79,7 +131,7 @@ void HitShader::scatter(const Arrival& arrival) {
   if (has_lobes || has_closures) {
     const ChainStep* step =
         chain != nullptr ? &step_.emplace(*chain, reader, surface, lighting_.lobes, wave_.media) : nullptr;
-    const Scatterer::Vertex vertex{paths, surface, reader, history, receiver, sampler, step};
+    const Scatterer::Vertex vertex{paths, surface, reader, history, receiver, sampler, step, subsurface_};
     if (has_lobes) Scatterer(wave_, vertex, lighting_.lobes, nullptr).scatter();
     if (has_closures) Scatterer(wave_, vertex, lighting_.lobes, &closures_).scatter();
   }
@@ -102,13 +154,7 @@ KILN_INLINE void HitShader::run_materials(const Arrival& arrival, Mask with_clos
     lighting_.holdout = 0.0F;
   }
 
-  const Mask catches =
-      paths.lanes & has_flag(arrival.reader.flags(), wave_.bounce == 0 ? Part::kShadowCatcher : Part::kNone);
-  if (any(catches)) {
-    lighting_.begin_material();
-    lighting_.show_shadow_on_background(catches, surface);
-  }
-  for_each_distinct(arrival.reader.material(), paths.lanes & !catches, [&](int index, Mask lanes) {
+  for_each_distinct(arrival.reader.material(), paths.lanes, [&](int index, Mask lanes) {
     const Material& material = *world_.materials()[index];
     lighting_.begin_material();
     material.shade(surface, lanes, lighting_);

@@ -209,7 +209,8 @@ class BlockTracer {
         options.visibility = visibility_of(wave_.histories.load(id.number(), wave_.bounce).kinds);
       }
       const Float time = wave_.time(id);
-      const RayRange range = from_camera ? clipped_range(context_.viewer.camera, stored.direction, time) : RayRange();
+      RayRange range = from_camera ? clipped_range(context_.viewer.camera, stored.direction, time) : RayRange();
+      if (context_.catcher_pass == CatcherPass::kBackground) range.end = range.start;
       options.start = range.start;
       RayCaster::Result result =
           world_.caster().intersect({stored.origin, stored.direction, time}, lanes, kind, range.end, options);
@@ -292,13 +293,8 @@ class BlockTracer {
       const auto [found, hit, distance, cutouts] =
           world_.caster().intersect_past(result, ray, goes_on, kind, length, options);
       count_crossings(first, goes_on, cutouts + 1, depth);
-      result = {
-          found | (result.found & !goes_on),
-          {select(goes_on, hit.part, result.hit.part),
-           select(goes_on, hit.primitive, result.hit.primitive),
-           {select(goes_on, hit.weights.x, result.hit.weights.x), select(goes_on, hit.weights.y, result.hit.weights.y)},
-           ray.time},
-          select(goes_on, distance, result.distance)};
+      result = {found | (result.found & !goes_on), select(goes_on, hit, result.hit),
+                select(goes_on, distance, result.distance)};
       add_lamps(first, distance, goes_on, lamps);
       lanes = found;
     }
@@ -344,6 +340,7 @@ class BlockTracer {
       const Lanes<QueuedHit> hit = gather_records(wave_.hits.data(), index);
       hit_shader_.shade(paths, {hit.part, hit.primitive, {hit.u, hit.v}, wave_.time(paths.id)});
     });
+    hit_shader_.follow_subsurface_paths();
 
     const auto& backdrop = world_.scene().environment.backdrop;
     if (wave_.bounce == 0 && context_.transparent) return;

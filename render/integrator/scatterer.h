@@ -2,6 +2,7 @@
 
 #include "render/guiding/path_guide.h"
 #include "render/integrator/wave.h"
+#include "render/subsurface/subsurface_paths.h"
 #include "shaders/closures/closures.h"
 #include "shaders/scattering/bsdf.h"
 
@@ -17,11 +18,13 @@ class SurfaceBsdf {
       const Float sine = length(cross(surface.normal, surface.face_normal));
       lit_side_ = surface.face_normal * select(closures->transmits(), 0.0F, 1.0F / (1.0F + sine));
     } else {
-      lit_side_ = select(lobes.layers.transmission > 0.0F, Vec3(0.0F), lobes_.emplace(lobes, surface.view).normal());
+      lit_side_ = select(lobes.layers.transmission + lobes.layers.diffuse_transmission > 0.0F, Vec3(0.0F),
+                         lobes_.emplace(lobes, surface.view).normal());
     }
   }
 
   bool has_closures() const { return closures_ != nullptr; }
+  const Closures& closures() const { return *closures_; }
   // As Receiver's normal.
   const Vec3& lit_side() const { return lit_side_; }
   KILN_INLINE Float diffuse_chance() const { return lobes_ ? lobes_->diffuse_chance() : closures_->diffuse_chance(); }
@@ -81,6 +84,9 @@ class Scatterer {
     const Receiver& receiver;
     const Sampler& sampler;
     const ChainStep* step;  // if some path is at, in or past glass
+    SubsurfacePaths& subsurface;
+    // If the paths have come from under the surface, the rays that each took there.
+    std::optional<Float> walk;
   };
   // It serves the lanes of the closures, if there are any, and otherwise those of the lobes.
   Scatterer(Wave& wave, const Vertex& vertex, const Lobes& lobes, const Closures* closures);
@@ -101,7 +107,7 @@ class Scatterer {
   };
 
   Copy copy(int index, Int copies) const;
-  // Through glass. No shadow ray passes closures, so for a chain they are as good as opaque.
+  // Through glass. No shadow ray passes closures or a matt sheet, so for a chain they are as good as opaque.
   Mask is_transmitted(const Vec3& direction) const;
   Mask is_allowed(const Vec3& direction) const;
   Float survival() const;
@@ -111,6 +117,8 @@ class Scatterer {
   // Returns the cluster that it chose.
   Int sample_light(const Copy& copy);
   Departure sample_bsdf(const Copy& copy);
+  void enter_subsurface(const Copy& copy, Mask lanes, const Vec2& random, const Vec3& direction);
+  Mask disperse(PathId id, const Vec3& direction, Color& value) const;
 
   // These are in scatterer_at_glass.wide.cpp.
   void weigh_at_glass(const LightSampler::Choice& choice, const LightSample& light, Color& value,
@@ -129,6 +137,7 @@ class Scatterer {
   const Lobes& lobes_;
   const Sampler& sampler_;
   const ChainStep* step_;
+  bool splits_;
   Mask lanes_;
   SurfaceBsdf bsdf_;
   Receiver receiver_;
@@ -142,7 +151,9 @@ class Scatterer {
 };
 
 KILN_INLINE Mask Scatterer::is_transmitted(const Vec3& direction) const {
-  return bsdf_.has_closures() ? Mask::every(false) : dot(direction, surface_.face_normal) < 0.0F;
+  return bsdf_.has_closures()
+             ? Mask::every(false)
+             : (dot(direction, surface_.face_normal) < 0.0F) & has_flag(vertex_.reader.flags(), Part::kGlass);
 }
 
 KILN_INLINE Mask Scatterer::is_allowed(const Vec3& direction) const {

@@ -1,5 +1,8 @@
 #include "render/integrator/scatterer.h"
 
+#include "shaders/closures/subsurface.h"
+#include "shaders/scattering/dispersion.h"
+
 namespace kiln::KILN_ISA {
 namespace {
 
@@ -24,6 +27,7 @@ Scatterer::Scatterer(Wave& wave, const Vertex& vertex, const Lobes& lobes, const
       lobes_(lobes),
       sampler_(vertex.sampler),
       step_(vertex.step),
+      splits_(wave.bounce == 0 && !vertex.walk),
       lanes_(closures != nullptr ? closures->lanes() : lobes.lanes),
       bsdf_(lobes, closures, surface_),
       receiver_{vertex.receiver.position, bsdf_.lit_side(), vertex.receiver.cell},
@@ -34,7 +38,7 @@ Scatterer::Scatterer(Wave& wave, const Vertex& vertex, const Lobes& lobes, const
 
 // Only camera rays split.
 KILN_INLINE Scatterer::Copy Scatterer::copy(int index, Int copies) const {
-  if (wave_.bounce > 0) return {lanes_, paths_.id, sampler_};
+  if (!splits_) return {lanes_, paths_.id, sampler_};
   const PathId id = paths_.id.split(index, copies);
   return {lanes_ & (copies > index), id, wave_.sampler(id)};
 }
@@ -47,9 +51,9 @@ KILN_INLINE Float Scatterer::survival() const {
 }
 
 void Scatterer::scatter() {
-  const Int light_copies = wave_.bounce == 0 ? cell_.light_copies() : 1;
-  const Int bsdf_copies = wave_.bounce == 0 ? cell_.bsdf_copies() : 1;
-  if (wave_.bounce == 0) bsdf_ratio_ = to_float(bsdf_copies) / to_float(light_copies);
+  const Int light_copies = splits_ ? cell_.light_copies() : 1;
+  const Int bsdf_copies = splits_ ? cell_.bsdf_copies() : 1;
+  if (splits_) bsdf_ratio_ = to_float(bsdf_copies) / to_float(light_copies);
 
   Int cluster = PathRecords::kNone;
   Departure departure;
@@ -65,7 +69,8 @@ void Scatterer::scatter() {
                                     .throughput = departure.throughput,
                                     .cluster = cluster,
                                     .guiding_target = departure.guiding_target,
-                                    .direct = through_glass_});
+                                    .direct = through_glass_,
+                                    .walk = vertex_.walk.value_or(0.0F)});
 }
 
 // A coarse mesh that is shaded as smooth would shadow itself in steps, so closures' grazing shadow rays start from the
@@ -94,6 +99,14 @@ void Scatterer::aim_from_start(Ray& ray, Float& reach) const {
   ray.direction = select(is_near, normalize(to_light), ray.direction);
 }
 
+// Where a path is first refracted by glass that disperses, it takes the colour of its wavelength. Returns those lanes.
+KILN_INLINE Mask Scatterer::disperse(PathId id, const Vec3& direction, Color& value) const {
+  if (!lobes_.has(Lobes::kDispersion)) return Mask::every(false);
+  const Mask lanes = (lobes_.layers.dispersion > 0.0F) & is_transmitted(direction) & !id.is_dispersed();
+  value = select(lanes, value * sample_wavelength(wave_.camera_sampler(id).single(kWavelengthDimension)).weight, value);
+  return lanes;
+}
+
 Int Scatterer::sample_light(const Copy& copy) {
   const LightSampler::Choice choice =
       lights_.choose(weights_, copy.sampler.pair(wave_.dimension(kLightDimension)), vertex_.reader.time(), copy.lanes);
@@ -112,6 +125,7 @@ Int Scatterer::sample_light(const Copy& copy) {
   ShadowTerms terms{select(light.exact | lifted, 0.0F, scatter.density * bsdf_ratio_ / light.density), Media::kAir,
                     QueuedShadow::kWindows, light.blockers};
   if (step_ != nullptr) weigh_at_glass(choice, light, scatter.value, terms);
+  disperse(copy.id, light.direction, scatter.value);
   // The balance heuristic.
   Color radiance = paths_.throughput * scatter.value * light.radiance / (light.density * (1.0F + terms.odds));
   Mask lanes = is_allowed(light.direction) & !(light.density <= 0.0F);
@@ -131,7 +145,8 @@ Int Scatterer::sample_light(const Copy& copy) {
 Scatterer::Departure Scatterer::sample_bsdf(const Copy& copy) {
   const Vec2 random = copy.sampler.pair(wave_.dimension(kBsdfDimension));
   const Float unguided = guide_.unguided_chance();
-  Closures::Sample sample = bsdf_.sample({guide_.is_idle() ? random.x : reuse(random.x, 0.0F, unguided), random.y});
+  const Vec2 own_random{guide_.is_idle() ? random.x : reuse(random.x, 0.0F, unguided), random.y};
+  Closures::Sample sample = bsdf_.sample(own_random);
   Int guiding_target = PathRecords::kNone;
   const Mask guided = copy.lanes & (random.x >= unguided);
   if (any(guided)) {
@@ -141,8 +156,14 @@ Scatterer::Departure Scatterer::sample_bsdf(const Copy& copy) {
     guiding_target = select(guided, aim.guiding_target, guiding_target);
   }
   const Vec3& direction = sample.direction;
+  if (const Mask enters = copy.lanes & sample.valid & has_flag(sample.kinds, kSubsurfaceRay); any(enters)) {
+    enter_subsurface(copy, enters, own_random, direction);
+    sample.valid &= !enters;
+    if (!any(copy.lanes & sample.valid)) return {0.0F, guiding_target};
+  }
   const Bsdf::Scatter scatter = bsdf_.evaluate(direction);
-  const Color carried = paths_.throughput * scatter.value;
+  Color carried = paths_.throughput * scatter.value;
+  const Mask dispersed = disperse(copy.id, direction, carried);
   // Roulette and the weights against light samples both go by the BSDF's own density: a guided ray carries little, but
   // heads for much light.
   const Float unguided_density = scatter.density * unguided;
@@ -152,7 +173,7 @@ Scatterer::Departure Scatterer::sample_bsdf(const Copy& copy) {
              direction,
              scatter.density * bsdf_ratio_,
              carried / (unguided_density + guide_.density(direction)),
-             copy.id.with_guided(guided)};
+             copy.id.with_guided(guided).with_dispersion(dispersed)};
   const Float chance = max_component(carried) / unguided_density * survival();
   if (step_ == nullptr) {
     wave_.push_survivors(next, nullptr, chance, copy.sampler);
@@ -164,6 +185,20 @@ Scatterer::Departure Scatterer::sample_bsdf(const Copy& copy) {
                                  vertex_.reader.part());
   }
   return {select(next.lanes, max_component(next.throughput), 0.0F), guiding_target};
+}
+
+void Scatterer::enter_subsurface(const Copy& copy, Mask lanes, const Vec2& random, const Vec3& direction) {
+  const SubsurfaceEntry entry = bsdf_.closures().subsurface_entry(random);
+  Paths entering = paths_;
+  entering.origin.position = surface_.start(direction);
+  entering.direction = direction;
+  entering.id = copy.id;
+  // A walk is dear, so a dim path faces roulette before it.
+  const Float chance = min(max_component(paths_.throughput) * survival(), 1.0F);
+  entering.throughput = paths_.throughput * entry.weight / (guide_.unguided_chance() * chance);
+  entering.lanes = wave_.film.keep_finite(copy.id.pixel(), entering.throughput,
+                                          lanes & (copy.sampler.single(wave_.dimension(kRouletteDimension)) < chance));
+  vertex_.subsurface.enter(entering, entry, vertex_.reader, surface_);
 }
 
 }  // namespace kiln::KILN_ISA

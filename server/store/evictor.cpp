@@ -150,7 +150,9 @@ void Evictor::evict(int64_t bytes, Lock& lock) {
   const bool freed_enough =
       evict_down_to(target, is_spared, lock) || (any_spared && evict_down_to(target, is_needed, lock));
   if (freed_enough) next_eviction_ = {};
-  immovable_bytes_ = freed_enough ? 0 : std::max<int64_t>(unneeded_bytes(), 0);
+  // What was unpinned while the lock was released has not been tried yet.
+  const int64_t left = std::min(unneeded_bytes(), immovable_bytes_ - std::max<int64_t>(before - store_.bytes(), 0));
+  immovable_bytes_ = freed_enough ? 0 : std::max<int64_t>(left, 0);
   if (store_.bytes() < before) log_.info("evicted old results", {{"bytes", before - store_.bytes()}});
 }
 

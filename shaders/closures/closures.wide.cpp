@@ -130,14 +130,17 @@ Closures::Scatter Closures::evaluate(const Vec3& light, Int hidden_from, Mask li
   return sum;
 }
 
-Closures::Sample Closures::sample(const Vec2& random) const {
-  Float start = 0.0F;
-  Float chance = 1.0F;
+Closures::Choice Closures::choose(Float random) const {
+  Choice choice{0.0F, 1.0F};
   for (const auto& slot : used()) {
-    const Mask reached = slot->lanes_ & (random.x >= slot->start_);
-    start = select(reached, slot->start_, start);
-    chance = select(reached, slot->chance_, chance);
+    const Mask reached = slot->lanes_ & (random >= slot->start_);
+    choice = {select(reached, slot->start_, choice.start), select(reached, slot->chance_, choice.chance)};
   }
+  return choice;
+}
+
+Closures::Sample Closures::sample(const Vec2& random) const {
+  const auto [start, chance] = choose(random.x);
   const Vec2 square{reuse(random.x, start, chance), random.y};
   const Closure::Random own{square, sample_disc(square)};
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "shaders/closures/specular.h"
+#include "shaders/closures/subsurface.h"
 
 namespace kiln::KILN_ISA {
 
@@ -22,10 +23,13 @@ struct PrincipledBase {
   Float film_thickness, film_ior;
   Float diffuse_roughness;
   Float subsurface, subsurface_anisotropy;
+  Color subsurface_radius;
+  Float subsurface_ior;
 
   struct Model {
     FacetDistribution distribution;
     bool diffuse_multiscatter, film_on_metal;
+    SubsurfaceMethod subsurface_method;
   };
   void add(const ClosureSite& site, const Model& model) const;
 };

@@ -35,15 +35,20 @@ void add_transmission(const ClosureSite& site, const PrincipledBase& base, Facet
                    tint});
 }
 
-// Light does not yet travel under the surface of a solid: that share is diffuse too.
-void add_paint(const ClosureSite& site, const PrincipledBase& base, bool multiscatter, const Color& weight) {
-  DiffuseLayer paint{base.color * weight, base.diffuse_roughness, multiscatter ? base.color : Color(0.0F)};
+void add_paint(const ClosureSite& site, const PrincipledBase& base, const PrincipledBase::Model& model,
+               const Color& weight) {
+  DiffuseLayer paint{base.color * weight, base.diffuse_roughness,
+                     model.diffuse_multiscatter ? base.color : Color(0.0F)};
   if (any(site.lanes_with(base.subsurface))) {
     const Mask thin = ThinWall::is_set(base.thin_wall);
-    const Float onward = select(thin, saturate(fma(base.subsurface_anisotropy, 0.5F, 0.5F)), 0.0F);
     const Color entering = at_most_white(base.color) * weight * base.subsurface;
-    add_translucent(site, site.normal, {entering * onward, paint.roughness, paint.bounce_color});
-    paint.weight = fma(entering, 1.0F - onward, paint.weight * (1.0F - base.subsurface));
+    add_subsurface(site, model.subsurface_method,
+                   {select(thin, Color(0.0F), entering), base.color, base.subsurface_radius, base.subsurface_anisotropy,
+                    base.subsurface_ior, base.alpha});
+    const Color in_wall = select(thin, entering, Color(0.0F));
+    const Float onward = saturate(fma(base.subsurface_anisotropy, 0.5F, 0.5F));
+    add_translucent(site, site.normal, {in_wall * onward, paint.roughness, paint.bounce_color});
+    paint.weight = fma(in_wall, 1.0F - onward, paint.weight * (1.0F - base.subsurface));
   }
   add_diffuse(site, paint);
 }
@@ -66,7 +71,7 @@ void PrincipledBase::add(const ClosureSite& site, const Model& model) const {
   }
   if (any(site.lanes_with(average(left)))) {
     const Float reflected = reflector.add_dielectric(left, specular_ior, specular_f0, film);
-    add_paint(site, *this, model.diffuse_multiscatter, left * (1.0F - reflected));
+    add_paint(site, *this, model, left * (1.0F - reflected));
   }
   reflector.reflect();
 }

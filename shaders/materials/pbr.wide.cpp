@@ -33,6 +33,12 @@ constexpr auto kParameters = material_parameters({
      .range = {1e-9, 1e30},
      .unit = "m",
      .help = "See attenuation_color"},
+    {.name = "dispersion",
+     .fallback = "0",
+     .range = {0, 100},
+     .help = "How far solid glass splits light into colours, as 20 over the Abbe number: 0.34 for crown glass"},
+    number_map("diffuse_transmission", "0", kUnit, "How much of the matt light leaves on the far side, as from a leaf"),
+    color_map("diffuse_transmission_color", "1", "The colour of that light"),
     number_map("anisotropy", "0", kUnit, "How far highlights stretch along the tangent, as on brushed metal"),
     {.name = "anisotropy_rotation",
      .fallback = "0",
@@ -88,6 +94,9 @@ class Pbr : public Material {
         thin_(given["thin"].boolean()),
         extinction_(-glm::log(glm::max(given["attenuation_color"].vec3(), 1e-9F)) /
                     given["attenuation_distance"].number()),
+        dispersion_(given["dispersion"].number()),
+        diffuse_transmission_(given["diffuse_transmission"], find_bitmap),
+        diffuse_transmission_color_(given["diffuse_transmission_color"], find_bitmap),
         anisotropy_(given["anisotropy"], find_bitmap),
         anisotropy_angle_(given["anisotropy_rotation"].number() * kPi / 180),
         anisotropy_map_(given["anisotropy_map"], find_bitmap, TextureUse::kData),
@@ -103,6 +112,9 @@ class Pbr : public Material {
         film_thickness_(given["iridescence_thickness"], find_bitmap) {
     if (ior_ != 1.5F || !specular_.is_constant(1) || !specular_color_.is_constant(1)) features_ |= Lobes::kSpecular;
     if (!transmission_.is_constant(0)) features_ |= Lobes::kTransmission;
+    if (has(Lobes::kTransmission) && !thin_ && refracts() && dispersion_ > 0) features_ |= Lobes::kDispersion;
+    if (!diffuse_transmission_.is_constant(0) && !transmission_.is_constant(1))
+      features_ |= Lobes::kDiffuseTransmission;
     if (!anisotropy_.is_constant(0)) features_ |= Lobes::kAnisotropy;
     if (!coat_.is_constant(0)) features_ |= Lobes::kCoat;
     if (!sheen_.is_constant(0)) features_ |= Lobes::kSheen;
@@ -124,6 +136,7 @@ class Pbr : public Material {
     lobes.features |= features_;
     if (has(Lobes::kSpecular)) set_specular(surface, lanes, lobes.layers);
     if (has(Lobes::kTransmission)) set_transmission(surface, lanes, lobes.layers);
+    if (has(Lobes::kDiffuseTransmission)) set_diffuse_transmission(surface, lanes, lobes.layers);
     if (has(Lobes::kAnisotropy)) set_anisotropy(surface, lanes, lobes.layers);
     if (has(Lobes::kCoat)) set_coat(surface, lanes, lobes.layers);
     if (has(Lobes::kSheen)) set_sheen(surface, lanes, lobes.layers);
@@ -135,7 +148,8 @@ class Pbr : public Material {
   Color emission(const TexturePoint& point) const override { return emission_(point) * emission_strength_; }
 
   std::optional<Glass> glass() const override {
-    if (!has(Lobes::kTransmission)) return std::nullopt;
+    // Shadow rays cannot pass glass that also diffuses light to its far side, so paths alone go through that.
+    if (!has(Lobes::kTransmission) || has(Lobes::kDiffuseTransmission)) return std::nullopt;
     Glass glass{.solid = !thin_, .most_roughness = 1};
     if (!thin_) glass.extinction = extinction_;
     if (!thin_ && refracts()) glass.ior = ior_;
@@ -166,6 +180,12 @@ class Pbr : public Material {
     set(lanes, layers.transmission, saturate(transmission_(surface)));
     if (thin_ || !refracts()) return;
     set(lanes, layers.relative_ior, select(surface.front, Float(ior_), 1 / ior_));
+    if (has(Lobes::kDispersion)) set(lanes, layers.dispersion, dispersion_);
+  }
+
+  void set_diffuse_transmission(const Surface& surface, Mask lanes, Layers& layers) const {
+    set(lanes, layers.diffuse_transmission, saturate(diffuse_transmission_(surface)));
+    set(lanes, layers.diffuse_transmission_color, at_most_white(diffuse_transmission_color_(surface)));
   }
 
   void set_anisotropy(const Surface& surface, Mask lanes, Layers& layers) const {
@@ -206,6 +226,9 @@ class Pbr : public Material {
   NumberMap transmission_;
   bool thin_;
   glm::vec3 extinction_;
+  float dispersion_;
+  NumberMap diffuse_transmission_;
+  ColorMap diffuse_transmission_color_;
   NumberMap anisotropy_;
   float anisotropy_angle_;
   ColorMap anisotropy_map_;

@@ -15,9 +15,14 @@ constexpr std::array kParameters = std::to_array<Parameter>({
                  "1 makes the surface a sheet, such as a pane or a leaf, and not the face of a solid"),
     number_input("diffuse_roughness", "0", "More is flatter and dustier, as on clay"),
     number_input("subsurface_weight", "0",
-                 "The share of the paint that lets light through a thin wall. On a solid it is diffuse"),
+                 "The share of the paint that lets light travel under it, or through a thin wall"),
+    vector_input("subsurface_radius", "[1, 0.2, 0.1]",
+                 "How far red, green and blue light travel between bounces, in metres"),
+    number_input("subsurface_scale", "0.05", "Multiplies that radius"),
+    number_input("subsurface_ior", "1.4", "The index of refraction under the surface, for random_walk_skin"),
     number_input("subsurface_anisotropy", "0",
-                 "From -1, where a thin wall sends all that light back, to 1, where all goes on"),
+                 "From -1, where that light turns back at each bounce, to 1, where it goes on"),
+    subsurface_method("subsurface_method"),
     number_input("specular_ior_level", "0.5",
                  "Scales the reflection seen head-on. 0.5 leaves it as the index gives it"),
     color_input("specular_tint", "1", "Tints that reflection, and the edges of metal"),
@@ -152,12 +157,20 @@ void add_base(const ClosureNode& shader, const Arriving& arriving) {
   const ClosureNode::Anisotropy facets = shader.anisotropy(alpha, "anisotropic", "anisotropic_rotation");
   const auto [specular_ior, specular_f0] = node.apply(specular_layer, ior, shader.amount("specular_ior_level"), tint);
   const PrincipledBase::Model model{shader.distribution(), node.parameters()[kDiffuseBounces.name].boolean(),
-                                    node.parameters()["film_on_metal"].boolean()};
+                                    node.parameters()["film_on_metal"].boolean(),
+                                    subsurface_method_of(node, "subsurface_method")};
+  const NumberSocket subsurface = shader.share("subsurface_weight");
+  const VectorSocket radius = node.value_of(subsurface) == 0.0F
+                                  ? VectorSocket()
+                                  : node.apply([](const Color& own, Float scale) { return own * scale; },
+                                               node.vector("subsurface_radius"), node.number("subsurface_scale"));
+  const bool is_skin = model.subsurface_method == SubsurfaceMethod::kRandomWalkSkin;
   shader.scatter(
       [model](const ClosureSite& site, const auto&... inputs) { PrincipledBase{inputs...}.add(site, model); },
       shader.weighted(arriving.weight), arriving.coat_albedo, color, metallic, alpha, facets.alpha_x, facets.alpha_y,
       facets.tangent, ior, specular_ior, specular_f0, tint, transmission, thin_wall, film.thickness, film.ior,
-      shader.share("diffuse_roughness"), shader.share("subsurface_weight"), node.number("subsurface_anisotropy"));
+      shader.share("diffuse_roughness"), subsurface, node.number("subsurface_anisotropy"), radius,
+      is_skin ? node.number("subsurface_ior") : specular_ior);
 
   if (node.value_of(thin_wall) == 0.0F || node.value_of(transmission) == 0.0F) return;
   const NumberSocket is_clear =

@@ -56,18 +56,21 @@ class Bsdf {
   void prepare_layers(const Vec3& view);
   void choose_lobe_chances();
   Scatter transmitted(const Vec3& light) const;
+  void add_translucency(const Vec3& light, Scatter& scatter) const;
   void add_upper_layers(const Vec3& world_light, const Vec3& light, Scatter& scatter) const;
 
   const Lobes& lobes_;
   Frame frame_;
   Vec3 view_;
   Microfacets facets_;
-  Color body_color_;  // of the part that is not metal
+  Color body_color_;     // of the part that is not metal
+  Color diffuse_color_;  // the same, less what is diffused to the far side
 
   // Of sampling each lobe. They sum to one.
-  Float diffuse_chance_, specular_chance_, transmission_chance_, coat_chance_;
+  Float diffuse_chance_, specular_chance_, transmission_chance_, coat_chance_, translucent_chance_;
 
   // Each is set only if the lobes have its feature.
+  Color translucent_color_;
   Color film_on_dielectric_, film_on_metal_;
   Frame coat_frame_;
   Vec3 coat_view_;

@@ -23,7 +23,8 @@ KILN_INLINE Vec3 flipped(const Vec3& local) { return {local.x, local.y, -local.z
 
 }  // namespace
 
-Bsdf::Bsdf(const Lobes& lobes, const Vec3& view) : lobes_(lobes), body_color_(lobes.color * (1.0F - lobes.metallic)) {
+Bsdf::Bsdf(const Lobes& lobes, const Vec3& view)
+    : lobes_(lobes), body_color_(lobes.color * (1.0F - lobes.metallic)), diffuse_color_(body_color_) {
   const Layers& layers = lobes.layers;
   const Vec3 normal = facing(lobes.normal, view);
   const bool anisotropic = lobes.has(Lobes::kAnisotropy);
@@ -37,6 +38,11 @@ Bsdf::Bsdf(const Lobes& lobes, const Vec3& view) : lobes_(lobes), body_color_(lo
 
 void Bsdf::prepare_layers(const Vec3& view) {
   const Layers& layers = lobes_.layers;
+  if (lobes_.has(Lobes::kDiffuseTransmission)) {
+    diffuse_color_ = body_color_ * (1.0F - layers.diffuse_transmission);
+    translucent_color_ = layers.diffuse_transmission_color *
+                         (layers.diffuse_transmission * (1.0F - lobes_.metallic) * (1.0F - layers.transmission));
+  }
   if (lobes_.has(Lobes::kFilm)) {
     film_on_dielectric_ =
         thin_film_reflectance(layers.specular_f0 * layers.specular, layers.film_ior, layers.film_thickness, view_.z);
@@ -80,20 +86,27 @@ KILN_INLINE Bsdf::Fresnel Bsdf::fresnel(Float cosine) const {
 KILN_INLINE void Bsdf::choose_lobe_chances() {
   const Layers& layers = lobes_.layers;
   const Fresnel typical = fresnel(mix(view_.z, 1.0F, 0.5F * lobes_.roughness));
-  const Float body = max_component(body_color_) * max(typical.entering, 0.01F + 0.3F * lobes_.roughness);
+  const Float entering = max(typical.entering, 0.01F + 0.3F * lobes_.roughness);
+  const Float body = max_component(body_color_) * entering;
   Float specular = max_component(typical.reflected) + 1e-3F;
   Float diffuse = body * (1.0F - layers.transmission);
   Float transmission = body * layers.transmission;
+  Float translucent = 0.0F;
+  if (lobes_.has(Lobes::kDiffuseTransmission)) {
+    diffuse *= 1.0F - layers.diffuse_transmission;
+    translucent = max_component(translucent_color_) * entering;
+  }
   // From inside a rough solid, some facets reflect totally whatever the typical one does.
   if (lobes_.has(Lobes::kTransmission)) specular += select(layers.relative_ior < 1.0F, square(lobes_.roughness), 0.0F);
   if (lobes_.has(Lobes::kSheen)) diffuse += sheen_albedo_;
   const Float coat = lobes_.has(Lobes::kCoat) ? coat_reflectance_ / max(1.0F - coat_reflectance_, 0.01F) : 0.0F;
 
-  const Float scale = 1.0F / (specular + diffuse + transmission + coat);
+  const Float scale = 1.0F / (specular + diffuse + transmission + coat + translucent);
   diffuse_chance_ = diffuse * scale;
   specular_chance_ = specular * scale;
   transmission_chance_ = transmission * scale;
   coat_chance_ = coat * scale;
+  translucent_chance_ = translucent * scale;
 }
 
 Bsdf::Scatter Bsdf::evaluate(const Vec3& world_light) const {
@@ -102,7 +115,7 @@ Bsdf::Scatter Bsdf::evaluate(const Vec3& world_light) const {
   const Fresnel split = fresnel(dot(view_, half));
   const Microfacets::Reflection specular = facets_.reflection(half, light);
   const Float lambert = light.z * (1 / kPi);
-  const Color diffuse = body_color_ * (split.entering * lambert * (1.0F - lobes_.layers.transmission));
+  const Color diffuse = diffuse_color_ * (split.entering * lambert * (1.0F - lobes_.layers.transmission));
 
   const Mask above = light.z > 0.0F;
   Scatter scatter{select(above, fma(split.reflected, specular.value, diffuse), Color(0.0F)),
@@ -111,6 +124,7 @@ Bsdf::Scatter Bsdf::evaluate(const Vec3& world_light) const {
     const Scatter through = transmitted(light);
     scatter = {select(above, scatter.value, through.value), select(above, scatter.density, through.density)};
   }
+  if (lobes_.has(Lobes::kDiffuseTransmission)) add_translucency(light, scatter);
   if (lobes_.has(Lobes::kSheen) || lobes_.has(Lobes::kCoat)) add_upper_layers(world_light, light, scatter);
   return scatter;
 }
@@ -128,6 +142,15 @@ Bsdf::Scatter Bsdf::transmitted(const Vec3& light) const {
   const Microfacets::Reflection lobe = facets_.reflection(half, light);
   const Color through = body_color_ * (lobes_.layers.transmission * fresnel(view_cosine).entering);
   return {through * (lobe.value * jacobian), transmission_chance_ * lobe.density * jacobian};
+}
+
+// KHR_materials_diffuse_transmission: the mirror image of the diffuse lobe.
+void Bsdf::add_translucency(const Vec3& light, Scatter& scatter) const {
+  const Mask below = light.z < 0.0F;
+  const Float lambert = light.z * (-1 / kPi);
+  const Float entering = fresnel(dot(view_, normalize(view_ + flipped(light)))).entering;
+  scatter = {select(below, fma(translucent_color_, entering * lambert, scatter.value), scatter.value),
+             select(below, fma(translucent_chance_, lambert, scatter.density), scatter.density)};
 }
 
 Color Bsdf::straight_through() const {
@@ -156,15 +179,20 @@ void Bsdf::add_upper_layers(const Vec3& world_light, const Vec3& light, Scatter&
 Bsdf::Sample Bsdf::sample(const Vec2& random) const {
   const Float transmission_start = specular_chance_;
   const Float coat_start = transmission_start + transmission_chance_;
-  const Float diffuse_start = coat_start + coat_chance_;
+  const Float translucent_start = coat_start + coat_chance_;
+  const Float diffuse_start = translucent_start + translucent_chance_;
   const Mask specular = random.x < transmission_start;
   const Mask transmits = (random.x < coat_start) ^ specular;
   const Mask diffuse = random.x >= diffuse_start;
-  const Mask coat = !(specular | transmits | diffuse);
-  const Float start =
-      select(specular, 0.0F, select(transmits, transmission_start, select(coat, coat_start, diffuse_start)));
-  const Float chance = select(specular, specular_chance_,
-                              select(transmits, transmission_chance_, select(coat, coat_chance_, diffuse_chance_)));
+  const Mask translucent = (random.x >= translucent_start) ^ diffuse;
+  const Mask coat = !(specular | transmits | diffuse | translucent);
+  Float start = select(specular, 0.0F, select(transmits, transmission_start, select(coat, coat_start, diffuse_start)));
+  Float chance = select(specular, specular_chance_,
+                        select(transmits, transmission_chance_, select(coat, coat_chance_, diffuse_chance_)));
+  if (any(translucent)) {
+    start = select(translucent, translucent_start, start);
+    chance = select(translucent, translucent_chance_, chance);
+  }
   const Vec2 disc = sample_disc({reuse(random.x, start, chance), random.y});
 
   const Vec3 facet = facets_.sample(disc);
@@ -175,6 +203,10 @@ Bsdf::Sample Bsdf::sample(const Vec2& random) const {
     const Float beyond = refracted_cosine_squared(dot(view_, facet), ior);
     light = select(transmits, select(ior == 1.0F, flipped(light), refract(view_, facet, ior)), light);
     valid = (valid & !transmits) | (transmits & (light.z < 0.0F) & (beyond > 0.0F));
+  }
+  if (any(translucent)) {
+    light = select(translucent, flipped(cosine_direction(disc)), light);
+    valid |= translucent;
   }
   Vec3 direction = frame_.to_world(light);
   if (lobes_.has(Lobes::kCoat)) {

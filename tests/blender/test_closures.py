@@ -196,16 +196,12 @@ class Closures(harness.Case):
         ball(surface)
         self.assert_matches_cycles(samples=64, size=24)
 
-    def test_subsurface_and_hair_are_reported(self) -> None:
+    def test_hair_and_portals_are_reported(self) -> None:
         for name, build in {
-            "wax": principled({"Subsurface Weight": 0.5}),
-            "skin": lambda graph: graph.node("SubsurfaceScattering"),
             "fur": shader("HairPrincipled"),
             "door": shader("RayPortal"),
-            "shallow": principled({"Subsurface Weight": 1, "Subsurface Scale": 0}),
         }.items():
             harness.plane(harness.material(build, name))
         problems = "\n".join(self.problems())
-        for expected in ("wax.*subsurface", "skin.*subsurface", "fur.*hair", "door.*portal"):
+        for expected in ("fur.*hair", "door.*portal"):
             self.assertRegex(problems, expected)
-        self.assertNotIn("shallow", problems)

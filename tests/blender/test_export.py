@@ -288,10 +288,10 @@ class Settings(harness.Case):
         (editor.strips if hasattr(editor, "strips") else editor.sequences).new_meta("Titles", 1, 1)
         self.assertEqual(self.export().warnings, ['scene "Scene": Kiln renders it without the video sequencer'])
 
-    def test_a_shading_offset_and_a_shadow_catcher_are_warnings(self) -> None:
-        ball = harness.sphere(is_shadow_catcher=True)
+    def test_a_shading_offset_is_a_warning(self) -> None:
+        ball = harness.sphere()
         if hasattr(ball, "shadow_terminator_shading_offset"):
             ball.shadow_terminator_shading_offset = 0.5
         else:
             ball.cycles.shadow_terminator_offset = 0.5
-        self.assertRegex(" ".join(self.export().warnings), "Shading Offset.*bounced light")
+        self.assertRegex(" ".join(self.export().warnings), "Shading Offset")

@@ -1,7 +1,6 @@
 """What becomes of paths: transparency, visibility, holdouts, and Cycles' limits on bounces."""
 
 import bpy
-import numpy as np
 
 from harness import Case, camera, cube, light, material, plane, sphere, world
 
@@ -63,13 +62,27 @@ class OnAFloor(Case):
         sphere(material(lambda graph: graph.node("Holdout")), location=(1.2, 0, 1))
         self.assert_matches_cycles(0.02, samples=32)
 
-    def test_a_shadow_catcher_keeps_only_the_shadows_that_fall_on_it(self):
-        self.scene.render.film_transparent = True
+    def test_a_shadow_catcher_keeps_the_shadows_that_bounced_light_does_not_fill(self):
         self.floor.is_shadow_catcher = True
-        sphere(matt(0.1), location=(0, 0, 1))
-        theirs, ours = self.render_both(32, None)
-        self.assertGreater(theirs[..., 3].mean(), 0.1)
-        self.assertLess(np.abs(theirs - ours)[..., 3].mean(), 0.02)
+        sphere(matt(0.9), location=(0, 0, 1))
+        cube(matt((0.9, 0.9, 0.2)), location=(2.2, 1, 1))
+        for is_transparent in (True, False):
+            self.scene.render.film_transparent = is_transparent
+            with self.subTest(is_transparent):
+                self.assert_matches_cycles(0.012, samples=64, name=str(is_transparent))
+
+    def test_light_stops_after_the_limit_on_transparent_surfaces(self):
+        kinds = {"tinted": lambda _: 0.9, "cutout": lambda graph: graph.out("TexChecker", "Fac", {"Scale": 0.1})}
+        sheets = [plane(matt(), location=(0.4 * i - 1.5, 0, 0.5 + 0.2 * i), scale=(1.5, 2, 1)) for i in range(7)]
+        self.scene.cycles.transparent_max_bounces = 3
+        for name, factor in kinds.items():
+            clear = partly_clear(
+                lambda graph, factor=factor: graph.out("Math", 0, {0: factor(graph), 1: 0.8}, operation="MAXIMUM")
+            )
+            for sheet in sheets:
+                sheet.data.materials[0] = clear
+            with self.subTest(name):
+                self.assert_matches_cycles(0.025, samples=64, name=name)
 
     def test_a_coarse_smooth_ball_has_a_smooth_terminator(self):
         bpy.ops.mesh.primitive_uv_sphere_add(segments=12, ring_count=8, location=(0, 0, 2), radius=1.4)

@@ -49,6 +49,8 @@ std::vector<std::pair<const char*, Lobes>> every_kind() {
       {"coated",
        layered(paint, Lobes::kCoat, {.coat = 1.0F, .coat_roughness = 0.35F, .coat_normal = glm::vec3(0.28, 0, 0.96)})},
       {"sheen", layered(paint, Lobes::kSheen, {.sheen = glm::vec3(1, 0.5, 1), .sheen_roughness = 0.6F})},
+      {"leaf", layered(paint, Lobes::kDiffuseTransmission,
+                       {.diffuse_transmission = 0.6F, .diffuse_transmission_color = glm::vec3(0.3, 0.9, 0.1)})},
       {"film", layered(metal, Lobes::kFilm, {.film = 1.0F, .film_thickness = 350.0F})},
   };
 }

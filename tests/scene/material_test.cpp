@@ -87,6 +87,10 @@ TEST_F(ModelMaterials, ExtensionsBecomeParameters) {
       import(R"({"extensions": {"KHR_materials_volume": {"thicknessFactor": 1, "attenuationColor": [0, 0, 1]}}})");
   EXPECT_EQ(solid["thin"], false);
   EXPECT_EQ(solid["attenuation_color"].vec3(), glm::vec3(1)) << "without a distance, nothing is absorbed";
+  const Value leaf = import(R"({"extensions": {"KHR_materials_dispersion": {"dispersion": 0.5},
+      "KHR_materials_diffuse_transmission": {"diffuseTransmissionFactor": 0.25, "diffuseTransmissionColorFactor": [0, 1, 0]}}})");
+  EXPECT_EQ(Value::list({leaf["dispersion"], leaf["diffuse_transmission"], leaf["diffuse_transmission_color"]}).dump(),
+            "[0.5,0.25,[0.0,1.0,0.0]]");
   EXPECT_EQ(import(R"({"extensions": {"KHR_materials_unlit": {}}})")["type"], "unlit");
 }
 

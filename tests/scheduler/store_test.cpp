@@ -168,6 +168,35 @@ TEST(Evictor, EvictsAFailedJobsBlobsLastAndPinnedOnesNever) {
   EXPECT_TRUE(has('k'));
 }
 
+TEST(Evictor, WhatIsUnpinnedDuringAFruitlessEvictionGoesInTheNext) {
+  struct InterruptedStore : DurableStore {
+    using DurableStore::DurableStore;
+    void evict(int64_t bytes, const IsNeeded& is_needed, std::unique_lock<std::mutex>& lock) override {
+      DurableStore::evict(bytes, is_needed, lock);
+      std::exchange(meanwhile, [] {})();
+    }
+    std::function<void()> meanwhile = [] {};
+  };
+  const ScratchFolder folder;
+  InterruptedStore store(folder.path());
+  StorePins pins;
+  Evictor evictor(store, 500'000, pins, [](const Hash&) { return false; }, {});
+  std::mutex mutex;
+  std::unique_lock lock(mutex);
+  const auto content = [](char letter) { return std::string(100'000, letter); };
+  const auto write = [&](char letter) {
+    evictor.write(100'000, lock, [&] { put(store, content(letter)); });
+    pins.results.add(Hash::of(content(letter)), 100'000);
+  };
+  for (char letter = 'a'; letter < 'e'; ++letter) write(letter);
+  store.meanwhile = [&] {
+    for (char letter = 'a'; letter < 'e'; ++letter) pins.results.remove(Hash::of(content(letter)));
+  };
+  write('e');
+  write('f');
+  EXPECT_LE(store.bytes(), 500'000);
+}
+
 TEST(Evictor, AJobsInputsMayPassTheCapButLargeOnesWaitForThoseOfOtherJobs) {
   const ScratchFolder folder;
   DurableStore store(folder.path());

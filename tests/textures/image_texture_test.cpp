@@ -112,6 +112,10 @@ TEST_F(ImageTexture, OnlyColoursAreAveragedForTheCamera) {
   };
   EXPECT_EQ(mipmap("leaf.tga", R"({"type": "diffuse", "color": {"link": "a"}})"), "always");
   EXPECT_EQ(mipmap("opaque.tga", R"({"type": "diffuse", "color": {"link": "a"}, "normal": {"link": "a"}})"), "bounces");
+  EXPECT_EQ(
+      mipmap("opaque.tga",
+             R"({"type": "diffuse", "color": {"type": "math", "operation": "greater_than", "value": {"link": "a"}}})"),
+      "bounces");
   EXPECT_EQ(mipmap("opaque.tga", cutout("color")), "never");
   EXPECT_EQ(mipmap("leaf.tga", cutout("alpha")), "never");
   EXPECT_EQ(mipmap("opaque.tga", cutout("alpha")), "always");
