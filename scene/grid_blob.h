@@ -1,8 +1,8 @@
 #pragma once
 
-// A sparse grid of voxels, laid out so that it is read in place. Space is cut into nodes, each of 8 x 8 x 8 bricks, each
-// of 8 x 8 x 8 voxels. Nodes and bricks that are alike are stored once. A brick also holds the first voxels of those
-// after it, so that the eight corners of any cell are in one brick. In every table z varies fastest.
+// A sparse grid of voxels, laid out so that it is read in place. Space is cut into nodes, each of 8 x 8 x 8 bricks,
+// each of 8 x 8 x 8 voxels. Nodes and bricks that are alike are stored once. A brick also holds the first voxels of
+// those after it, so that the eight corners of any cell are in one brick. In every table z varies fastest.
 
 #include <glm/mat4x3.hpp>
 #include <glm/vec3.hpp>

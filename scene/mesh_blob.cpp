@@ -11,7 +11,8 @@ namespace kiln {
 namespace {
 
 constexpr std::array<char, 4> kMeshFormat{'K', 'M', 'S', '1'};
-// Of strands and spheres. A RoundHeader follows the first one, and their own arrays and attributes come before the rest.
+// Of strands and spheres. A RoundHeader follows the first one, and their own arrays and attributes come before the
+// rest.
 constexpr std::array<char, 4> kRoundMeshFormat{'K', 'M', 'R', '1'};
 
 // The arrays follow it as they lie in memory, which is far quicker than a general format for millions of triangles.

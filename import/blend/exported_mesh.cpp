@@ -126,9 +126,7 @@ class MeshReader {
     return layer.values + element * layer.width;
   }
 
-  glm::vec4 rgba_at(const Layer& layer, uint32_t wedge) const {
-    return as_rgba(value_at(layer, wedge), layer.width);
-  }
+  glm::vec4 rgba_at(const Layer& layer, uint32_t wedge) const { return as_rgba(value_at(layer, wedge), layer.width); }
 
   Layer checked(const StoredLayer& layer) const {
     const std::array counts{positions_.size(), corner_vertices_.size(), size_t{stored_.faces}};

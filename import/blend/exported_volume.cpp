@@ -70,8 +70,9 @@ Voxels voxels_of(const DenseGrid& grid, const Bounds& box, std::string_view byte
 ExportedMesh read_exported_volume(const Value& description, std::string_view bytes, BlobSink& blobs, ImportLog& log) {
   const auto stored = from_stored<StoredVolume>(description);
   return reading(stored.where, [&] {
-    VolumeBuilder builder(stored.interpolation, blobs,
-                          [&](std::string_view warning) { log.warn("scene", fmt::format("{}: {}", stored.where, warning)); });
+    VolumeBuilder builder(stored.interpolation, blobs, [&](std::string_view warning) {
+      log.warn("scene", fmt::format("{}: {}", stored.where, warning));
+    });
     std::optional<Bounds> domain;
     if (stored.file) {
       log.note(*stored.file);
@@ -80,7 +81,8 @@ ExportedMesh read_exported_volume(const Value& description, std::string_view byt
       add_grids(VdbFile::in_memory(stored.content->within(bytes)), stored.grids, builder);
     } else {
       domain = {stored.low, stored.high};
-      for (const DenseGrid& grid : stored.dense) builder.add(grid.name, [&] { return voxels_of(grid, *domain, bytes); });
+      for (const DenseGrid& grid : stored.dense)
+        builder.add(grid.name, [&] { return voxels_of(grid, *domain, bytes); });
     }
     return ExportedMesh{.parts = {builder.box(domain)}, .grids = builder.grids()};
   });

@@ -36,8 +36,8 @@ bool are_alike(const Neighbours& neighbours) { return std::ranges::count(neighbo
                    int64_t{GridTables::kMostBricks} * Voxels::kLeafVoxels / 1'000'000);
 }
 
-// Finds the leaf or the constant that fills any brick. Such a "source" is the index of a constant, of which the first is
-// the background, or the complement of the index of a leaf.
+// Finds the leaf or the constant that fills any brick. Such a "source" is the index of a constant, of which the first
+// is the background, or the complement of the index of a leaf.
 class SourceIndex {
  public:
   explicit SourceIndex(const Voxels& voxels) : constants_{voxels.background} {
@@ -79,9 +79,10 @@ class SourceIndex {
     const glm::dvec3 size = glm::floor((bounds.high - origin_) / double{kNodeSide}) + 1.0;
     if (size.x * size.y * size.z > GridTables::kMostPlaces ||
         std::max({size.x, size.y, size.z}) > GridTables::kLongestSide) {
-      throw InputError("it is too large: its voxels are spread over {:.0f} x {:.0f} x {:.0f}, and {} on each side is the most",
-                       size.x * kNodeSide, size.y * kNodeSide, size.z * kNodeSide,
-                       std::lround(std::cbrt(GridTables::kMostPlaces)) * kNodeSide);
+      throw InputError(
+          "it is too large: its voxels are spread over {:.0f} x {:.0f} x {:.0f}, and {} on each side is the most",
+          size.x * kNodeSide, size.y * kNodeSide, size.z * kNodeSide,
+          std::lround(std::cbrt(GridTables::kMostPlaces)) * kNodeSide);
     }
     size_ = size;
     places_.resize(table_index(size_ - 1, size_) + 1);

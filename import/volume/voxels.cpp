@@ -21,7 +21,8 @@ void change_values(Voxels& voxels, const Change& change) {
 }
 
 std::span<const float> channel_of(const Voxels& voxels, size_t leaf, int channel) {
-  return std::span(voxels.values).subspan((leaf * voxels.channels + channel) * Voxels::kLeafVoxels, Voxels::kLeafVoxels);
+  return std::span(voxels.values)
+      .subspan((leaf * voxels.channels + channel) * Voxels::kLeafVoxels, Voxels::kLeafVoxels);
 }
 
 // Visits the values of the first channel, each with the number of voxels that have it.

@@ -48,7 +48,8 @@ bool repair(Voxels& voxels);
 // Makes a level set a density that rises from zero at its surface to one at the inner edge of its band.
 void level_set_to_fog(Voxels& voxels);
 
-// Around the centres of the voxels that differ from the background, moved out by `margin` voxels, in the object's space.
+// Around the centres of the voxels that differ from the background, moved out by `margin` voxels, in the object's
+// space.
 Bounds bounds_of(const Voxels& voxels, double margin);
 
 // Of the first channel's positive values.

@@ -32,7 +32,8 @@ constexpr auto kFurKeys = keys_of<JobFur>(
                           .range = {1e-12, 1e9},
                           .unit = "m",
                           .help = "At the root. By default the strands are just thick enough to hide the surface"}),
-    key<&JobFur::tip>({.name = "tip", .fallback = "0.15", .range = {0, 10}, .help = "The tip's radius over the root's"}),
+    key<&JobFur::tip>(
+        {.name = "tip", .fallback = "0.15", .range = {0, 10}, .help = "The tip's radius over the root's"}),
     key<&JobFur::variation>(
         {.name = "variation", .fallback = "0.3", .range = kShare, .help = "How much shorter a strand may be"}),
     key<&JobFur::comb>({.name = "comb",
@@ -118,7 +119,8 @@ struct Groom {
     Tuft nearest{glm::dvec3(INFINITY), SplitMix()};
     for (int corner = 0; corner < 8; ++corner) {
       const glm::dvec3 cell = glm::floor(place) + glm::dvec3(corner & 1, corner >> 1 & 1, corner >> 2);
-      SplitMix random(fur.seed, static_cast<int64_t>(cell.x), static_cast<int64_t>(cell.y), static_cast<int64_t>(cell.z));
+      SplitMix random(fur.seed, static_cast<int64_t>(cell.x), static_cast<int64_t>(cell.y),
+                      static_cast<int64_t>(cell.z));
       const glm::dvec3 offset = (cell + 0.4 * random.vector() - place) * size;
       if (glm::dot(offset, offset) < glm::dot(nearest.offset, nearest.offset)) nearest = {offset, random};
     }
@@ -144,8 +146,10 @@ struct Groom {
       const glm::dvec3 heading = unit_or(wanted + normal * std::max(0.15 - glm::dot(wanted, normal), 0.0), normal);
       spine += heading * (own_length / segments);
       const double angle = glm::two_pi<double>() * (fur.curl_turns * along + phase);
-      const glm::dvec3 coil = flattened(across, heading) * std::cos(angle) + glm::cross(heading, across) * std::sin(angle);
-      visit(i, spine + flattened(tuft.offset, normal) * (fur.clump * along) + coil * (fur.curl * length * std::sqrt(along)));
+      const glm::dvec3 coil =
+          flattened(across, heading) * std::cos(angle) + glm::cross(heading, across) * std::sin(angle);
+      visit(i, spine + flattened(tuft.offset, normal) * (fur.clump * along) +
+                   coil * (fur.curl * length * std::sqrt(along)));
     }
   }
 };
@@ -216,9 +220,11 @@ class PatchGrower {
     };
     nearest_[strand] = corners[static_cast<int>(std::max_element(&weights.x, &weights.x + 3) - &weights.x)];
 
-    const glm::dvec3 own_normal = skin_.normals.empty() ? area_vector(skin_, corners) : glm::dvec3(blend(skin_.normals));
+    const glm::dvec3 own_normal =
+        skin_.normals.empty() ? area_vector(skin_, corners) : glm::dvec3(blend(skin_.normals));
     const glm::dmat3& axes = patch_.to_world;
-    const glm::dmat3 cofactors(glm::cross(axes[1], axes[2]), glm::cross(axes[2], axes[0]), glm::cross(axes[0], axes[1]));
+    const glm::dmat3 cofactors(glm::cross(axes[1], axes[2]), glm::cross(axes[2], axes[0]),
+                               glm::cross(axes[0], axes[1]));
     const glm::dvec3 normal = unit_or(cofactors * own_normal * mirroring_, {0, 1, 0});
     const glm::dvec3 root = axes * glm::dvec3(blend(skin_.positions));
     Mesh& mesh = grown_.mesh;
@@ -295,7 +301,8 @@ std::vector<Patch> patches_of(const JobFur& fur, const SceneObject& skin) {
 // The same nodes, with nothing on them.
 SceneObject bare_copy(const SceneObject& skin) {
   SceneObject copy = skin;
-  copy.model = std::make_shared<Model>(Model{.file = skin.model->file, .nodes = skin.model->nodes, .skins = skin.model->skins});
+  copy.model =
+      std::make_shared<Model>(Model{.file = skin.model->file, .nodes = skin.model->nodes, .skins = skin.model->skins});
   for (Node& node : copy.model->nodes) {
     node.parts.clear();
     node.camera.reset();

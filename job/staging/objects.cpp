@@ -13,9 +13,9 @@
 #include "import/choose.h"
 #include "import/model/import_model.h"
 #include "import/model/repair.h"
+#include "import/model/round_parts.h"
 #include "import/volume/vdb_file.h"
 #include "import/volume/volume.h"
-#include "import/model/round_parts.h"
 #include "job/declarations.h"
 #include "job/staging/landscape.h"
 #include "job/staging/shapes.h"
@@ -291,7 +291,8 @@ class ObjectImporter {
   // On the last object.
   void add_fur(const JobFur& fur, const std::string& place) {
     std::vector<SceneObject>& objects = imported_.objects;
-    if (objects.back().terrain_extent) refuse(staging_.context, place, "a terrain cannot have it, but can scatter grass");
+    if (objects.back().terrain_extent)
+      refuse(staging_.context, place, "a terrain cannot have it, but can scatter grass");
     try {
       objects.push_back(grow_fur(fur, objects.back()));
     } catch (const InputError& error) {

@@ -40,7 +40,8 @@ Model model_of(MeshPart part, const Value& material) {
 
 Mesh listed_strands(const RoundChoices& choices) {
   Mesh mesh{.kind = kind_of(choices.strand_shape), .ribbon_steps = 8};
-  const bool has_colors = std::ranges::any_of(choices.strands, [](const JobStrand& one) { return one.color.has_value(); });
+  const bool has_colors =
+      std::ranges::any_of(choices.strands, [](const JobStrand& one) { return one.color.has_value(); });
   for (const auto& [points, radii, color] : choices.strands) {
     if (points.size() < 2) throw InputError("strand {} has fewer than two points", mesh.strand_ends.size());
     expect_one_each(radii.size(), points.size(), "radii");
@@ -100,7 +101,8 @@ Model points_model(const RoundChoices& choices, std::optional<Model> source) {
               .kind = MeshKind::kSpheres,
               .radii = std::move(old.radii)};
     if (choices.round_radius || mesh.radii.empty())
-      mesh.radii.assign(mesh.positions.size(), choices.round_radius ? *choices.round_radius : radius_to_close(mesh.positions));
+      mesh.radii.assign(mesh.positions.size(),
+                        choices.round_radius ? *choices.round_radius : radius_to_close(mesh.positions));
     part.mesh = std::move(mesh);
     for (MorphTarget& target : part.targets) target = {std::move(target.positions)};
     repair_in_place(part);

@@ -27,28 +27,33 @@ struct RoundChoices {
 };
 
 inline constexpr auto kStrandsKey = key<&RoundChoices::strands>({.name = "strands",
-                                                              .type = Type::kObject,
-                                                              .count = Count::kList,
-                                                              .object = &strand_section.declaration,
-                                                              .help = "Each strand"});
+                                                                 .type = Type::kObject,
+                                                                 .count = Count::kList,
+                                                                 .object = &strand_section.declaration,
+                                                                 .help = "Each strand"});
 inline constexpr auto kStrandsFile =
     key<&RoundChoices::source>({.name = "file", .type = Type::kFile, .help = "A .hair file, in place of that list"});
 inline constexpr auto kStrandRadius = key<&RoundChoices::round_radius>(
     {.name = "radius", .range = {0, 1e9}, .unit = "m", .help = "At the roots. By default the file's own, or 0.005"});
-inline constexpr auto kTipKey =
-    key<&RoundChoices::tip>({.name = "tip", .range = {0, 10}, .help = "The radius at the tips, over that at the roots"});
+inline constexpr auto kTipKey = key<&RoundChoices::tip>(
+    {.name = "tip", .range = {0, 10}, .help = "The radius at the tips, over that at the roots"});
 inline constexpr auto kShapeOfStrands = key<&RoundChoices::strand_shape>(kStrandShape);
 
 inline constexpr auto kPointsKey = key<&RoundChoices::points>({.name = "points",
-                                                            .type = Type::kVector3,
-                                                            .count = Count::kList,
-                                                            .range = {-1e12, 1e12},
-                                                            .unit = "m",
-                                                            .help = "The centre of each sphere"});
-inline constexpr auto kPointsFile = key<&RoundChoices::source>(
-    {.name = "file", .type = Type::kFile, .help = "A PLY or any other model, whose vertices take the place of that list"});
-inline constexpr auto kPointRadius = key<&RoundChoices::round_radius>(
-    {.name = "radius", .range = {0, 1e9}, .unit = "m", .help = "By default the file's own, or one that closes the gaps"});
+                                                               .type = Type::kVector3,
+                                                               .count = Count::kList,
+                                                               .range = {-1e12, 1e12},
+                                                               .unit = "m",
+                                                               .help = "The centre of each sphere"});
+inline constexpr auto kPointsFile =
+    key<&RoundChoices::source>({.name = "file",
+                                .type = Type::kFile,
+                                .help = "A PLY or any other model, whose vertices take the place of that list"});
+inline constexpr auto kPointRadius =
+    key<&RoundChoices::round_radius>({.name = "radius",
+                                      .range = {0, 1e9},
+                                      .unit = "m",
+                                      .help = "By default the file's own, or one that closes the gaps"});
 inline constexpr auto kRadiiKey = key<&RoundChoices::radii>(
     {.name = "radii", .count = Count::kList, .range = {0, 1e9}, .unit = "m", .help = "One for each listed point"});
 inline constexpr auto kColorsKey = key<&RoundChoices::colors>(

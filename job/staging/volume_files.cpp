@@ -86,7 +86,10 @@ bool reads_grid(const std::string& material, const std::string& grid) {
 }  // namespace
 
 VolumeFiles::VolumeFiles(const JobObject& object, const std::optional<Value>& material, const Staging& staging)
-    : staging_(staging), pattern_(object.file), interpolation_(object.interpolation), material_(material.value_or(Value())) {
+    : staging_(staging),
+      pattern_(object.file),
+      interpolation_(object.interpolation),
+      material_(material.value_or(Value())) {
   for (const auto& [number, file] : find_numbered_files(pattern_)) files_[number - object.frame_offset] = file;
   if (files_.empty()) files_[1] = pattern_;
   material ? choose_grids() : choose_material(object, object.scale);
@@ -174,10 +177,12 @@ std::shared_ptr<const VolumeFiles::Frame> VolumeFiles::store(const std::filesyst
   staging_.log.note(path);
   return reading(shown(path), [&] {
     const VdbFile file(path);
-    VolumeBuilder builder(interpolation_, staging_.blobs, [&](std::string_view warning) { staging_.log.warn(path, warning); });
+    VolumeBuilder builder(interpolation_, staging_.blobs,
+                          [&](std::string_view warning) { staging_.log.warn(path, warning); });
     // A shader ignores a grid that is missing, but one that a frame lacks must count as empty.
     for (const std::string& name : grids_)
-      builder.add(attribute_for(name), [&] { return has_grid(file.grids(), name) ? read_as_fog(file, name) : Voxels(); });
+      builder.add(attribute_for(name),
+                  [&] { return has_grid(file.grids(), name) ? read_as_fog(file, name) : Voxels(); });
     return std::make_shared<const Frame>(Frame{builder.box(), builder.grids()});
   });
 }
@@ -202,7 +207,9 @@ std::shared_ptr<const void> place_volumes(const ImportedObjects& imported, int f
     placed.traits = &traits;
     placed.moves = placed.moves || volume->second->is_sequence();
   }
-  std::erase_if(parts, [](const PlacedPart& placed) { return placed.traits != nullptr && placed.traits->grids >= 0 && placed.part->bounds.empty(); });
+  std::erase_if(parts, [](const PlacedPart& placed) {
+    return placed.traits != nullptr && placed.traits->grids >= 0 && placed.part->bounds.empty();
+  });
   return kept;
 }
 

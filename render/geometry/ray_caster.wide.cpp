@@ -115,8 +115,8 @@ void RayCaster::filter(const RTCFilterFunctionNArguments* arguments) {
 
   if (context.kind == Kind::kShadow) {
     // As in Cycles, a shadow ray may cross any number of strands.
-    const Mask crosses = candidates.lanes() & passes & !is_absent &
-                         has_flag(flags, Part::kSeeThrough | Part::kTinted) & !has_flag(flags, Part::kRound);
+    const Mask crosses = candidates.lanes() & passes & !is_absent & has_flag(flags, Part::kSeeThrough | Part::kTinted) &
+                         !has_flag(flags, Part::kRound);
     const auto ids = candidates.ids().lanes();
     for_each_lane(Int::lane_index(), crosses, [&](int lane) {
       if ((*context.crossings_left)[ids[lane]]-- <= 0) arguments->valid[lane] = -1;
@@ -173,7 +173,8 @@ RayCaster::Result RayCaster::intersect_past(const Result& last, const Ray& ray, 
   if (!any(again)) return next;
   // A sphere or a strand counts once, as in Cycles, unless it is glass with a far side.
   const Int flags = gather_records(geometry_.parts.data(), next.hit.part).flags;
-  again &= !(has_flag(flags, Part::kRound) & has_flag(flags, Part::kGlass) & (next.distance > last.distance * 1.00001F));
+  again &=
+      !(has_flag(flags, Part::kRound) & has_flag(flags, Part::kGlass) & (next.distance > last.distance * 1.00001F));
   options.start = select(again, next.distance * (1.0F + 0x1p-19F), options.start);
   return intersect(ray, lanes, kind, length, options);
 }

@@ -88,7 +88,8 @@ void prepare_solids(Geometry& geometry) {
     Part& part = geometry.parts[i];
     const MeshRange& range = geometry.ranges[i];
     // A ray may pass one face of a see-through solid and meet the other.
-    if ((part.flags & (Part::kSolid | Part::kSeeThrough | Part::kRound)) != Part::kSolid || range.triangle_count == 0) continue;
+    if ((part.flags & (Part::kSolid | Part::kSeeThrough | Part::kRound)) != Part::kSolid || range.triangle_count == 0)
+      continue;
     const auto [entry, is_new] = meshes.try_emplace(range.first_triangle);
     MeshMeasures& measures = entry->second;
     if (is_new) measures = measure_mesh(geometry, range);

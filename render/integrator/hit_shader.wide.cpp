@@ -216,7 +216,8 @@ void HitShader::queue_key_shadows(const Paths& paths, const Surface& surface, co
   for (const KeyLighting::ShadowRay& ray : lighting_.shadow_rays()) {
     // A light behind the face is blocked by the face itself.
     const Mask in_front = dot(ray.direction, surface.face_normal) > 0.0F;
-    wave_.push_shadow(ray.lanes() & in_front, paths.id, {surface.body ? surface.start(ray.direction) : receiver.position, ray.direction}, ray.length,
+    wave_.push_shadow(ray.lanes() & in_front, paths.id,
+                      {surface.body ? surface.start(ray.direction) : receiver.position, ray.direction}, ray.length,
                       paths.throughput * ray.weighted_radiance(),
                       select(lighting_.uncovers(), Int(QueuedShadow::kUncovers), QueuedShadow::kNoStep),
                       {0.0F, medium, QueuedShadow::kAnyGlass});

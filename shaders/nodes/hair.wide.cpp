@@ -62,7 +62,8 @@ class Hair final : public ClosureOf<HairShape, PlainWeights> {
       const Float half = min(0.5F * abs(atan2(local.y, local.x)) / shape_.around, kPi / 2);
       around = max(cos(half), 0.0F) * 0.25F / shape_.around;
     }
-    const Float density = select(cosine > 1e-3F, around * along_.density(atan2(sine, cosine) - mirrored_) / cosine, 0.0F);
+    const Float density =
+        select(cosine > 1e-3F, around * along_.density(atan2(sine, cosine) - mirrored_) / cosine, 0.0F);
     return {weights_.albedo * density, density};
   }
 

@@ -75,8 +75,15 @@ void scatter_chiang(const ClosureNode& shader, const Fibre& fibre, NumberSocket 
   shader.scatter(
       [](const ClosureSite& site, const Vec3& tangent, const Color& absorbed, const Color& albedo, Float ior,
          Float tilt, Float roughness, Float radial, Float coat, Float weight) {
-        const ChiangHair hair{site.point.normal, tangent, absorbed, ior, tilt,
-                              roughness,         radial,  coat,     site.closures.options().least_alpha};
+        const ChiangHair hair{site.point.normal,
+                              tangent,
+                              absorbed,
+                              ior,
+                              tilt,
+                              roughness,
+                              radial,
+                              coat,
+                              site.closures.options().least_alpha};
         add_hair(site, hair, {albedo * weight, weight});
       },
       fibre.tangent, fibre.absorption, fibre.albedo, fibre.ior, fibre.tilt, fibre.roughness, radial_roughness,
@@ -114,8 +121,16 @@ void scatter_huang(const ClosureNode& shader, const Fibre& fibre) {
          const Vec3& axis, const Vec3& lobes, const Vec3& sizes) {
         const auto& [ior, tilt, roughness] = surface;
         const Float alpha = max(max(roughness, 1e-3F), site.closures.options().least_alpha);
-        const HuangHair hair{site.point.normal, tangent, absorbed, ior,   tilt,
-                             alpha,             axis,    sizes.x,  lobes, site.point.queries->random(0, 1)};
+        const HuangHair hair{site.point.normal,
+                             tangent,
+                             absorbed,
+                             ior,
+                             tilt,
+                             alpha,
+                             axis,
+                             sizes.x,
+                             lobes,
+                             site.point.queries->random(0, 1)};
         const Float weight = sizes.y * sizes.z;
         add_hair(site, hair, {albedo * weight, weight});
       },

@@ -12,7 +12,8 @@ struct SlopedNoise {
   Vec3 slope{0.0F};
 };
 
-// Perlin's gradient noise on a lattice of unit cubes. Each `turn` tilts the lattice another way, so that octaves hide its axes.
+// Perlin's gradient noise on a lattice of unit cubes. Each `turn` tilts the lattice another way, so that octaves hide
+// its axes.
 SlopedNoise sloped_noise(const Vec3& at, int turn);
 
 // Worley's cells, about one unit wide.

@@ -105,7 +105,8 @@ RC_GTEST_PROP(Hair, GivesFiniteLightWhateverItsInputs, ()) {
   const auto extreme = [] { return *rc::gen::element(0.0, 1e-6, 0.3, 1.0, 50.0); };
   Value shader = hair("{}").with("model", *rc::gen::element<std::string>("chiang", "huang"));
   shader = shader.with("parametrization", *rc::gen::element<std::string>("color", "melanin", "absorption"));
-  for (const char* input : {"color", "melanin", "roughness", "radial_roughness", "coat", "aspect_ratio", "ior", "offset"})
+  for (const char* input :
+       {"color", "melanin", "roughness", "radial_roughness", "coat", "aspect_ratio", "ior", "offset"})
     shader = shader.with(input, extreme());
   const OnStrand strand(*rc::gen::element(0.0F, 45.0F, 90.0F), *rc::gen::element(-1.0F, 0.0F, 0.7F));
   const Shaded shaded(shader, strand.point);

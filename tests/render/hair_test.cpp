@@ -63,9 +63,10 @@ TEST_F(Round, NoShapeShadowsItself) {
 TEST_F(Round, EachShapeIsLitAsACylinderByEachKindOfMaterial) {
   const char* sun = R"("lights": [{"type": "sun", "direction": [0, -1, 0], "intensity": 3.14159265, "angle": 0}])";
   for (const char* shape : kShapes) {
-    for (const char* material : {R"({"type": "graph", "surface": {"type": "diffuse", "color": {"type": "color_attribute"}}})",
-                                 R"({"type": "pbr", "color": 1, "specular": 0, "metallic": 0})",
-                                 R"({"type": "phong", "color": 1, "specular": 0, "ambient": 0})"}) {
+    for (const char* material :
+         {R"({"type": "graph", "surface": {"type": "diffuse", "color": {"type": "color_attribute"}}})",
+          R"({"type": "pbr", "color": 1, "specular": 0, "metallic": 0})",
+          R"({"type": "phong", "color": 1, "specular": 0, "ambient": 0})"}) {
       const Image image = show(rod(shape), material, sun);
       EXPECT_TRUE(is_near(mean_color(image, {0, 12, 32, 4}), vec3(0.5, 0.25, 0), 0.02F)) << shape << material;
       EXPECT_EQ(mean_color(image, {0, 17, 32, 15}), vec3(0)) << shape << material;

@@ -30,7 +30,8 @@ class Landscape : public RenderJob {
   static Value from_above(float x, float side, const std::string& more = "") {
     return Value::parse(fmt::format(R"({{"objects": [{{"terrain": "land.json"}}], "environment": {{"color": 1}},
         "camera": {{"position": [{0}, 1000, 0], "look_at": [{0}, 0, 0], "up": [0, 0, -1], "orthographic": true,
-                    "height": {1}}}, "samples": 16 {2}}})", x, side, more));
+                    "height": {1}}}, "samples": 16 {2}}})",
+                                    x, side, more));
   }
 
   vec3 color_of(const Value& job) { return mean_color(render_outputs(job).at("1")); }
@@ -49,8 +50,8 @@ class Landscape : public RenderJob {
 
 TEST_F(Landscape, ACameraStandsAtItsHeightAboveTheGroundOrTheWater) {
   const auto depth_below = [&](float x) {
-    const std::string camera = fmt::format(
-        R"({{"position": [{0}, 7, 0], "look_at": [{0}, 0, 0], "above_ground": true, "fov": 0.1}})", x);
+    const std::string camera =
+        fmt::format(R"({{"position": [{0}, 7, 0], "look_at": [{0}, 0, 0], "above_ground": true, "fov": 0.1}})", x);
     const Value objects = Value::parse(R"([{"terrain": "land.json", "position": [0, -30, 0], "scale": [1, 2, 1]}])");
     return depth_of(from_above(0, 1).with("camera", Value::parse(camera)).with("objects", objects)).at(0, 8, 8);
   };
@@ -79,7 +80,8 @@ TEST_F(Landscape, ALakeLiesAtItsLevelAndHidesItsBedAsItDeepens) {
 TEST_F(Landscape, LayersFollowTheirMasksSlopesAndHeights) {
   const auto is_painted = [&](const std::string& rule, float x) {
     write_bowl("", fmt::format(R"(, "layers": [{{"type": "soil", "color": [0, 0, 0.5]}},
-                                               {{"type": "rock", "color": [0.5, 0, 0], {}}}])", rule));
+                                               {{"type": "rock", "color": [0.5, 0, 0], {}}}])",
+                               rule));
     const vec3 color = color_of(from_above(x, 2));
     EXPECT_EQ(std::min(color.r, color.b), 0) << rule;
     return color.r > 0.1F;
@@ -93,8 +95,9 @@ TEST_F(Landscape, LayersFollowTheirMasksSlopesAndHeights) {
 }
 
 TEST_F(Landscape, GrassGrowsOnlyOnItsOwnLayer) {
-  write_bowl(R"(, "east": {"type": "linear", "direction": 90, "length": 256})",
-             R"(, "layers": [{"type": "grass", "blades": 0.5}, {"type": "road", "mask": "east", "range": [0.5, 0.6]}])");
+  write_bowl(
+      R"(, "east": {"type": "linear", "direction": 90, "length": 256})",
+      R"(, "layers": [{"type": "grass", "blades": 0.5}, {"type": "road", "mask": "east", "range": [0.5, 0.6]}])");
   const auto highest_near = [&](float x) {
     const Image depth = depth_of(from_above(x, 2).with("size", 64));
     float nearest = 1000;
@@ -118,7 +121,9 @@ TEST_F(Landscape, ModelsTooSmallToSeeAreThinnedButCoverAsMuchAndVaryInColour) {
       "flat": {"type": "constant", "value": 0},
       "tiles": {"type": "scatter", "input": "flat", "spacing": 4, "file": "tile.obj", "scale": 1}})");
   const auto seen_at = [&](float dicing_rate) {
-    return color_of(from_above(0, 500, fmt::format(R"(, "size": 64, "subdivision": {{"dicing_rate": {}}})", dicing_rate))).g;
+    return color_of(
+               from_above(0, 500, fmt::format(R"(, "size": 64, "subdivision": {{"dicing_rate": {}}})", dicing_rate)))
+        .g;
   };
   const float all = seen_at(0.5F);
   EXPECT_GT(all, 0.01F);
@@ -159,7 +164,8 @@ TEST_F(Landscape, HasTheSameBitsAtAnyTileSize) {
 TEST_F(Landscape, OnItsOwnItHasABlueSkyAndGreenGround) {
   write_bowl("");
   const Image picture = render_outputs(Value::parse(R"({"objects": [{"terrain": "land.json", "position": [0, -100, 0]}],
-      "environment": null, "samples": 4, "camera": {"position": [-100, 30, 100], "look_at": [-100, 30, 0], "fov": 90}})")).at("1");
+      "environment": null, "samples": 4, "camera": {"position": [-100, 30, 100], "look_at": [-100, 30, 0], "fov": 90}})"))
+                            .at("1");
   const vec3 sky = mean_color(picture, {0, 0, 16, 2});
   const vec3 ground = mean_color(picture, {6, 14, 4, 2});
   EXPECT_GT(sky.b, 1.5F * sky.r);

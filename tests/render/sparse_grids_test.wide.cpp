@@ -116,7 +116,8 @@ TEST(SparseGrids, AHugeTileTakesLittleRoom) {
 }
 
 TEST(SparseGrids, VoxelsSpreadTooWidelyAreRefused) {
-  EXPECT_THROW(build_grid({{}, {{glm::ivec3(0), 8, glm::vec3(1)}, {glm::ivec3(1 << 30), 8, glm::vec3(1)}}}), InputError);
+  EXPECT_THROW(build_grid({{}, {{glm::ivec3(0), 8, glm::vec3(1)}, {glm::ivec3(1 << 30), 8, glm::vec3(1)}}}),
+               InputError);
 }
 
 RC_GTEST_PROP(SparseGrids, ADamagedBlobIsRefusedOrReadWithinItsBounds, (uint32_t seed)) {

@@ -13,7 +13,8 @@ constexpr glm::vec2 kExtent{900, 700};
 Image hills(Size size) {
   Image image(Rect::of(size), 4);
   for (int y = 0; y < size.height; ++y) {
-    for (int x = 0; x < size.width; ++x) image.at(0, x, y) = static_cast<float>(9 * std::sin(x * 0.7) * std::cos(y * 0.3));
+    for (int x = 0; x < size.width; ++x)
+      image.at(0, x, y) = static_cast<float>(9 * std::sin(x * 0.7) * std::cos(y * 0.3));
   }
   return image;
 }
@@ -63,7 +64,9 @@ RC_GTEST_PROP(TerrainMesh, CoversTheMapOnceWithNoCrackWhereverTheCameraIs, ()) {
 TEST(TerrainMesh, TrianglesGrowWithDistanceAndOutsideTheView) {
   const Mesh mesh = ground_from(hills({2000, 1500}), {0, 12, 0}, 8'000'000);
   const auto area_near = [&](float z) {
-    const auto distance = [&](const glm::uvec3& corners) { return glm::distance(mesh.positions[corners.x], {0, 0, z}); };
+    const auto distance = [&](const glm::uvec3& corners) {
+      return glm::distance(mesh.positions[corners.x], {0, 0, z});
+    };
     return area_of(mesh, std::ranges::min(mesh.triangles, {}, distance));
   };
   EXPECT_GT(area_near(-320), 10 * area_near(-60));

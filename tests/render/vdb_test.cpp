@@ -65,7 +65,9 @@ TEST_F(Vdb, TheGridsTransformAndTheObjectsPlaceIt) {
 
 TEST_F(Vdb, ALevelSetIsFilledWithFog) {
   // A slab. Its density is 1 in the sixteen voxels of the middle, and 0.5 in one on each side.
-  const auto distance = [](const glm::ivec3& at) { return vec3(glm::clamp(std::abs(at.z - 15.5F) - 9.5F, -2.0F, 2.0F)); };
+  const auto distance = [](const glm::ivec3& at) {
+    return vec3(glm::clamp(std::abs(at.z - 15.5F) - 9.5F, -2.0F, 2.0F));
+  };
   const WrittenGrid grid{.value = distance, .side = 32, .has_tiles = true, .background = 2};
   EXPECT_TRUE(is_near(seen_through(grid), vec3(std::exp(-1.7F)), 0.02F));
 }
@@ -106,7 +108,8 @@ TEST_F(Vdb, ItsDefaultLookDoesNotDependOnTheFilesUnits) {
 }
 
 TEST_F(Vdb, GivesTheSameBitsAtAnyTileSize) {
-  folder_.write("cloud.vdb", vdb_file({{.value = [](const glm::ivec3& at) { return vec3((at.x ^ at.y ^ at.z) % 3); }}}));
+  folder_.write("cloud.vdb",
+                vdb_file({{.value = [](const glm::ivec3& at) { return vec3((at.x ^ at.y ^ at.z) % 3); }}}));
   const std::string cloud = R"({"scene": "cloud.vdb", "size": [48, 32], "samples": 4, "environment": {"sky": {}}})";
   EXPECT_EQ(render(cloud, 16), render(cloud, 48));
 }
@@ -124,7 +127,8 @@ TEST_F(Vdb, AFileThatCannotBeUsedIsRefusedByName) {
     EXPECT_THAT(refusal(good.substr(0, kept)), HasSubstr("bad.vdb: it is damaged or cut short")) << kept;
   EXPECT_THAT(refusal(""), HasSubstr("bad.vdb: it is not an OpenVDB file"));
   EXPECT_THAT(refusal(std::string(good).replace(65, 4, 4, '\xff')), HasSubstr("bad.vdb: it is damaged"));
-  EXPECT_THAT(refusal(vdb_file({{.claimed_bytes = int64_t{1} << 40}})), AllOf(HasSubstr("bad.vdb"), HasSubstr("too large")));
+  EXPECT_THAT(refusal(vdb_file({{.claimed_bytes = int64_t{1} << 40}})),
+              AllOf(HasSubstr("bad.vdb"), HasSubstr("too large")));
   EXPECT_THAT(refusal(vdb_file({even(0)})), HasSubstr("bad.vdb: its grids are empty"));
   EXPECT_THAT(refusal(vdb_file({{.name = "vel", .channels = 3}})), HasSubstr("no grid of density"));
   EXPECT_THAT(refusal(good, R"("grid": "densty",)"), AllOf(HasSubstr("no grid \"densty\""), HasSubstr("\"density\"")));

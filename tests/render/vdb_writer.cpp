@@ -52,8 +52,8 @@ std::string tree_of(const WrittenGrid& grid) {
     masks += all_active;
     buffers += all_active + values_of(grid, values);
   });
-  const std::string root = bytes_of(1) + bytes_of(background).substr(0, sizeof(float) * grid.channels) +
-                           bytes_of(0, 1, glm::ivec3(0));
+  const std::string root =
+      bytes_of(1) + bytes_of(background).substr(0, sizeof(float) * grid.channels) + bytes_of(0, 1, glm::ivec3(0));
   const std::string upper =
       bytes_of(std::bitset<32768>(1), std::bitset<32768>()) + values_of(grid, std::vector(32768, background));
   return root + upper + bytes_of(children, active_tiles) + values_of(grid, tiles) + masks + buffers;

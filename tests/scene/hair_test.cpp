@@ -36,7 +36,8 @@ TEST_F(HairFiles, ACyHairFileGivesItsStrands) {
   EXPECT_EQ(mesh.radii, std::vector<float>(5, 0.25F));
   EXPECT_EQ(mesh.strand_attributes.at(0).values.at(1), glm::vec4(1, 0.5, 0, 1));
 
-  const Mesh tapered = mesh_of(scene_of(load(job_of(R"({"shape": "strands", "file": "a.hair", "radius": 2, "tip": 0})"))));
+  const Mesh tapered =
+      mesh_of(scene_of(load(job_of(R"({"shape": "strands", "file": "a.hair", "radius": 2, "tip": 0})"))));
   EXPECT_EQ(tapered.radii, (std::vector<float>{2, 0, 2, 1, 0}));
 }
 
