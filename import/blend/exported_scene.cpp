@@ -160,7 +160,7 @@ Prototype read_prototype(const StoredPrototype& stored, std::span<const Exported
 void read_motion(const StoredExport& stored, std::string_view data, ExportedScene& scene) {
   const std::span<const uint32_t> counts = stored.motion_steps.array_in<uint32_t>(data);
   if (counts.empty()) return;
-  scene.motion_transforms = copy_of<glm::mat4x3>(stored.motion_transforms, data);
+  scene.motion_transforms = stored.motion_transforms.copy_in<glm::mat4x3>(data);
   scene.motion_starts.push_back(0);
   for (const uint32_t steps : counts) {
     if (steps == 1 || steps > kMostMotionSteps) throw InputError("a motion must have 2 to {} steps", kMostMotionSteps);

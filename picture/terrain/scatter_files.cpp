@@ -72,7 +72,7 @@ const Product& ScatterFile::heights() const {
 }
 
 void ScatterFile::stand_on_heights(std::vector<ScatterPoint>& points) const {
-  const MapSampler sampler(bake_.grid.resized(heights().tiling.grid));
+  const TileSampler sampler(bake_.grid.resized(heights().tiling.grid));
   const auto locate = [&](const ScatterPoint& point) { return sampler.locate({point.position.x, point.position.z}); };
   glm::ivec2 low(std::numeric_limits<int>::max());
   glm::ivec2 high(0);
@@ -81,7 +81,7 @@ void ScatterFile::stand_on_heights(std::vector<ScatterPoint>& points) const {
     high = glm::max(high, glm::ivec2(locate(point)) + 2);
   }
   const Image ground = rasters_.at(heights().output_id()).read(Rect::between(low.x, low.y, high.x, high.y));
-  for (ScatterPoint& point : points) point.position.y = MapSampler::read(ground, locate(point));
+  for (ScatterPoint& point : points) point.position.y = TileSampler::read(ground, locate(point));
 }
 
 std::vector<ScatterPoint> ScatterFile::read(int tile) const {

@@ -72,7 +72,7 @@ void HitShader::leave_subsurface(SubsurfacePaths::Exit& exit) {
   const Arrival arrival{paths, reader, surface, history, wave_.chain_of(paths)};
   const Sampler sampler = wave_.sampler(paths.id).renewed();
   const Receiver receiver{surface.start(surface.face_normal), surface.normal, cell_at(surface, paths.id)};
-  lighting_.begin(receiver, sampler, wave_.dimension(kKeyLightDimension));
+  lighting_.begin(receiver, sampler, wave_.dimension(kKeyLightDimension), reader.time());
   const HitPoint point = point_for_graphs(arrival, surface, sampler);
   const ShadingPoint& place = *surface.shading_point;
 

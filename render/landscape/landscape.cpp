@@ -10,7 +10,7 @@
 #include "render/landscape/grass.h"
 #include "scene/finite.h"
 #include "scene/scene_blob.h"
-#include "shaders/terrain/support/scatter_point.h"
+#include "shaders/support/scatter_point.h"
 
 namespace kiln {
 namespace {

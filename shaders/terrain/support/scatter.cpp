@@ -164,10 +164,10 @@ class BlockScatter {
     // The species that it avoids may have taken all the sites of low rank.
     if (const float chance = random.unit(); !avoided_.empty()) rank = chance;
     const glm::dvec2 located = sampler_.locate(place);
-    if (rank >= (density_map_ != nullptr ? MapSampler::read(*density_map_, located) : density_)) return;
-    const float height = MapSampler::read(call_.inputs[0], located);
+    if (rank >= (density_map_ != nullptr ? TileSampler::read(*density_map_, located) : density_)) return;
+    const float height = TileSampler::read(call_.inputs[0], located);
     if (height < heights_.x || height > heights_.y) return;
-    if (std::ranges::any_of(exclusions_, [&](const Image& mask) { return MapSampler::read(mask, located) >= 0.5F; }))
+    if (std::ranges::any_of(exclusions_, [&](const Image& mask) { return TileSampler::read(mask, located) >= 0.5F; }))
       return;
     glm::vec3 up(0, 1, 0);
     if (lean_ > 0 || uprightness_ != glm::vec2(0, 1)) {
@@ -184,7 +184,7 @@ class BlockScatter {
 
   const PassCall& call_;
   const Value& given_;
-  MapSampler sampler_;
+  TileSampler sampler_;
   glm::vec2 uprightness_, heights_, scales_, yaws_;
   float lean_;
   float density_;

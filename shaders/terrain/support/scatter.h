@@ -13,9 +13,9 @@ inline constexpr int kBuiltInVariants = 4;
 inline int variant_count(const Value& scatter) { return scatter.has("file") ? 1 : kBuiltInVariants; }
 
 // Reads maps between their samples, bilinearly. Places are metres from the middle of the map.
-class MapSampler {
+class TileSampler {
  public:
-  explicit MapSampler(const MapGrid& grid)
+  explicit TileSampler(const MapGrid& grid)
       : last_(grid.size.width - 1, grid.size.height - 1), samples_per_metre_(last_ / grid.extent) {}
 
   // In samples, and within the map.
