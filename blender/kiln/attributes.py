@@ -1,5 +1,6 @@
 """The attributes of a mesh that shader graphs ask for, as Cycles gives them."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import bpy
@@ -33,6 +34,11 @@ class Layer(NamedTuple):
     def write(self, name: str, file: ArrayFile, start: int) -> Json:
         values = file.add(self.values, start)
         return {"name": name, "domain": self.domain, "width": self.values.shape[1], "values": values}
+
+
+def motion_layers(offsets: Sequence[Array]) -> dict[str, Layer]:
+    """For the offsets of points at each step."""
+    return {f".motion{index}": Layer("point", step) for index, step in enumerate(offsets)}
 
 
 def mesh_attribute(owner: bpy.types.Object, mesh: bpy.types.Mesh, name: str) -> Layer | None:

@@ -6,17 +6,19 @@ import bpy
 import numpy as np
 
 from .arrays import Array, ArrayFile, read
-from .attributes import Layer, mesh_attribute
+from .attributes import Layer, mesh_attribute, motion_layers
 from .context import Json
 
 # Kiln works these out from the edges.
 FROM_EDGES = {".pointiness", ".random_per_island"}
 
 
-def write_mesh(owner: bpy.types.Object, slots: Sequence[frozenset[str]], file: ArrayFile, offsets: Sequence[Array]) -> Json:
+def write_mesh(
+    owner: bpy.types.Object, slots: Sequence[frozenset[str]], file: ArrayFile, offsets: Sequence[Array]
+) -> Json:
     """`slots` has the attributes that the material of each slot reads, and `offsets` its vertices' at each step."""
     mesh = owner.data
-    motion = {f".motion{index}": Layer("point", step) for index, step in enumerate(offsets)}
+    motion = motion_layers(offsets)
     wanted = frozenset({".uv"}).union(*slots)
     # Cycles once cut a mesh along its sharp edges, before it worked anything out from the edges.
     is_cut = wanted & FROM_EDGES and bpy.app.version < (5, 1) and _has_split_normals(mesh)

@@ -10,6 +10,7 @@ import mathutils
 import numpy as np
 
 from .arrays import Array, read, read_instances
+from .control_points import control_points, hair_modifiers, particle_points
 from .motion import may_move
 
 MOST_SEGMENTS = 128
@@ -18,7 +19,13 @@ CURVE_POINTS = 64
 # From the frame to the middle of its exposure, in shutters.
 MIDDLES = {"START": 0.5, "CENTER": 0.0, "END": -0.5}
 
+# Particle hair is read in the world, so on an object that moves, its points waver by about this share of their size.
+HAIR_ROUNDING = 1e-5
+
 Instance = bpy.types.DepsgraphObjectInstance
+# The points of each part of an instance, under the name of its particle modifier or as its own data.
+Points = dict[str, Array]
+OWN_DATA = ""
 
 
 def shutter_length(depsgraph: bpy.types.Depsgraph) -> float:
@@ -68,18 +75,23 @@ def _identity(instance: Instance) -> int:
     return int(instance.object.original.session_uid)
 
 
-def points_of(data: Any) -> Array | None:
-    """The positions of what deforms."""
-    if not isinstance(data, bpy.types.Mesh) or data.is_editmode or "position" not in data.attributes:
-        return None
-    return read(data.attributes["position"].data, "vector", np.float32, 3)
+def points_of(instance: Instance, view_layer: bpy.types.ViewLayer) -> Points:
+    """The positions of what deforms. Those of strands and spheres are followed by their radii."""
+    data = instance.object.data
+    points = {one.name: particle_points(one).reshape(-1, 4) for one in hair_modifiers(instance, view_layer)}
+    if isinstance(data, (bpy.types.Curves, bpy.types.PointCloud)) and data.points:
+        points[OWN_DATA] = control_points(data)
+    elif isinstance(data, bpy.types.Mesh) and not data.is_editmode and "position" in data.attributes:
+        points[OWN_DATA] = read(data.attributes["position"].data, "vector", np.float32, 3)
+    return points
 
 
 def _velocities(data: Any) -> Array | None:
     velocity = getattr(data, "attributes", {}).get("velocity")
     if not velocity or (velocity.domain, velocity.data_type) != ("POINT", "FLOAT_VECTOR"):
         return None
-    return read(velocity.data, "vector", np.float32, 3)
+    velocities = read(velocity.data, "vector", np.float32, 3)
+    return velocities if isinstance(data, bpy.types.Mesh) else np.pad(velocities, ((0, 0), (0, 1)))
 
 
 class Step:
@@ -89,16 +101,18 @@ class Step:
     RIGID, UNWANTED = -1, -2
 
     def __init__(self, depsgraph: bpy.types.Depsgraph, time: float) -> None:
-        self._shapes: list[Array] = []
+        self._shapes: list[Points] = []
         self._shape_indices: dict[Any, int] = {}
         identities, shapes = [], []
         known: dict[Any, int] = {}
         for instance in depsgraph.object_instances:
             parent = instance.parent
-            key = (instance.path_resolve("object.data"), parent, instance.instance_object) if parent else instance.object
+            key = (
+                (instance.path_resolve("object.data"), parent, instance.instance_object) if parent else instance.object
+            )
             shape = known.get(key)
             if shape is None:
-                shape = known[key] = self._add_shape(instance, time, depsgraph.scene)
+                shape = known[key] = self._add_shape(instance, time, depsgraph)
             identities.append(_identity(instance))
             shapes.append(shape)
         rows = np.flatnonzero(np.array(shapes) != self.UNWANTED)
@@ -108,20 +122,20 @@ class Step:
         self._shape_of = np.array(shapes, np.int32)[rows]
         self.matrices = read_instances(depsgraph, "matrix_world", np.float32, 16, len(shapes))[rows]
 
-    def _add_shape(self, instance: Instance, time: float, scene: bpy.types.Scene) -> int:
+    def _add_shape(self, instance: Instance, time: float, depsgraph: bpy.types.Depsgraph) -> int:
         own, parent = _owners(instance)
         segments = segments_of(own, parent)
         if not segments or time * segments % 1:
             return self.UNWANTED
         data = instance.object.data
         # What Geometry Nodes make may change for any reason.
-        if not _may_deform(instance) or (data == own.data and not own.is_deform_modified(scene, "RENDER")):
+        if not _may_deform(instance) or (data == own.data and not own.is_deform_modified(depsgraph.scene, "RENDER")):
             return self.RIGID
-        if data not in self._shape_indices:
-            points = points_of(data)
-            self._shape_indices[data] = self.RIGID if points is None else len(self._shapes)
-            self._shapes += [] if points is None else [points]
-        return self._shape_indices[data]
+        # Objects that share their data still have hair of their own.
+        if (key := (data, own if own.particle_systems else None)) not in self._shape_indices:
+            self._shape_indices[key] = len(self._shapes)
+            self._shapes.append(points_of(instance, depsgraph.view_layer_eval))
+        return self._shape_indices[key]
 
     def find(self, identities: Array) -> Array:
         """The row of each, or -1."""
@@ -130,9 +144,9 @@ class Step:
         rows = np.searchsorted(self._identities, identities).clip(max=len(self._identities) - 1)
         return np.where(self._identities[rows] == identities, rows, -1)
 
-    def points(self, instance: Instance) -> Array | None:
+    def points(self, instance: Instance) -> Points:
         row = self.find(np.array([_identity(instance)], np.int64))[0]
-        return self._shapes[self._shape_of[row]] if row >= 0 and self._shape_of[row] >= 0 else None
+        return self._shapes[self._shape_of[row]] if row >= 0 and self._shape_of[row] >= 0 else {}
 
 
 class CameraStep(NamedTuple):
@@ -164,20 +178,23 @@ class Motion:
         render = depsgraph.scene_eval.render
         self._seconds = shutter_length(depsgraph) * render.fps_base / render.fps
 
-    def offsets(self, instance: Instance) -> list[Array]:
-        """How far each point of its geometry is from its place, at each step. It is empty if they stay still."""
-        segments, data = segments_of(*_owners(instance)), instance.object.data
+    def offsets(self, instance: Instance) -> dict[str, list[Array]]:
+        """For each part that deforms, how far each of its points is from its place, at each step."""
+        segments = segments_of(*_owners(instance))
         if not self._seconds or not segments or not _may_deform(instance):
-            return []
-        if (velocities := _velocities(data)) is not None:
-            steps = [velocities * (self._seconds * side) for side in (-0.5, 0.5)]
-            return steps if velocities.any() else []
-        others = [step and step.points(instance) for step in self._steps_of(segments)]
-        if all(other is None for other in others) or (points := points_of(data)) is None:
-            return []
-        # Points cannot be matched once their number has changed.
-        steps = [(points if other is None or other.shape != points.shape else other) - points for other in others]
-        return steps if any(step.any() for step in steps) else []
+            return {}
+        others = [step.points(instance) if step else {} for step in self._steps_of(segments)]
+        offsets = {}
+        for part, points in (points_of(instance, self._depsgraph.view_layer_eval) if any(others) else {}).items():
+            # Points cannot be matched once their number has changed.
+            found = (other.get(part, points) for other in others)
+            steps = [(other if other.shape == points.shape else points) - points for other in found]
+            rounding = 0 if part == OWN_DATA else HAIR_ROUNDING * np.abs(points).max()
+            if any((np.abs(step) > rounding).any() for step in steps):
+                offsets[part] = steps
+        if (velocities := _velocities(instance.object.data)) is not None:
+            offsets[OWN_DATA] = [velocities * (self._seconds * side) for side in (-0.5, 0.5) if velocities.any()]
+        return offsets
 
     def of_instances(self, segments: Array, matrices: Array) -> InstanceMotion:
         """Both arrays have a row for each of the depsgraph's instances."""

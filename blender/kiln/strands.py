@@ -1,24 +1,37 @@
 """Writes hair curves and point clouds, with the attributes that Cycles gives them."""
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import bpy
 import numpy as np
 
 from .arrays import Array, ArrayFile, read
-from .attributes import Layer, attribute_values
+from .attributes import Layer, attribute_values, motion_layers
 from .context import Export, Json
+from .control_points import control_points
 
 KINDS = {"RIBBONS": "ribbons", "THICK": "thick", "THICK_LINEAR": "linear"}
-# Of those that have none.
-STRAND_RADIUS, POINT_RADIUS = 0.005, 0.01
+POLY_CURVE = 1
 
 
 class Strands(NamedTuple):
-    positions: Array
-    radii: Array
-    ends: Array | None  # of each strand, among the positions; None for a point cloud
+    kind: str
+    points: Array
+    ends: Array  # of each strand, among the points; empty for a point cloud
     layers: dict[str, Layer]
+
+    def write(self, export: Export, offsets: Sequence[Array], file: ArrayFile, start: int) -> Json:
+        """`offsets` has its points' at each step, and `start` is the first byte of the mesh that it is a part of."""
+        layers = self.layers | motion_layers(offsets)
+        return {
+            "kind": self.kind,
+            "ribbon_steps": min(2**export.scene.cycles_curves.subdivisions, 16) + 1,
+            "positions": file.add(self.points[:, :3], start),
+            "radii": file.add(self.points[:, 3], start),
+            "strand_ends": file.add(self.ends, start),
+            "layers": [layer.write(name, file, start) for name, layer in layers.items()],
+        }
 
 
 def is_drawn(export: Export, data: Any) -> bool:
@@ -28,33 +41,24 @@ def is_drawn(export: Export, data: Any) -> bool:
     return isinstance(data, bpy.types.PointCloud) and bool(data.points)
 
 
-def positions_of(data: Any) -> Array:
-    return read(data.attributes["position"].data, "vector", np.float32, 3)
+def usual_kind(export: Export) -> str:
+    return KINDS[export.scene.cycles_curves.shape]
 
 
-def strands_of(data: Any, wanted: frozenset[str]) -> Strands:
-    """Cycles takes the control points of every type of curve as those of a Catmull-Rom spline."""
-    positions = positions_of(data)
-    is_cloud = isinstance(data, bpy.types.PointCloud)
-    ends = None if is_cloud else read(data.curve_offset_data, "value", np.int32)[1:, 0]
-    radii = np.full((len(positions), 1), POINT_RADIUS if is_cloud else STRAND_RADIUS, np.float32)
-    if radius := _stored(data, "radius"):
-        radii = radius.values[:, :1]
-        if ends is not None and radius.domain == "curve":
-            radii = radii.repeat(np.diff(ends, prepend=0), axis=0)
-    layers = ((name, _attribute(data, name, positions, ends)) for name in sorted(wanted))
-    return Strands(positions, radii, ends, {name: layer for name, layer in layers if layer})
+def strands_of(export: Export, data: Any, wanted: frozenset[str]) -> Strands:
+    """Cycles takes the control points of every type of curve as those of a Catmull-Rom spline, or of straight lines."""
+    kind, ends = "spheres", np.empty(0, np.int32)
+    if isinstance(data, bpy.types.Curves):
+        kind = "linear" if _is_straight(data) else usual_kind(export)
+        ends = read(data.curve_offset_data, "value", np.int32)[1:, 0]
+    layers = ((name, _attribute(data, name)) for name in sorted(wanted))
+    return Strands(kind, control_points(data), ends, {name: layer for name, layer in layers if layer})
 
 
-def write_strands(export: Export, strands: Strands, file: ArrayFile, start: int) -> Json:
-    """`start` is the first byte of the mesh that they are a part of."""
-    entry: Json = {"positions": file.add(strands.positions, start), "radii": file.add(strands.radii, start)}
-    entry["layers"] = [layer.write(name, file, start) for name, layer in strands.layers.items()]
-    if strands.ends is None:
-        return entry | {"kind": "spheres"}
-    settings = export.scene.cycles_curves
-    steps = min(2**settings.subdivisions, 16) + 1
-    return entry | {"kind": KINDS[settings.shape], "ribbon_steps": steps, "strand_ends": file.add(strands.ends, start)}
+def _is_straight(data: bpy.types.Curves) -> bool:
+    """The first curve decides for all."""
+    types = data.attributes.get("curve_type")
+    return bool(bpy.app.version >= (5, 0) and types and types.data[0].value == POLY_CURVE)
 
 
 def black(count: int, domain: str) -> Layer:
@@ -69,13 +73,13 @@ def _stored(data: Any, name: str) -> Layer | None:
     return Layer(attribute.domain.lower(), values)
 
 
-def _attribute(data: Any, name: str, positions: Array, ends: Array | None) -> Layer | None:
+def _attribute(data: Any, name: str) -> Layer | None:
     if name in data.attributes:
         return _stored(data, name)
+    if isinstance(data, bpy.types.PointCloud):
+        return black(len(data.points), "point") if name == ".color" else None
     if name == ".color":
-        return black(len(positions), "point") if ends is None else black(len(ends), "curve")
-    if ends is None:
-        return None
+        return black(len(data.curves), "curve")
     if name in (".uv", "uv"):
         pairs = (one.name for one in data.attributes if (one.domain, one.data_type) == ("CURVE", "FLOAT2"))
         return _stored(data, next(pairs, ""))

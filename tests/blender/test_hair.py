@@ -9,7 +9,7 @@ import bpy
 import numpy as np
 
 import harness
-from kiln import particle_hair
+from kiln import control_points
 
 
 def shader(kind: str, inputs: dict[str | int, Any] | None = None, **properties: Any) -> harness.Build:
@@ -141,9 +141,9 @@ class Shapes(harness.Case):
 
     def test_a_grooms_points_are_not_read_one_by_one(self) -> None:
         furry(harness.material(OF_STRANDS["Random"]), CHILDREN)
-        with mock.patch.object(particle_hair, "_paths_by_api", wraps=particle_hair._paths_by_api) as by_api:
+        with mock.patch.object(control_points, "_paths_by_api", wraps=control_points._paths_by_api) as by_api:
             self.assertEqual(self.problems(), [])
-        self.assertEqual([len(call.args[1]) for call in by_api.call_args_list], [particle_hair.CHECKED_STRANDS])
+        self.assertEqual([len(call.args[1]) for call in by_api.call_args_list], [control_points.CHECKED_STRANDS])
 
     def test_hair_shows_without_its_emitter_in_each_instance_and_for_each_system(self) -> None:
         ball = furry(harness.material(OF_STRANDS["Random"]), location=(-0.5, 0.5, 0), show_instancer_for_render=False)
