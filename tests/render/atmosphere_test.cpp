@@ -1,5 +1,7 @@
 #include <fmt/core.h>
 
+#include <glm/exponential.hpp>
+
 #include "tests/render/render_job.h"
 
 namespace kiln {

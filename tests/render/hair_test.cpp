@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include <numbers>
+#include <span>
 
 #include "tests/render/render_job.h"
 

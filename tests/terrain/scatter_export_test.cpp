@@ -5,6 +5,7 @@
 #include <iterator>
 
 #include "core/bitmap.h"
+#include "core/check.h"
 #include "import/built_in/built_in_model.h"
 #include "import/model/import_model.h"
 #include "import/model/pose.h"
