@@ -26,6 +26,7 @@ class Collector : private BlobSource {
   std::vector<std::filesystem::path> kept() const {
     return delivery_ ? delivery_->kept() : std::vector<std::filesystem::path>();
   }
+  std::vector<std::string> warnings() const { return delivery_ ? delivery_->warnings() : std::vector<std::string>(); }
 
  private:
   struct Assembly {

@@ -119,6 +119,7 @@ void follow_job(const JobSession& session, int64_t job, const Collector::OpenDel
   if (done && collector && on_farm && !is_blocked) mark_fetched(session, job);
   report(session.console, last, collector ? collector->files() : Paths(), kept,
          Seconds(Clock::now() - session.began).count());
+  if (collector) std::ranges::for_each(collector->warnings(), Console::warn);
   const std::string remedy = on_farm ? fmt::format("`kiln fetch {} --force`", job) : "running it again";
   for (const std::filesystem::path& file : kept) {
     Console::warn(fmt::format("kept {}, which {}; {} overwrites it", printable_line(file.string()),

@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <functional>
 #include <memory>
+#include <string>
 #include <vector>
 
 #include "core/output_id.h"
@@ -37,6 +38,8 @@ class Delivery {
   virtual std::vector<std::filesystem::path> finish() = 0;
   // The files that were not written, because they hold newer work.
   virtual std::vector<std::filesystem::path> kept() const { return {}; }
+  // What the user should know of the results, after finish().
+  virtual std::vector<std::string> warnings() const { return {}; }
 };
 
 // Throws InputError at once if the destination cannot be written or does not suit the job.

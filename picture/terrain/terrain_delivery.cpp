@@ -13,6 +13,8 @@
 #include "picture/terrain/product_files.h"
 #include "picture/terrain/scatter_files.h"
 #include "picture/terrain/staged_folder.h"
+#include "scene/terrain/unbounded_roads.h"
+#include "shaders/terrain/support/road_design.h"
 
 namespace kiln {
 namespace {
@@ -50,6 +52,7 @@ class TerrainDelivery : public Delivery {
 
   std::vector<fs::path> finish() override {
     read_ranges();
+    check_roads();
     StagedFolder staged(folder_);
     const EarlierBakes earlier(folder_);
     const EarlierBakes::Leftovers leftovers = earlier.leftovers(bake_, names_, destination_);
@@ -75,6 +78,7 @@ class TerrainDelivery : public Delivery {
   }
 
   std::vector<fs::path> kept() const override { return kept_; }
+  std::vector<std::string> warnings() const override { return warnings_; }
 
   WorkDate date_as_newest() override {
     std::vector<fs::path> files;
@@ -144,6 +148,19 @@ class TerrainDelivery : public Delivery {
     }
   }
 
+  void check_roads() {
+    warnings_.clear();
+    for (const Product& road : unbounded_roads(bake_.graph)) {
+      const auto list = rasters_.find(road.output_id());
+      if (list == rasters_.end()) continue;
+      const GraphNode& node = bake_.graph[road.sources[0]];
+      const std::optional<std::string> warning =
+          earthworks_warning(unpack_lines(list->second.read(list->second.tiling.rect(0))), node.name,
+                             node.parameters["max_grade"].precise_number());
+      if (warning) warnings_.push_back(*warning);
+    }
+  }
+
   void write_map(const MapFile& file) const {
     switch (file.product.format) {
       case TerrainFormat::kRaw:
@@ -204,6 +221,7 @@ class TerrainDelivery : public Delivery {
   // The preview's and the manifest's are the last.
   std::vector<std::string> names_;
   std::vector<fs::path> kept_;
+  std::vector<std::string> warnings_;
   std::map<OutputId, Raster> rasters_;
   NodeRanges ranges_;
 };

@@ -1,5 +1,6 @@
 #include "plan/terrain/graph_planner.h"
 
+#include <algorithm>
 #include <ranges>
 
 #include "core/error.h"
@@ -202,6 +203,13 @@ int GraphPlanner::stack(const std::vector<NodePort>& ports, Size size) {
 
 int GraphPlanner::fuse(const std::vector<NodePort>& ports, Size size) {
   return stages_.add(Fusion(*this, size).finish(ports));
+}
+
+bool GraphPlanner::has_planned(int node) const {
+  return std::ranges::any_of(std::views::keys(unmasked_), [&](const Request& request) {
+    const auto& [port, width, height] = request;
+    return port.node == node && Size{width, height} == bake_.grid.size;
+  });
 }
 
 std::string GraphPlanner::label(NodePort port) const {

@@ -23,6 +23,8 @@ class GraphPlanner {
   // A stage that holds just these nodes' channels, in order.
   int stack(const std::vector<NodePort>& ports, Size size);
 
+  // Whether any result of a node with stages of its own has been asked for on the bake's grid.
+  bool has_planned(int node) const;
   std::string label(NodePort port) const;
 
  private:

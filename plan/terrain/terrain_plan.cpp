@@ -4,6 +4,7 @@
 #include "core/output_id.h"
 #include "plan/plan.h"
 #include "plan/terrain/graph_planner.h"
+#include "scene/terrain/unbounded_roads.h"
 
 namespace kiln {
 namespace {
@@ -38,6 +39,9 @@ class BakePlanner {
       deliver(models_output(), stages_.add({.label = "models", .tiling = blobs, .given_tiles = bake_.model_blobs}));
     }
     deliver({OutputKind::kPreview}, preview());
+    for (const Product& road : unbounded_roads(bake_.graph)) {
+      if (planner_.has_planned(road.sources[0].node)) deliver(road.output_id(), sources_of(road));
+    }
     return std::move(plan_);
   }
 

@@ -49,7 +49,7 @@ StoredField plan(NodePlanner& node) {
                               .tile = {node.block_side(), node.block_side()},
                               .one_result = true});
   if (pass == kLinesPass) return {plan_lists(node, ground, water, "waterline", kLinesPass)};
-  return {pass == "water" ? water : plan_from_water(node, pass, ground, water)};
+  return {pass == "water" ? water : plan_from_water(node, pass, {{ground}, {water}})};
 }
 
 Image run(const PassCall& call) {

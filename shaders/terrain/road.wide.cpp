@@ -2,6 +2,7 @@
 
 #include "shaders/terrain/support/corridor.h"
 #include "shaders/terrain/support/road_design.h"
+#include "shaders/terrain/support/stencil.h"
 
 namespace kiln::KILN_ISA {
 namespace {
@@ -18,8 +19,8 @@ constexpr auto kParameters = std::to_array<Parameter>({
     {.name = "max_cut",
      .range = {0, 1e5},
      .unit = "m",
-     .help = "The deepest cutting and the highest embankment. A road that needs more is refused. By default any is "
-             "allowed, but a route is sought within 30 m."},
+     .help = "The deepest cutting and the highest embankment. A road that needs more is refused. By default it gets "
+             "only a warning, past 30 m."},
     {.name = "route",
      .type = Type::kBoolean,
      .fallback = "false",
@@ -30,6 +31,9 @@ constexpr auto kParameters = std::to_array<Parameter>({
      .fallback = "0",
      .range = {0, 1},
      .help = "A mask of ground that a route crosses only if it must, such as water."},
+    {.name = "bridge",
+     .type = Type::kNode,
+     .help = "A river's or a lake's NAME.depth. The road keeps 2 m above that water, and leaves a gap for a bridge."},
     kCutAngleParameter,
     kFillAngleParameter,
     kDistanceReachParameter,
@@ -43,11 +47,14 @@ Size route_size(const MapGrid& grid) {
 }
 
 StoredField plan(NodePlanner& node) {
+  const bool has_bridges = node.parameters().has("bridge");
   std::vector<int> stages{plan_overview(node, "input")};
   if (node.parameters()["route"].boolean()) {
     for (const char* parameter : {"input", "avoid"}) stages.push_back(node.input(parameter, route_size(node.grid())));
   }
-  return {plan_along(node, wanted_pass(node, kResults), plan_lines(node, stages))};
+  if (has_bridges) stages.push_back(plan_overview(node, "bridge"));
+  return {plan_along(node, wanted_pass(node, kResults), plan_lines(node, stages),
+                     has_bridges ? std::vector{node.input("bridge", node.grid().size)} : std::vector<int>())};
 }
 
 // Grading compares each station with all those within a few cells, so a coarse grid needs fewer of them.
@@ -77,7 +84,8 @@ Image lay_out(const PassCall& call) {
   for (Polyline& road : roads) road = thinned(road, rules.shoulder / 8);
   const double step = std::max(parameters["width"].precise_number(), rules.shoulder) / 3;
   roads = subdivided(roads, step, parameters["smooth"].boolean());
-  grade_roads(roads, {call.inputs[0], map}, rules);
+  const Image dry(Rect::of({2, 2}), 1);
+  grade_roads(roads, {call.inputs[0], map}, {parameters.has("bridge") ? call.inputs.back() : dry, map}, rules);
   return pack_lines(call.tile, roads);
 }
 
@@ -90,11 +98,20 @@ Image roadway(const PassCall& call) {
   return corridor.apply(call, filled_tile(call, 0));
 }
 
+// No embankment and no roadway lie in the water under a bridge.
+Image with_gaps(const PassCall& call, Image cells, const Image& without_road) {
+  if (!call.parameters.has("bridge")) return cells;
+  fill_plane(cells, 0, call.tile,
+             [cell = PlaneReader(cells), bare = PlaneReader(without_road), depth = PlaneReader(call.inputs.back())](
+                 int x, int y) { return select(depth(x, y) > 0.0F, min(cell(x, y), bare(x, y)), cell(x, y)); });
+  return cells;
+}
+
 Image run(const PassCall& call) {
   const std::string pass = pass_of(call);
   if (pass == kLinesPass) return lay_out(call);
-  if (pass == kGroundPass) return level_along_lines(call, call.inputs[1]);
-  return pass == "mask" ? roadway(call) : distance_to_lines(call);
+  if (pass == kGroundPass) return with_gaps(call, level_along_lines(call, call.inputs[1]), call.inputs[1]);
+  return pass == "mask" ? with_gaps(call, roadway(call), Image(call.tile, 1)) : distance_to_lines(call);
 }
 
 }  // namespace

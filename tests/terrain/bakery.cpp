@@ -55,6 +55,7 @@ Value Bakery::bake(const std::string& job, int tile, Destination destination) {
     if (!std::filesystem::exists(file)) throw Error("{} was reported but not written", file.string());
   }
   kept = delivery->kept();
+  for (const std::string& warning : delivery->warnings()) warnings.push_back(warning);
   return Value::parse(folder.read("out/manifest.json"));
 }
 

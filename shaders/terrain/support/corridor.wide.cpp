@@ -50,11 +50,14 @@ void keep_nearby(std::vector<Segment>& segments, const Corridor& corridor, const
   const glm::vec2 ground = segments.empty() ? glm::vec2() : range_of(cells, rect, 0, 0);
   // The first round leaves a smaller range of heights for the second.
   for (int round = 0; round < 2; ++round) {
-    float relief = 0;
+    float lowest = kInfinity;
+    float highest = -kInfinity;
     for (const Segment& segment : segments) {
-      const auto [lowest, highest] = std::minmax(segment.heights.x, segment.heights.y);
-      relief = std::max({relief, ground.y - lowest, highest - ground.x});
+      lowest = std::min({lowest, segment.heights.x, segment.heights.y});
+      highest = std::max({highest, segment.heights.x, segment.heights.y});
     }
+    // One line's cut can meet another's fill above the ground, or below it.
+    const float relief = std::max({0.0F, ground.y - lowest, highest - ground.x, highest - lowest});
     const float reach = corridor.reach(relief) + corridor.shoulder;
     std::erase_if(segments, [&](const Segment& segment) {
       const glm::vec2 end = segment.start + segment.along;

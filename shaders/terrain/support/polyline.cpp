@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <glm/common.hpp>
 #include <glm/geometric.hpp>
+#include <map>
 #include <queue>
+#include <ranges>
 
 #include "core/check.h"
 #include "core/error.h"
@@ -88,7 +90,7 @@ Image pack_lines(const Rect& tile, const std::vector<Polyline>& lines) {
     for (const Station& station : lines[line]) {
       const glm::vec2 place(station.place);
       points.push_back({static_cast<float>(line), place.x, static_cast<float>(station.height), place.y,
-                        static_cast<float>(station.width)});
+                        static_cast<float>(station.width), static_cast<float>(station.cut)});
     }
   }
   return pack_list<LinePoint>(tile, points);
@@ -100,7 +102,7 @@ std::vector<Polyline> unpack_lines(const Image& list) {
   for (const LinePoint& point : unpack_list<LinePoint>(list)) {
     if (lines.empty() || point.line != line) lines.emplace_back();
     line = point.line;
-    lines.back().push_back({{point.x, point.z}, point.width, point.y});
+    lines.back().push_back({{point.x, point.z}, point.width, point.y, point.cut});
   }
   return lines;
 }
@@ -166,6 +168,25 @@ std::vector<double> averaged(std::span<const double> values, const std::vector<d
     if (reach > kLeastLeg) means[i] = (sum_until(distances[i] + reach) - sum_until(distances[i] - reach)) / (2 * reach);
   }
   return means;
+}
+
+void for_each_close_pair(const std::vector<Polyline>& lines, double distance,
+                         const std::function<void(int later, int earlier)>& visit) {
+  std::map<std::pair<double, double>, std::vector<int>> squares;
+  std::vector<glm::dvec2> places;
+  for (const Station& station : std::views::join(lines)) {
+    const auto own = static_cast<int>(places.size());
+    const glm::dvec2 square = glm::floor(places.emplace_back(station.place) / distance);
+    for (const double east : {-1, 0, 1}) {
+      const auto end = squares.upper_bound({square.x + east, square.y + 1});
+      for (auto near = squares.lower_bound({square.x + east, square.y - 1}); near != end; ++near) {
+        for (const int other : near->second) {
+          if (glm::distance(station.place, places[other]) < distance) visit(own, other);
+        }
+      }
+    }
+    squares[{square.x, square.y}].push_back(own);
+  }
 }
 
 std::string describe_place(glm::dvec2 place) {

@@ -4,6 +4,7 @@
 // middle of the map. Nothing here calls a C library function that rounds.
 
 #include <array>
+#include <functional>
 #include <glm/vec2.hpp>
 #include <span>
 #include <string>
@@ -19,6 +20,8 @@ struct Station {
   glm::dvec2 place{};
   double width = 0;
   double height = 0;
+  // Of a road: how far it lies below the ground that was there. An embankment is negative.
+  double cut = 0;
 };
 using Polyline = std::vector<Station>;
 
@@ -29,6 +32,7 @@ struct LinePoint {
   float y;
   float z;
   float width;
+  float cut;
 };
 Image pack_lines(const Rect& tile, const std::vector<Polyline>& lines);
 std::vector<Polyline> unpack_lines(const Image& list);
@@ -87,6 +91,10 @@ std::vector<double> distances_along(const Polyline& line);
 glm::dvec2 direction_at(const Polyline& line, size_t station);
 // The mean of each value's surroundings along the line. The ends keep their values.
 std::vector<double> averaged(std::span<const double> values, const std::vector<double>& distances, double radius);
+
+// Visits each two stations that are less than `distance` apart. They are numbered through all the lines.
+void for_each_close_pair(const std::vector<Polyline>& lines, double distance,
+                         const std::function<void(int later, int earlier)>& visit);
 
 // "x = 12 m, z = -30 m"
 std::string describe_place(glm::dvec2 place);

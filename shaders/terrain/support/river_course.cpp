@@ -68,28 +68,68 @@ Drainage drain(const RiverLand& land, const MapSampler& flow, const MapGrid& gri
   return drainage;
 }
 
-// Limits by which water runs down each river, and from its mouth into the river that is there.
+// From a station to the next.
+struct Step {
+  glm::dvec2 from;
+  glm::dvec2 to;
+};
+
+// Whether a step goes from one side of another's line to its other side.
+bool straddles(const Step& step, const Step& other) {
+  const auto is_left = [&](glm::dvec2 at) { return glm::dot(sideways(other.to - other.from), at - other.from) < 0; };
+  return is_left(step.from) != is_left(step.to);
+}
+
+// Limits by which water runs down each river, and is on one level wherever two meet.
 struct RiverNetwork {
   explicit RiverNetwork(const std::vector<Polyline>& rivers) {
     constexpr double kSteepestFall = 2;
     std::vector<int> firsts{0};
     for (const Polyline& river : rivers) firsts.push_back(firsts.back() + static_cast<int>(river.size()));
-    const auto join = [&](int upper, int lower, double fall) {
-      falls.insert(falls.end(), {{upper, lower, 0}, {lower, upper, fall}});
-      backwater.push_back({lower, upper, 0});
-    };
+    double longest_step = 0;
     for (size_t own = 0; own < rivers.size(); ++own) {
       const Polyline& river = rivers[own];
-      for (int i = 0; i + 1 < std::ssize(river); ++i)
-        join(firsts[own] + i, firsts[own] + i + 1, kSteepestFall * glm::distance(river[i].place, river[i + 1].place));
+      for (int i = 0; i + 1 < std::ssize(river); ++i) {
+        const double step = glm::distance(river[i].place, river[i + 1].place);
+        longest_step = std::max(longest_step, step);
+        join(firsts[own] + i, firsts[own] + i + 1, kSteepestFall * step);
+      }
       for (size_t other = 0; other < rivers.size(); ++other) {
         if (other == own) continue;
-        const size_t nearest = nearest_station(rivers[other], river.back().place);
-        const Station& there = rivers[other][nearest];
-        if (glm::distance(there.place, river.back().place) <= there.width + river.back().width)
-          join(firsts[own + 1] - 1, firsts[other] + static_cast<int>(nearest), 0);
+        if (const std::optional<int> there = station_met(rivers[other], river.back()))
+          join(firsts[own + 1] - 1, firsts[other] + *there, 0);
+        if (const std::optional<int> there = station_met(rivers[other], river.front()))
+          join(firsts[other] + *there, firsts[own], 0);
       }
     }
+    join_crossings(rivers, 2 * longest_step + 1e-3);
+  }
+
+  static std::optional<int> station_met(const Polyline& river, const Station& end) {
+    const size_t nearest = nearest_station(river, end.place);
+    if (glm::distance(river[nearest].place, end.place) > river[nearest].width + end.width) return {};
+    return static_cast<int>(nearest);
+  }
+
+  void join(int upper, int lower, double fall) {
+    falls.insert(falls.end(), {{upper, lower, 0}, {lower, upper, fall}});
+    backwater.push_back({lower, upper, 0});
+  }
+
+  // Each step is joined to at most one that it crosses, which bounds the limits.
+  void join_crossings(const std::vector<Polyline>& rivers, double distance) {
+    std::vector<Step> steps;
+    for (const Polyline& river : rivers) {
+      for (size_t i = 0; i < river.size(); ++i)
+        steps.push_back({river[i].place, river[std::min(i + 1, river.size() - 1)].place});
+    }
+    int joined = -1;
+    for_each_close_pair(rivers, distance, [&](int later, int earlier) {
+      if (later == joined || later == earlier + 1) return;
+      if (!straddles(steps[later], steps[earlier]) || !straddles(steps[earlier], steps[later])) return;
+      join(earlier, later, 0);
+      joined = later;
+    });
   }
 
   std::vector<RiseLimit> falls;
@@ -219,10 +259,7 @@ void set_water_levels(std::vector<Polyline>& rivers, const RiverLand& land, doub
   for (size_t i = 0; i < levels.size(); ++i) levels[i] = std::max(levels[i], lakes[i]);
   levels = falls.highest_below(std::move(levels));
 
-  auto level = levels.begin();
-  for (Polyline& river : rivers) {
-    for (Station& station : river) station.height = *level++;
-  }
+  for (auto level = levels.begin(); Station& station : std::views::join(rivers)) station.height = *level++;
 }
 
 }  // namespace kiln

@@ -34,8 +34,8 @@ std::vector<Polyline> trace_streams(const RiverLand& land, const MapSampler& flo
 // Swings a river by up to that many of its widths to each side, and by less where the ground hems it in.
 void meander(Polyline& river, const RiverLand& land, double swing, uint32_t seed);
 
-// Gives each station the level of its water, which is `freeboard` below the lower bank and never rises downstream. A
-// river that ends in another meets it on one level. The banks are at least `least_half_width` from the middle.
+// Gives each station the level of its water, which is `freeboard` below the lower bank and never rises downstream.
+// Rivers that meet do so on one level. The banks are at least `least_half_width` from the middle.
 void set_water_levels(std::vector<Polyline>& rivers, const RiverLand& land, double freeboard, double least_half_width);
 
 }  // namespace kiln

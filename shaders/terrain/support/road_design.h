@@ -7,6 +7,9 @@
 
 namespace kiln {
 
+// Metres of cut or fill past which a road needs the user's leave.
+inline constexpr double kUsualDeepestCut = 30;
+
 struct RoadRules {
   // The node's, for messages.
   std::string name;
@@ -24,8 +27,12 @@ struct RoadRules {
 Polyline find_route(const Polyline& waypoints, const MapSampler& ground, const MapSampler& avoid, glm::dvec2 extent,
                     const RoadRules& rules);
 
-// Gives the stations heights that keep to the grade. Roads that meet do so on one level. The ends lie on the ground if
-// the grade allows it. Throws InputError if that takes too deep a cut.
-void grade_roads(std::vector<Polyline>& roads, const MapSampler& ground, const RoadRules& rules);
+// Gives the stations heights that keep to the grade, and above any water. Roads that meet do so on one level. The ends
+// lie on the ground if the grade allows it. Throws InputError if that takes too deep a cut.
+void grade_roads(std::vector<Polyline>& roads, const MapSampler& ground, const MapSampler& water_depth,
+                 const RoadRules& rules);
+
+// A warning for graded roads that end off the ground, or that need more than the usual cut or fill.
+std::optional<std::string> earthworks_warning(const std::vector<Polyline>& roads, std::string_view name, double grade);
 
 }  // namespace kiln

@@ -1,8 +1,7 @@
 #include <algorithm>
-#include <glm/common.hpp>
 #include <glm/geometric.hpp>
 #include <limits>
-#include <map>
+#include <ranges>
 
 #include "core/error.h"
 #include "core/suggest.h"
@@ -43,32 +42,26 @@ double greatest_rise(const RoadStation& a, const RoadStation& b, double grade) {
   return grade * distance * std::min(cosine, 1 - sine / 2) + kWallSlope * gap;
 }
 
-RiseLimits limits_between(const std::vector<RoadStation>& stations, const RoadRules& rules) {
+RiseLimits limits_between(const std::vector<Polyline>& roads, const std::vector<RoadStation>& stations,
+                          const RoadRules& rules) {
   constexpr size_t kMostLimits = 1 << 23;
   const double grade = rules.grade * kShareOfGrade;
-  const double side = 3 * std::ranges::max(stations, {}, &RoadStation::half_width).half_width;
   std::vector<RiseLimit> limits;
   const auto add = [&](int a, int b, double rise) { limits.insert(limits.end(), {{a, b, rise}, {b, a, rise}}); };
-  std::map<std::pair<double, double>, std::vector<int>> squares;
-  for (int own = 0; own < std::ssize(stations); ++own) {
-    const RoadStation& station = stations[own];
-    if (!station.is_last) add(own, own + 1, grade * glm::distance(station.place, stations[own + 1].place));
-    const glm::dvec2 square = glm::floor(station.place / side);
-    for (const double east : {-1, 0, 1}) {
-      for (const double south : {-1, 0, 1}) {
-        for (const int other : squares[{square.x + east, square.y + south}]) {
-          const double reach = 1.5 * (station.half_width + stations[other].half_width);
-          if (glm::distance(station.place, stations[other].place) < reach)
-            add(own, other, greatest_rise(station, stations[other], grade));
-        }
-      }
-    }
-    squares[{square.x, square.y}].push_back(own);
+  for (int i = 0; i < std::ssize(stations); ++i) {
+    if (!stations[i].is_last) add(i, i + 1, grade * glm::distance(stations[i].place, stations[i + 1].place));
+  }
+  const double widest = std::ranges::max(stations, {}, &RoadStation::half_width).half_width;
+  for_each_close_pair(roads, 3 * widest, [&](int later, int earlier) {
+    const RoadStation& a = stations[later];
+    const RoadStation& b = stations[earlier];
+    if (glm::distance(a.place, b.place) < 1.5 * (a.half_width + b.half_width))
+      add(later, earlier, greatest_rise(a, b, grade));
     if (limits.size() > kMostLimits) {
       throw InputError("the road {} has too many points close together near {}; simplify its lines",
-                       in_quotes(rules.name), describe_place(station.place));
+                       in_quotes(rules.name), describe_place(a.place));
     }
-  }
+  });
   return RiseLimits(std::move(limits));
 }
 
@@ -98,6 +91,12 @@ class Band {
     }
     lowest_ = limits_.lowest_above(std::move(lowest_));
     highest_ = limits_.highest_below(std::move(highest_));
+  }
+
+  // Keeps the stations at or above these heights, as far as the band has room.
+  void lift(const std::vector<double>& heights) {
+    const std::vector<double> lifted = limits_.lowest_above(heights);
+    for (size_t i = 0; i < lifted.size(); ++i) lowest_[i] = std::max(lowest_[i], std::min(lifted[i], highest_[i]));
   }
 
   // By how much the band is less than empty.
@@ -130,15 +129,21 @@ void expect_room(const Band& band, const std::vector<RoadStation>& stations, con
 
 }  // namespace
 
-void grade_roads(std::vector<Polyline>& roads, const MapSampler& ground, const RoadRules& rules) {
+void grade_roads(std::vector<Polyline>& roads, const MapSampler& ground, const MapSampler& water_depth,
+                 const RoadRules& rules) {
+  constexpr double kBridgeClearance = 2;
+  constexpr double kLeastWater = 0.01;
   const std::vector<RoadStation> stations = stations_of(roads, rules.shoulder);
-  const RiseLimits limits = limits_between(stations, rules);
+  const RiseLimits limits = limits_between(roads, stations, rules);
   const std::vector<bool> all(stations.size(), true);
   std::vector<bool> ends;
   std::vector<double> natural;
+  std::vector<double> decks;
   for (const RoadStation& station : stations) {
     ends.push_back(station.is_last || ends.empty() || stations[ends.size() - 1].is_last);
-    natural.push_back(ground(station.place));
+    const double depth = water_depth(station.place);
+    natural.push_back(ground(station.place) + (depth > kLeastWater ? depth + kBridgeClearance : 0));
+    decks.push_back(depth > kLeastWater ? natural.back() : -kUnbounded);
   }
 
   Band band(limits, stations.size());
@@ -146,15 +151,37 @@ void grade_roads(std::vector<Polyline>& roads, const MapSampler& ground, const R
     band.hold(natural, all, *rules.deepest_cut);
     expect_room(band, stations, rules);
   }
+  band.lift(decks);
   band.hold(band.fit(natural, ends), ends, 0);
   rules.checkpoint();
   std::vector<double> heights = natural;
   for (int round = 0; round < 2; ++round) heights = band.fit(smoothed(roads, heights), all);
 
-  auto height = heights.begin();
-  for (Polyline& road : roads) {
-    for (Station& station : road) station.height = *height++;
+  for (size_t i = 0; Station& station : std::views::join(roads)) {
+    station.height = heights[i];
+    station.cut = natural[i] - heights[i];
+    ++i;
   }
+}
+
+std::optional<std::string> earthworks_warning(const std::vector<Polyline>& roads, std::string_view name, double grade) {
+  constexpr double kGreatestStepAtEnd = 1;
+  Station end;
+  Station deepest;
+  const auto keep_deeper = [](Station& kept, const Station& other) {
+    if (std::abs(other.cut) > std::abs(kept.cut)) kept = other;
+  };
+  for (const Polyline& road : roads) {
+    for (const Station& station : {road.front(), road.back()}) keep_deeper(end, station);
+    for (const Station& station : road) keep_deeper(deepest, station);
+  }
+  const bool misses_end = std::abs(end.cut) > kGreatestStepAtEnd;
+  if (!misses_end && std::abs(deepest.cut) <= kUsualDeepestCut) return {};
+  const Station& worst = misses_end ? end : deepest;
+  return fmt::format(
+      R"(to keep to a grade of {:.3g}%, the road {} {} {:.1f} m {} the ground at {}. Allow a larger "max_grade", give it a longer way or a "route", or accept this with a "max_cut" of {})",
+      100 * grade, in_quotes(name), misses_end ? "ends" : "runs", std::abs(worst.cut),
+      worst.cut > 0 ? "below" : "above", describe_place(worst.place), std::ceil(std::abs(deepest.cut)));
 }
 
 }  // namespace kiln

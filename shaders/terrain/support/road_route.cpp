@@ -24,7 +24,6 @@ constexpr std::array kTurns{0, 1, -1, 2, -2, 4, -4};
 constexpr double kStepInRadii = 0.92;
 // Longer legs take longer steps, which bounds the search.
 constexpr double kMostStepsInLeg = 160;
-constexpr double kUsualDeepestCut = 30;
 // Rounding the corners shortens the road, and the full ground is rougher than the search's.
 constexpr double kShareOfGrade = 0.88;
 constexpr double kShareOfCut = 0.75;

@@ -13,8 +13,9 @@ inline constexpr Parameter kShoreParameter{.name = "shore",
                                            .unit = "m",
                                            .help = "How far NAME.shore reaches to each side of the waterline."};
 
-// The "depth", the "mask" or the "shore", from the stages of the ground and the water.
-int plan_from_water(NodePlanner& node, std::string_view pass, int ground, int water);
+// The "depth", the "mask" or the "shore", from the stages of the ground and the water. Two more may follow, of an
+// earlier ground and its standing water, within which this water counts for nothing.
+int plan_from_water(NodePlanner& node, std::string_view pass, const std::vector<StageInput>& surfaces);
 Image run_from_water(const PassCall& call);
 
 inline constexpr std::string_view kRiverResults = "water depth mask shore distance";

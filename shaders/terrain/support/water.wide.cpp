@@ -56,10 +56,10 @@ KILN_INLINE Float rounded_min(Float a, Float b, Float width) {
 
 }  // namespace
 
-int plan_from_water(NodePlanner& node, std::string_view pass, int ground, int water) {
-  if (pass != "shore") return plan_map(node, pass, {{ground}, {water}});
+int plan_from_water(NodePlanner& node, std::string_view pass, const std::vector<StageInput>& surfaces) {
+  if (pass != "shore") return plan_map(node, pass, surfaces);
   const glm::ivec2 reach = shore_cells(node.parameters(), node.grid()) + 1;
-  return plan_map(node, pass, {{plan_from_water(node, "mask", ground, water), {.halo_x = reach.x, .halo_y = reach.y}}});
+  return plan_map(node, pass, {{plan_from_water(node, "mask", surfaces), {.halo_x = reach.x, .halo_y = reach.y}}});
 }
 
 Image run_from_water(const PassCall& call) {
@@ -71,6 +71,10 @@ Image run_from_water(const PassCall& call) {
                const Float depth = water(x, y) - ground(x, y);
                return is_mask ? select(depth > 0.0F, Float(1.0F), 0.0F) : depth;
              });
+  if (call.inputs.size() == 2) return result;
+  fill_plane(result, 0, call.tile,
+             [own = PlaneReader(result), ground = PlaneReader(call.inputs[2]), standing = PlaneReader(call.inputs[3])](
+                 int x, int y) { return select(standing(x, y) > ground(x, y), Float(0.0F), own(x, y)); });
   return result;
 }
 
@@ -98,8 +102,11 @@ int plan_river_result(NodePlanner& node, int lines) {
   if (node.parameters().has("standing_water")) standing_water = {node.input("standing_water", node.grid().size)};
   const auto carve = [&](std::string_view surface) { return plan_along(node, surface, lines, standing_water); };
   if (pass == kGroundPass || pass == "water") return carve(pass);
-  const int ground = carve(kGroundPass);
-  return plan_from_water(node, pass, ground, carve("water"));
+  std::vector<StageInput> surfaces{{carve(kGroundPass)}, {carve("water")}};
+  // Otherwise the river's mesh would lie on the lake's, and its shore would run across the lake.
+  for (const int stage : standing_water)
+    surfaces.insert(surfaces.end(), {{node.input("input", node.grid().size)}, {stage}});
+  return plan_from_water(node, pass, surfaces);
 }
 
 Image run_river_pass(const PassCall& call, float least_half_width, float shelf, float usual_width) {
