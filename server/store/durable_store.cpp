@@ -29,15 +29,19 @@ int64_t DurableStore::bytes() {
 }
 
 // A blob counts as absent from the moment that it is chosen, so nothing can come to need it before it is deleted.
-void DurableStore::evict(int64_t bytes, const IsNeeded& is_needed, std::unique_lock<std::mutex>& lock) {
+int64_t DurableStore::evict(int64_t bytes, const IsNeeded& is_needed, std::unique_lock<std::mutex>& lock) {
   std::unique_lock index_lock(mutex_);
+  const int64_t files_before = index_.bytes();
   const std::vector<Hash> chosen =
       index_.take_oldest(bytes - table_->bytes(), [&](const BlobInfo& blob) { return !is_needed(blob.name); });
+  const int64_t files_freed = files_before - index_.bytes();
   index_lock.unlock();
   unlocked(lock, [&] {
     for (const Hash& name : chosen) large_->remove(name);
   });
+  const int64_t rows_before = table_->bytes();
   evict_rows(bytes, is_needed, lock);
+  return files_freed + std::max<int64_t>(rows_before - table_->bytes(), 0);
 }
 
 void DurableStore::evict_rows(int64_t bytes, const IsNeeded& is_needed, std::unique_lock<std::mutex>& lock) {

@@ -25,7 +25,7 @@ class DurableStore : public ResultStore, private BlobStore {
   void commit(std::span<const NewResult> results) override;
 
   int64_t bytes() override;
-  void evict(int64_t bytes, const IsNeeded& is_needed, std::unique_lock<std::mutex>& lock) override;
+  int64_t evict(int64_t bytes, const IsNeeded& is_needed, std::unique_lock<std::mutex>& lock) override;
 
  private:
   std::optional<BlobStream> read(const Hash& name, ByteRange range) override;

@@ -118,15 +118,15 @@ bool Evictor::is_worth_evicting() {
   return unneeded_bytes() - immovable_bytes_ > share_of(std::max(room_.capacity, store_.bytes()), kWorthwhileShare);
 }
 
-// One pass can fall short though there is more to evict, since rows free their pages only in part, and writes under way
-// land meanwhile. The store may count each of those twice.
-bool Evictor::evict_down_to(int64_t target, const ResultStore::IsNeeded& must_stay, Lock& lock) {
-  for (;;) {
-    const int64_t before = store_.bytes();
-    store_.evict(target, must_stay, lock);
-    if (store_.bytes() <= target + 2 * being_written_) return true;
-    if (store_.bytes() >= before) return false;
+// One pass can fall short though there is more to evict, since rows free their pages only in part.
+int64_t Evictor::free_up(int64_t bytes, const ResultStore::IsNeeded& must_stay, Lock& lock) {
+  int64_t freed = 0;
+  while (freed < bytes) {
+    const int64_t more = store_.evict(store_.bytes() - (bytes - freed), must_stay, lock);
+    if (more == 0) break;
+    freed += more;
   }
+  return freed;
 }
 
 void Evictor::evict(int64_t bytes, Lock& lock) {
@@ -137,8 +137,7 @@ void Evictor::evict(int64_t bytes, Lock& lock) {
   });
   next_eviction_ = Clock::now() + kEvictionRest;
   immovable_bytes_ = unneeded_bytes();
-  const int64_t before = store_.bytes();
-  const int64_t target = bytes - std::min(share_of(bytes, kEvictedShare), kMostEvictedBytes);
+  const int64_t excess = store_.bytes() - bytes + std::min(share_of(bytes, kEvictedShare), kMostEvictedBytes);
   const auto is_needed = [&](const Hash& blob) { return pins_.contains(blob) || shielded_.contains(blob); };
   bool any_spared = false;
   const auto is_spared = [&](const Hash& blob) {
@@ -147,13 +146,13 @@ void Evictor::evict(int64_t bytes, Lock& lock) {
     any_spared = any_spared || spared;
     return spared;
   };
-  const bool freed_enough =
-      evict_down_to(target, is_spared, lock) || (any_spared && evict_down_to(target, is_needed, lock));
-  if (freed_enough) next_eviction_ = {};
+  int64_t freed = free_up(excess, is_spared, lock);
+  if (any_spared) freed += free_up(excess - freed, is_needed, lock);
+  if (freed >= excess) next_eviction_ = {};
   // What was unpinned while the lock was released has not been tried yet.
-  const int64_t left = std::min(unneeded_bytes(), immovable_bytes_ - std::max<int64_t>(before - store_.bytes(), 0));
-  immovable_bytes_ = freed_enough ? 0 : std::max<int64_t>(left, 0);
-  if (store_.bytes() < before) log_.info("evicted old results", {{"bytes", before - store_.bytes()}});
+  const int64_t left = std::min(unneeded_bytes(), immovable_bytes_ - freed);
+  immovable_bytes_ = freed >= excess ? 0 : std::max<int64_t>(left, 0);
+  if (freed > 0) log_.info("evicted old results", {{"bytes", freed}});
 }
 
 }  // namespace kiln

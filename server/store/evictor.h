@@ -54,8 +54,8 @@ class Evictor {
   Shield& add_shield(const Hash& blob);
   int64_t unneeded_bytes() { return store_.bytes() - pins_.bytes() - shielded_bytes_; }
   bool is_worth_evicting();
-  // False if too much must stay.
-  bool evict_down_to(int64_t target, const ResultStore::IsNeeded& must_stay, Lock& lock);
+  // Returns how much it freed, which is less than `bytes` if too much must stay.
+  int64_t free_up(int64_t bytes, const ResultStore::IsNeeded& must_stay, Lock& lock);
   void evict(int64_t bytes, Lock& lock);
 
   ResultStore& store_;

@@ -67,8 +67,11 @@ class ResultStore {
   // A store that bounds itself leaves these two as they are.
   virtual int64_t bytes() { return 0; }
   // Deletes old blobs until the store holds no more than `bytes`, or only needed ones are left. The caller's lock is
-  // held for `is_needed`, and released for all I/O. Only one thread may evict at a time.
-  virtual void evict(int64_t /*bytes*/, const IsNeeded& /*is_needed*/, std::unique_lock<std::mutex>& /*lock*/) {}
+  // held for `is_needed`, and released for all I/O. Only one thread may evict at a time. Returns the bytes that it
+  // freed, which writes that land meanwhile hide from bytes().
+  virtual int64_t evict(int64_t /*bytes*/, const IsNeeded& /*is_needed*/, std::unique_lock<std::mutex>& /*lock*/) {
+    return 0;
+  }
 };
 
 }  // namespace kiln

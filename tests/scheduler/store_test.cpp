@@ -168,33 +168,51 @@ TEST(Evictor, EvictsAFailedJobsBlobsLastAndPinnedOnesNever) {
   EXPECT_TRUE(has('k'));
 }
 
-TEST(Evictor, WhatIsUnpinnedDuringAFruitlessEvictionGoesInTheNext) {
-  struct InterruptedStore : DurableStore {
+// Something happens once, while an eviction has released the lock.
+class InterruptedEviction : public testing::Test {
+ protected:
+  struct Store : DurableStore {
     using DurableStore::DurableStore;
-    void evict(int64_t bytes, const IsNeeded& is_needed, std::unique_lock<std::mutex>& lock) override {
-      DurableStore::evict(bytes, is_needed, lock);
+    int64_t evict(int64_t bytes, const IsNeeded& is_needed, std::unique_lock<std::mutex>& lock) override {
+      const int64_t freed = DurableStore::evict(bytes, is_needed, lock);
       std::exchange(meanwhile, [] {})();
+      return freed;
     }
     std::function<void()> meanwhile = [] {};
   };
-  const ScratchFolder folder;
-  InterruptedStore store(folder.path());
-  StorePins pins;
-  Evictor evictor(store, 500'000, pins, [](const Hash&) { return false; }, {});
-  std::mutex mutex;
-  std::unique_lock lock(mutex);
-  const auto content = [](char letter) { return std::string(100'000, letter); };
-  const auto write = [&](char letter) {
-    evictor.write(100'000, lock, [&] { put(store, content(letter)); });
-    pins.results.add(Hash::of(content(letter)), 100'000);
-  };
-  for (char letter = 'a'; letter < 'e'; ++letter) write(letter);
-  store.meanwhile = [&] {
-    for (char letter = 'a'; letter < 'e'; ++letter) pins.results.remove(Hash::of(content(letter)));
-  };
-  write('e');
-  write('f');
-  EXPECT_LE(store.bytes(), 500'000);
+
+  static std::string content(char letter) { return std::string(100'000, letter); }  // NOLINT(*-braced-init-list)
+  void write(std::string_view letters) {
+    for (const char letter : letters) {
+      evictor_.write(100'000, lock_, [&] { put(store_, content(letter)); });
+      pins_.results.add(Hash::of(content(letter)), 100'000);
+    }
+  }
+  void unpin(std::string_view letters) {
+    for (const char letter : letters) pins_.results.remove(Hash::of(content(letter)));
+  }
+
+  ScratchFolder folder_;
+  Store store_{folder_.path()};
+  StorePins pins_;
+  Evictor evictor_{store_, 500'000, pins_, [](const Hash&) { return false; }, {}};
+  std::mutex mutex_;
+  std::unique_lock<std::mutex> lock_{mutex_};
+};
+
+TEST_F(InterruptedEviction, WhatIsUnpinnedDuringAFruitlessOneGoesInTheNext) {
+  write("abcd");
+  store_.meanwhile = [&] { unpin("abcd"); };
+  write("ef");
+  EXPECT_LE(store_.bytes(), 500'000);
+}
+
+TEST_F(InterruptedEviction, AWriteThatLandsDuringOneDoesNotMakeItSeemFruitless) {
+  write("abcd");
+  unpin("abcd");
+  store_.meanwhile = [&] { put(store_, content('z')); };
+  write("ef");
+  EXPECT_LE(store_.bytes(), 500'000);
 }
 
 TEST(Evictor, AJobsInputsMayPassTheCapButLargeOnesWaitForThoseOfOtherJobs) {
