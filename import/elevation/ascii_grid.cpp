@@ -78,7 +78,7 @@ class GridReader {
 
 }  // namespace
 
-AsciiGrid read_ascii_grid(const std::filesystem::path& path) {
+AsciiGrid read_ascii_grid(const std::filesystem::path& path, bool with_values) {
   std::string text = as_utf8(read_file(path));
   if (text.ends_with(kDosEndOfFile)) text.pop_back();
   GridReader reader(path, text);
@@ -87,6 +87,7 @@ AsciiGrid read_ascii_grid(const std::filesystem::path& path) {
   for (const char* key : {"ncols", "nrows", is_oblong ? "dx" : "cellsize"}) {
     if (!header.contains(key)) throw InputError("its header has no {}", key);
   }
+  if (!with_values) return {std::move(header), {}};
   const double columns = header.at("ncols");
   const double rows = header.at("nrows");
   std::vector<float> values = reader.read_values();

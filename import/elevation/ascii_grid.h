@@ -17,7 +17,7 @@ struct AsciiGrid {
 };
 
 // Both throw InputError with the line and the cause.
-AsciiGrid read_ascii_grid(const std::filesystem::path& path);
+AsciiGrid read_ascii_grid(const std::filesystem::path& path, bool with_values = true);
 // From lines of x, y and z, in any order. GDAL needs them sorted. Missing points are NaN.
 AsciiGrid read_xyz_grid(const std::filesystem::path& path);
 

@@ -44,21 +44,25 @@ class MemoryFolder {
   std::map<std::string, std::string> files_;
 };
 
+// If the grid has no values yet, they are read from `path` when they are needed.
 class PlacedGrid : public ElevationFile {
  public:
-  PlacedGrid(const ElevationFile& placed, std::vector<float> values)
-      : ElevationFile(placed), values_(std::move(values)), stride_(size.width) {}
+  PlacedGrid(const ElevationFile& placed, std::vector<float> values, std::filesystem::path path)
+      : ElevationFile(placed), values_(std::move(values)), stored_(size), path_(std::move(path)) {}
 
   void read_rows(int first, int count, float* values) override {
+    if (values_.empty()) values_ = read_ascii_grid(path_).values;
+    if (std::ssize(values_) != stored_.area()) throw InputError("it changed while it was read");
     for (ptrdiff_t row = 0; row < count; ++row) {
-      std::copy_n(values_.begin() + (window_start.y + first + row) * stride_ + window_start.x, size.width,
+      std::copy_n(values_.begin() + (window_start.y + first + row) * stored_.width + window_start.x, size.width,
                   values + row * size.width);
     }
   }
 
  private:
   std::vector<float> values_;
-  ptrdiff_t stride_;
+  Size stored_;
+  std::filesystem::path path_;
 };
 
 std::unique_ptr<ElevationFile> place_grid(AsciiGrid grid, const std::filesystem::path& path, const Value& node) {
@@ -75,13 +79,14 @@ std::unique_ptr<ElevationFile> place_grid(AsciiGrid grid, const std::filesystem:
     placed->to_metres.reset();
     placed->why_no_scale = R"(the .prj file beside it cannot be read; give the node "units", or)";
   }
-  return std::make_unique<PlacedGrid>(*placed, std::move(grid.values));
+  return std::make_unique<PlacedGrid>(*placed, std::move(grid.values), path);
 }
 
 }  // namespace
 
 std::unique_ptr<ElevationFile> open_ascii_grid(const std::filesystem::path& path, const Value& node) {
-  return place_grid(read_ascii_grid(path), path, node);
+  // A crop may need few of a survey's tiles.
+  return place_grid(read_ascii_grid(path, /*with_values=*/!node.has("crop")), path, node);
 }
 
 std::unique_ptr<ElevationFile> open_xyz_grid(const std::filesystem::path& path, const Value& node) {

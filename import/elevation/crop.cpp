@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <glm/common.hpp>
+#include <glm/geometric.hpp>
 #include <glm/matrix.hpp>
 #include <glm/vector_relational.hpp>
 
@@ -29,11 +30,34 @@ std::optional<Bounds> overlap(const MapFrame& frame, const Georeference& place, 
 
 MapFrame own_frame(const HeightReader& reader) { return {*reader.file().georeference, reader.file().size}; }
 
+Bounds bounds_of_all(const MapFrame& frame, const std::vector<const HeightReader*>& files) {
+  Bounds all{glm::dvec2(std::numeric_limits<double>::max()), glm::dvec2(std::numeric_limits<double>::lowest())};
+  for (const HeightReader* reader : files) {
+    const auto [low, high] = frame.bounds_of(*reader->file().georeference, reader->file().size);
+    all = {glm::min(all.first, low), glm::max(all.second, high)};
+  }
+  return all;
+}
+
+// From a file's coordinates to metres east and south.
+glm::dmat2 to_metres_at(glm::dvec2 coordinates, const HeightReader& reader) {
+  const std::optional<glm::dmat2> scale = reader.file().scale_at(coordinates);
+  if (!scale) throw InputError("{}: its scale is not known, so it cannot be cropped in metres", reader.name());
+  return glm::dmat2(1, 0, 0, -1) * *scale;
+}
+
 Georeference area_around(glm::dvec2 middle, glm::dvec2 metres, const HeightReader& reader) {
-  const std::optional<glm::dmat2> scale = reader.file().scale_at(middle);
-  if (!scale) throw InputError("{}: its scale at the crop is not known, so the crop cannot have a size", reader.name());
-  const glm::dmat2 steps = glm::inverse(*scale) * glm::dmat2(metres.x, 0, 0, -metres.y);
+  const glm::dmat2 steps = glm::inverse(to_metres_at(middle, reader)) * glm::dmat2(metres.x, 0, 0, metres.y);
   return {reader.file().georeference->system, middle - steps * glm::dvec2(0.5), steps};
+}
+
+// The point that lies so many metres east and south of the middle of the files.
+Georeference point_from_middle(const std::vector<const HeightReader*>& files, glm::dvec2 metres) {
+  const HeightReader& lead = finest_of(files);
+  const MapFrame cells = MapFrame::upright(lead.file());
+  const auto [low, high] = bounds_of_all(cells, files);
+  const glm::dvec2 middle = cells.place.coordinates_of((low + high) / 2.0);
+  return {cells.place.system, middle + glm::inverse(to_metres_at(middle, lead)) * metres, glm::dmat2(0)};
 }
 
 // The file that holds a point, or else the first.
@@ -58,11 +82,7 @@ Georeference area_of(const std::vector<const HeightReader*>& files, const Value&
     const glm::dvec2 y = precise_pair(crop[in_degrees ? "latitude" : "northing"]);
     area = {in_degrees ? gps_system() : first.georeference->system, {x[0], y[0]}, {x[1] - x[0], 0, 0, y[1] - y[0]}};
   } else if (placing_keys == (crop.has("center") ? 1 : 0)) {
-    const MapFrame all = MapFrame::around(files, finest_of(files));
-    if (!all.extent)
-      throw InputError("{}: its scale is not known, so it cannot be cropped in metres", files.front()->name());
-    const glm::dvec2 share = (crop.has("center") ? precise_pair(crop["center"]) : glm::dvec2(0)) / *all.extent + 0.5;
-    area = {all.place.system, all.place.coordinates_of(share * last_sample(all.size)), glm::dmat2(0)};
+    area = point_from_middle(files, crop.has("center") ? precise_pair(crop["center"]) : glm::dvec2(0));
   } else {
     throw InputError(R"(a crop is placed by "latitude" and "longitude", by "easting" and "northing", or by "center")");
   }
@@ -84,7 +104,41 @@ Georeference area_of(const std::vector<const HeightReader*>& files, const Value&
                    in_degrees ? "longitude" : "easting", low.x, high.x);
 }
 
+// An area of exactly this size, around a sample of `cells`. It takes those cells if it holds a whole number of them.
+MapFrame frame_of_size(const MapFrame& cells, glm::dvec2 middle, glm::dvec2 metres, const HeightReader& lead) {
+  constexpr double kSlack = 0.01;
+  const glm::dmat2 ground = to_metres_at(cells.place.coordinates_of(middle), lead) * cells.place.steps;
+  const glm::dvec2 cell(glm::length(ground[0]), glm::length(ground[1]));
+  const glm::dvec2 span = metres / cell;
+  const bool is_whole = glm::all(glm::lessThan(glm::abs(span - glm::round(span)), glm::dvec2(kSlack)));
+  const glm::dvec2 first = is_whole ? glm::round(middle - span / 2.0) : middle - span / 2.0;
+  const glm::dvec2 count =
+      glm::clamp(glm::ceil((is_whole ? span : metres / std::min(cell.x, cell.y)) - kSlack), 1.0, kMaxTerrainSide - 1.0);
+  const glm::dvec2 ratio = is_whole ? glm::dvec2(1) : span / count;
+  const Georeference& place = cells.place;
+  return {{place.system, place.coordinates_of(first), {place.steps[0] * ratio.x, place.steps[1] * ratio.y}},
+          {static_cast<int>(count.x) + 1, static_cast<int>(count.y) + 1},
+          metres};
+}
+
 }  // namespace
+
+bool may_meet_crop(const HeightReader& file, const HeightReader& first, const Value& crop) {
+  // In cells: what resampling may read around the area.
+  constexpr double kMargin = 8;
+  const bool in_own =
+      crop.has("easting") && is_same_system(file.file().georeference->system, first.file().georeference->system);
+  if (!crop.has("latitude") && !in_own) return true;
+  try {
+    Georeference area = area_of({&file}, crop);
+    // The map may be turned against this file's own axes.
+    if (crop.has("size")) area = {area.system, area.coordinates_of(glm::dvec2(-0.25)), area.steps * 1.5};
+    return overlap(own_frame(file), area, kCorners, kMargin).has_value();
+  } catch (const InputError&) {
+    // Either the area has no place in the file's system, or frame_of_crop() will say what is wrong with the crop.
+    return false;
+  }
+}
 
 MapFrame frame_of_crop(const std::vector<const HeightReader*>& files, const Value& crop,
                        const std::function<void(const std::string& warning)>& warn) {
@@ -93,24 +147,22 @@ MapFrame frame_of_crop(const std::vector<const HeightReader*>& files, const Valu
   std::erase_if(met, [&](const HeightReader* file) { return !overlap(own_frame(*file), area, kCorners); });
   if (met.empty()) refuse_outside(*files.front(), crop);
 
-  const ElevationFile& lead = finest_of(met).file();
-  const MapFrame cells = MapFrame::upright(lead);
-  Bounds covered = cells.bounds_of(*lead.georeference, lead.size);
-  for (const HeightReader* reader : met) {
-    const auto [low, high] = cells.bounds_of(*reader->file().georeference, reader->file().size);
-    covered = {glm::min(covered.first, low), glm::max(covered.second, high)};
-  }
+  const HeightReader& lead = finest_of(met);
+  const MapFrame cells = MapFrame::upright(lead.file());
+  const Bounds covered = bounds_of_all(cells, met);
   const auto [low, high] = cells.bounds_of(area, kCorners);
   const glm::dvec2 first = glm::round(glm::max(low, covered.first));
   const glm::dvec2 last = glm::round(glm::min(high, covered.second));
-  if (std::max({first.x - low.x, first.y - low.y, high.x - last.x, high.y - last.y}) > 1.5)
-    warn("the crop reaches past the files, so the map is only the part that they cover");
+  const bool reaches_past = std::max({first.x - low.x, first.y - low.y, high.x - last.x, high.y - last.y}) > 1.5;
+  if (reaches_past) warn("the crop reaches past the files, so the map is only the part that they cover");
   const glm::dvec2 samples = last - first + 1.0;
   if (std::min(samples.x, samples.y) < 2 || std::max(samples.x, samples.y) > kMaxTerrainSide) {
     throw InputError("the crop has {} x {} samples, but each side must have from 2 to {}", samples.x, samples.y,
                      kMaxTerrainSide);
   }
-  return cells.part(first, last, lead.scale_at(cells.place.coordinates_of((first + last) / 2.0)));
+  if (crop.has("size") && !reaches_past)
+    return frame_of_size(cells, (low + high) / 2.0, precise_pair(crop["size"]), lead);
+  return cells.part(first, last, lead.file().scale_at(cells.place.coordinates_of((first + last) / 2.0)));
 }
 
 void narrow_to_frame(std::vector<HeightReader>& files, const MapFrame& frame) {

@@ -152,8 +152,9 @@ std::unique_ptr<ElevationFile> open_elevation(const std::filesystem::path& path,
   constexpr int kLargestCropped = 1 << 24;
   if (std::min(size.width, size.height) < 2 ||
       std::max(size.width, size.height) > (node.has("crop") ? kLargestCropped : kMaxTerrainSide)) {
-    throw InputError("it has {} x {} samples, but each side must have from 2 to {}", size.width, size.height,
-                     kMaxTerrainSide);
+    const bool could_crop = file->georeference && !node.has("crop") && std::min(size.width, size.height) > 1;
+    throw InputError("it has {} x {} samples, but each side must have from 2 to {}{}", size.width, size.height,
+                     kMaxTerrainSide, could_crop ? R"(; import a part of it with "crop")" : "");
   }
   file->check_whole();
   file->choose_channels(node);

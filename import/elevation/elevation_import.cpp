@@ -218,13 +218,15 @@ Image range_tile(std::span<const glm::vec2> ranges) {
 
 }  // namespace
 
-Value import_elevation(std::span<HeightReader> files, const ImportGrid& grid, BlobSink& blobs) {
+Value import_elevation(std::span<HeightReader> files, const ImportGrid& grid, BlobSink& blobs,
+                       const std::function<void(const std::string& warning)>& warn) {
   std::vector<Layer> layers;
   layers.reserve(files.size());
   for (HeightReader& file : files) layers.emplace_back(file, files, grid);
   const Tiling tiling{grid.size, {kImportTileSide, kImportTileSide}};
   std::vector<Hash> tiles(tiling.count());
   std::vector<glm::vec2> ranges(tiling.count());
+  int64_t uncovered = 0;
 
   // Bands are taken in the file's order, since some formats cannot seek.
   const auto first_tile = [&](int band) {
@@ -241,6 +243,7 @@ Value import_elevation(std::span<HeightReader> files, const ImportGrid& grid, Bl
     }
     std::ranges::fill(cells, kUncovered);
     for (Layer& layer : layers) layer.paste(rows, cells);
+    uncovered += std::ranges::count(cells, kUncovered);
     std::ranges::replace(cells, kUncovered, grid.zero_outside ? 0 : kVoidHeight);
   };
   const auto store_tile = [&](int index, const std::vector<float>& cells) {
@@ -266,6 +269,11 @@ Value import_elevation(std::span<HeightReader> files, const ImportGrid& grid, Bl
   const Image range = range_tile(ranges);
   if (range.at(1, 0, 0) == kVoidHeight)
     throw InputError("{}: every cell is transparent, or marked as having no data", files.front().name());
+  // Less than this is the rim that files of different cells or systems leave.
+  constexpr double kLeastMissing = 0.01;
+  const double missing = static_cast<double>(uncovered) / static_cast<double>(grid.size.area());
+  if (files.size() > 1 && !grid.zero_outside && missing > kLeastMissing)
+    warn(fmt::format("no file covers {:.0f}% of the map, so the ground there is made up", missing * 100));
   const bool voids = range.at(0, 0, 0) == kVoidHeight;
   ImportedGrid imported{.size = grid.size, .has_voids = voids, .tiles = std::move(tiles)};
   if (!voids) imported.range = blobs.put(range.encode());

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+
 #include "core/blob.h"
 #include "import/elevation/map_frame.h"
 
@@ -18,6 +20,7 @@ struct ImportGrid {
 
 // Stores the heights as tiles, a band at a time, and returns the grid's entry in a terrain's "imports". Where files
 // overlap, the later one wins.
-Value import_elevation(std::span<HeightReader> files, const ImportGrid& grid, BlobSink& blobs);
+Value import_elevation(std::span<HeightReader> files, const ImportGrid& grid, BlobSink& blobs,
+                       const std::function<void(const std::string& warning)>& warn);
 
 }  // namespace kiln

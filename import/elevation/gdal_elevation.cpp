@@ -42,8 +42,9 @@ class GdalElevation : public ChannelFile {
       throw InputError("it is damaged or cut short: it is too small for {} x {} samples", size.width, size.height);
     // A file of one block would be unpacked twice.
     if (driver_ != "GTiff" || block.height >= size.height) return;
-    std::vector<float> row(size.width);
-    read_bands(size.height - 1, 1, {1}, row.data());
+    float last = 0;
+    check_read(
+        KILN_GDAL(GDALRasterIO)(band_, GF_Read, size.width - 1, size.height - 1, 1, 1, &last, 1, 1, GDT_Float32, 0, 0));
   }
 
  protected:

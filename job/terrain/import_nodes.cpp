@@ -17,6 +17,8 @@
 namespace kiln {
 namespace {
 
+namespace fs = std::filesystem;
+
 struct ImportNode {
   std::string name;
   Value parameters;
@@ -48,41 +50,60 @@ void at_place(const CheckContext& context, const ImportNode& node, const Work& w
   }
 }
 
-// The names that a name stands for, in order: itself, unless it is a pattern and no file has it.
-std::vector<std::string> matching_names(const std::filesystem::path& folder, const std::string& written) {
-  const size_t start = written.find_last_of("/\\") + 1;
-  const std::string pattern = written.substr(start);
-  if (pattern.find_first_of("*?") == std::string::npos || find_file(folder, written)) return {written};
-  std::vector<std::string> names;
+// Adds the files that match `pattern`, whose first `done` letters hold no wildcard.
+void add_matches(const fs::path& folder, const std::string& pattern, size_t done, std::vector<std::string>& names) {
   std::error_code ignored;
-  const std::filesystem::path parent = find_file(folder, written.substr(0, start) + ".").value_or("");
-  for (const auto& entry : std::filesystem::directory_iterator(parent, ignored)) {
-    const std::string name = entry.path().filename().string();
-    if (fnmatch(pattern.c_str(), name.c_str(), FNM_CASEFOLD | FNM_PERIOD) == 0 && entry.is_regular_file(ignored))
-      names.push_back(written.substr(0, start) + name);
+  const size_t wildcard = pattern.find_first_of("*?", done);
+  if (wildcard == std::string::npos) {
+    if (fs::is_regular_file(find_file(folder, pattern).value_or(""), ignored)) names.push_back(pattern);
+    return;
   }
+  const std::string before = pattern.substr(0, pattern.find_last_of("/\\", wildcard) + 1);
+  const size_t end = std::min(pattern.find_first_of("/\\", wildcard), pattern.size());
+  // A bracket stands for itself, as in "survey [2020] *.tif".
+  std::string step;
+  for (const char letter : pattern.substr(before.size(), end - before.size()))
+    step += letter == '[' ? std::string("\\[") : std::string(1, letter);
+  for (const auto& entry : fs::directory_iterator(find_file(folder, before + ".").value_or(""), ignored)) {
+    const std::string name = entry.path().filename().string();
+    if (fnmatch(step.c_str(), name.c_str(), FNM_CASEFOLD | FNM_PERIOD) == 0)
+      add_matches(folder, before + name + pattern.substr(end), before.size() + name.size(), names);
+  }
+}
+
+// The names that a name stands for, in order: itself, unless it is a pattern and no file has it.
+std::vector<std::string> matching_names(const fs::path& folder, const std::string& written) {
+  if (written.find_first_of("*?") == std::string::npos || find_file(folder, written)) return {written};
+  std::vector<std::string> names;
+  add_matches(folder, written, 0, names);
   if (names.empty()) throw InputError("no file matches {}", in_quotes(written));
   std::ranges::sort(names);
   return names;
 }
 
-void open_files(ImportNode& node, const std::filesystem::path& folder, const TerrainImportOptions& options) {
-  constexpr size_t kMaxFiles = 256;
+void open_files(ImportNode& node, const fs::path& folder, const TerrainImportOptions& options) {
+  constexpr size_t kMaxOpenFiles = 256;
+  constexpr size_t kMaxCroppedFiles = 65536;
   std::vector<std::string> names;
   for (const Value& name : node.parameters["file"].items())
     std::ranges::move(matching_names(folder, name.text()), std::back_inserter(names));
   if (names.empty()) throw InputError("the list is empty");
-  if (names.size() > kMaxFiles)
-    throw InputError("there are {} files, but the most is {}; join them with gdalbuildvrt", names.size(), kMaxFiles);
+  if (const size_t most = node.is_cropped() ? kMaxCroppedFiles : kMaxOpenFiles; names.size() > most)
+    throw InputError("there are {} files, but the most is {}; join them with gdalbuildvrt", names.size(), most);
   for (const std::string& name : names) {
-    const std::filesystem::path path = find_file(folder, name).value_or(folder / name);
-    const ElevationFile& file = node.files.emplace_back(path, name, node.parameters).file();
+    const fs::path path = find_file(folder, name).value_or(folder / name);
+    HeightReader reader(path, name, node.parameters);
     options.note_file(path);
-    for (const std::filesystem::path& companion : file.companions) options.note_file(companion);
-    if ((names.size() > 1 || node.is_cropped()) && !file.georeference) {
-      throw InputError("{}: it does not say where it lies, so it cannot be {}", node.files.back().name(),
+    for (const fs::path& companion : reader.file().companions) options.note_file(companion);
+    if ((names.size() > 1 || node.is_cropped()) && !reader.file().georeference) {
+      throw InputError("{}: it does not say where it lies, so it cannot be {}", reader.name(),
                        names.size() > 1 ? "one of a list" : "cropped");
     }
+    if (node.is_cropped() && !node.files.empty() && !may_meet_crop(reader, node.files.front(), node.parameters["crop"]))
+      continue;
+    if (node.files.size() == kMaxOpenFiles)
+      throw InputError("the crop needs more than {} files; join them with gdalbuildvrt", kMaxOpenFiles);
+    node.files.push_back(std::move(reader));
   }
   if (node.files.front().file().georeference && !node.is_cropped())
     node.frame = MapFrame::around(node.readers(), finest_of(node.readers()));
@@ -241,7 +262,7 @@ Value ImportNodes::read(Size size, BlobSink& blobs) {
     const auto warn = [&](const std::string& warning) { state_->options.warn(node.place() + ": " + warning); };
     at_place(state_->context, node, [&] {
       const ImportGrid grid = state_->grid_of(node, size);
-      grids = grids.with(node.name, import_elevation(node.files, grid, blobs));
+      grids = grids.with(node.name, import_elevation(node.files, grid, blobs, warn));
       if (grid.zero_outside) {
         warn(
             node.files.front().name() +

@@ -9,6 +9,7 @@
 #include "import/json_text.h"
 #include "scene/terrain/terrain_bake.h"
 #include "shaders/families.h"
+#include "shaders/terrain_node.h"
 
 namespace kiln {
 namespace {
@@ -34,7 +35,7 @@ struct Graph {
   // Its canonical path or the name of its look, and the same for messages.
   std::string identity;
   std::string label;
-  // From the first job's.
+  // Empty for the first job and for a look.
   fs::path folder;
   Value job;
   CheckContext context;
@@ -65,25 +66,52 @@ std::string suggest_key(std::string_view word, const Entries& entries) {
 }
 
 // Follows "$NAME" to its value. In a graph with no parameters, a dollar sign is a letter like any other.
-Written substituted(const Written& written) {
-  const auto& parameters = written.graph->parameters;
-  if (parameters.empty() || !written.value.is_text() || !written.value.text().starts_with('$')) return written;
-  const std::string name = written.value.text().substr(1);
-  const auto found = parameters.find(name);
-  if (found == parameters.end())
-    refuse_written(written, fmt::format("unknown parameter {}{}", in_quotes(name), suggest_key(name, parameters)));
-  return found->second;
+Written substituted(Written written) {
+  // One parameter's default may be another parameter.
+  for (size_t steps = 0;; ++steps) {
+    const auto& parameters = written.graph->parameters;
+    if (parameters.empty() || !written.value.is_text() || !written.value.text().starts_with('$')) return written;
+    if (steps > parameters.size()) refuse_written(written, "the parameters refer to themselves");
+    const std::string name = written.value.text().substr(1);
+    const auto found = parameters.find(name);
+    if (found == parameters.end())
+      refuse_written(written, fmt::format("unknown parameter {}{}", in_quotes(name), suggest_key(name, parameters)));
+    written = found->second;
+  }
+}
+
+const Declaration* member_of(Family family, const Written& variant) {
+  const Value type = substituted(variant["type"]).value;
+  for (const Declaration* declaration : family()) {
+    if (type.is_text() && declaration->name == type.text()) return declaration;
+  }
+  return nullptr;
+}
+
+// The further results of the node that an include stands for.
+std::vector<std::string_view> results_of(const Graph& graph) {
+  if (const auto inner = graph.included.find(graph.main); inner != graph.included.end())
+    return results_of(*inner->second);
+  const Declaration* declaration = member_of(terrain_node_family, graph.root()["nodes"][graph.main]);
+  if (declaration == nullptr) return {};
+  return choices_of({.choices = node_type(declaration->name).extra_results});
 }
 
 // The name in the flat job of "node", "node.result" or "include.node". Empty if the graph has no such node.
-std::optional<std::string> flat_reference(const Graph& graph, const std::string& reference) {
+std::optional<std::string> find_reference(const Graph& graph, const std::string& reference, const Written& origin) {
   const Value nodes = graph.job["nodes"];
   if (nodes.has(reference)) return graph.flat_name(reference);
   for (size_t dot = reference.rfind('.'); dot != std::string::npos && dot > 0; dot = reference.rfind('.', dot - 1)) {
     const std::string owner = reference.substr(0, dot);
     if (!nodes.has(owner)) continue;
-    if (const auto inner = graph.included.find(owner); inner != graph.included.end()) {
-      if (auto found = flat_reference(*inner->second, reference.substr(dot + 1))) return found;
+    if (const auto found = graph.included.find(owner); found != graph.included.end()) {
+      const Graph& inner = *found->second;
+      const std::string rest = reference.substr(dot + 1);
+      if (auto name = find_reference(inner, rest, origin)) return name;
+      if (std::ranges::count(results_of(inner), rest) == 0) {
+        refuse_written(origin, fmt::format("{} has no node {}{}", inner.label, in_quotes(rest),
+                                           suggest_key(rest, inner.job["nodes"].entries())));
+      }
     }
     return graph.flat_name(owner) + reference.substr(dot);
   }
@@ -92,23 +120,34 @@ std::optional<std::string> flat_reference(const Graph& graph, const std::string&
 
 std::string flat_reference(const Written& reference) {
   const std::string& name = reference.value.text();
-  if (const auto found = flat_reference(*reference.graph, name)) return *found;
+  if (const auto found = find_reference(*reference.graph, name, reference)) return *found;
   // The first job's own names are checked with the rest of it.
   if (reference.graph->parent == nullptr) return name;
   refuse_written(reference, fmt::format("unknown node {}{}", in_quotes(name),
                                         suggest_key(name, reference.graph->job["nodes"].entries())));
 }
 
+// A layer's mask is declared as text, since on other meshes it names an attribute.
 bool names_node(const Parameter& parameter, const std::string& text) {
-  return parameter.type == Type::kNode || parameter.type == Type::kNumberOrNode ||
+  return parameter.type == Type::kNode || parameter.type == Type::kNumberOrNode || parameter.name == "mask" ||
          (parameter.type == Type::kColorOrNode && !text.starts_with('#'));
 }
 
-const Declaration* declaration_of(const Value& type) {
-  for (const Declaration* declaration : terrain_node_family()) {
-    if (type.is_text() && declaration->name == type.text()) return declaration;
+const Parameter* parameter_of(const Declaration* declaration, std::string_view key) {
+  if (declaration == nullptr) return nullptr;
+  const auto found = std::ranges::find(declaration->parameters, key, &Parameter::name);
+  return found == declaration->parameters.end() ? nullptr : &*found;
+}
+
+// The rest of an included job is checked only where it is used.
+void check_keys(const Graph& graph) {
+  if (!graph.job["nodes"].is_object()) refuse(graph.context, "", R"(a graph needs an object of "nodes")");
+  std::vector<std::string_view> known;
+  for (const Parameter& parameter : terrain_job_declaration().parameters) known.push_back(parameter.name);
+  for (const auto& [key, value] : graph.job.entries()) {
+    if (key != "$schema" && std::ranges::count(known, key) == 0)
+      refuse_written(graph.root()[key], fmt::format("unknown key {}{}", in_quotes(key), suggest(key, known)));
   }
-  return nullptr;
 }
 
 // Its "height", or else the node of its first output.
@@ -142,7 +181,7 @@ class FlatTerrainJob::Expansion {
 
   Value job;
   CheckContext context;
-  std::map<std::string, std::string> colors;
+  std::map<std::string, Value> paints;
 
  private:
   static void read_parameters(Graph& graph, const Written& given) {
@@ -189,9 +228,8 @@ class FlatTerrainJob::Expansion {
       const std::string start = parent.context.locate(outer);
       return start + (start.empty() ? "" : ": ") + text.locate(place);
     };
-    if (!graph.job["nodes"].is_object()) refuse(graph.context, "", R"(a graph needs an object of "nodes")");
-    const Written given = node["with"];
-    read_parameters(graph, given);
+    check_keys(graph);
+    read_parameters(graph, node["with"]);
     const Written main = main_of(graph);
     if (!main.value.is_text() || main.graph != &graph)
       refuse(graph.context, "", R"(a graph needs a "height" that names the node that it gives)");
@@ -239,36 +277,34 @@ class FlatTerrainJob::Expansion {
     };
     for (const auto& [name, node] : graph.job["nodes"].entries()) {
       if (graph.included.contains(name)) continue;
-      const Written written = graph.root()["nodes"][name];
-      const Declaration* declaration = declaration_of(substituted(written["type"]).value);
-      Value flat =
-          node.is_object() ? flatten_object(written, declaration, place_of("nodes", graph.flat_name(name))) : node;
-      if (graph.seed != 0 && declaration != nullptr &&
-          std::ranges::count(declaration->parameters, "seed", &Parameter::name) > 0 &&
-          (flat["seed"].is_number() || !flat.has("seed"))) {
-        flat =
-            flat.with("seed", (flat.has("seed") ? flat["seed"].precise_number() : 0) + static_cast<double>(graph.seed));
-      }
+      Written written = graph.root()["nodes"][name];
+      if (node.is_text()) written.value = Value::object({{"type", node}});
+      const Declaration* declaration = member_of(terrain_node_family, written);
+      Value flat = written.value.is_object()
+                       ? flatten_object(written, declaration, place_of("nodes", graph.flat_name(name)))
+                       : node;
+      const Value seed = flat.has("seed") ? flat["seed"] : 0;
+      if (graph.seed != 0 && parameter_of(declaration, "seed") != nullptr && seed.is_number())
+        flat = flat.with("seed", seed.precise_number() + static_cast<double>(graph.seed));
       add(graph.flat_name(name), written, flat);
     }
     if (graph.parent == nullptr) return;
     // A result such as "worn.flow" has no node of its own to take the include's name.
     if (const Written main = main_of(graph); !graph.job["nodes"].has(graph.main))
       add(graph.name, main, Value::object({{"type", "adjust"}, {"input", flat_reference(main)}}));
-    if (const Written color = substituted(graph.root()["color"]); color.value.is_text())
-      colors.emplace(graph.name, flat_reference(color));
+    Value paint = Value::object();
+    for (const char* key : {"color", "layers"}) {
+      paint = paint.with(key, flatten(graph.root()[key], parameter_of(&terrain_job_declaration(), key),
+                                      place_of(graph.name + "/", key)));
+    }
+    check_object(terrain_job_declaration(), paint.with("nodes", Value::object()), graph.context);
+    if (!paint.entries().empty()) paints.emplace(graph.name, paint);
   }
 
   Value flatten_object(const Written& written, const Declaration* declaration, const std::string& place) {
     Value flat = Value::object();
-    for (const auto& [key, value] : written.value.entries()) {
-      const Parameter* parameter = nullptr;
-      if (declaration != nullptr) {
-        const auto found = std::ranges::find(declaration->parameters, key, &Parameter::name);
-        if (found != declaration->parameters.end()) parameter = &*found;
-      }
-      flat = flat.with(key, flatten(written[key], parameter, place_of(place, key)));
-    }
+    for (const auto& [key, value] : written.value.entries())
+      flat = flat.with(key, flatten(written[key], parameter_of(declaration, key), place_of(place, key)));
     return flat;
   }
 
@@ -280,7 +316,11 @@ class FlatTerrainJob::Expansion {
     if (place.size() > kLongestPlace || ++value_count_ > kMostValues)
       refuse_written(original, "the parameters refer to themselves, or grow too large");
     const Value& value = written.value;
-    if (value.is_object()) return flatten_object(written, parameter != nullptr ? parameter->object : nullptr, place);
+    if (value.is_object()) {
+      if (parameter == nullptr) return flatten_object(written, nullptr, place);
+      return flatten_object(
+          written, parameter->family != nullptr ? member_of(parameter->family, written) : parameter->object, place);
+    }
     if (value.is_list()) {
       std::vector<Value> items;
       for (const Value& item : value.items()) {
@@ -328,9 +368,9 @@ const Value& FlatTerrainJob::job() const { return expansion_->job; }
 
 const CheckContext& FlatTerrainJob::context() const { return expansion_->context; }
 
-std::optional<std::string> FlatTerrainJob::color_of(const std::string& node) const {
-  const auto found = expansion_->colors.find(node);
-  return found == expansion_->colors.end() ? std::nullopt : std::optional(found->second);
+Value FlatTerrainJob::paint_of(const std::string& node) const {
+  const auto found = expansion_->paints.find(node);
+  return found == expansion_->paints.end() ? Value() : found->second;
 }
 
 }  // namespace kiln

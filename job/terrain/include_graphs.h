@@ -2,7 +2,6 @@
 
 #include <filesystem>
 #include <memory>
-#include <optional>
 
 #include "core/check.h"
 #include "job/terrain/terrain_job.h"
@@ -22,8 +21,8 @@ class FlatTerrainJob {
   const Value& job() const;
   // Locates each of its places in the file where that was written.
   const CheckContext& context() const;
-  // The colour of the included graph whose main node this is, if it has one.
-  std::optional<std::string> color_of(const std::string& node) const;
+  // The "color" and the "layers" of the included graph whose main node this is. Null if there are none.
+  Value paint_of(const std::string& node) const;
 
  private:
   class Expansion;

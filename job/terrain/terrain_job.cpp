@@ -58,12 +58,12 @@ Value with_presets_fitted(const Value& job, const CheckContext& context, const T
   return job.with("outputs", to_stored(outputs));
 }
 
-// Ground that has no colour of its own takes that of the graph that it comes from.
-Value with_included_color(const Value& job, const FlatTerrainJob& flat) {
+// Ground that has no colour or layers of its own takes those of the graph that it comes from.
+Value with_included_paint(const Value& job, const FlatTerrainJob& flat) {
   const TerrainBake bake(job, flat.context());
-  if (bake.color || !bake.height) return job;
-  const std::optional<std::string> color = flat.color_of(bake.graph[*bake.height].name);
-  return color ? job.with("color", *color) : job;
+  if (bake.color || job.has("layers") || !bake.height) return job;
+  const Value paint = flat.paint_of(bake.graph[*bake.height].name);
+  return job.with("color", paint["color"]).with("layers", paint["layers"]);
 }
 
 }  // namespace
@@ -76,7 +76,7 @@ Value import_terrain_job(const Value& written, const std::filesystem::path& fold
   ImportNodes imports(job["nodes"], folder, context, options);
   job = with_presets_fitted(imports.empty() ? with_usual_map(job) : imports.with_map(job), context, options);
   job = with_lines_read(job, folder, context, options);
-  job = with_included_color(imports.with_stamp_sizes(job), flat);
+  job = with_included_paint(imports.with_stamp_sizes(job), flat);
   // The graph and the outputs are checked before any time is spent on reading heights.
   const TerrainBake bake(job, context);
   return with_scatter_models(bake, folder, context, blobs, options)

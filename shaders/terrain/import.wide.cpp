@@ -24,7 +24,11 @@ constexpr auto kCropParameters = std::to_array<Parameter>({
      .type = Type::kVector2,
      .unit = "m",
      .help = "In place of those: the area's middle, east and south of the middle of the files."},
-    {.name = "size", .type = Type::kVector2, .range = {1e-3, 1e8}, .unit = "m", .help = "The area's width and length."},
+    {.name = "size",
+     .type = Type::kVector2,
+     .range = {1e-3, 1e8},
+     .unit = "m",
+     .help = "The area's width and length, around its middle."},
 });
 constexpr Declaration kCrop{"area", "The part of an import's georeferenced files that becomes the map.",
                             kCropParameters};

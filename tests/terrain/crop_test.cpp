@@ -32,6 +32,42 @@ TEST_F(TerrainCrop, APatternJoinsTheFilesThatMatchIt) {
   EXPECT_THAT(bakery_.refusal(job("maps/*.tif")), HasSubstr(R"(no file matches "maps/*.tif")"));
 }
 
+TEST_F(TerrainCrop, APatternMayNameFoldersAndHoldBrackets) {
+  const Image base = write_base();
+  write_tiles();
+  bakery_.run("for i in 0 1 2 3; do mkdir \"set [$i]\"; mv tile_$i.tif \"set [$i]/dem.tif\"; done; mkdir 'set [4]'");
+  EXPECT_EQ(bakery_.field(job("set [?]/dem.tif")), base);
+}
+
+TEST_F(TerrainCrop, AMissingTileIsReported) {
+  write_base();
+  write_tiles();
+  bakery_.run("rm tile_3.tif");
+  EXPECT_EQ(bakery_.field(job("tile_*.tif")).at(0, 16, 24), hill(16, 24));
+  EXPECT_THAT(bakery_.warnings, Contains(HasSubstr("no file covers 25% of the map")));
+}
+
+TEST_F(TerrainCrop, OfManyTilesOnlyThoseUnderTheCropAreRead) {
+  // All but two are cut short.
+  for (int tile = 0; tile < 300; ++tile) {
+    bakery_.folder.write(fmt::format("{}.asc", tile),
+                         fmt::format("ncols 2\nnrows 2\nxllcenter {}\nyllcenter 1000\ncellsize 10\n{}\n", 20 * tile,
+                                     tile == 150 || tile == 151 ? fmt::format("{0} 1 {0} 2", tile) : "7"));
+  }
+  const Image ground = bakery_.field(cropped("*.asc", R"("easting": [3000, 3030], "northing": [1000, 1010])"));
+  EXPECT_EQ(cells_of(ground), (std::vector<float>{150, 1, 151, 1, 150, 2, 151, 2}));
+}
+
+TEST_F(TerrainCrop, ASizeThatIsNoWholeNumberOfCellsIsStillExact) {
+  write_base();
+  const std::string text = cropped("base.tif", R"("easting": 500202, "northing": 4999888, "size": 75)");
+  EXPECT_EQ(extent(text), glm::dvec2(75));
+  const Image ground = bakery_.field(text);
+  ASSERT_EQ(ground.rect().size(), (Size{9, 9}));
+  EXPECT_NEAR(ground.at(0, 0, 0), hill(19.7 - 3.75, 10.7 - 3.75), 1e-3);
+  EXPECT_NEAR(ground.at(0, 8, 8), hill(19.7 + 3.75, 10.7 + 3.75), 1e-3);
+}
+
 TEST_F(TerrainCrop, ACropAcrossTilesIsWhatGdalCutsFromTheWhole) {
   write_base();
   write_tiles();
@@ -75,8 +111,9 @@ RC_GTEST_FIXTURE_PROP(TerrainCrop, AnyWindowOfAGridKeepsItsValues, ()) {
 
 TEST_F(TerrainCrop, AMosaicThatIsTooLargeToReadCanBeCropped) {
   write_base();
-  bakery_.run("gdalbuildvrt -q -te 0 3000000 2000000 6000000 country.vrt base.tif");
-  EXPECT_THAT(bakery_.refusal(job("country.vrt")), HasSubstr("200000 x 300000 samples"));
+  bakery_.run("gdalbuildvrt -q -te -500000 3500000 1500000 6500000 country.vrt base.tif");
+  EXPECT_THAT(bakery_.refusal(job("country.vrt")), testing::ContainsRegex("200000 x 300000 samples.*crop"));
+  EXPECT_EQ(bakery_.field(cropped("country.vrt", R"("center": [205, 105], "size": 40)")).at(0, 2, 2), hill(20, 10));
   EXPECT_EQ(bakery_.field(cropped("country.vrt", R"("easting": 500205, "northing": 4999895, "size": 40)")).at(0, 2, 2),
             hill(20, 10));
 }

@@ -64,6 +64,30 @@ TEST_F(TerrainInclude, AGraphHasItsDefaultsItsColourAndASeedOfItsOwn) {
   EXPECT_EQ(bakery_.settings(Value::parse(job(plain)))["color"], "out/paint");
 }
 
+TEST_F(TerrainInclude, ASeedReachesANodeThatIsWrittenAsItsTypeAlone) {
+  bakery_.folder.write("bare.json", R"({"height": "x", "nodes": {"x": "fbm"}})");
+  EXPECT_NE(field(R"("out": {"type": "include", "file": "bare.json"})"),
+            field(R"("out": {"type": "include", "file": "bare.json", "seed": 1})"));
+}
+
+TEST_F(TerrainInclude, ADefaultMayBeAnotherParameter) {
+  bakery_.folder.write("sum.json", R"({"parameters": {"a": 1, "b": "$a"}, "height": "x",
+      "nodes": {"x": {"type": "add", "a": "$a", "b": "$b"}}})");
+  EXPECT_EQ(field(R"("out": {"type": "include", "file": "sum.json", "with": {"a": 4}})").at(0, 0, 0), 8);
+  bakery_.folder.write("loop.json", R"({"parameters": {"a": "$b", "b": "$a"}, "height": "x",
+      "nodes": {"x": {"type": "constant", "value": "$a"}}})");
+  EXPECT_THAT(refusal_of("loop.json"), HasSubstr("refer to themselves"));
+}
+
+TEST_F(TerrainInclude, LayersComeWithAGraphAndCanReadItsNodes) {
+  bakery_.folder.write("white.json", R"({"height": "fall", "layers": [{"type": "snow", "mask": "more.mask"}],
+      "nodes": {"x": "fbm", "more": {"type": "snow", "input": "x"}, "fall": {"type": "snow", "input": "more"}}})");
+  const Value plain = Value::parse(job(R"("out": {"type": "include", "file": "white.json"})"));
+  EXPECT_EQ(bakery_.settings(plain)["layers"].items().at(0)["mask"], "out/more.mask");
+  const Value own = plain.with("layers", Value::parse(R"([{"type": "rock", "mask": "out.more.depth"}])"));
+  EXPECT_EQ(bakery_.settings(own)["layers"].items().at(0)["mask"], "out/more.depth");
+}
+
 TEST_F(TerrainInclude, PathsBelongToTheFileThatWroteThem) {
   bakery_.write_grid("a.asc", {3, 3}, [](int, int) { return 1; });
   bakery_.write_grid("parts/a.asc", {3, 3}, [](int, int) { return 20; });
@@ -87,6 +111,11 @@ TEST_F(TerrainInclude, ErrorsNameTheFileAndTheNode) {
   EXPECT_THAT(refusal_of("cut.json"), AllOf(HasSubstr("nodes.out: "), HasSubstr("cut.json:1:")));
   bakery_.folder.write("aimless.json", R"({"nodes": {"x": "fbm"}})");
   EXPECT_THAT(refusal_of("aimless.json"), HasSubstr(R"(aimless.json: a graph needs a "height")"));
+  bakery_.folder.write("typo.json", R"({"height": "x", "colour": "x", "nodes": {"x": "fbm"}})");
+  EXPECT_THAT(refusal_of("typo.json"), AllOf(HasSubstr("typo.json:1:"), HasSubstr(R"(did you mean "color")")));
+  EXPECT_THAT(bakery_.refusal(job(R"("part": {"type": "include", "file": "parts/hills.json"},
+                                     "out": {"type": "blur", "input": "part.noice"})")),
+              HasSubstr(R"(nodes.out.input: hills.json has no node "noice"; did you mean "noise"?)"));
   EXPECT_THAT(refusal_of("none.json"),
               AllOf(HasSubstr("nodes.out.file: "), HasSubstr("none.json: there is no such file")));
   EXPECT_THAT(refusal_of("parts/hills.json", R"("with": {"hieght": 1},)"), HasSubstr(R"(did you mean "height")"));
