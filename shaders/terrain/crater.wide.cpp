@@ -43,8 +43,8 @@ class Crater {
         roughness_(node.parameters["roughness"].number()),
         result_(node.result),
         seed_(node.seed),
-        outline_(0.8, 5, node.seed),
-        hummocks_(0.3, 6, node.seed + 1),
+        outline_(0.8, 6, node.seed, 0.56F),
+        hummocks_(0.3, 6, node.seed + 1, 0.55F),
         rays_(0.16, 3, node.seed + 2, 0.7F),
         gullies_(0.22, 5, node.seed + 3) {}
 
@@ -59,7 +59,7 @@ class Crater {
   // `place` is in radii.
   Float inside(const Vec2& place) const {
     const Float distance = max(length(place), 1e-6F);
-    const Float across = distance * fma(outline_(place.x, place.y), 0.16F * roughness_, 1.0F);
+    const Float across = distance * fma(outline_(place.x, place.y), 0.2F * roughness_, 1.0F);
     if (result_ == kMask) return smoothstep(1.0F, 0.95F, across);
 
     // The blanket thins with the cube of the distance (McGetchin et al. 1973).
@@ -71,17 +71,20 @@ class Crater {
     if (result_ == kEjecta) return saturate(fma(rays, 2.0F * fade, sqrt(blanket))) * smoothstep(0.95F, 1.0F, across);
 
     const Float hummocks = hummocks_(place.x, place.y);
-    const Float gullies = gullies_(place, place);
-    const Float wall = saturate((across - floor_) / (1 - floor_));
+    const Float gullies = gullies_({fma(hummocks, 0.05F, place.x), fma(hummocks, -0.05F, place.y)}, place);
+    // Landslides run out over the floor.
+    const Float slumped = fma(hummocks * saturate(1.0F - across), 0.5F * roughness_, across);
+    const Float wall = saturate((slumped - floor_) / (1 - floor_));
     const Float bowl = wall * mix(wall, 1.0F, smoothstep(0.0F, 0.8F, wall) * 0.45F);
     const Float flank = 4.0F * bowl * (1.0F - bowl);
-    const Float shift = hummocks * 1.2F;
+    const Float shift = hummocks * 1.6F;
     const Float steps = (cut_beds(fma(bowl, 4.0F, shift), 0.65F, 1, seed_) - shift) / 4.0F;
-    const Float sides = fma(gullies * flank, 0.1F * roughness_, mix(bowl, steps, terraces_ * sqrt(flank)));
-    const Float peak = peak_ * square(saturate(1.0F - across / 0.36F)) *
-                       fma(gullies, smoothstep(0.0F, 0.2F, distance), fma(hummocks, 0.8F, 1.0F));
-    const Float debris = fma(hummocks, 0.1F, fma(rays, 0.07F, gullies * saturate(4.0F * (beyond - 1.0F)) * 0.05F)) *
-                         roughness_ * sqrt(blanket) * fma(bowl, 0.85F, 0.15F);
+    const Float sides = fma(gullies * flank, 0.1F * roughness_, mix(bowl, steps, terraces_ * flank * (2.0F - flank)));
+    const Float massif = saturate(1.0F - fma(hummocks, -0.2F, across) / 0.34F);
+    const Float peak = peak_ * square(massif) * fma(gullies, smoothstep(0.0F, 0.2F, distance) * 0.45F, 1.0F);
+    const Float outer = saturate(4.0F * (beyond - 1.0F));
+    const Float debris = fma(hummocks, fma(outer, 0.1F, 0.13F), fma(rays, 0.1F, gullies * outer * 0.045F)) *
+                         roughness_ * sqrt(blanket) * fma(bowl, 0.7F, 0.3F);
     return depth_ * (kRimShare * blanket + (sides - 1.0F) + peak + debris);
   }
 

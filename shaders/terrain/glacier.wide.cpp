@@ -17,6 +17,7 @@ constexpr auto kParameters = std::to_array<Parameter>({
      .fallback = "0.5",
      .range = {0, 1},
      .help = "How far up the side valleys the ice reached. Each branch ends in a cirque."},
+    kNodeSeedParameter,
     kMaskParameter,
 });
 
@@ -148,23 +149,24 @@ Image dig_troughs(const PassCall& call) {
 Image carve(const PassCall& call) {
   const float width = call.parameters["width"].number();
   const glm::vec2 spacing(call.grid.spacing());
-  const PointNoise knolls(width / 4, 6, 0, 0.5F, call.grid.origin);
-  const GullyPattern ribs(width / 4, 5, 1, call.grid.origin);
+  const PointNoise knolls(width / 4, 6, call.seed, 0.56F, call.grid.origin);
+  const GullyPattern ribs(width / 4, 5, call.seed + 1, call.grid.origin);
   const HornGradient horn(call.grid);
   Image result(call.tile, 2);
   for_each_vector(call.tile, [&, ground = PlaneReader(call.inputs[0]), surface = PlaneReader(call.inputs[1], kSurface),
                               across = PlaneReader(call.inputs[1], kAcross), set_height = PlaneWriter(result, kHeight),
                               set_mask = PlaneWriter(result, kMask)](int x, int y) {
+    set_mask(x, y, smoothstep(0.9F, 0.6F, across(x, y)));
+    const Float reach = smoothstep(kSideReach, 1.3F, across(x, y));
+    if (!any(reach > 0.0F)) return set_height(x, y, ground(x, y));
     const Int column = Int::lane_index() + x;
     const Vec2 place{to_float(column) * spacing.x, static_cast<float>(y) * spacing.y};
     const Vec2 slope = horn(column, y, [&](int east, int south) { return surface(x + east, y + south); });
     const Float side = smoothstep(0.15F, 0.9F, length(slope));
-    const Float rough = fma(ribs(place, slope), side * 0.02F, knolls(place.x, place.y) * fma(side, 0.035F, 0.008F));
+    const Float rough = fma(ribs(place, slope), side * 0.02F, knolls(place.x, place.y) * fma(side, 0.035F, 0.016F));
     const Float trough = fma(rough, width, surface(x, y));
-    const Float cut = (ground(x, y) - smooth_min(ground(x, y), trough, width / 100)) * fma(side, -0.3F, 0.96F) *
-                      smoothstep(kSideReach, 1.3F, across(x, y));
-    set_height(x, y, ground(x, y) - cut);
-    set_mask(x, y, smoothstep(0.9F, 0.6F, across(x, y)));
+    const Float cut = (ground(x, y) - smooth_min(ground(x, y), trough, width / 100)) * fma(side, -0.3F, 0.93F) * reach;
+    set_height(x, y, select(reach > 0.0F, ground(x, y) - cut, ground(x, y)));
   });
   return result;
 }

@@ -1,4 +1,5 @@
 #include "shaders/terrain/support/gullies.h"
+#include "shaders/terrain/support/landform.h"
 #include "shaders/terrain/support/resampler.h"
 #include "shaders/terrain/support/stencil.h"
 #include "shaders/terrain/support/voids.h"
@@ -121,17 +122,29 @@ StoredField plan(NodePlanner& node) {
 Image add_detail(const PassCall& call) {
   const auto level = static_cast<uint32_t>(call.details["level"].integer());
   const uint32_t seed = level * 0x7feb352dU;
-  const float amount = call.parameters["detail"].number();
+  // Each level adds to the slopes of those before it.
+  const float strength = call.parameters["detail"].number() * 4 / static_cast<float>(3 + level);
   Image smooth(call.tile.grown(kDetailHalo + kWanderReach, kDetailHalo + kWanderReach), 1);
   GridResampler(size_of_pair(call.details["coarser"]), call.grid.size, smooth.rect())
       .apply(call.inputs[0], 0, smooth, 0);
   Image ground = weather(smooth, ~seed);
   const PlaneReader surveyed(smooth);
-  fill_plane(ground, 0, ground.rect(),
-             [=, rough = PlaneReader(ground)](int x, int y) { return mix(surveyed(x, y), rough(x, y), 3 * amount); });
+  // Ribs give the streams somewhere to start. On a smooth slope they would run side by side, along the grid.
+  const glm::vec2 cell(call.grid.spacing());
+  const float side = std::sqrt(cell.x * cell.y);
+  const GullyPattern ribs(7 * side, 1, seed);
+  fill_plane(ground, 0, ground.rect(), [&, rough = PlaneReader(ground)](int x, int y) {
+    constexpr int kStep = kWeatheringReach;
+    const Int column = Int::lane_index() + x;
+    const Vec2 slope{(surveyed(x + kStep, y) - surveyed(x - kStep, y)) / (2 * kStep * cell.x),
+                     (surveyed(x, y + kStep) - surveyed(x, y - kStep)) / (2 * kStep * cell.y)};
+    const Float rib = ribs({to_float(column) * cell.x, static_cast<float>(y) * cell.y}, slope);
+    const Float relief = min(length(slope), 0.8F) * side * fma(smooth_random(column, y, 4, ~seed), 1.2F, 0.4F);
+    return fma(rib * relief, 1.1F * strength, mix(surveyed(x, y), rough(x, y), 4 * strength));
+  });
   Image softness(ground.rect(), 1);
   fill_plane(softness, 0, ground.rect(), [=](int x, int y) {
-    return fma(square(smooth_random(Int::lane_index() + x, y, 4, seed)), 0.2F, 0.02F) * amount;
+    return fma(square(smooth_random(Int::lane_index() + x, y, 4, seed)), 0.2F, 0.05F) * strength;
   });
   // Only what is added is bent, so that the survey's own shapes stay in their places.
   const Image cut = cut_gullies(ground, softness, call.grid, seed);

@@ -41,12 +41,13 @@ class Mesas {
         cliff_(node.parameters["cliff"].number()),
         bed_(height_ / node.parameters["beds"].number()),
         dip_(compass_direction(node.parameters["direction"].number()) * grade_of(node.parameters["dip"].number())),
+        notch_(std::min(0.5F * grade_of(node.parameters["dip"].number()), 0.2F)),
         tilt_at_middle_(static_cast<float>(dip_.x * middle_of(node.grid).x + dip_.y * middle_of(node.grid).y)),
         result_(node.result),
         seed_(node.seed),
         plan_(wavelength_, 3, node.seed, 0.5F, middle_of(node.grid)),
         alcoves_(height_ * 1.1, 6, node.seed + 1, 0.5F, middle_of(node.grid)),
-        swells_(height_ * 3.0, 7, node.seed + 2, 0.5F, middle_of(node.grid)),
+        swells_(height_ * 3.0, 7, node.seed + 2, 0.52F, middle_of(node.grid)),
         gullies_(height_ * 0.75, 5, node.seed + 3, middle_of(node.grid)) {}
 
   Float operator()(const Spot& spot) const {
@@ -60,8 +61,9 @@ class Mesas {
     // Both are in heights, inwards from the foot of the cliff.
     const Float smooth = (plan - shore) * (wavelength_ / height_) / fma(length(slope), 0.35F, 0.5F);
     const Float gullies = gullies_(place, slope) * smoothstep(0.0F, 0.5F, length(slope));
+    const Float alcoves = alcoves_(place.x, place.y);
     const Float inwards = smooth + fma(smoothstep(0.0F, -0.5F, smooth), 0.06F, 0.08F) * gullies +
-                          0.3F * alcoves_(place.x, place.y) * smoothstep(-0.9F, 0.0F, smooth);
+                          0.3F * alcoves * smoothstep(-0.9F, 0.0F, smooth);
 
     const Float scree = saturate(fma(inwards, 0.23F / std::max(1 - cliff_, 0.05F), 1.0F));
     const Float wall = saturate(inwards / (0.02F + 0.3F * cliff_));
@@ -69,7 +71,10 @@ class Mesas {
     const Float swells = swells_(place.x, place.y);
     const Float cap = saturate(inwards * 0.8F);
     const Float rise = (1 - cliff_) * scree * square(scree) + cliff_ * wall * 0.92F + 0.08F * cap * (2.0F - cap);
-    const Float uncut = fma(fma(swells, fma(wall, 0.07F, 0.03F), rise), height_, ground_(spot));
+    // Washes run out from the scree, and streams cut the edges of tilted beds into points.
+    const Float washes = (gullies - 0.3F) * fma(wall, -0.004F, 0.011F);
+    const Float notches = fma(alcoves, 0.15F, swells) * cap * notch_;
+    const Float uncut = fma(fma(swells, fma(wall, 0.07F, 0.03F), rise + washes + notches), height_, ground_(spot));
     const Float tilt = fma(place.x, dip_.x, fma(place.y, dip_.y, tilt_at_middle_));
     const Float stepped = cut_beds((uncut + tilt) / bed_, 0.72F, 1, seed_) * bed_ - tilt;
     // Scree buries the lower beds.
@@ -87,6 +92,7 @@ class Mesas {
   float cliff_;
   float bed_;
   glm::vec2 dip_;
+  float notch_;
   float tilt_at_middle_;
   int result_;
   uint32_t seed_;

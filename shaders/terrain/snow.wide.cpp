@@ -17,7 +17,7 @@ constexpr auto kParameters = std::to_array<Parameter>({
      .unit = "m",
      .help = "The height below which it melts. Without it, snow lies all the way down."},
     {.name = "angle",
-     .fallback = "40",
+     .fallback = "45",
      .range = {5, 80},
      .unit = "degrees",
      .help = "The steepest slope that holds snow."},
@@ -92,7 +92,7 @@ void slide(const PassCall& call, const Rect& rect, const Image& depth, Image& ne
       const Float other = snow(x + kNeighbourX[k], y + kNeighbourY[k]);
       const Float rise = (ground(x + kNeighbourX[k], y + kNeighbourY[k]) - ground(x, y)) + (other - own);
       const Float moved =
-          fma(saturate(fma(abs(rise), 2.5F * steepest[k], -1.75F)), 0.7F, min(abs(rise) * (0.3F * steepest[k]), 0.3F));
+          fma(saturate(fma(abs(rise), 2.5F * steepest[k], -2.0F)), 0.8F, min(abs(rise) * (0.15F * steepest[k]), 0.2F));
       gain += copy_sign(min(select(rise > 0.0F, other, own) * moved, abs(rise) * 0.5F), rise);
     }
     return max(fma(gain, 0.2F, own), 0.0F);

@@ -1,3 +1,4 @@
+#include "shaders/terrain/support/beds.h"
 #include "shaders/terrain/support/landform.h"
 
 namespace kiln::KILN_ISA {
@@ -42,13 +43,17 @@ class Volcano {
         crater_(std::max(number_or(node.parameters["crater"], 0.09F * radius_), 1e-5F * radius_)),
         buries_(node.parameters.has("summit")),
         height_(number_or(node.parameters[buries_ ? "summit" : "height"], 0.35F * radius_)),
-        depth_(number_or(node.parameters["depth"], std::min(0.62F * crater_, 0.08F * radius_))),
+        depth_(number_or(node.parameters["depth"],
+                         std::min({0.62F * crater_, 0.1F * radius_, buries_ ? kInfinity : 0.7F * height_}))),
+        wall_(std::clamp(1.4F * depth_ / crater_, 0.1F, 0.7F)),
         gullies_(node.parameters["gullies"].number()),
         result_(node.result),
+        seed_(node.seed),
         outline_(1.1, 3, node.seed),
-        lumps_(radius_ / 5, 7, node.seed + 1),
+        lumps_(radius_ / 5, 7, node.seed + 1, 0.55F),
+        crags_(crater_ * wall_, 5, node.seed + 4, 0.55F),
         flanks_(radius_ / 6.5, 6, node.seed + 2),
-        walls_(crater_ / 2.5, 4, node.seed + 3) {}
+        walls_(crater_ * wall_ / 1.8, 4, node.seed + 3) {}
 
   Float operator()(const Spot& spot) const {
     const Vec2 place{position_.east(spot) - center_.x, position_.south(spot) - center_.y};
@@ -63,7 +68,10 @@ class Volcano {
     // Loose ash and lava rest at about 36 degrees under the rim, and ever more gently further down.
     constexpr float kSummitGrade = 0.68F;
     const Vec2 outwards{place.x / distance, place.y / distance};
-    const Float rim = crater_ * fma(outline_(outwards.x + 9.0F, outwards.y), 0.25F, 1.0F);
+    // The wall has fallen in here and there.
+    const Float near = smoothstep(2.5F * crater_, 1.3F * crater_, distance);
+    const Float crags = any(near > 0.0F) ? select(near > 0.0F, crags_(place.x, place.y) * near, 0.0F) : 0.0F;
+    const Float rim = crater_ * fma(crags, 0.3F * wall_, fma(outline_(outwards.x + 9.0F, outwards.y), 0.25F, 1.0F));
     const Float foot = radius_ * min(fma(outline_(outwards.x, outwards.y), 0.2F, 0.95F), 1.0F);
     const Float down = saturate((distance - rim) / max(foot - rim, 0.01F * radius_));
     const Float across = min(distance / rim, 1.0F);
@@ -75,20 +83,36 @@ class Volcano {
     // The foot thins out with no crease.
     const Float cone = pow(1.15F * square(1.0F - down) / (1.15F - down), power);
     const Float grade = height * power * cone / (max(1.0F - down, 1e-3F) * (radius_ - crater_));
-    const Float lumps = lumps_(place.x, place.y);
-    const Vec2 fall{fma(outwards.y, lumps * 0.6F, outwards.x), fma(outwards.x, lumps * -0.6F, outwards.y)};
-    const Float furrows = (flanks_(place, fall) - 0.6F) * gullies_ * 0.075F * fma(lumps, 0.8F, 1.0F);
-    const Float relief = fma(lumps, 0.016F, furrows) * radius_ * grade * smoothstep(-0.12F, 0.3F, down) *
-                         smoothstep(1.0F, 0.7F, down) * saturate(down * 16.0F);
+    // Nothing stands higher than the rim.
+    const Float relief =
+        min(flank_relief(place, outwards) * grade * smoothstep(-0.15F, 0.3F, down) * smoothstep(1.0F, 0.7F, down),
+            0.5F * down * height);
     // The rim has saddles, and keeps its full height where this noise is highest.
     const Float saddle = saturate(fma(outline_(outwards.x, outwards.y + 9.0F), -1.6F, 0.15F)) * 0.3F *
                          min(height, std::min(crater_, 0.1F * radius_)) * smoothstep(0.25F, 0.0F, down);
+    const Mask in_crater = across < 1.0F;
+    const Float bowl = any(in_crater) ? select(in_crater, bowl_at(place, outwards, across, crags), 1.0F) : 1.0F;
+    return fma(height, min(cone, 1.0F), ground) + (relief - saddle) * saturate(bowl) - depth_ * (1.0F - bowl);
+  }
 
-    const Float wall = saturate((across - 0.3F) / 0.7F);
-    const Float bowl = wall * mix(wall, 1.0F, smoothstep(0.0F, 0.7F, wall) * 0.6F);
-    const Float ribs = any(across < 1.0F) ? walls_(place, outwards) * wall * (1.0F - wall) * gullies_ : 0.0F;
-    const Float hollow = select(across < 1.0F, depth_ * (1.0F - bowl - 0.6F * ribs), 0.0F);
-    return fma(height, min(cone, 1.0F), ground) + relief - saddle * bowl - hollow;
+  // In metres, on a slope of 45 degrees.
+  Float flank_relief(const Vec2& place, const Vec2& outwards) const {
+    const Float lumps = lumps_(place.x, place.y);
+    const Vec2 side{outwards.y * lumps, -outwards.x * lumps};
+    const Vec2 bent{fma(side.x, 0.035F * radius_, place.x), fma(side.y, 0.035F * radius_, place.y)};
+    const Vec2 fall{fma(side.x, 0.3F, outwards.x), fma(side.y, 0.3F, outwards.y)};
+    const Float furrows = (flanks_(bent, fall) - 0.4F) * gullies_ * 0.075F * fma(lumps, 0.8F, 1.0F);
+    return fma(lumps, 0.022F, furrows) * radius_;
+  }
+
+  // From 0 on the crater's floor to 1 at its rim: scree below, and above it the ledges of old lava flows.
+  Float bowl_at(const Vec2& place, const Vec2& outwards, Float across, Float crags) const {
+    const Float wall = saturate((across - 1.0F) / wall_ + 1.0F);
+    const Float plain = wall * mix(wall, 1.0F, smoothstep(0.0F, 0.7F, wall) * 0.45F);
+    const Float flank = 4.0F * plain * (1.0F - plain);
+    const Float ledges = (cut_beds(fma(plain, 5.0F, crags), 0.6F, 1, seed_) - crags) / 5.0F;
+    const Float rubble = crags * 0.1F * smoothstep(0.0F, 0.3F, across) * (1.0F - plain);
+    return fma(walls_(place, outwards) * flank, 0.16F * gullies_, mix(plain, ledges, flank * wall * 0.8F)) + rubble;
   }
 
   MapPosition position_;
@@ -99,10 +123,14 @@ class Volcano {
   bool buries_;
   float height_;
   float depth_;
+  // The wall's share of the crater's radius.
+  float wall_;
   float gullies_;
   int result_;
+  uint32_t seed_;
   PointNoise outline_;
   PointNoise lumps_;
+  PointNoise crags_;
   GullyPattern flanks_;
   GullyPattern walls_;
 };
