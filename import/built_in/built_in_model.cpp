@@ -13,30 +13,29 @@ namespace {
 
 struct BuiltIn {
   std::string_view name;
-  Mesh (*make)(int variant);
-  double roughness;
-  double specular;
+  Mesh (*make)(int variant, ModelDetail detail);
 };
 
 constexpr auto kModels = std::to_array<BuiltIn>({
-    {"conifer", conifer_mesh, 0.7, 0.15},
-    {"broadleaf", broadleaf_mesh, 0.55, 0.25},
-    {"bush", bush_mesh, 0.55, 0.25},
-    {"grass", grass_mesh, 0.55, 0.25},
-    {"rock", rock_mesh, 0.9, 0.4},
-    {"house", house_mesh, 0.75, 0.5},
+    {"conifer", conifer_mesh},
+    {"broadleaf", broadleaf_mesh},
+    {"bush", bush_mesh},
+    {"grass", grass_mesh},
+    {"rock", rock_mesh},
+    {"house", house_mesh},
 });
 
 }  // namespace
 
-Model built_in_model(std::string_view name, int variant) {
+Model built_in_model(std::string_view name, int variant, ModelDetail detail) {
   const auto* const found = std::ranges::find(kModels, name, &BuiltIn::name);
   if (found == kModels.end()) throw Error("there is no built-in model named \"{}\"", name);
   std::vector<MeshPart> parts(1);
-  parts[0].mesh = found->make(variant);
+  parts[0].mesh = found->make(variant, detail);
   repair_in_place(parts[0]);
-  const Value material =
-      Value::object({{"type", "pbr"}, {"roughness", found->roughness}, {"specular", found->specular}});
+  // An engine has no use for the finishes.
+  if (detail == ModelDetail::kGame) parts[0].mesh.uvs = {};
+  const Value material = Value::object({{"type", "built_in"}, {"alpha_mode", "opaque"}});
   return rigid_model(std::move(parts), {{std::string(name), check_variant(material_family, material)}});
 }
 

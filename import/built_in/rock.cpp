@@ -16,7 +16,11 @@ constexpr glm::vec3 kMoss{0.075F, 0.105F, 0.028F};
 
 class Rock : public Modeller {
  public:
-  explicit Rock(int variant) : Modeller(variant + 500), radii_(kRadii.at(variant)), shift_(in_ball() * 50.0F) {
+  Rock(int variant, ModelDetail detail)
+      : Modeller(variant + 500, detail),
+        side_(is_fine ? 64 : 14),
+        radii_(kRadii.at(variant)),
+        shift_(in_ball() * 50.0F) {
     for (size_t index = 0; index < cuts_.size(); ++index) {
       const float y = 1 - 2 * (static_cast<float>(index) + 0.5F) / static_cast<float>(cuts_.size());
       const glm::vec3 even = level_direction(kGoldenAngle * static_cast<float>(index)) * std::sqrt(1 - y * y);
@@ -29,8 +33,6 @@ class Rock : public Modeller {
   }
 
  private:
-  static constexpr int kSide = 56;
-
   float noise(glm::vec3 place, float frequency) const { return glm::simplex(place * frequency + shift_); }
 
   // 1 in a crack between two beds of the stone.
@@ -55,27 +57,30 @@ class Rock : public Modeller {
     color = glm::mix(color, kLichen, 0.6F * glm::smoothstep(0.55F, 0.65F, noise(place, 3.1F) + 0.4F * fine));
     const float damp = noise(place + 9.0F, 1.3F) + 0.35F * fine + 0.35F * normal.y - 0.7F * place.y;
     color = glm::mix(color, kMoss, 0.85F * glm::smoothstep(0.4F, 0.6F, damp));
-    return color * (1 + 0.3F * fine) * (1 - 0.45F * crack(place));
+    return color * (1 + 0.15F * fine) * (1 - 0.45F * crack(place));
   }
 
   // One face of a cube, pushed out to the surface. Normals come from the surface itself, so the faces join smoothly.
   void add_face(int axis, float sign) {
     const glm::mat3 axes(1);
-    for (int row = 0; row <= kSide; ++row) {
-      for (int column = 0; column <= kSide; ++column) {
-        const glm::vec2 at = glm::vec2(2 * column - kSide, 2 * row - kSide) / float{kSide};
+    for (int row = 0; row <= side_; ++row) {
+      for (int column = 0; column <= side_; ++column) {
+        const glm::vec2 at = glm::vec2(2 * column - side_, 2 * row - side_) / static_cast<float>(side_);
         const glm::vec3 way =
             glm::normalize((axes[axis] + axes[(axis + 1) % 3] * at.x) * sign + axes[(axis + 2) % 3] * at.y);
-        const glm::vec3 across = 0.01F * glm::normalize(glm::cross(way, glm::vec3(0.013F, 1, 0.007F)));
+        const glm::vec3 across =
+            (0.6F / static_cast<float>(side_)) * glm::normalize(glm::cross(way, glm::vec3(0.013F, 1, 0.007F)));
         const glm::vec3 place = surface(way);
         const glm::vec3 normal =
             glm::normalize(glm::cross(surface(way + across) - place, surface(way + glm::cross(way, across)) - place));
-        vertex(place + kUpwards * (0.25F * radii_.y), normal, color_at(place, normal));
+        vertex(place + kUpwards * (0.25F * radii_.y), normal, {color_at(place, normal), Finish::kStone});
       }
     }
-    join_grid(kSide + 1, kSide + 1);
+    join_grid(side_ + 1, side_ + 1);
   }
 
+  // Of the grid on each face.
+  int side_;
   glm::vec3 radii_;
   glm::vec3 shift_;
   // Each is a plane's normal over its distance.
@@ -84,6 +89,6 @@ class Rock : public Modeller {
 
 }  // namespace
 
-Mesh rock_mesh(int variant) { return Rock(variant).mesh; }
+Mesh rock_mesh(int variant, ModelDetail detail) { return Rock(variant, detail).mesh; }
 
 }  // namespace kiln

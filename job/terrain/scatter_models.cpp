@@ -41,7 +41,9 @@ class ModelStore {
     const auto [entry, is_new] = built_in_.try_emplace(name, kBuiltInVariants);
     if (!is_new) return entry->second;
     std::array<Model, kBuiltInVariants> models;
-    tbb::parallel_for(0, kBuiltInVariants, [&](int variant) { models.at(variant) = built_in_model(name, variant); });
+    const ModelDetail detail = options_.with_models ? ModelDetail::kRender : ModelDetail::kGame;
+    tbb::parallel_for(0, kBuiltInVariants,
+                      [&](int variant) { models.at(variant) = built_in_model(name, variant, detail); });
     for (size_t variant = 0; const Model& model : models)
       entry->second[variant++] = {{store(model.parts[0].mesh), model.materials[0].settings}};
     return entry->second;
@@ -61,6 +63,7 @@ class ModelStore {
       throw InputError("{}: a scattered model must have 1 to {} triangles", shown(file), kMostTriangles);
     for (const PlacedPart& placed : posed.parts) {
       const Mesh& mesh = placed.part->mesh;
+      if (mesh.triangles.empty() || glm::determinant(glm::dmat3(placed.transform)) == 0) continue;
       append_placed(placed, joined[{placed.material, mesh.normals.empty(), mesh.uvs.empty(), mesh.second_uvs.empty(),
                                     mesh.colors.empty()}]);
     }

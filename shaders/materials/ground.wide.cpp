@@ -175,10 +175,7 @@ class Ground : public Material {
                             axes.transposed(at.normal), at.blur, lanes);
     const auto [color, slope] = paint(point, at, lanes);
 
-    const Vec3 tilt = to_y_up(axes.direction(slope));
-    const Vec3 bumped = normalize(fma(surface.normal, 1.0F + dot(tilt, surface.normal), -tilt));
-    // A bump's far side would be hidden, so it is turned until it just shows.
-    const Vec3 normal = normalize(fma(surface.view, max(0.03F - dot(bumped, surface.view), 0.0F), bumped));
+    const Vec3 normal = bumped_normal(surface.normal, to_y_up(axes.direction(slope)), surface.view);
     Lobes& lobes = shading.lobes;
     lobes.lanes |= lanes;
     lobes.normal = select(lanes, normal, lobes.normal);

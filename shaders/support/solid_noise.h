@@ -25,6 +25,12 @@ struct NoiseCell {
 
 NoiseCell noise_cell(const Vec3& at);
 
+// The normal of a bump with this slope. Its far side would be hidden, so that is turned until it just shows.
+KILN_INLINE Vec3 bumped_normal(const Vec3& normal, const Vec3& slope, const Vec3& view) {
+  const Vec3 bumped = normalize(fma(normal, 1.0F + dot(slope, normal), -slope));
+  return normalize(fma(view, max(0.03F - dot(bumped, view), 0.0F), bumped));
+}
+
 // How much is left of a pattern of this size, where a pixel is `blur` wide.
 KILN_INLINE Float resolved(float size, Float blur) { return saturate(size / max(blur, 1e-9F) - 1.0F); }
 

@@ -199,7 +199,8 @@ TEST_F(Materials, EveryMaterialCastsAShadowAndShowsInAMirror) {
         lit.substr(0, lit.size() - 1) + R"(, "camera": {"position": [0, 0.5, 0], "look_at": [0, 1, 0],
         "up": [0, 0, 1], "orthographic": true, "height": 0.001}})";
     const std::string mirror = R"({"type": "pbr", "metallic": 1, "roughness": 0})";
-    if (type->name == "pbr" || type->name == "reflective") continue;  // these two see the mirror in turn
+    // These see the mirror in turn.
+    if (type->name == "pbr" || type->name == "reflective" || type->name == "built_in") continue;
     EXPECT_TRUE(is_near(floor_color(mirror, lit), floor_color(mirror, from_below), 0.02F)) << type->name;
   }
 }
