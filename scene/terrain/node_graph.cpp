@@ -19,8 +19,9 @@ bool may_name_node(const Parameter& parameter) {
 // A grey counts as a number, since a number is checked into one.
 bool is_color_constant(const Value& value) { return value.is_list() && value.vec3() != glm::vec3(value.vec3().x); }
 
-std::string place_in(const GraphNode& node, std::string_view parameter) {
-  return place_of(place_of("nodes", node.name), parameter);
+// Of a parameter, or of an item such as "avoid[0]".
+std::string place_in(const GraphNode& node, std::string_view wire) {
+  return fmt::format("{}.{}", place_of("nodes", node.name), wire);
 }
 
 // A parameter that names a node, or one item of a list of them.

@@ -207,6 +207,26 @@ TEST_F(Scatter, ASpeciesOfTheSameSpacingFillsEveryGap) {
   EXPECT_EQ(rest.size() + scatter_rows(bakery_, "other.csv").size(), sites);
 }
 
+TEST_F(Scatter, AThirdSpeciesFillsWhatTwoLeaveWhicheverItNamesFirst) {
+  const size_t sites = points(job(R"("spacing": 6)")).size();
+  const std::string first = R"("first": {"type": "scatter", "input": "land", "spacing": 6, "density": 0.4},)";
+  const size_t taken = points(job(R"("spacing": 6, "density": 0.4)")).size();
+  const Rows rest = points(job(R"("spacing": 6, "model": "bush", "avoid": ["other", "first"])", first + R"(
+      "other": {"type": "scatter", "input": "land", "spacing": 6, "model": "rock", "density": 0.5, "avoid": ["first"]},)"));
+  EXPECT_EQ(taken + scatter_rows(bakery_, "other.csv").size() + rest.size(), sites);
+}
+
+TEST_F(Scatter, AvoidingHousesRemovesTheTreesNearThemAndChangesNoOther) {
+  Rows expected = points(job(R"("spacing": 4, "density": 0.3)"));
+  const size_t all = expected.size();
+  const Rows rest = points(job(R"("spacing": 4, "density": 0.3, "avoid": ["other"])",
+                               R"("other": {"type": "scatter", "input": "land", "spacing": 90, "radius": 10},)"));
+  const Rows houses = scatter_rows(bakery_, "other.csv");
+  std::erase_if(expected, [&](const ScatterRow& row) { return least_distance({row}, houses, 12) < 12; });
+  EXPECT_LT(expected.size(), all);
+  EXPECT_EQ(rest, expected);
+}
+
 TEST_F(Scatter, MistakesAreRefusedWithTheirPlace) {
   const std::string other = R"("other": {"type": "scatter", "input": "land"},)";
   const auto refusal = [&](const std::string& keys) { return bakery_.refusal(job(keys, other)); };

@@ -5,7 +5,6 @@
 
 #include <bit>
 #include <limits>
-#include <optional>
 #include <utility>
 
 #include "core/check.h"
@@ -100,7 +99,8 @@ class BlockScatter {
         yaws_(given_["rotation"].vec2()),
         lean_(number_or("lean", lies_on_ground() ? 1 : 0)),
         density_(given_["density"].is_number() ? given_["density"].number() : 0),
-        seed_(seed_with(call.details["thinning"])) {
+        shares_sites_(call.details["sharers"].integer() > 0),
+        seed_(seed_with(model_of(given_)) + call.details["sharers"].integer()) {
     const Size blocks = blocks_of(call.grid.size);
     const glm::dvec2 block(call.tile.x / kListWidth, call.tile.y);
     const glm::dvec2 count(blocks.width, blocks.height);
@@ -119,7 +119,7 @@ class BlockScatter {
   Image run() && {
     const double unit = (given_["spacing"].precise_number() + rounding_margin(call_.grid.extent)) / kBlueNoiseSpacing;
     const double period = unit * kBlueNoisePeriod;
-    SplitMix random(seed_with(call_.details["sites"]));
+    SplitMix random(seed_with(call_.details["sites"].text()));
     // The corner of the world's first square of noise, from the middle of the map.
     const glm::dvec2 start =
         glm::dvec2{random.unit(), random.unit()} * period - call_.grid.origin - call_.grid.extent / 2.0;
@@ -129,7 +129,7 @@ class BlockScatter {
     for (int row = first.y; row <= last.y; ++row) {
       for (int column = first.x; column <= last.x; ++column) {
         const glm::dvec2 corner = start + glm::dvec2(column, row) * period;
-        const uint64_t square = SplitMix(SplitMix(seed_ + column).next() + row).next();
+        const uint64_t square = SplitMix(SplitMix(SplitMix(seed_).next() + column).next() + row).next();
         const auto position = [&](const BlueNoisePoint& site) { return corner + glm::dvec2(site.place) * unit; };
         const std::span<const BlueNoisePoint> sites = blue_noise();
         auto site = std::ranges::partition_point(sites, [&](const auto& each) { return position(each).y < low_.y; });
@@ -154,15 +154,15 @@ class BlockScatter {
     return !given_.has("file") && (given_["model"] == "rock" || given_["model"] == "grass");
   }
 
-  uint64_t seed_with(const Value& name) const {
+  uint64_t seed_with(std::string_view name) const {
     uint64_t seed = call_.seed;
-    for (const unsigned char letter : name.text()) seed = SplitMix(seed).next() + letter;
+    for (const unsigned char letter : name) seed = SplitMix(seed).next() + letter;
     return SplitMix(seed).next();
   }
 
   void try_site(glm::vec2 place, float rank, SplitMix random) {
     // The species that it avoids may have taken all the sites of low rank.
-    if (const float chance = random.unit(); !avoided_.empty()) rank = chance;
+    if (const float chance = random.unit(); shares_sites_) rank = chance;
     const glm::dvec2 located = sampler_.locate(place);
     if (rank >= (density_map_ != nullptr ? TileSampler::read(*density_map_, located) : density_)) return;
     const float height = TileSampler::read(call_.inputs[0], located);
@@ -188,6 +188,7 @@ class BlockScatter {
   glm::vec2 uprightness_, heights_, scales_, yaws_;
   float lean_;
   float density_;
+  bool shares_sites_;
   uint64_t seed_;
   // The block's corners, from the middle of the map.
   glm::dvec2 low_{}, high_{};
@@ -207,6 +208,26 @@ Reach reach_into_list(Size own, Size other, glm::dvec2 extent, double distance) 
           .multiply_y = other.height,
           .divide_y = own.height,
           .stacked = true};
+}
+
+// Each model has its own sites. But a species that avoids others of the same spacing shares theirs, and so can fill
+// every gap that they leave. Returns the model whose sites they are, and how many of those others there are.
+std::pair<std::string, int> sites_of(const NodePlanner& node) {
+  const Value& given = node.parameters();
+  std::vector<Value> names;
+  std::vector<Value> peers;
+  for (size_t index = 0; const Value& name : given["avoid"].items()) {
+    const Value& other = node.parameters_of(place_of("avoid", index++));
+    if (other["spacing"].precise_number() != given["spacing"].precise_number()) continue;
+    names.push_back(name);
+    peers.push_back(other);
+  }
+  const auto came_first = [&](const Value& peer) {
+    const std::vector<Value> avoided = peer["avoid"].items();
+    return std::ranges::find_first_of(avoided, names) == avoided.end();
+  };
+  const auto first = std::ranges::find_if(peers, came_first);
+  return {model_of(first == peers.end() ? given : *first), static_cast<int>(peers.size())};
 }
 
 }  // namespace
@@ -236,23 +257,18 @@ StoredField plan_scatter(NodePlanner& node) {
   for (size_t index = 0; index < given["exclude"].items().size(); ++index)
     pass.inputs.push_back({node.input(place_of("exclude", index), grid.size), map});
 
-  // Each model has its own sites. But a species that avoids another of the same spacing shares that one's, and so can
-  // fill every gap that it leaves.
-  std::optional<std::string> shared_sites;
   std::vector<Value> distances;
   for (size_t index = 0; index < given["avoid"].items().size(); ++index) {
     const Value& other = node.parameters_of(place_of("avoid", index));
-    if (!shared_sites && other["spacing"].precise_number() == spacing) shared_sites = model_of(other);
     const double margin = rounding_margin(grid.extent);
     const double distance = radius_of(given) + radius_of(other) + margin / 2;
     const int stage = node.input(place_of("avoid", index), grid.size);
     pass.inputs.push_back({stage, reach_into_list(pass.size, node.size_of(stage), grid.extent, distance + margin)});
     distances.emplace_back(distance);
   }
-  pass.details = Value::object({{"ground", pair_of(grid.size)},
-                                {"distances", Value::list(distances)},
-                                {"sites", shared_sites.value_or(model_of(given))},
-                                {"thinning", fmt::format("{} {}", model_of(given), distances.size())}});
+  const auto [sites, sharers] = sites_of(node);
+  pass.details = Value::object(
+      {{"ground", pair_of(grid.size)}, {"distances", Value::list(distances)}, {"sites", sites}, {"sharers", sharers}});
   return {node.add(pass)};
 }
 
