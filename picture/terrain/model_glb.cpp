@@ -117,8 +117,10 @@ int ModelGlb::add_instance_attribute(std::span<const ScatterPoint> points, Vecto
   const int view = add_view(points.size() * sizeof(Vector), [=](AtomicFile& file) {
     constexpr size_t kPiece = 1 << 16;
     write_in_order(file, static_cast<int>((points.size() + kPiece - 1) / kPiece), [&](int piece, std::string& bytes) {
-      for (size_t index = piece * kPiece; index < std::min(points.size(), (piece + 1) * kPiece); ++index)
-        bytes += bytes_of(value_of(points[index]));
+      const auto own = points.subspan(piece * kPiece).first(std::min(kPiece, points.size() - piece * kPiece));
+      std::vector<Vector> values(own.size());
+      std::ranges::transform(own, values.begin(), value_of);
+      bytes = copy_of(values);
     });
   });
   return add("accessors", accessor_of(view, kFloat, points.size(), Vector::length()));
@@ -220,6 +222,8 @@ void ModelGlb::write(bool turned) {
   if (bytes_ == 0) add_view(4, [](AtomicFile& file) { file.append(bytes_of(0)); });
   add("buffers", Value::object({{"byteLength", static_cast<int64_t>(bytes_)}}));
   for (const std::string& extension : extensions_) add("extensionsUsed", extension);
+  // A reader that ignored the instances would show one model, at the origin.
+  if (extensions_.contains(kInstancing)) add("extensionsRequired", kInstancing);
   Value document = Value::parse(R"({"asset": {"version": "2.0", "generator": "Kiln"}, "scene": 0})");
   for (const auto& [name, items] : lists_) document = document.with(name, Value::list(items));
 

@@ -44,20 +44,51 @@ class TextLine {
   char* end_ = letters_.data();
 };
 
-// Godot cannot name a mesh inside another file, so each node fetches its own.
+// Godot cannot name a mesh inside another file, so each variant's node fetches it for its children.
 constexpr std::string_view kGodotScript = R"([sub_resource type="GDScript" id="script"]
 script/source = "@tool
-extends MultiMeshInstance3D
+extends Node3D
 
 @export var model: PackedScene
 
 
 func _ready():
 	var scene := model.instantiate()
-	multimesh.mesh = scene.find_children(\"*\", \"MeshInstance3D\")[0].mesh
+	var mesh: Mesh = scene.find_children(\"*\", \"MeshInstance3D\")[0].mesh
 	scene.free()
+	for patch in get_children():
+		if patch is MultiMeshInstance3D:
+			patch.multimesh.mesh = mesh
 "
 )";
+
+// Godot culls a MultiMesh, and chooses its level of detail, as a whole. So each has just one square of the map.
+std::vector<std::vector<ScatterPoint>> patches_of(std::span<const ScatterPoint> points, double side) {
+  std::map<std::pair<double, double>, size_t> indices;
+  std::vector<std::vector<ScatterPoint>> patches;
+  for (const ScatterPoint& point : points) {
+    const auto [entry, is_new] =
+        indices.try_emplace({std::floor(point.position.z / side), std::floor(point.position.x / side)}, patches.size());
+    if (is_new) patches.emplace_back();
+    patches[entry->second].push_back(point);
+  }
+  return patches;
+}
+
+void append_multimesh(std::string_view name, std::span<const ScatterPoint> points, std::string& text) {
+  text += fmt::format(
+      "\n[sub_resource type=\"MultiMesh\" id=\"{}\"]\ntransform_format = 1\ninstance_count = {}\n"
+      "buffer = PackedFloat32Array(",
+      name, points.size());
+  for (const ScatterPoint& point : points) {
+    const glm::mat4x3 transform = point.transform();
+    TextLine line;
+    for (int cell = 0; cell < 12; ++cell) line.number<4>(transform[cell % 4][cell / 4], ",");
+    line.append_to(text);
+  }
+  text.back() = ')';
+  text += '\n';
+}
 
 std::string godot_string(std::string_view text) {
   std::string quoted = "\"";
@@ -148,7 +179,8 @@ void ScatterFile::write_unreal_table(const fs::path& path) const {
 }
 
 void ScatterFile::write_godot_scene(const fs::path& path) const {
-  constexpr int kPointsInPiece = 1 << 14;
+  constexpr double kPatchSpacings = 64;
+  const double patch_side = kPatchSpacings * node().parameters["spacing"].precise_number();
   const std::vector<std::vector<ScatterPoint>> variants = read_by_variant();
   AtomicFile file(path);
   file.append("[gd_scene format=3]\n\n");
@@ -160,27 +192,24 @@ void ScatterFile::write_godot_scene(const fs::path& path) const {
   }
   file.append(fmt::format("\n{}", kGodotScript));
   std::string nodes = "\n[node name=\"Scatter\" type=\"Node3D\"]\n";
-  for (int variant = 0; const std::vector<ScatterPoint>& points : variants) {
-    const auto count = static_cast<int>(points.size());
-    file.append(
-        fmt::format("\n[sub_resource type=\"MultiMesh\" id=\"points_{}\"]\ntransform_format = 1\ninstance_count = {}\n"
-                    "buffer = PackedFloat32Array(",
-                    variant, count));
-    write_in_order(file, ceil_divide(count, kPointsInPiece), [&](int piece, std::string& text) {
-      for (int index = piece * kPointsInPiece; index < std::min(count, (piece + 1) * kPointsInPiece); ++index) {
-        const glm::mat4x3 transform = points[index].transform();
-        TextLine line;
-        for (int cell = 0; cell < 12; ++cell)
-          line.words(index + cell > 0 ? "," : "").number<4>(transform[cell % 4][cell / 4], "");
-        line.append_to(text);
-      }
+  for (size_t variant = 0; variant < variants.size(); ++variant) {
+    const std::vector<std::vector<ScatterPoint>> patches = patches_of(variants[variant], patch_side);
+    write_in_order(file, static_cast<int>(patches.size()), [&](int patch, std::string& text) {
+      append_multimesh(fmt::format("points_{}_{}", variant, patch), patches[patch], text);
     });
-    file.append(")\n");
-    nodes += fmt::format(
-        "\n[node name=\"Variant{0}\" type=\"MultiMeshInstance3D\" parent=\".\"]\nmultimesh = "
-        "SubResource(\"points_{0}\")\n"
-        "script = SubResource(\"script\")\nmodel = ExtResource(\"model_{0}\")\n",
-        variant++);
+    nodes += fmt::format(R"node(
+[node name="Variant{0}" type="Node3D" parent="."]
+script = SubResource("script")
+model = ExtResource("model_{0}")
+)node",
+                         variant);
+    for (size_t patch = 0; patch < patches.size(); ++patch) {
+      nodes += fmt::format(R"node(
+[node name="Patch{1}" type="MultiMeshInstance3D" parent="Variant{0}"]
+multimesh = SubResource("points_{0}_{1}")
+)node",
+                           variant, patch);
+    }
   }
   file.append(nodes);
   file.commit();

@@ -59,6 +59,20 @@ class ScatterExport : public testing::Test {
     return instances;
   }
 
+  std::vector<std::vector<glm::dmat4>> multimeshes_in(const std::string& file) const {
+    const std::string scene = bakery_.folder.read("out/" + file);
+    std::vector<std::vector<glm::dmat4>> multimeshes;
+    for (size_t at = scene.find("Array("); at != std::string::npos; at = scene.find("Array(", at + 1)) {
+      std::vector<glm::dmat4>& found = multimeshes.emplace_back();
+      const std::vector<double> cells = numbers_in(scene.substr(at, scene.find(')', at) - at));
+      for (size_t cell = 0; cell < cells.size(); ++cell) {
+        if (cell % 12 == 0) found.emplace_back(1);
+        found.back()[static_cast<int>(cell % 4)][static_cast<int>(cell % 12 / 4)] = cells[cell];
+      }
+    }
+    return multimeshes;
+  }
+
   // They are the plain table's points, in a frame of their own.
   void expect_rows(const std::vector<glm::dmat4>& found, const glm::dmat4& frame, bool by_variant = true) {
     std::vector<ScatterRow> rows = scatter_rows(bakery_, "tufts.csv");
@@ -79,7 +93,8 @@ class ScatterExport : public testing::Test {
 TEST_F(ScatterExport, AGlbInstancesTheModelAtEveryPoint) {
   const Value manifest = bakery_.bake(job(R"({"node": "tufts", "file": "tufts.glb"})"));
   expect_rows(instances_in("tufts.glb"), glm::dmat4(1));
-  EXPECT_EQ(load("tufts.glb").parts.at(3).mesh.triangles, built_in_model("grass", 3).parts[0].mesh.triangles);
+  EXPECT_EQ(load("tufts.glb").parts.at(3).mesh.triangles,
+            built_in_model("grass", 3, ModelDetail::kGame).parts[0].mesh.triangles);
   EXPECT_EQ(manifest["outputs"].items()[0]["content"], "points");
 }
 
@@ -115,22 +130,16 @@ TEST_F(ScatterExport, UnrealGetsATableInItsOwnAxes) {
 
 TEST_F(ScatterExport, GodotGetsThemFromTheCornerAndOnThePresetsOwnHeights) {
   const auto transforms = [&] {
-    const std::string scene = bakery_.folder.read("out/godot/tufts.tscn");
     std::vector<glm::dmat4> found;
-    for (size_t at = scene.find("Array("); at != std::string::npos; at = scene.find("Array(", at + 1)) {
-      const std::vector<double> cells = numbers_in(scene.substr(at, scene.find(')', at) - at));
-      for (size_t cell = 0; cell < cells.size(); ++cell) {
-        if (cell % 12 == 0) found.emplace_back(1);
-        found.back()[static_cast<int>(cell % 4)][static_cast<int>(cell % 12 / 4)] = cells[cell];
-      }
-    }
+    for (const auto& patch : multimeshes_in("godot/tufts.tscn")) std::ranges::copy(patch, std::back_inserter(found));
     return found;
   };
   bakery_.bake(job(R"({"node": "land", "preset": "godot"})"));
   expect_rows(transforms(), glm::translate(glm::dmat4(1), {64, 0, 64}));
 
   bakery_.bake(job(R"({"node": "land", "preset": "godot", "size": 9})"));
-  const Image heights = bakery_.read_with_gdal("out/godot/height.exr");
+  const Image heights = bakery_.field(
+      std::string(R"({"extent": 1, "nodes": {"out": {"type": "import", "file": "out/godot/height.exr"}}})"));
   ASSERT_GT(transforms().size(), 50);
   for (const glm::dmat4& each : transforms())
     ASSERT_NEAR(each[3].y, height_between_samples(heights, {16, 16}, {each[3].x, each[3].z}), 0.001);
@@ -169,18 +178,44 @@ TEST_F(ScatterExport, AModelFileKeepsItsShapeAndItsPictures) {
   EXPECT_THAT(bakery_.refusal(text), HasSubstr("leaf.obj: there is no such file"));
 }
 
+TEST_F(ScatterExport, GodotGetsALargeMapInPatchesThatItCanCull) {
+  bakery_.bake(R"({"kind": "terrain", "size": [101, 5], "extent": [200, 8], "nodes": {
+      "land": {"type": "constant", "value": 0},
+      "tufts": {"type": "scatter", "input": "land", "spacing": 1, "model": "grass"}},
+      "outputs": [{"node": "land", "preset": "godot"}, {"node": "tufts", "file": "tufts.csv"}]})");
+  size_t count = 0;
+  for (const std::vector<glm::dmat4>& patch : multimeshes_in("godot/tufts.tscn")) {
+    const auto [west, east] = std::ranges::minmax(patch, {}, [](const glm::dmat4& each) { return each[3].x; });
+    EXPECT_LE(east[3].x - west[3].x, 64);
+    count += patch.size();
+  }
+  EXPECT_GT(count, 900);
+  EXPECT_EQ(count, scatter_rows(bakery_, "tufts.csv").size());
+}
+
 TEST(BuiltInModel, EachVariantIsItsOwnAndReachesIntoTheGround) {
   for (const std::string_view name : choices_of({.choices = kBuiltInModels})) {
     std::set<double> heights;
     for (int variant = 0; variant < kBuiltInVariants; ++variant) {
-      const MeshPart part = built_in_model(name, variant).parts.at(0);
+      const MeshPart part = built_in_model(name, variant, ModelDetail::kGame).parts.at(0);
       heights.insert(part.bounds.high.y);
       EXPECT_LT(part.bounds.low.y, 0) << name;
       EXPECT_GT(part.bounds.high.y, -part.bounds.low.y) << name;
       EXPECT_EQ(part.mesh.colors.size(), part.mesh.positions.size()) << name;
-      EXPECT_LT(part.mesh.triangles.size(), 80'000) << name;
+      EXPECT_LT(part.mesh.triangles.size(), 40'000) << name;
     }
     EXPECT_EQ(heights.size(), kBuiltInVariants) << name;
+  }
+}
+
+TEST(BuiltInModel, AGameGetsTheShapeThatARenderShows) {
+  for (const std::string_view name : choices_of({.choices = kBuiltInModels})) {
+    const MeshPart fine = built_in_model(name, 2).parts.at(0);
+    const MeshPart coarse = built_in_model(name, 2, ModelDetail::kGame).parts.at(0);
+    const double size = glm::distance(fine.bounds.low, fine.bounds.high);
+    EXPECT_LT(glm::distance(fine.bounds.low, coarse.bounds.low), 0.05 * size) << name;
+    EXPECT_LT(glm::distance(fine.bounds.high, coarse.bounds.high), 0.05 * size) << name;
+    EXPECT_LT(coarse.mesh.triangles.size(), fine.mesh.triangles.size()) << name;
   }
 }
 
