@@ -58,8 +58,8 @@ struct TerrainContents {
   std::vector<std::string> attributes;
   std::vector<std::string> water_nodes;
   int water_material = 0;
-  // Of the blades of grass near the camera.
-  std::optional<int> grass_material;
+  // Of what its layers have near the camera: blades of grass, and stones and flowers. It has both or neither.
+  std::optional<int> grass_material, stone_material;
   // For each of the bake's scatter nodes, the variants of its model.
   std::vector<std::vector<ScatteredModel>> scatters;
 
@@ -70,6 +70,7 @@ struct TerrainContents {
     io.optional("water_nodes", self.water_nodes);
     io.optional("water_material", self.water_material);
     io.optional("grass_material", self.grass_material);
+    io.optional("stone_material", self.stone_material);
     io.optional("scatters", self.scatters);
   }
 };

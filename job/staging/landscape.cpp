@@ -16,7 +16,11 @@ namespace {
 // A guess at a terrain's heights, as a share of its width, for framing it.
 constexpr double kUsualRelief = 0.1;
 constexpr const char* kWaterMaterial = "water";
-// Each scattered model comes in these, from dark and cool to pale and warm.
+// Both take their colours from their vertices. Blades have the same lush and dry patches as the ground below them.
+constexpr const char* kBladeMaterial =
+    R"({"type": "ground", "translucency": 0.4, "layers": [{"type": "grass", "color": 1, "bump": 0}]})";
+constexpr const char* kStoneMaterial = R"({"type": "pbr", "roughness": 0.9, "specular": 0.3})";
+// At its full variation, a scattered model comes in these, from dark and cool to pale and warm.
 constexpr auto kTints = std::to_array<glm::vec3>({{0.62F, 0.7F, 0.74F},
                                                   {0.74F, 0.82F, 0.84F},
                                                   {0.9F, 0.92F, 0.94F},
@@ -30,7 +34,8 @@ struct UsualLayer {
 };
 
 constexpr auto kUsualLayers = std::to_array<UsualLayer>({
-    {"dunes", "sand", R"({"type": "sand"})"},
+    {"dunes", "depth", R"({"type": "sand"})"},
+    {"wind", "sand", R"({"type": "sand"})"},
     {"coast", "beach", R"({"type": "sand"})"},
     {"", "shore", R"({"type": "scree", "scale": 0.6, "range": [0.6, 1]})"},
     {"", "water", R"({"type": "sand", "color": [0.22, 0.19, 0.13]})"},
@@ -76,6 +81,16 @@ Value tinted(const Value& material, const glm::vec3& tint) {
   return color.has("factor") ? material.with("color", color.with("factor", color["factor"].vec3() * tint)) : material;
 }
 
+// The user's own models keep their colours, unless the node says otherwise.
+std::vector<glm::vec3> tints_of(const Value& scatter) {
+  const bool is_plant = scatter["model"] != "rock" && scatter["model"] != "house";
+  const float usual = is_plant ? 1 : 0.4F;
+  const float variation = scatter.has("variation") ? scatter["variation"].number() : scatter.has("file") ? 0 : usual;
+  std::vector<glm::vec3> tints(variation > 0 ? kTints.size() : 1, scatter["tint"].vec3());
+  for (size_t i = 0; i < tints.size(); ++i) tints[i] *= glm::mix(glm::vec3(1), kTints.at(i), variation);
+  return tints;
+}
+
 class TerrainImporter {
  public:
   TerrainImporter(const JobFile& file, const Value& settings, const Staging& staging, MaterialTable& materials)
@@ -108,15 +123,19 @@ class TerrainImporter {
       contents.water_material = materials_.add_for_shape(
           "water", is_named ? std::optional<std::string>(kWaterMaterial) : std::nullopt, place);
     }
-    for (const Value& layer : material["layers"].items()) {
-      if (contents.grass_material || GroundLayer(layer).blades == 0) continue;
-      contents.grass_material = materials_.add(material.with("layers", Value::list({layer.with("mask", {})})));
+    const auto has_cover = [](const GroundLayer& layer) { return layer.blades > 0 || layer.stones > 0; };
+    if (std::ranges::any_of(ground_layers(material["layers"]), has_cover)) {
+      contents.grass_material = materials_.add(check_variant(material_family, Value::parse(kBladeMaterial)));
+      contents.stone_material = materials_.add(check_variant(material_family, Value::parse(kStoneMaterial)));
     }
     for (const NodePort scatter : bake_.scatters) {
+      const GraphNode& node = bake_.graph[scatter];
+      const std::vector<glm::vec3> tints = tints_of(node.parameters);
       std::vector<ScatteredModel>& variants = contents.scatters.emplace_back();
-      for (const std::vector<ModelPart>& parts : bake_.models.at(bake_.graph[scatter].name)) {
+      for (const std::vector<ModelPart>& parts : bake_.models.at(node.name)) {
         ScatteredModel& model = variants.emplace_back();
-        for (const ModelPart& part : parts) model.push_back({part.mesh, add_tints(part.material), kTints.size()});
+        for (const ModelPart& part : parts)
+          model.push_back({part.mesh, add_tints(part.material, tints), static_cast<int>(tints.size())});
       }
     }
     return contents;
@@ -143,10 +162,12 @@ class TerrainImporter {
     return {names.begin(), names.end()};
   }
 
-  int add_tints(const Value& material) {
-    const auto [entry, is_new] = first_tints_.try_emplace(material.dump(), materials_.materials().size());
+  int add_tints(const Value& material, const std::vector<glm::vec3>& tints) {
+    std::vector<Value> all(tints.size());
+    std::ranges::transform(tints, all.begin(), [&](const glm::vec3& tint) { return tinted(material, tint); });
+    const auto [entry, is_new] = first_tints_.try_emplace(Value::list(all).dump(), materials_.materials().size());
     if (is_new) {
-      for (const glm::vec3& tint : kTints) materials_.add_stored(tinted(material, tint));
+      for (const Value& each : all) materials_.add_stored(each);
     }
     return entry->second;
   }

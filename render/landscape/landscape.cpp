@@ -7,7 +7,7 @@
 #include <numeric>
 
 #include "core/error.h"
-#include "render/landscape/grass.h"
+#include "render/landscape/ground_cover.h"
 #include "scene/finite.h"
 #include "scene/scene_blob.h"
 #include "shaders/support/scatter_point.h"
@@ -17,6 +17,8 @@ namespace {
 
 // Each takes about 700 bytes, most of it Embree's.
 constexpr double kMostInstances = 1'500'000;
+// In instances.
+constexpr double kCostOfMotionStep = 0.3;
 // Models that look smaller than this are thinned out.
 constexpr float kLeastPixels = 0.7F;
 
@@ -33,11 +35,13 @@ class LandscapeBuilder {
     TerrainMeshes made = terrain_meshes(maps_, view_ ? &*view_ : nullptr);
     add_whole(std::move(made.ground), terrain_.material);
     if (contents.has_water()) add_whole(std::move(made.water), contents.water_material);
-    if (!contents.grass_material || !view_) return;
+    if (!contents.grass_material || !contents.stone_material || !view_) return;
+    const std::vector<GroundLayer> layers = ground_layers(scene_.materials[terrain_.material]["layers"]);
     const glm::mat4x3& axes = terrain_.transform;
-    add_whole(grass_mesh(maps_, *view_, ground_layers(scene_.materials[terrain_.material]["layers"]),
-                         {glm::length(axes[0]), glm::length(axes[1]), glm::length(axes[2])}),
-              *contents.grass_material);
+    GroundCover cover =
+        ground_cover(maps_, *view_, layers, {glm::length(axes[0]), glm::length(axes[1]), glm::length(axes[2])});
+    add_whole(std::move(cover.blades), *contents.grass_material);
+    add_whole(std::move(cover.stones_and_flowers), *contents.stone_material);
   }
 
   // Of the models that are too small to make out, a share is kept and enlarged to cover as much as all would (Cook,
@@ -47,7 +51,8 @@ class LandscapeBuilder {
       std::vector<Variant>& loaded = scatters_.emplace_back();
       for (const ScatteredModel& model : variants) loaded.push_back(load(model, blobs));
     }
-    const float least = least_pixels(kMostInstances / static_cast<double>(scene_.terrains.size()));
+    const double cost = 1 + kCostOfMotionStep * static_cast<double>(terrain_.motion.size());
+    const float least = least_pixels(kMostInstances / (cost * static_cast<double>(scene_.terrains.size())));
     for_each_point([&](const ScatterPoint& point, const Variant& variant) {
       const float size = std::min(pixels_of(point, variant) / least, 1.0F);
       RandomStream random(std::bit_cast<glm::ivec2>(glm::vec2(point.position.x, point.position.z)));

@@ -9,9 +9,9 @@
 namespace kiln {
 namespace {
 
-// A Catmull-Rom spline that stays between its middle two samples, so that a road stays flat beside its cutting.
+// A Catmull-Rom spline. A bounded one stays between its middle two samples, so that a road is flat beside its cutting.
 template <class Sample>
-float between(float share, const Sample& sample) {
+float between(float share, bool is_bounded, const Sample& sample) {
   const float from = sample(0);
   if (share == 0) return from;
   const float before = sample(-1) - from;
@@ -19,7 +19,7 @@ float between(float share, const Sample& sample) {
   const float after = sample(2) - from;
   const float rise =
       0.5F * share * (to - before + share * (2 * before + 4 * to - after + share * (after - before - 3 * to)));
-  return from + std::clamp(rise, std::min(to, 0.0F), std::max(to, 0.0F));
+  return from + (is_bounded ? std::clamp(rise, std::min(to, 0.0F), std::max(to, 0.0F)) : rise);
 }
 
 }  // namespace
@@ -27,6 +27,8 @@ float between(float share, const Sample& sample) {
 TerrainMaps::TerrainMaps(const TerrainObject& terrain, std::span<const Image> inputs)
     : contents_(TerrainContents::of(terrain.contents)), inputs_(inputs), extent_(terrain.extent) {
   if (inputs.size() < contents_.inputs()) throw InputError("the job does not bake each of the scene's terrains");
+  is_distance_.resize(contents_.first_attribute_channel());
+  for (const std::string& name : contents_.attributes) is_distance_.push_back(name.ends_with(".distance"));
   std::vector<Size> sizes = contents_.levels();
   if (contents_.samples == Size()) sizes[0] = inputs[0].rect().size();
   last_ = {sizes[0].width - 1, sizes[0].height - 1};
@@ -63,12 +65,17 @@ float TerrainMaps::value(int channel, glm::vec2 place) const {
   const glm::vec2 own = on_map(place) * level.scale;
   const glm::ivec2 cell(own);
   const glm::vec2 share = own - glm::vec2(cell);
-  return between(share.y, [&](int down) {
+  // The square of the distance to a line is a parabola, which the spline follows exactly. So the middle of a road is
+  // found even where it falls between samples.
+  const bool squares = is_distance_[channel];
+  const float value = between(share.y, !squares, [&](int down) {
     const int y = std::clamp(cell.y + down, level.low.y, level.high.y);
-    return between(share.x, [&](int across) {
-      return level.image->at(channel, std::clamp(cell.x + across, level.low.x, level.high.x), y);
+    return between(share.x, !squares, [&](int across) {
+      const float sample = level.image->at(channel, std::clamp(cell.x + across, level.low.x, level.high.x), y);
+      return squares ? sample * sample : sample;
     });
   });
+  return squares ? std::sqrt(std::max(value, 0.0F)) : value;
 }
 
 glm::vec3 TerrainMaps::point(glm::vec2 place) const {

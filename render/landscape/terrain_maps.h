@@ -49,6 +49,7 @@ class TerrainMaps {
   glm::vec2 extent_;
   glm::vec2 last_{1};
   std::vector<Level> levels_;
+  std::vector<bool> is_distance_;  // for each channel
 };
 
 // The random numbers of a place, from 0 to 1 (Steele, Lea and Flood 2014, "Fast splittable pseudorandom number

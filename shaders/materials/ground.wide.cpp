@@ -14,6 +14,10 @@ constexpr auto kParameters = std::to_array<Parameter>({
      .fallback = R"([{"type": "grass"}, {"type": "scree", "slope": [29, 39]}, {"type": "rock", "slope": [34, 46]}])",
      .family = ground_layer_family,
      .help = "Each is painted over those before it. The first lies everywhere"},
+    {.name = "translucency",
+     .fallback = "0",
+     .range = {0, 1},
+     .help = "The share of its light that leaves on the far side, as from a blade of grass"},
 });
 
 // Octave i is kLargestOctave / kOctaveRatio^i metres wide: 400, 160, 64, 26, 10, 4, 1.6, 0.66, 0.26, 0.1, 0.04, 0.017.
@@ -162,7 +166,8 @@ Look look_of(const GroundLayer& layer, const GroundPoint& point, Mask lanes) {
 
 class Ground : public Material {
  public:
-  Ground(const Value& given, const FindBitmap& /*find_bitmap*/) : layers_(ground_layers(given["layers"])) {
+  Ground(const Value& given, const FindBitmap& /*find_bitmap*/)
+      : layers_(ground_layers(given["layers"])), translucency_(given["translucency"].number()) {
     for (const GroundLayer& layer : layers_) masks_.push_back(attribute_id(layer.mask));
   }
 
@@ -183,6 +188,10 @@ class Ground : public Material {
     // Rough ground shadows its own sheen.
     lobes.features |= Lobes::kSpecular;
     lobes.layers.specular = select(lanes, 0.0F, lobes.layers.specular);
+    if (translucency_ == 0) return;
+    lobes.features |= Lobes::kDiffuseTransmission;
+    lobes.layers.diffuse_transmission = select(lanes, translucency_, lobes.layers.diffuse_transmission);
+    lobes.layers.diffuse_transmission_color = select(lanes, lobes.color, lobes.layers.diffuse_transmission_color);
   }
 
   bool is_opaque(bool /*mesh_has_colors*/) const override { return true; }
@@ -216,6 +225,7 @@ class Ground : public Material {
   }
 
   std::vector<GroundLayer> layers_;
+  float translucency_;
   std::vector<int32_t> masks_;
 };
 

@@ -28,18 +28,28 @@ constexpr auto layer_parameters(std::string_view color, const Own&... own) {
   });
 }
 
+constexpr Parameter stones_parameter(std::string_view fallback) {
+  return {.name = "stones",
+          .fallback = fallback,
+          .range = {0, 1},
+          .unit = "m",
+          .help = "The widest of the loose stones that lie on it near the camera. 0 lays none"};
+}
+
 constexpr auto kGrass = layer_parameters(
-    "[0.115, 0.16, 0.035]", Parameter{.name = "blades",
-                                      .fallback = "0.3",
-                                      .range = {0, 3},
-                                      .unit = "m",
-                                      .help = "The height of the blades that grow near the camera. 0 grows none"});
-constexpr auto kSoil = layer_parameters("[0.1, 0.075, 0.045]");
-constexpr auto kScree = layer_parameters("[0.24, 0.22, 0.19]");
+    "[0.115, 0.16, 0.035]",
+    Parameter{.name = "blades",
+              .fallback = "0.3",
+              .range = {0, 3},
+              .unit = "m",
+              .help = "The height of the blades that grow near the camera. 0 grows none"},
+    Parameter{.name = "flowers", .fallback = "0", .range = {0, 1}, .help = "How many flowers grow among the blades"});
+constexpr auto kSoil = layer_parameters("[0.1, 0.075, 0.045]", stones_parameter("0"));
+constexpr auto kScree = layer_parameters("[0.24, 0.22, 0.19]", stones_parameter("0.25"));
 constexpr auto kRock = layer_parameters("[0.2, 0.18, 0.16]");
 constexpr auto kSand = layer_parameters("[0.4, 0.34, 0.23]");
 constexpr auto kSnow = layer_parameters("[0.85, 0.87, 0.9]");
-constexpr auto kRoad = layer_parameters("[0.34, 0.28, 0.2]");
+constexpr auto kRoad = layer_parameters("[0.34, 0.28, 0.2]", stones_parameter("0.05"));
 
 constexpr auto kLooks = std::to_array<Declaration>({
     {"grass", "Meadow, with lush and dry patches", kGrass},
@@ -72,6 +82,8 @@ GroundLayer::GroundLayer(const Value& checked)
       slope(ends_of(checked["slope"])),
       height(ends_of(checked["height"])) {
   if (checked.has("blades")) blades = checked["blades"].number();
+  if (checked.has("flowers")) flowers = checked["flowers"].number();
+  if (checked.has("stones")) stones = checked["stones"].number();
   if (!checked.has("mask")) return;
   mask = checked["mask"].text();
   mask_range = checked["range"].vec2();

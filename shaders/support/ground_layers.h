@@ -42,8 +42,10 @@ struct GroundLayer {
   std::string mask;
   // Each has the values at which the layer is absent and whole.
   std::optional<glm::vec2> mask_range, slope, height;
-  // The height of its grass.
+  // What it has near the camera: the height of its grass, how much of that is in flower, and its widest loose stone.
   float blades = 0;
+  float flowers = 0;
+  float stones = 0;
 };
 
 std::vector<GroundLayer> ground_layers(const Value& checked_list);

@@ -57,6 +57,14 @@ constexpr auto kParameters = std::to_array<Parameter>({
     {.name = "lean",
      .range = {0, 1},
      .help = "0 stands upright, and 1 square to the ground. By default 1 for rock and grass, and otherwise 0."},
+    {.name = "tint",
+     .type = Type::kColor,
+     .fallback = "1",
+     .range = {0, 10},
+     .help = "In renders, it multiplies the models' colours."},
+    {.name = "variation",
+     .range = {0, 1},
+     .help = "In renders, how much their colours differ. By default 1 for plants, 0.4 for the rest, and 0 for a file."},
     kNodeSeedParameter,
 });
 

@@ -94,18 +94,65 @@ TEST_F(Landscape, LayersFollowTheirMasksSlopesAndHeights) {
   EXPECT_THAT(refusal(from_above(0, 1)), HasSubstr(R"(layers[1].mask: unknown node "bowls")"));
 }
 
-TEST_F(Landscape, GrassGrowsOnlyOnItsOwnLayer) {
-  write_bowl(
-      R"(, "east": {"type": "linear", "direction": 90, "length": 256})",
-      R"(, "layers": [{"type": "grass", "blades": 0.5}, {"type": "road", "mask": "east", "range": [0.5, 0.6]}])");
-  const auto highest_near = [&](float x) {
+TEST_F(Landscape, BladesAndStonesKeepToTheirOwnLayers) {
+  const auto highest_near = [&](float x, float stones) {
+    write_bowl(R"(, "east": {"type": "linear", "direction": 90, "length": 256})",
+               fmt::format(R"(, "layers": [{{"type": "grass", "blades": 0.5}},
+                                           {{"type": "scree", "mask": "east", "range": [0.5, 0.6], "stones": {}}}])",
+                           stones));
     const Image depth = depth_of(from_above(x, 2).with("size", 64));
     float nearest = 1000;
     for (int i = 0; i < 64 * 64; ++i) nearest = std::min(nearest, depth.at(0, i % 64, i / 64));
     return 900 - nearest;
   };
-  EXPECT_THAT(highest_near(-90), testing::AllOf(testing::Gt(0.3F), testing::Lt(1.1F)));
-  EXPECT_NEAR(highest_near(90), 0, 1e-3);
+  EXPECT_THAT(highest_near(-90, 0), testing::AllOf(testing::Gt(0.3F), testing::Lt(1.1F)));
+  EXPECT_NEAR(highest_near(90, 0), 0, 1e-3);
+  // A stone is at most about half as high as it is wide.
+  EXPECT_THAT(highest_near(90, 0.2F), testing::AllOf(testing::Gt(0.03F), testing::Lt(0.11F)));
+}
+
+TEST_F(Landscape, FlowersGrowOnlyWhenAskedFor) {
+  const auto reddest = [&](int flowers) {
+    write_bowl("", fmt::format(R"(, "layers": [{{"type": "grass", "color": [0, 0.2, 0], "flowers": {}}}])", flowers));
+    return color_of(from_above(90, 6).with("size", 64).with("samples", 2)).r;
+  };
+  EXPECT_EQ(reddest(0), 0);
+  EXPECT_GT(reddest(1), 2e-4);
+}
+
+TEST_F(Landscape, DunesAreSandyByDefault) {
+  write_terrain(R"("size": 65, "extent": 256, "height": "dunes", "nodes": {"flat": {"type": "constant", "value": 0},
+      "dunes": {"type": "dunes", "input": "flat", "wavelength": 100, "height": 8, "sand": 1}})");
+  const vec3 color = color_of(from_above(0, 200));
+  EXPECT_GT(color.r, color.g);
+  EXPECT_GT(color.b, 0.12F);
+}
+
+TEST_F(Landscape, ATerrainWithAColourIsShownInIt) {
+  write_bowl(R"(, "paint": {"type": "color", "color": [0.5, 0.25, 0.1]})", R"(, "color": "paint")");
+  EXPECT_TRUE(
+      is_near(color_of(from_above(90, 2, R"(, "materials": {"*": {"specular": 0}})")), {0.5, 0.25, 0.1}, 0.02F));
+}
+
+TEST_F(Landscape, ItsWaterAndModelsBlurWithItOnATurntable) {
+  folder_.write("tile.obj", "v -4 1 -4\nv -4 1 4\nv 4 1 4\nv 4 1 -4\nf 1 2 3 4\n");
+  // A red lake and green tiles, both in the east of black ground.
+  write_terrain(R"("size": 65, "extent": 256, "height": "ground", "layers": [{"type": "soil", "color": 0}], "nodes": {
+      "bowl": {"type": "radial", "center": [45, -45], "radius": 40, "amplitude": 20, "smooth": false},
+      "ground": {"type": "subtract", "a": 100, "b": "bowl"},
+      "lake": {"type": "lakes", "input": "ground"},
+      "plot": {"type": "radial", "center": [45, 45], "radius": 38, "amplitude": 9},
+      "tiles": {"type": "scatter", "input": "ground", "spacing": 8, "density": "plot", "file": "tile.obj",
+                "tint": [0, 1, 0]}})");
+  const Value job =
+      from_above(0, 256, R"(, "materials": {"water": {"color": [0.8, 0, 0], "clarity": 0.01}})").with("samples", 128);
+  const Image still = render_outputs(job).at("1");
+  const Image blurred = render_outputs(job.with("turntable", 1).with("shutter", 1)).at("1");
+  const Rect west{0, 0, 8, 16};
+  EXPECT_LT(mean_color(still, west).r + mean_color(still, west).g, 1e-3);
+  // In a whole turn, each spends half of its time there.
+  EXPECT_NEAR(mean_color(blurred, west).r / mean_color(still).r, 1, 0.1);
+  EXPECT_NEAR(mean_color(blurred, west).g / mean_color(still).g, 1, 0.1);
 }
 
 TEST_F(Landscape, AShaderGraphReadsANodeAsAnAttribute) {
@@ -119,7 +166,8 @@ TEST_F(Landscape, ModelsTooSmallToSeeAreThinnedButCoverAsMuchAndVaryInColour) {
   folder_.write("tile.obj", "v -.5 1 -.5\nv -.5 1 .5\nv .5 1 .5\nv .5 1 -.5\nf 1 2 3 4\n");
   write_terrain(R"("size": 65, "extent": 1024, "height": "flat", "layers": [{"type": "soil", "color": 0}], "nodes": {
       "flat": {"type": "constant", "value": 0},
-      "tiles": {"type": "scatter", "input": "flat", "spacing": 4, "file": "tile.obj", "scale": 1}})");
+      "tiles": {"type": "scatter", "input": "flat", "spacing": 4, "file": "tile.obj", "scale": 1,
+                "variation": 1}})");
   const auto seen_at = [&](float dicing_rate) {
     return color_of(
                from_above(0, 500, fmt::format(R"(, "size": 64, "subdivision": {{"dicing_rate": {}}})", dicing_rate)))

@@ -96,5 +96,20 @@ TEST(TerrainMesh, WaterStaysLevelUpToAShoreBetweenSamples) {
   for (const glm::vec3& position : water.positions) ASSERT_NEAR(position.y, 4.3, 1e-5);
 }
 
+RC_GTEST_PROP(TerrainMaps, FindTheDistanceToALineBetweenSamples, ()) {
+  const auto pick = [] { return static_cast<float>(*rc::gen::resize(100, rc::gen::inRange(0, 1000))) / 1000; };
+  const float angle = 4 * pick();
+  const glm::vec2 through(3 + pick(), 4);
+  const auto distance = [&](glm::vec2 place) {
+    return std::abs(glm::dot(place - through, glm::vec2(std::cos(angle), std::sin(angle))));
+  };
+  Image image(Rect::of({9, 9}), 2);
+  for (int i = 0; i < 81; ++i) image.at(1, i % 9, i / 9) = distance(glm::ivec2(i % 9, i / 9));
+  const TerrainContents contents{.samples = {9, 9}, .has_color = false, .attributes = {"road.distance"}};
+  const TerrainMaps maps({.extent = {8, 8}, .contents = to_stored(contents)}, {&image, 1});
+  for (const glm::vec2 place : {through, glm::vec2{2 + 4 * pick(), 2 + 4 * pick()}})
+    RC_ASSERT(std::abs(maps.value(1, place) - distance(place)) < 0.005F);
+}
+
 }  // namespace
 }  // namespace kiln
