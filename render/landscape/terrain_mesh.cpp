@@ -19,10 +19,16 @@ constexpr float kCellPixels = 2.5F;
 constexpr float kSplinePixels = 10;
 // A thumbnail gets the detail of a picture of this height, or the camera might end up below the ground.
 constexpr int kLeastRows = 256;
+// Radians. Finer pixels add no detail far outside the view, where a long lens would otherwise spend all its triangles.
+constexpr float kOffscreenPixel = 0.0015F;
 
-Dicing with_enough_rows(Dicing dicing) {
+Dicing suited_to_terrain(Dicing dicing) {
   const int factor = ceil_divide(kLeastRows, dicing.frame.height);
   dicing.frame = {dicing.frame.width * factor, dicing.frame.height * factor};
+  if (!dicing.camera.orthographic) {
+    const float pixel = 2 * dicing.camera.half_height / static_cast<float>(dicing.frame.height);
+    dicing.offscreen_scale = 1 + (dicing.offscreen_scale - 1) * std::max(kOffscreenPixel / pixel, 1.0F);
+  }
   return dicing;
 }
 
@@ -233,7 +239,7 @@ class BlockMesher {
 }  // namespace
 
 TerrainView::TerrainView(const Dicing& dicing, const glm::mat4x3& transform)
-    : dicing_(with_enough_rows(dicing)), target_(dicing_, {}, transform) {}
+    : dicing_(suited_to_terrain(dicing)), target_(dicing_, {}, transform) {}
 
 Mesh joined(std::vector<Mesh> pieces) {
   Mesh whole;

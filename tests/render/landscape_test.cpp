@@ -137,15 +137,16 @@ TEST_F(Landscape, ATerrainWithAColourIsShownInIt) {
 TEST_F(Landscape, ItsWaterAndModelsBlurWithItOnATurntable) {
   folder_.write("tile.obj", "v -4 1 -4\nv -4 1 4\nv 4 1 4\nv 4 1 -4\nf 1 2 3 4\n");
   // A red lake and green tiles, both in the east of black ground.
-  write_terrain(R"("size": 65, "extent": 256, "height": "ground", "layers": [{"type": "soil", "color": 0}], "nodes": {
+  write_terrain(R"("size": 65, "extent": 400, "height": "ground", "layers": [{"type": "soil", "color": 0}], "nodes": {
       "bowl": {"type": "radial", "center": [45, -45], "radius": 40, "amplitude": 20, "smooth": false},
       "ground": {"type": "subtract", "a": 100, "b": "bowl"},
       "lake": {"type": "lakes", "input": "ground"},
       "plot": {"type": "radial", "center": [45, 45], "radius": 38, "amplitude": 9},
       "tiles": {"type": "scatter", "input": "ground", "spacing": 8, "density": "plot", "file": "tile.obj",
                 "tint": [0, 1, 0]}})");
-  const Value job =
-      from_above(0, 256, R"(, "materials": {"water": {"color": [0.8, 0, 0], "clarity": 0.01}})").with("samples", 128);
+  const Value job = from_above(0, 256, R"(, "materials": {"water": {"color": [0.8, 0, 0], "clarity": 0.01}},
+                                         "subdivision": {"dicing_rate": 3})")
+                        .with("samples", 64);
   const Image still = render_outputs(job).at("1");
   const Image blurred = render_outputs(job.with("turntable", 1).with("shutter", 1)).at("1");
   const Rect west{0, 0, 8, 16};

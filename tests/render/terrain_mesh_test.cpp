@@ -20,9 +20,10 @@ Image hills(Size size) {
 }
 
 // It looks north.
-Mesh ground_from(const Image& heights, const glm::vec3& position, uint32_t max_triangles) {
+Mesh ground_from(const Image& heights, const glm::vec3& position, uint32_t max_triangles, float zoom = 1) {
   Dicing dicing{.frame = {256, 256}, .offscreen_scale = 4, .max_triangles = max_triangles};
   dicing.camera.transform[3] = position;
+  dicing.camera.half_height /= zoom;
   const TerrainView view(dicing, glm::mat4x3(1));
   return terrain_meshes(TerrainMaps({.extent = kExtent}, {&heights, 1}), &view).ground;
 }
@@ -72,6 +73,13 @@ TEST(TerrainMesh, TrianglesGrowWithDistanceAndOutsideTheView) {
   EXPECT_GT(area_near(-320), 10 * area_near(-60));
   EXPECT_GT(area_near(320), 3 * area_near(-320));
   EXPECT_LT(mesh.triangles.size(), 2 * 2000 * 1500 / 8);
+}
+
+TEST(TerrainMesh, ALongLensSpendsItsTrianglesOnWhatItSees) {
+  const Mesh mesh = ground_from(hills({2000, 1500}), {0, 0, 3000}, 400'000, 100);
+  const auto at_middle = [&](const glm::uvec3& corners) { return glm::length(mesh.positions[corners.x]); };
+  // Shared evenly, the triangles would each cover 1.6 square metres.
+  EXPECT_LT(area_of(mesh, std::ranges::min(mesh.triangles, {}, at_middle)), 0.5);
 }
 
 TEST(TerrainMesh, WithoutAViewEachSampleIsAVertex) {
