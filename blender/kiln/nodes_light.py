@@ -9,6 +9,7 @@ import numpy as np
 from .context import Export
 from .node_rule import NodeRule, Parameters
 from .nodes_convert import texture_mapping
+from .sky_picture import SkyError, sky_picture
 
 # What Cycles gives in place of a profile that it lacks.
 NO_PROFILE = 100
@@ -16,11 +17,22 @@ NO_PROFILE = 100
 LEAST_SUN_SIZE = 0.0005
 
 
+def _hosek_wilkie(export: Export, node: bpy.types.Node, parameters: Parameters, where: str) -> None:
+    vector = parameters.get("vector", {"type": "texture_coordinate", "output": "generated"})
+    parameters.clear()
+    parameters |= {"type": "environment_texture", "vector": vector, "color_space": "linear"}
+    try:
+        parameters["file"] = str(sky_picture(node, export.folder))
+    except SkyError as error:
+        export.problem(where, f"Blender could not draw its Hosek / Wilkie sky: {error}")
+
+
 def _sky(export: Export, node: bpy.types.Node, parameters: Parameters, where: str) -> None:
     if node.sky_type == "HOSEK_WILKIE":
-        export.problem(where, "the Hosek / Wilkie sky is not supported; choose another type in its Sky Texture")
-    renamed = {"nishita": "single_scattering", "hosek_wilkie": "preetham"}
-    parameters["sky_type"] = renamed.get(parameters["sky_type"], parameters["sky_type"])
+        _hosek_wilkie(export, node, parameters, where)
+        return
+    if node.sky_type == "NISHITA":
+        parameters["sky_type"] = "single_scattering"
     # Cycles rounds the disc's solid angle so coarsely that the smallest sun gives half of its light.
     cosine = math.cos(max(node.sun_size, LEAST_SUN_SIZE) / 2)
     parameters["sun_intensity"] *= (1 - cosine) / (1 - float(np.float32(cosine)))

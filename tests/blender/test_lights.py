@@ -223,11 +223,10 @@ class World(Lit):
         mapping.rotation = (0.3, 0, 1)
         self.assertIn('world "World": the Texture Mapping', "".join(self.problems()))
 
-    def test_preethams_sky_matches_and_hosek_wilkies_is_a_problem(self) -> None:
-        self.sky(1, sky_type="PREETHAM", sun_direction=(0.48, 0.64, 0.6), turbidity=4)
-        self.check()
-        self.sky(1, sky_type="HOSEK_WILKIE")
-        self.assertRegex("".join(self.problems()), 'world "World": the Hosek')
+    def test_preethams_and_hosek_wilkies_skies_match(self) -> None:
+        for kind in ("PREETHAM", "HOSEK_WILKIE"):
+            self.sky(1, sky_type=kind, sun_direction=(0.48, 0.64, 0.6), turbidity=4, ground_albedo=0.7)
+            self.check(kind)
 
     def test_each_kind_of_ray_can_see_its_own_world(self) -> None:
         def build(g: harness.Graph) -> Any:
