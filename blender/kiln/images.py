@@ -15,6 +15,7 @@ import bpy
 import numpy as np
 
 if TYPE_CHECKING:
+    from .arrays import Array
     from .context import Export, Json
 
 # Blender converts a picture in any other space.
@@ -188,16 +189,21 @@ def _from_pixels(export: Export, image: bpy.types.Image, space: str | None) -> J
 
 
 def _write_pixels(image: bpy.types.Image, path: Path) -> None:
-    """As a DDS file, which is only a header and rows of numbers."""
     width, height = image.size
     given = np.empty((height, width, image.channels), np.float32)
     image.pixels.foreach_get(given.ravel())
-    dxgi_format = {1: 41, 3: 6, 4: 2}[image.channels] if image.is_float else 28
+    write_dds(given, path, as_bytes=not image.is_float)
+
+
+def write_dds(pixels: Array, path: Path, *, as_bytes: bool = False) -> None:
+    """Such a file is only a header and rows of numbers. The bottom row is given first."""
+    height, width, channels = pixels.shape
+    dxgi_format = 28 if as_bytes else {1: 41, 3: 6, 4: 2}[channels]
     header = struct.pack("<4s4I56x2I4s20xI16x", b"DDS ", 124, 0x1007, height, width, 32, 4, b"DX10", 0x1000)
     with path.open("wb") as file:
         file.write(header + struct.pack("<5I", dxgi_format, 3, 0, 1, 0))
-        for row in given[::-1]:
-            file.write((row if image.is_float else np.rint(row * 255).astype(np.uint8)).tobytes())
+        for row in pixels[::-1]:
+            file.write((np.rint(row * 255).astype(np.uint8) if as_bytes else row).tobytes())
 
 
 def _write_linear(image: bpy.types.Image, path: Path) -> None:

@@ -12,7 +12,16 @@ from typing import Any
 
 import bpy
 
-from . import nodes_convert, nodes_images, nodes_input, nodes_light, nodes_patterns, nodes_shaders, nodes_volumes
+from . import (
+    nodes_convert,
+    nodes_images,
+    nodes_input,
+    nodes_light,
+    nodes_patterns,
+    nodes_shaders,
+    nodes_volumes,
+    point_density,
+)
 from .context import Export, named
 from .node_rule import NodeRule, Parameters, finite, name_of
 from .node_tree import Origin, Scope
@@ -25,6 +34,7 @@ RULES: dict[str, NodeRule] = {
     **nodes_patterns.NODES,
     **nodes_shaders.NODES,
     **nodes_volumes.NODES,
+    **point_density.NODES,
 }
 
 # A number, three numbers, or a node.

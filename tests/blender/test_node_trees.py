@@ -3,10 +3,12 @@
 import math
 import unittest
 from itertools import product
+from unittest import mock
 
 import bpy
 
 import harness
+from kiln.shader_nodes import RULES
 from test_converter_nodes import color, slope, vector, waves
 
 
@@ -189,10 +191,11 @@ class Problems(harness.Case):
         (problem,) = self.problems_of(lambda g: group(g, "Shader", lambda inner, _: unsupported(inner)))
         self.assertRegex(problem, r'^material "Wood": .*"Ray Portal BSDF".* is not supported$')
 
-    @unittest.skipUnless(hasattr(bpy.types, "ShaderNodeTexPointDensity"), "this Blender has no Point Density node")
     def test_a_node_that_kiln_does_not_know_is_reported_by_its_name(self):
-        problems = self.problems_of(lambda g: g.node("TexPointDensity", name="Dust"))
-        self.assertEqual(problems, ['material "Wood": the Point Density node "Dust" is not supported'])
+        with mock.patch.dict(RULES):
+            del RULES["ShaderNodeWireframe"]
+            problems = self.problems_of(lambda g: g.node("Wireframe", name="Ink"))
+        self.assertEqual(problems, ['material "Wood": the Wireframe node "Ink" is not supported'])
 
     @unittest.skipIf(bpy.app.version < (5, 0), "menus came with Blender 5")
     def test_a_menu_behind_an_output_for_cycles_alone_is_reported_with_its_remedy(self):
