@@ -55,7 +55,7 @@ JobFile::JobFile(const std::filesystem::path& file, const std::vector<std::strin
     folder_ = file.parent_path();
     std::string content = log.read_text(file);
     if (!looks_like_job(file, content)) {
-      throw InputError("{}: expected a JSON job file, a .blend file, or a model ending in {}", shown(file),
+      throw InputError("{}: expected a JSON job file, a .blend or .vdb file, or a model ending in {}", shown(file),
                        model_extensions());
     }
     written_ = text_.emplace(file, std::move(content), JsonText::RepeatedKeys::kRefused).root();

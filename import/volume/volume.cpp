@@ -2,7 +2,6 @@
 
 #include "core/read_file.h"
 #include "core/suggest.h"
-#include "scene/finite.h"
 
 namespace kiln {
 
@@ -15,7 +14,6 @@ void VolumeBuilder::add(const std::string& name, const std::function<Voxels()>& 
     const auto widen = [&](Bounds& bounds, double margin) {
       const Bounds own = bounds_of(voxels, margin);
       if (own.empty()) return;
-      if (!all_finite(own.corners())) throw InputError("its voxels are too large, or too far away");
       bounds.include(own.low);
       bounds.include(own.high);
     };

@@ -4,6 +4,7 @@
 #include <glm/glm.hpp>
 
 #include "core/error.h"
+#include "scene/finite.h"
 #include "scene/grid_blob.h"
 
 namespace kiln {
@@ -25,12 +26,18 @@ std::span<const float> channel_of(const Voxels& voxels, size_t leaf, int channel
       .subspan((leaf * voxels.channels + channel) * Voxels::kLeafVoxels, Voxels::kLeafVoxels);
 }
 
-// Visits the values of the first channel, each with the number of voxels that have it.
+bool is_sound(float value) { return std::abs(value) <= GridTables::kLargestValue; }
+
+// Visits the sound values of the first channel, each with the number of voxels that have it.
 template <class Visit>
 void for_each_value(const Voxels& voxels, const Visit& visit) {
-  for (const Voxels::Tile& tile : voxels.tiles) visit(tile.value.x, std::pow(tile.side, 3));
+  for (const Voxels::Tile& tile : voxels.tiles) {
+    if (is_sound(tile.value.x)) visit(tile.value.x, std::pow(tile.side, 3));
+  }
   for (size_t leaf = 0; leaf < voxels.leaves.size(); ++leaf) {
-    for (const float value : channel_of(voxels, leaf, 0)) visit(value, 1.0);
+    for (const float value : channel_of(voxels, leaf, 0)) {
+      if (is_sound(value)) visit(value, 1.0);
+    }
   }
 }
 
@@ -64,7 +71,7 @@ Voxels voxels_of_dense(const VoxelLayout& layout, const glm::ivec3& size, std::s
 bool repair(Voxels& voxels) {
   bool repaired = false;
   change_values(voxels, [&](float& value) {
-    if (std::abs(value) <= GridTables::kLargestValue) return;
+    if (is_sound(value)) return;
     value = 0;
     repaired = true;
   });
@@ -98,8 +105,11 @@ Bounds bounds_of(const Voxels& voxels, double margin) {
   }
   if (indices.empty()) return indices;
   Bounds bounds;
-  for (const glm::vec3& corner : Bounds{indices.low - margin, indices.high + margin}.corners())
-    bounds.include(voxels.transform * glm::dvec4(corner, 1));
+  for (const glm::vec3& corner : Bounds{indices.low - margin, indices.high + margin}.corners()) {
+    const glm::dvec3 placed = voxels.transform * glm::dvec4(corner, 1);
+    if (!all_finite(glm::vec3(placed))) throw InputError("its voxels are too large, or too far away");
+    bounds.include(placed);
+  }
   return bounds;
 }
 

@@ -49,7 +49,7 @@ bool repair(Voxels& voxels);
 void level_set_to_fog(Voxels& voxels);
 
 // Around the centres of the voxels that differ from the background, moved out by `margin` voxels, in the object's
-// space.
+// space. Throws InputError if single precision cannot hold that.
 Bounds bounds_of(const Voxels& voxels, double margin);
 
 // Of the first channel's positive values.

@@ -52,9 +52,9 @@ Environment adjusted(const JobEnvironment& given, double turn) {
           .backdrop = given.backdrop};
 }
 
-Surroundings import_sky(const JobEnvironment& given, BlobSink& blobs, bool has_terrain) {
+Surroundings import_sky(const JobEnvironment& given, BlobSink& blobs) {
   const JobSky& sky = *given.sky;
-  Sky baked = bake_sky(sky, has_terrain);
+  Sky baked = bake_sky(sky);
   const glm::dvec3 to_sun = direction_towards(sky.azimuth + given.rotation, sky.elevation);
   if (baked.air) baked.air->to_sun = to_sun;
   Surroundings surroundings{.environment = adjusted(given, sky.azimuth - kPanoramaAzimuth)};
@@ -76,12 +76,12 @@ constexpr Declaration kEnvironmentDeclaration = kEnvironment.declaration;
 
 JobEnvironment JobEnvironment::from_stored(const Value& checked) { return kEnvironment.read(checked); }
 
-Surroundings import_environment(const JobEnvironment& given, const Staging& staging, bool has_terrain) {
+Surroundings import_environment(const JobEnvironment& given, const Staging& staging) {
   if (given.map && given.sky) refuse(staging.context, "environment", "give a map or a sky, not both");
   if (given.shader && (given.map || given.sky)) {
     refuse(staging.context, "environment", "a shader takes the place of a map or a sky");
   }
-  if (given.sky) return import_sky(given, staging.blobs, has_terrain);
+  if (given.sky) return import_sky(given, staging.blobs);
   Environment environment = adjusted(given, 0);
   if (given.map) environment.map = import_map(*given.map, staging);
   return {environment};

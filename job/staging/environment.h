@@ -38,7 +38,7 @@ struct Surroundings {
 };
 
 // Imports or bakes an environment that has its own light.
-Surroundings import_environment(const JobEnvironment& given, const Staging& staging, bool has_terrain);
+Surroundings import_environment(const JobEnvironment& given, const Staging& staging);
 
 // The studio, turned to suit a camera that looks from this azimuth, and adjusted by any "environment".
 Surroundings studio_environment(const Staging& staging, double camera_azimuth, float strength);

@@ -220,8 +220,10 @@ void import_terrain_object(const JobObject& object, const glm::dmat4& transform,
 
 JobEnvironment outdoor_environment(const Staging& staging, double camera_azimuth) {
   // Light from the side shows the relief.
-  const Value sky =
-      Value::object({{"elevation", 27}, {"azimuth", camera_azimuth - 75}, {"ground", glm::vec3(0.09F, 0.11F, 0.05F)}});
+  const Value sky = Value::object({{"elevation", 27},
+                                   {"azimuth", camera_azimuth - 75},
+                                   {"atmosphere", true},
+                                   {"ground", glm::vec3(0.09F, 0.11F, 0.05F)}});
   const auto usual = JobEnvironment::from_stored(check_object(kEnvironmentDeclaration, Value::object({{"sky", sky}})));
   JobEnvironment environment = staging.job.environment.value_or(usual);
   environment.sky = usual.sky;

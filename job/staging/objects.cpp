@@ -360,13 +360,15 @@ class ObjectImporter {
       if (!chosen->has("volume"))
         refuse(staging_.context, place_of(place, "material"), R"(expected a "graph" material with a "volume")");
     }
-    const auto files = std::make_shared<const VolumeFiles>(object, chosen, staging_);
+    const auto request = VolumeFiles::Request::of(object, chosen);
+    std::shared_ptr<const VolumeFiles>& files = volume_files_[request];
+    if (!files) files = std::make_shared<const VolumeFiles>(request, staging_);
     const auto stand_in = std::make_shared<Model>(rigid_model({box_around(files->bounds())}, {}));
     stand_in->file = object.file;
     imported_.volumes[stand_in->parts.data()] = files;
     imported_.objects.push_back({.model = stand_in,
                                  .transform = transform_of(object) * upright(object.up),
-                                 .materials = {materials_.add(files->material())}});
+                                 .materials = {materials_.add(chosen ? *chosen : files->material_for(object))}});
   }
 
   void expect_few_enough_instances() const {
@@ -405,6 +407,7 @@ class ObjectImporter {
       models_;
   // By shape and variant.
   std::map<std::pair<ObjectShape, int>, std::shared_ptr<Model>> shapes_;
+  std::map<VolumeFiles::Request, std::shared_ptr<const VolumeFiles>> volume_files_;
   ImportedObjects imported_;
   int32_t numbered_objects_ = 0;
 };

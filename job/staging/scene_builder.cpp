@@ -117,12 +117,11 @@ Surroundings SceneBuilder::surroundings() const {
     const glm::dmat3 view = camera_.at(1, *first_).orientation;
     const double azimuth = azimuth_of(view[2] - view[1] * view[2].y);
     if (is_outdoors())
-      return import_environment(outdoor_environment(staging_, azimuth), staging_, /*has_terrain=*/true)
-          .with(environment_options_);
+      return import_environment(outdoor_environment(staging_, azimuth), staging_).with(environment_options_);
     return studio_environment(staging_, azimuth, studio_strength_).with(environment_options_);
   }
   if (!staging_.job.environment) return {};
-  return import_environment(*staging_.job.environment, staging_, !first_->terrains.empty()).with(environment_options_);
+  return import_environment(*staging_.job.environment, staging_).with(environment_options_);
 }
 
 PosedScene SceneBuilder::pose(int frame) const {

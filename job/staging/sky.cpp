@@ -46,8 +46,8 @@ constexpr auto kSkyKeys = keys_of<JobSky>(
                           .help = "The colour of the land below the horizon"}),
     key<&JobSky::atmosphere>({.name = "atmosphere",
                               .type = Type::kBoolean,
-                              .help = "Whether its air also lies before the scene, so that distant things fade. By "
-                                      "default, if there is a terrain"}),
+                              .fallback = "false",
+                              .help = "Whether its air also lies before the scene, so that distant things fade"}),
     key<&JobSky::distance_scale>(
         {.name = "distance_scale",
          .fallback = "1",
@@ -61,7 +61,7 @@ constexpr Declaration kSkyDeclaration = kSky.declaration;
 
 JobSky JobSky::from_stored(const Value& checked) { return kSky.read(checked); }
 
-Sky bake_sky(const JobSky& sky, bool has_terrain) {
+Sky bake_sky(const JobSky& sky) {
   const glm::dvec3 to_sun = direction_towards(kPanoramaAzimuth, sky.elevation);
   const glm::dvec3 albedo = sky.ground;
   const Atmosphere air(to_sun, sky.haze, albedo);
@@ -75,8 +75,7 @@ Sky bake_sky(const JobSky& sky, bool has_terrain) {
   const double scale =
       kIrradiance / glm::dot(kLuminance, glm::mix(0.55, 1.0, height) * air.sunlight() + sky_weight * skylight);
   // Aerial perspective reads the horizon from the map, so the row below that must hold none of the ground.
-  const bool has_air = sky.atmosphere.value_or(has_terrain);
-  const double margin = has_air ? std::numbers::pi / kMapHeight : 0;
+  const double margin = sky.atmosphere ? std::numbers::pi / kMapHeight : 0;
   const auto radiance = [&](const glm::dvec3& direction) {
     if (direction.y >= 0) return scale * above(direction);
     const double haze = std::exp(std::min(direction.y + margin, 0.0) / kHazeDepth);
@@ -84,7 +83,7 @@ Sky bake_sky(const JobSky& sky, bool has_terrain) {
     return scale * glm::mix(ground, above(glm::normalize(glm::dvec3(direction.x, 0, direction.z))), haze);
   };
   Sky baked{.map = bake_panorama(kMapHeight, radiance, Symmetry::kMirrored), .irradiance = scale * air.sunlight()};
-  if (has_air) baked.air.emplace(air.near_ground(sky.distance_scale)).ground = scale * ground;
+  if (sky.atmosphere) baked.air.emplace(air.near_ground(sky.distance_scale)).ground = scale * ground;
   return baked;
 }
 

@@ -18,7 +18,7 @@ struct JobSky {
   double haze = 0;
   float sun_angle = 0;
   glm::vec3 ground{0};
-  std::optional<bool> atmosphere;
+  bool atmosphere = false;
   double distance_scale = 0;
 };
 
@@ -32,6 +32,6 @@ struct Sky {
 };
 
 // Its brightness suits an exposure of zero at any time of day.
-Sky bake_sky(const JobSky& sky, bool has_terrain);
+Sky bake_sky(const JobSky& sky);
 
 }  // namespace kiln

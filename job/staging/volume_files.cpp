@@ -2,12 +2,11 @@
 
 #include <fmt/format.h>
 
-#include <deque>
 #include <numbers>
 
+#include "core/read_file.h"
 #include "core/suggest.h"
 #include "import/files.h"
-#include "import/volume/vdb_file.h"
 #include "import/volume/volume.h"
 #include "shaders/families.h"
 
@@ -56,45 +55,55 @@ std::optional<std::string> heat_among(std::span<const VdbGrid> grids) {
   return std::nullopt;
 }
 
-Voxels read_as_fog(const VdbFile& file, const std::string& name) {
-  Voxels voxels = file.read(name);
-  if (voxels.is_level_set) level_set_to_fog(voxels);
-  return voxels;
-}
-
-// Measures a grid, and widens the bounds to hold it.
-VoxelMeasure survey(const VdbFile& file, const std::string& name, int power, Bounds& bounds) {
-  if (!has_grid(file.grids(), name)) return {};
-  Voxels voxels = reading("grid " + in_quotes(name), [&] { return read_as_fog(file, name); });
-  repair(voxels);
-  if (const Bounds own = bounds_of(voxels, 0.5); !own.empty()) {
-    bounds.include(own.low);
-    bounds.include(own.high);
-  }
-  return measure(voxels, power);
-}
-
 // An attribute needs a name.
 std::string attribute_for(const std::string& grid) { return grid.empty() ? "density" : grid; }
 
-bool reads_grid(const std::string& material, const std::string& grid) {
-  const bool is_usual = grid == "density" || grid == "color" || grid == "flame" || grid == "temperature";
-  return material.find(':' + Value(attribute_for(grid)).dump()) != std::string::npos ||
-         (is_usual && material.find(R"("volume_info")") != std::string::npos);
+// The grids that some part of a graph reads.
+void find_grid_names(const Value& part, std::set<std::string>& names) {
+  if (part.is_list()) {
+    for (const Value& item : part.items()) find_grid_names(item, names);
+  }
+  if (!part.is_object()) return;
+  if (part["type"] == "volume_info") names.insert({"color", "density", "flame", "temperature"});
+  for (const auto& [key, inner] : part.entries()) {
+    const bool is_unused = key == "temperature_attribute" && part["blackbody_intensity"] == 0;
+    if (inner.is_text() && (key == "attribute_name" || key.ends_with("_attribute")) && !is_unused)
+      names.insert(inner.text());
+    find_grid_names(inner, names);
+  }
 }
 
 }  // namespace
 
-VolumeFiles::VolumeFiles(const JobObject& object, const std::optional<Value>& material, const Staging& staging)
-    : staging_(staging),
-      pattern_(object.file),
-      interpolation_(object.interpolation),
-      material_(material.value_or(Value())) {
-  for (const auto& [number, file] : find_numbered_files(pattern_)) files_[number - object.frame_offset] = file;
-  if (files_.empty()) files_[1] = pattern_;
-  material ? choose_grids() : choose_material(object, object.scale);
-  if (bounds_.empty()) throw InputError("{}: its grids are empty", shown(pattern_));
-  if (!is_sequence()) still_ = store(files_.begin()->second);
+VolumeFiles::Request VolumeFiles::Request::of(const JobObject& object, const std::optional<Value>& material) {
+  Request request{object.file, object.frame_offset, object.interpolation};
+  if (material) {
+    find_grid_names(*material, request.attributes.emplace());
+  } else {
+    request.density = object.grid;
+    request.wants_heat = object.fire > 0;
+  }
+  return request;
+}
+
+VolumeFiles::VolumeFiles(Request request, const Staging& staging) : staging_(staging), request_(std::move(request)) {
+  for (const auto& [number, file] : find_numbered_files(request_.pattern))
+    files_[number - request_.frame_offset] = file;
+  if (files_.empty()) files_[1] = request_.pattern;
+  for (const std::filesystem::path& path : samples()) {
+    reading(shown(path), [&] {
+      NamedVoxels grids = survey(VdbFile(path));
+      if (!is_sequence()) still_ = store(path, std::move(grids));
+    });
+  }
+  if (!bounds_.empty()) return;
+  const std::string name = shown(request_.pattern);
+  if (!chosen_.empty()) throw InputError("{}: its grids are empty", name);
+  if (unread_.empty()) throw InputError("{}: it has no grid of numbers or vectors", name);
+  throw InputError(
+      "{}: {}; it has {}", name,
+      request_.attributes ? "its material reads none of its grids" : "it has no grid of density or of heat",
+      fmt::join(unread_, ", "));
 }
 
 std::vector<std::filesystem::path> VolumeFiles::samples() const {
@@ -104,87 +113,91 @@ std::vector<std::filesystem::path> VolumeFiles::samples() const {
   return paths;
 }
 
-// Programs differ a thousandfold in their units of length, density and heat, so the look is set by what the grids hold.
-void VolumeFiles::choose_material(const JobVolume& look, const glm::dvec3& scale) {
-  std::optional<std::string> density;
-  std::optional<std::string> heat;
-  double thickness = 0;
-  std::vector<VoxelMeasure> fires;
-  for (const std::filesystem::path& path : samples()) {
-    reading(shown(path), [&] {
-      const VdbFile file(path);
-      if (!density) density = density_among(file.grids(), look.grid);
-      if (!heat && look.fire > 0) heat = heat_among(file.grids());
-      const VoxelMeasure smoke = density ? survey(file, *density, 1, bounds_) : VoxelMeasure();
-      thickness = std::max(thickness, smoke.most * smoke.depth);
-      if (heat) fires.push_back(survey(file, *heat, 4, bounds_));
-    });
+void VolumeFiles::choose_grids(std::span<const VdbGrid> grids) {
+  // A simulation's first or last files may hold nothing.
+  if (!request_.attributes && !grids.empty()) {
+    if (!density_) density_ = density_among(grids, request_.density);
+    if (!heat_ && request_.wants_heat) heat_ = heat_among(grids);
   }
-  if (!density && !heat) throw InputError("{}: it has no grid of density or of heat", shown(pattern_));
-  double hottest = 0;
-  double glow = 0;
-  for (const VoxelMeasure& fire : fires) hottest = std::max<double>(hottest, fire.most);
-  for (const VoxelMeasure& fire : fires) glow = std::max(glow, fire.depth * std::pow(fire.most / hottest, 4));
-
-  const double metres = std::max(std::cbrt(std::abs(scale.x * scale.y * scale.z)), 1e-9);
-  Value shader = Value::object({{"type", "principled_volume"},
-                                {"color", look.color.value_or(glm::vec3(glow > 0 ? 0.25F : 0.95F))},
-                                {"anisotropy", look.anisotropy},
-                                {"density", thickness > 0 ? look.density * kUsualDepth / (thickness * metres) : 0},
-                                {"density_attribute", attribute_for(density.value_or(""))}});
-  if (density) grids_.insert(*density);
-  if (glow > 0) {
-    grids_.insert(*heat);
-    const double tint = look.fire * kUsualGlow / (glow * metres * kStefanBoltzmann * std::pow(look.temperature, 4));
-    shader = shader.with("blackbody_intensity", 1)
-                 .with("blackbody_tint", tint)
-                 .with("temperature", look.temperature / hottest)
-                 .with("temperature_attribute", *heat);
+  for (const VdbGrid& grid : grids) {
+    if (request_.attributes ? request_.attributes->contains(attribute_for(grid.name))
+                            : grid.name == density_ || grid.name == heat_) {
+      chosen_.insert(grid.name);
+    } else {
+      unread_.insert(in_quotes(grid.name));
+    }
   }
-  material_ = reading(shown(pattern_), [&] {
-    return check_variant(material_family, Value::object({{"type", "graph"}, {"volume", shader}}));
-  });
 }
 
-void VolumeFiles::choose_grids() {
-  const std::string text = material_.dump();
-  std::set<std::string> unread;
-  for (const std::filesystem::path& path : samples()) {
-    reading(shown(path), [&] {
-      const VdbFile file(path);
-      for (const VdbGrid& grid : file.grids()) {
-        if (!reads_grid(text, grid.name)) {
-          unread.insert(in_quotes(grid.name));
-          continue;
-        }
-        grids_.insert(grid.name);
-        survey(file, grid.name, 1, bounds_);
-      }
-    });
+// Chooses among a file's grids, measures them, and widens the bounds to hold them.
+VolumeFiles::NamedVoxels VolumeFiles::survey(const VdbFile& file) {
+  choose_grids(file.grids());
+  NamedVoxels grids = read(file);
+  for (const auto& [name, voxels] : grids) {
+    if (name == density_) smokes_.push_back(measure(voxels, 1));
+    if (name == heat_) fires_.push_back(measure(voxels, 4));
+    const Bounds own = reading("grid " + in_quotes(name), [&, &grid = voxels] { return bounds_of(grid, 0.5); });
+    if (own.empty()) continue;
+    bounds_.include(own.low);
+    bounds_.include(own.high);
   }
-  if (grids_.empty())
-    throw InputError("{}: its material reads none of its grids: {}", shown(pattern_), fmt::join(unread, ", "));
+  return grids;
+}
+
+// Programs differ a thousandfold in their units of length, density and heat, so the look is set by what the grids hold.
+Value VolumeFiles::material_for(const JobObject& object) const {
+  double thickness = 0;
+  double hottest = 0;
+  double glow = 0;
+  for (const VoxelMeasure& smoke : smokes_) thickness = std::max(thickness, smoke.most * smoke.depth);
+  for (const VoxelMeasure& fire : fires_) hottest = std::max<double>(hottest, fire.most);
+  for (const VoxelMeasure& fire : fires_) {
+    if (fire.most > 0) glow = std::max(glow, fire.depth * std::pow(fire.most / hottest, 4));
+  }
+
+  const double metres = std::max(std::cbrt(std::abs(object.scale.x * object.scale.y * object.scale.z)), 1e-9);
+  Value shader = Value::object({{"type", "principled_volume"},
+                                {"color", object.color.value_or(glm::vec3(glow > 0 ? 0.25F : 0.95F))},
+                                {"anisotropy", object.anisotropy},
+                                {"density", thickness > 0 ? object.density * kUsualDepth / (thickness * metres) : 0},
+                                {"density_attribute", attribute_for(density_.value_or(""))}});
+  if (glow > 0) {
+    const double tint = object.fire * kUsualGlow / (glow * metres * kStefanBoltzmann * std::pow(object.temperature, 4));
+    shader = shader.with("blackbody_intensity", 1)
+                 .with("blackbody_tint", tint)
+                 .with("temperature", object.temperature / hottest)
+                 .with("temperature_attribute", *heat_);
+  }
+  return reading(shown(request_.pattern), [&] {
+    return check_variant(material_family, Value::object({{"type", "graph"}, {"volume", shader}}));
+  });
 }
 
 std::shared_ptr<const VolumeFiles::Frame> VolumeFiles::at(int frame) const {
   if (still_) return still_;
   const auto file = files_.find(std::clamp(frame, files_.begin()->first, last_frame()));
-  if (file == files_.end()) throw InputError("{}: the file for frame {} is missing", shown(pattern_), frame);
-  return store(file->second);
+  if (file == files_.end()) throw InputError("{}: the file for frame {} is missing", shown(request_.pattern), frame);
+  return reading(shown(file->second), [&] { return store(file->second, read(VdbFile(file->second))); });
 }
 
-std::shared_ptr<const VolumeFiles::Frame> VolumeFiles::store(const std::filesystem::path& path) const {
-  staging_.log.note(path);
-  return reading(shown(path), [&] {
-    const VdbFile file(path);
-    VolumeBuilder builder(interpolation_, staging_.blobs,
-                          [&](std::string_view warning) { staging_.log.warn(path, warning); });
+VolumeFiles::NamedVoxels VolumeFiles::read(const VdbFile& file) const {
+  NamedVoxels grids;
+  for (const std::string& name : chosen_) {
     // A shader ignores a grid that is missing, but one that a frame lacks must count as empty.
-    for (const std::string& name : grids_)
-      builder.add(attribute_for(name),
-                  [&] { return has_grid(file.grids(), name) ? read_as_fog(file, name) : Voxels(); });
-    return std::make_shared<const Frame>(Frame{builder.box(), builder.grids()});
-  });
+    Voxels& voxels = grids[name];
+    if (has_grid(file.grids(), name)) voxels = reading("grid " + in_quotes(name), [&] { return file.read(name); });
+    if (voxels.is_level_set) level_set_to_fog(voxels);
+  }
+  return grids;
+}
+
+std::shared_ptr<const VolumeFiles::Frame> VolumeFiles::store(const std::filesystem::path& path,
+                                                             NamedVoxels grids) const {
+  staging_.log.note(path);
+  VolumeBuilder builder(request_.interpolation, staging_.blobs,
+                        [&](std::string_view warning) { staging_.log.warn(path, warning); });
+  for (auto& grid : grids) builder.add(attribute_for(grid.first), [&] { return std::move(grid.second); });
+  return std::make_shared<const Frame>(Frame{builder.box(), builder.grids()});
 }
 
 int last_frame_of_volumes(const ImportedObjects& imported) {
@@ -196,13 +209,17 @@ int last_frame_of_volumes(const ImportedObjects& imported) {
 std::shared_ptr<const void> place_volumes(const ImportedObjects& imported, int frame, std::vector<PlacedPart>& parts,
                                           std::vector<GridSet>& grids) {
   if (imported.volumes.empty()) return nullptr;
-  const auto kept = std::make_shared<std::deque<std::pair<std::shared_ptr<const VolumeFiles::Frame>, Instance>>>();
+  const auto kept =
+      std::make_shared<std::map<const VolumeFiles*, std::pair<std::shared_ptr<const VolumeFiles::Frame>, Instance>>>();
   for (PlacedPart& placed : parts) {
     const auto volume = imported.volumes.find(placed.source);
     if (volume == imported.volumes.end()) continue;
-    const auto& [stored, traits] =
-        kept->emplace_back(volume->second->at(frame), Instance{.grids = static_cast<int32_t>(grids.size())});
-    grids.push_back(stored->grids);
+    auto& [stored, traits] = (*kept)[volume->second.get()];
+    if (!stored) {
+      stored = volume->second->at(frame);
+      traits.grids = static_cast<int32_t>(grids.size());
+      grids.push_back(stored->grids);
+    }
     placed.part = &stored->box;
     placed.traits = &traits;
     placed.moves = placed.moves || volume->second->is_sequence();

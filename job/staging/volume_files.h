@@ -3,19 +3,36 @@
 #include <filesystem>
 #include <map>
 #include <memory>
+#include <set>
 
+#include "import/volume/vdb_file.h"
 #include "job/staging/objects.h"
 
 namespace kiln {
 
-// A "volume" object's .vdb file, or its sequence of them.
+// A .vdb file, or a sequence of them, as some "volume" objects read it.
 class VolumeFiles {
  public:
-  // `material` is the checked one that the job gives it, if any. Throws InputError.
-  VolumeFiles(const JobObject& object, const std::optional<Value>& material, const Staging& staging);
+  // All that decides which voxels are stored. Objects for which it is the same share them.
+  struct Request {
+    // `material` is the checked one that the job gives the object, if any.
+    static Request of(const JobObject& object, const std::optional<Value>& material);
+    auto operator<=>(const Request&) const = default;
 
-  // The job's, or else one that suits its grids.
-  const Value& material() const { return material_; }
+    std::string pattern;
+    int frame_offset = 0;
+    GridSet::Interpolation interpolation{};
+    // The names that the job's material reads. Without one, the density and the heat are looked for.
+    std::optional<std::set<std::string>> attributes;
+    std::optional<std::string> density;
+    bool wants_heat = false;
+  };
+
+  // Throws InputError.
+  VolumeFiles(Request request, const Staging& staging);
+
+  // One that suits the grids, for an object to which the job gives none.
+  Value material_for(const JobObject& object) const;
   // Around several of its frames, so that a camera can be chosen that does not depend on which are rendered.
   const Bounds& bounds() const { return bounds_; }
   bool is_sequence() const { return files_.size() > 1; }
@@ -29,18 +46,22 @@ class VolumeFiles {
   std::shared_ptr<const Frame> at(int frame) const;
 
  private:
+  using NamedVoxels = std::map<std::string, Voxels>;
+
   std::vector<std::filesystem::path> samples() const;
-  void choose_material(const JobVolume& look, const glm::dvec3& scale);
-  void choose_grids();
-  std::shared_ptr<const Frame> store(const std::filesystem::path& path) const;
+  void choose_grids(std::span<const VdbGrid> grids);
+  NamedVoxels survey(const VdbFile& file);
+  NamedVoxels read(const VdbFile& file) const;
+  std::shared_ptr<const Frame> store(const std::filesystem::path& path, NamedVoxels grids) const;
 
   const Staging& staging_;
-  std::filesystem::path pattern_;
+  Request request_;
   // By the frame of the job.
   std::map<int, std::filesystem::path> files_;
-  GridSet::Interpolation interpolation_;
-  Value material_;
-  std::set<std::string> grids_;
+  std::set<std::string> chosen_, unread_;
+  std::optional<std::string> density_, heat_;
+  // One for each of the samples that has the grid.
+  std::vector<VoxelMeasure> smokes_, fires_;
   Bounds bounds_;
   std::shared_ptr<const Frame> still_;
 };

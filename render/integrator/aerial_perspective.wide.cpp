@@ -4,6 +4,7 @@
 
 #include "render/integrator/aerial_perspective.h"
 
+#include "render/integrator/volume_spans.h"
 #include "shaders/scattering/henyey_greenstein.h"
 #include "shaders/sky/atmospheres.h"
 
@@ -15,15 +16,15 @@ constexpr float kLeastHazedDensity = 8;
 constexpr uint32_t kFirstAirDimension = 3 << 25;
 // No shadow is followed further than this many times the scene's height.
 constexpr double kLongestShadow = 30;
+// Sunlit air of this radiance, under a sky of strength one, is always tested for shadow. Fainter air is now and then.
+constexpr float kSureGlow = 0.005F;
+constexpr float kMostThinning = 8;
 constexpr float kFarthest = 1e15F;
 constexpr float kTiny = 1e-20F;
 
 KILN_INLINE Color ratio(const Color& a, const Color& b) {
   return {a.x / max(b.x, kTiny), a.y / max(b.y, kTiny), a.z / max(b.z, kTiny)};
 }
-
-// The mean of exp(-x) from zero to `depth`.
-Float mean_decay(Float depth) { return select(depth < 0.01F, fma(depth, -0.5F, 1.0F), (1.0F - exp(-depth)) / depth); }
 
 // An amount of each layer, as a share of what lies at the bottom.
 struct Amounts {
@@ -44,7 +45,7 @@ class AirAlong {
   Amounts up_to(Float distance) const {
     const Float end = height_at(distance);
     const auto column = [&](float scale) {
-      return distance * exp(min(height_, end) / -scale) * mean_decay(abs(end - height_) / scale);
+      return distance * exp(min(height_, end) / -scale) * decayed_length(abs(end - height_) / scale, 1.0F);
     };
     return {column(air_.molecules.scale_height), column(air_.aerosols.scale_height)};
   }
@@ -94,61 +95,103 @@ Float shadowed_length(const Bounds& bounds, const glm::vec3& to_sun, const Paths
 // The sunlight of all the air has been added. This takes back an estimate of it from one point of each ray, for a
 // shadow ray to restore. So air that is wholly in the sun has no noise.
 void test_for_shadow(Wave& wave, const Paths& paths, const AirAlong& along, const Color& sun_glow, Float distance) {
-  const glm::vec3& to_sun = wave.context.world->scene().environment.air->to_sun;
+  const Environment& environment = wave.context.world->scene().environment;
+  const glm::vec3& to_sun = environment.air->to_sun;
   distance = min(distance, shadowed_length(wave.context.world->air_bounds(), to_sun, paths));
   const Float depth = max(average(along.extinction(along.up_to(distance))), kTiny);
-  const Float opacity = depth * mean_decay(depth);
-  const Float chance = min(2.0F * sqrt(opacity * average(paths.throughput)), 1.0F);
+  const Float opacity = depth * decayed_length(depth, 1.0F);
+  const Float worth = opacity * average(abs(paths.throughput * sun_glow));
+  const Float chance = min(sqrt(worth / (kSureGlow * average(Color(environment.color)))), 1.0F);
   const Float random = wave.sampler(paths.id).single(kFirstAirDimension + wave.bounce) / chance;
   const Mask lanes = paths.lanes & (random < 1.0F) & (opacity > 1e-5F);
   if (!any(lanes)) return;
 
-  // The point is chosen as if the air were even.
-  const Float remaining = max(1.0F - random * opacity, 1e-7F);
-  const Float place = distance * select(depth < 0.01F, random, -log(remaining) / depth);
-  const Float density = remaining * depth / (opacity * distance);
-  const Color radiance = paths.throughput * sun_glow * along.extinction(along.at(place)) *
-                         along.transmittance(along.up_to(place)) / (density * chance);
+  // The point is drawn as if there were one layer, with the same density at each end.
+  const auto extinction_at = [&](Float place) { return along.extinction(along.at(place)); };
+  const Float ends = max(average(extinction_at(0.0F)), kTiny) / max(average(extinction_at(distance)), kTiny);
+  const Float thinning = clamp(log(ends), -kMostThinning, kMostThinning);
+  const Float column = decayed_length(thinning, 1.0F);
+  const Float share = undecayed_length(thinning, column * undecayed_length(depth, random * opacity / depth));
+  const Float place = min(share, 1.0F) * distance;
+  const Float density = (1.0F - random * opacity) * depth * exp(-thinning * share) / (opacity * column * distance);
+  const Color radiance =
+      paths.throughput * sun_glow * extinction_at(place) * along.transmittance(along.up_to(place)) / (density * chance);
   wave.film.add(paths.id.pixel(), -wave.received(paths.id, radiance, wave.bounce + 1), 0.0F, lanes);
   wave.push_shadow(lanes, paths.id, {fma(paths.direction, place, paths.origin.position), to_sun}, kInfinity, radiance,
                    QueuedShadow::kNoStep, {.odds = 0.0F, .medium = Media::kAir, .passes = QueuedShadow::kAnyGlass});
 }
 
-void add_air(Wave& wave, int first, Mask lanes, Float distance) {
+Mask is_hazed(const Wave& wave, const Paths& paths) {
+  if (wave.bounce == 0) return paths.lanes;
+  return paths.lanes & (paths.density > kLeastHazedDensity) & !paths.id.was_guided();
+}
+
+Float height_of(const World& world, const Paths& paths) {
+  return max(paths.origin.position.y - static_cast<float>(world.air_bounds().low.y), 0.0F);
+}
+
+// Adds the light of the air up to a distance, and returns its transmittance. The sky's map already holds that light for
+// the rays that go `to_sky`, so only their shadows are left to find.
+Color cross_air(Wave& wave, const Paths& paths, Float distance, Mask to_sky) {
   const World& world = *wave.context.world;
   const Environment& environment = world.scene().environment;
-  const AerialPerspective& air = *environment.air;
-  Lanes<QueuedPath> stored = load_records(wave.paths.data() + first);
-  Paths paths = Paths::of(lanes, stored);
-  const Mask hits = distance < kInfinity;
-  const Mask descends = paths.direction.y < 0.0F;
-  if (wave.bounce > 0) {
-    paths.lanes &= (paths.density > kLeastHazedDensity) & !paths.id.was_guided() & (hits | !descends);
-  } else if (wave.context.transparent || environment.backdrop) {
-    paths.lanes &= hits;
-  }
-  if (!any(paths.lanes)) return;
-
-  const Float height = max(paths.origin.position.y - static_cast<float>(world.air_bounds().low.y), 0.0F);
-  const Mask meets_plain = descends & !hits;
-  distance = min(select(meets_plain, height / -paths.direction.y, distance), kFarthest);
-  const AirAlong along(air, height, paths.direction.y);
+  distance = min(distance, kFarthest);
+  const AirAlong along(*environment.air, height_of(world, paths), paths.direction.y);
   const Amounts crossed = along.up_to(distance);
   const Color kept = along.transmittance(crossed);
   const auto [of_sun, of_sky] = along.glow(world.environment(), paths.direction, crossed);
-
-  // The sky's map already holds all the air that lies before it.
-  const Mask ends = paths.lanes & (hits | descends);
-  const Color plain = select(meets_plain, kept * (air.ground * environment.color), Color(0.0F));
-  const Color radiance = paths.throughput * ((of_sun + of_sky) * (Color(1.0F) - kept) + plain);
-  wave.film.add(paths.id.pixel(), wave.received(paths.id, radiance, wave.bounce), 0.0F, ends);
-  if (air.sunlight != glm::vec3(0) && environment.options.casts_shadows)
+  const Color radiance = paths.throughput * (of_sun + of_sky) * (Color(1.0F) - kept);
+  wave.film.add(paths.id.pixel(), wave.received(paths.id, radiance, wave.bounce), 0.0F, paths.lanes & !to_sky);
+  if (environment.air->sunlight != glm::vec3(0) && environment.options.casts_shadows)
     test_for_shadow(wave, paths, along, of_sun, distance);
-  stored.throughput = select(ends, select(hits, paths.throughput * kept, Color(0.0F)), paths.throughput);
+  return kept;
+}
+
+// What will be put in such a hole has its own air before it.
+Mask hits_hole(const Wave& wave, int first, Mask hits) {
+  const Geometry& geometry = wave.context.world->geometry();
+  if ((geometry.any_flags & (Part::kHoldout | Part::kShadowCatcher)) == 0) return Mask::every(false);
+  const Int part = select(hits, load_records(wave.hits.data() + first).part, 0);
+  const Int flags = gather_records(geometry.parts.data(), part).flags;
+  return hits & (has_flag(flags, Part::kHoldout) | has_flag(flags, Part::kShadowCatcher));
+}
+
+void add_air(Wave& wave, int first, Mask lanes, Float distance) {
+  const World& world = *wave.context.world;
+  const Environment& environment = world.scene().environment;
+  Lanes<QueuedPath> stored = load_records(wave.paths.data() + first);
+  Paths paths = Paths::of(lanes, stored);
+  const Mask hits = lanes & (distance < kInfinity);
+  const Mask meets_plain = (paths.direction.y < 0.0F) & !hits;
+  paths.lanes = is_hazed(wave, paths);
+  if (wave.bounce > 0) {
+    // Light samples find the map's ground, so these rays must too.
+    paths.lanes &= !meets_plain;
+  } else {
+    paths.lanes &= !hits_hole(wave, first, hits);
+    if (wave.context.transparent || environment.backdrop) paths.lanes &= hits;
+  }
+  if (!any(paths.lanes)) return;
+
+  distance = select(meets_plain, height_of(world, paths) / -paths.direction.y, distance);
+  const Color passed = paths.throughput * cross_air(wave, paths, distance, !(hits | meets_plain));
+  if (const Mask on_plain = paths.lanes & meets_plain; any(on_plain)) {
+    const Color plain = passed * (environment.air->ground * environment.color);
+    wave.film.add(paths.id.pixel(), wave.received(paths.id, plain, wave.bounce), 0.0F, on_plain);
+    stored.throughput = select(on_plain, Color(0.0F), stored.throughput);
+  }
+  stored.throughput = select(paths.lanes & hits, passed, stored.throughput);
   store_records(wave.paths.data() + first, stored);
 }
 
 }  // namespace
+
+Color add_air_before_volume(Wave& wave, Paths paths, const Color& opacity, Float distance) {
+  paths.lanes = is_hazed(wave, paths);
+  if (!any(paths.lanes)) return Color(1.0F);
+  paths.throughput = paths.throughput * opacity;
+  return select(paths.lanes, cross_air(wave, paths, distance, Mask::every(false)), Color(1.0F));
+}
 
 void add_aerial_perspective(Wave& wave, std::span<const float> distances) {
   for (int first = 0; first < wave.paths.size(); first += kLanes)

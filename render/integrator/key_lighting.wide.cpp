@@ -51,8 +51,11 @@ void KeyLighting::show_shadow_on_background(Mask lanes, const Surface& surface) 
     chosen.shadow_length = select(takes, light.shadow_length, chosen.shadow_length);
   }
 
-  const auto& backdrop = world.scene().environment.backdrop;
-  const Color behind = backdrop ? Color(*backdrop) : sky(-surface.view, kCameraRay);
+  const Environment& environment = world.scene().environment;
+  Color behind = environment.backdrop ? Color(*environment.backdrop) : sky(-surface.view, kCameraRay);
+  // The air before it has been added, so it stands for the plain.
+  if (environment.air && !environment.backdrop)
+    behind = select(surface.view.y > 0.0F, Color(environment.air->ground * environment.color), behind);
   if (context_.transparent) uncovers_ |= lanes;
   show_unless_shadowed(lanes, context_.transparent ? Color(1.0F) : behind, chosen);
 }

@@ -1,5 +1,6 @@
 #include "render/integrator/volume_scatterer.h"
 
+#include "render/integrator/aerial_perspective.h"
 #include "shaders/scattering/henyey_greenstein.h"
 
 namespace kiln::KILN_ISA {
@@ -43,18 +44,19 @@ class VolumeScatterer {
       even_weight = even_span.throughput * walks_.to_even_sample.xyz *
                     segment_.even_transmittance(even.distance, found) * even.weight;
     }
-    add_emission(even, even_weight * even_span.emission);
 
     Vec2 random = sampler_.pair(wave_.volume_dimension(kScatterDimension));
     Vertex vertex = choose_vertex(even, even_weight * even_span.scattering, random.y);
+    const Color transmittance =
+        walks_.transmittance * segment_.spans.even_transmittance(segment_.list, kInfinity, paths_.lanes);
+    if (world_.scene().environment.air) add_air(vertex, transmittance);
+    add_emission(even, even_weight * even_span.emission);
     Float light_total = 0.0F;
     if (!world_.light_tables().clusters.empty() && any(segment_.scatters)) {
       if (world_.equiangular().has_lights()) sample_near_lamp();
       if (any(vertex.lanes)) light_total = sample_light(vertex);
     }
 
-    const Color transmittance =
-        walks_.transmittance * segment_.spans.even_transmittance(segment_.list, kInfinity, paths_.lanes);
     const Color passed = paths_.throughput * transmittance;
     // A camera ray splits, so that a volume adds no noise to what is behind it. The pilot pass records only whole
     // paths.
@@ -81,6 +83,13 @@ class VolumeScatterer {
     Float rough_density;
   };
 
+  // The vertex is drawn by what the volumes stop, so it stands for their distance.
+  void add_air(Vertex& vertex, const Color& transmittance) {
+    const Float distance = select(vertex.lanes, vertex.distance, segment_.spans.at(segment_.list).start);
+    through_air_ = add_air_before_volume(wave_, paths_, Color(1.0F) - transmittance, distance);
+    vertex.weight = vertex.weight * through_air_;
+  }
+
   void add_emission(const VolumeSegment::EvenSample& even, const Color& sampled) {
     Color radiance = walks_.emission + select(even.is_alone, Color(0.0F), sampled);
     const Lanes<VolumeSpan> span = segment_.spans.at(segment_.list);
@@ -92,7 +101,7 @@ class VolumeScatterer {
                   Color(seen(span.extinction.x), seen(span.extinction.y), seen(span.extinction.z));
     }
     if (const Mask lit = paths_.lanes & is_lit(radiance); any(lit))
-      wave_.add_found(lit, paths_.id, radiance, wave_.bounce);
+      wave_.add_found(lit, paths_.id, radiance * through_air_, wave_.bounce);
   }
 
   // Between the closed form's place and the walk's.
@@ -161,7 +170,7 @@ class VolumeScatterer {
             .chances_of(receiver, weigh_lights(receiver).total, wave_.context.guiding, sample.choice.emitter)
             .emitter;
     const Color weight =
-        walks_.to_equiangular_sample.xyz * segment_.even_transmittance(distance, lanes) / sample.density;
+        through_air_ * walks_.to_equiangular_sample.xyz * segment_.even_transmittance(distance, lanes) / sample.density;
 
     segment_.spans.for_each(segment_.list, lanes, [&](const Lanes<VolumeSpan>& span, Int /*index*/, Mask within) {
       within &= has_flag(span.flags, VolumeSpan::kScatters) & (distance >= span.start) & (distance < span.end);
@@ -251,6 +260,7 @@ class VolumeScatterer {
   Sampler sampler_;
   EquiangularSampler::Stretch stretch_;
   Float lamp_total_ = 0.0F;
+  Color through_air_{1.0F};
 };
 
 }  // namespace

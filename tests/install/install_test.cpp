@@ -109,6 +109,13 @@ TEST_F(Installed, ReadsRarerPicturesWithItsOwnModule) {
   EXPECT_THAT(outcome.errors, HasSubstr(installed("bin/../lib/kiln/libkiln_openimageio.so")));
 }
 
+TEST_F(Installed, ReadsVolumesWithItsOwnModule) {
+  cluster_.folder().write("smoke.vdb", " BDV");
+  const Outcome outcome = Process(command({"/usr/bin/env", "LD_DEBUG=files", kiln_, "check", "smoke.vdb"})).wait();
+  EXPECT_THAT(outcome.errors, AllOf(HasSubstr(installed("bin/../lib/kiln/libkiln_openvdb.so")),
+                                    HasSubstr("smoke.vdb: it is damaged or cut short")));
+}
+
 TEST_F(Installed, NeitherProgramLoadsLibrariesFromTheCurrentFolder) {
   cluster_.folder().write("libsqlite3.so.0", "not a library");
   for (const std::string& program : {kiln_, Cluster::kiln_program()})

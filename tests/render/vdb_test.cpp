@@ -2,6 +2,8 @@
 #include <gmock/gmock.h>
 
 #include <glm/ext/matrix_transform.hpp>
+#include <numbers>
+#include <random>
 
 #include "core/error.h"
 #include "job/job.h"
@@ -75,8 +77,34 @@ TEST_F(Vdb, ALevelSetIsFilledWithFog) {
 TEST_F(Vdb, AVectorGridGivesAColour) {
   const WrittenGrid color{.name = "Cd", .value = [](const glm::ivec3&) { return vec3(0.1, 0.2, 0.4); }, .channels = 3};
   folder_.write("smoke.vdb", vdb_file({even(9), color}));
-  const std::string glow = R"({"type": "emission", "color": {"type": "attribute", "name": "Cd"}})";
+  const std::string glow = R"({"type": "emission", "color": {"type": "attribute", "attribute_name": "Cd"}})";
   EXPECT_TRUE(is_near(mean_color(render(job(R"("volume": "smoke.vdb")", "", glow))) - 1.0F, {0.8, 1.6, 3.2}));
+}
+
+TEST_F(Vdb, CopiesOfAFileEachAbsorb) {
+  folder_.write("smoke.vdb", vdb_file({even(0.5F)}));
+  const std::string copies = R"("volume": "smoke.vdb"},
+      {"volume": "smoke.vdb", "material": "smoke", "position": [0, 0, 4], "scale": [1, 1, 2])";
+  EXPECT_TRUE(is_near(mean_color(render(job(copies))), vec3(std::exp(-0.4F - 0.8F)), 0.02F));
+}
+
+TEST_F(Vdb, FireGlowsByTheStefanBoltzmannLaw) {
+  // Nearest voxels make the flame exactly 8 m deep. Blender's unit is a megawatt.
+  folder_.write("fire.vdb", vdb_file({even(2, "heat")}));
+  const std::string fire = R"({"type": "principled_volume", "density": 0, "blackbody_intensity": 1,
+      "temperature": 1000, "temperature_attribute": "heat"})";
+  const vec3 glow = mean_color(render(job(R"("volume": "fire.vdb", "interpolation": "nearest")", "", fire))) - 1.0F;
+  const double expected = 8 * 5.670e-8 * std::pow(2000, 4) / std::numbers::pi * 1e-6;
+  EXPECT_NEAR(glm::dot(glow, vec3(0.2126, 0.7152, 0.0722)), expected, 0.02 * expected);
+  EXPECT_GT(glow.r, 3 * glow.g);
+}
+
+TEST_F(Vdb, AGridThatNothingReadsIsNotLoaded) {
+  folder_.write("smoke.vdb", vdb_file({even(1), {.name = "temperature", .claimed_bytes = int64_t{1} << 40}}));
+  EXPECT_TRUE(is_near(mean_color(render(job(R"("volume": "smoke.vdb")"))), vec3(std::exp(-0.8F))));
+  folder_.write("smoke.vdb", vdb_file({even(1, "soot")}));
+  EXPECT_THAT([&] { render(job(R"("volume": "smoke.vdb")")); },
+              testing::ThrowsMessage<InputError>(HasSubstr("reads none of its grids; it has \"soot\"")));
 }
 
 TEST_F(Vdb, ASequenceFollowsTheFramesAndHoldsItsEnds) {
@@ -132,6 +160,23 @@ TEST_F(Vdb, AFileThatCannotBeUsedIsRefusedByName) {
   EXPECT_THAT(refusal(vdb_file({even(0)})), HasSubstr("bad.vdb: its grids are empty"));
   EXPECT_THAT(refusal(vdb_file({{.name = "vel", .channels = 3}})), HasSubstr("no grid of density"));
   EXPECT_THAT(refusal(good, R"("grid": "densty",)"), AllOf(HasSubstr("no grid \"densty\""), HasSubstr("\"density\"")));
+}
+
+TEST_F(Vdb, AFileWithAnyByteChangedIsReadOrRefusedByName) {
+  const std::string good = vdb_file({even(1)});
+  std::mt19937 random(1);  // NOLINT(cert-msc51-cpp)
+  for (int i = 0; i < 12; ++i) {
+    // The notes, the transform and the root are at the start.
+    std::string changed = good;
+    changed[random() % 400] = static_cast<char>(random());
+    folder_.write("bad.vdb", changed);
+    MemoryBlobs blobs;
+    try {
+      load_job({folder_ / "bad.vdb"}, blobs);
+    } catch (const InputError& error) {
+      EXPECT_THAT(error.what(), HasSubstr("bad.vdb")) << i;
+    }
+  }
 }
 
 }  // namespace
