@@ -141,6 +141,16 @@ TEST_F(Scatter, LowerDensityKeepsThatShareOfThePointsEvenlySpread) {
   EXPECT_NE(plan_of(all), plan_of(points(job(R"("spacing": 4, "seed": 1)"))));
 }
 
+TEST_F(Scatter, RarePointsComeInTheirShareAndFormNoLattice) {
+  // The noise repeats every 128 spacings, and has 10,000 sites. This map holds 400 of its squares.
+  const Rows rows = points(job(R"("spacing": 1, "density": 0.00003)", "", R"("size": 9, "extent": 2560)"));
+  EXPECT_NEAR(rows.size(), 0.00003 * 400 * 10'000, 40);
+  std::set<std::pair<int, int>> places_in_square;
+  for (const ScatterRow& row : rows)
+    places_in_square.emplace(std::fmod(row.position.x + 1280, 128) / 16, std::fmod(row.position.z + 1280, 128) / 16);
+  EXPECT_GT(places_in_square.size(), 30);
+}
+
 TEST_F(Scatter, MasksAndHeightsLeaveOutJustThePointsThatBreakThem) {
   const std::string masks = R"("high": {"type": "smoothstep", "input": "land", "from": -5, "to": 15},
                                "wet": {"type": "subtract", "a": 1, "b": "high"},)";

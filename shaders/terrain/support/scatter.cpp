@@ -161,8 +161,15 @@ class BlockScatter {
   }
 
   void try_site(glm::vec2 place, float rank, SplitMix random) {
-    // The species that it avoids may have taken all the sites of low rank.
-    if (const float chance = random.unit(); shares_sites_) rank = chance;
+    // The species that it avoids may have taken all the sites of low rank. And the very lowest ranks are so few that
+    // they would repeat as a lattice, so each square draws them afresh.
+    constexpr float kFewest = 0.01F;
+    const float chance = random.unit();
+    if (shares_sites_) {
+      rank = chance;
+    } else if (rank < kFewest) {
+      rank = kFewest * chance;
+    }
     const glm::dvec2 located = sampler_.locate(place);
     if (rank >= (density_map_ != nullptr ? TileSampler::read(*density_map_, located) : density_)) return;
     const float height = TileSampler::read(call_.inputs[0], located);
