@@ -23,8 +23,8 @@ struct Habit {
   Paint bark;
 };
 
-constexpr Paint kBrownBark{{0.155F, 0.132F, 0.105F}, Finish::kBark};
-constexpr Paint kGreyBark{{0.19F, 0.175F, 0.15F}, Finish::kBark};
+constexpr Paint kBrownBark{{0.14F, 0.122F, 0.1F}, Finish::kBark};
+constexpr Paint kGreyBark{{0.16F, 0.152F, 0.135F}, Finish::kBark};
 constexpr Paint kBirchBark{{0.62F, 0.6F, 0.54F}, Finish::kBirchBark};
 // An oak, a lime, a maple and a birch.
 constexpr auto kTrees = std::to_array<Habit>({

@@ -18,7 +18,7 @@ class Rock : public Modeller {
  public:
   Rock(int variant, ModelDetail detail)
       : Modeller(variant + 500, detail),
-        side_(is_fine ? 64 : 14),
+        side_(is_fine ? 64 : 26),
         radii_(kRadii.at(variant)),
         shift_(in_ball() * 50.0F) {
     for (size_t index = 0; index < cuts_.size(); ++index) {

@@ -6,7 +6,7 @@ namespace kiln::KILN_ISA {
 namespace {
 
 constexpr auto kParameters = material_parameters({
-    color_map("color", "1", "Multiplies the colour of leaves, and by a third as much that of the rest"),
+    color_map("color", "1", "Multiplies the model's colours, except those of bark"),
 });
 
 // Detail that is finer than the triangles.
@@ -77,6 +77,8 @@ struct Substance {
   // The light that passes through, over that which is scattered back.
   float translucency = 0;
   Grain (*grain)(const Vec3& at) = nullptr;
+  // Autumn turns the leaves, and not the trunk.
+  bool takes_tint = true;
 };
 
 // In the order of Finish.
@@ -84,8 +86,8 @@ constexpr auto kSubstances = std::to_array<Substance>({
     {.roughness = 0.6F, .specular = 0.7F},
     {.roughness = 0.48F, .specular = 0.45F, .translucency = 1},
     {.roughness = 0.65F, .specular = 0.2F, .translucency = 0.55F},
-    {.roughness = 0.9F, .specular = 0.15F, .grain = bark},
-    {.roughness = 0.6F, .specular = 0.4F, .grain = birch_bark},
+    {.roughness = 0.9F, .specular = 0.15F, .grain = bark, .takes_tint = false},
+    {.roughness = 0.6F, .specular = 0.4F, .grain = birch_bark, .takes_tint = false},
     {.roughness = 0.8F, .specular = 0.35F, .grain = stone},
     {.roughness = 0.9F, .specular = 0.2F, .grain = plaster},
     {.roughness = 0.75F, .specular = 0.3F, .grain = boards},
@@ -107,9 +109,7 @@ class BuiltIn : public Material {
 
  private:
   void set_lobes_of(const Substance& substance, const Surface& surface, Mask lanes, Lobes& lobes) const {
-    const bool is_foliage = substance.translucency > 0;
-    Color color = base_color(surface);
-    if (!is_foliage) color = mix(surface.vertex_color, color, 1.0F / 3);
+    Color color = substance.takes_tint ? base_color(surface) : surface.vertex_color;
     Vec3 normal = shading_normal(surface);
     if (substance.grain != nullptr) {
       const Grain grain = substance.grain(select(lanes, surface.position, Vec3(0.0F)));
@@ -126,7 +126,7 @@ class BuiltIn : public Material {
     Layers& layers = lobes.layers;
     layers.specular = select(lanes, substance.specular, layers.specular);
     layers.specular_f0 = select(lanes, Color(substance.reflectance), layers.specular_f0);
-    if (!is_foliage) return;
+    if (substance.translucency == 0) return;
     // Light that has crossed a leaf has lost most of its blue.
     const Color through = at_most_white(color * Color(1.2F, 1.15F, 0.5F));
     lobes.features |= Lobes::kDiffuseTransmission;

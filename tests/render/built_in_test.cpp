@@ -36,8 +36,13 @@ TEST_F(BuiltInMaterial, OnlyFoliageLetsLightThrough) {
   for (const Finish finish : {Finish::kPaint, Finish::kBark, Finish::kBirchBark, Finish::kStone, Finish::kPlaster,
                               Finish::kBoards, Finish::kGlass}) {
     EXPECT_EQ(color_of(finish, true, 0.2F), vec3(0)) << static_cast<int>(finish);
-    EXPECT_GT(color_of(finish, false, 0.2F).y, 0.3F) << static_cast<int>(finish);
+    EXPECT_GT(color_of(finish, false, 1).y, 0.3F) << static_cast<int>(finish);
   }
+}
+
+TEST_F(BuiltInMaterial, ItsColourTintsStoneButNotBark) {
+  EXPECT_LT(color_of(Finish::kStone, false, 0.2F).y, 0.4F * color_of(Finish::kStone, false, 1).y);
+  EXPECT_EQ(color_of(Finish::kBark, false, 0.2F), color_of(Finish::kBark, false, 1));
 }
 
 }  // namespace
