@@ -74,6 +74,7 @@ Image lay_out(const PassCall& call) {
                   .grade = parameters["max_grade"].precise_number(),
                   .turn_radius = parameters["turn_radius"].precise_number(),
                   .shoulder = cell_diagonal(map),
+                  .cell = map.finest_spacing(),
                   .checkpoint = call.checkpoint};
   if (parameters.has("max_cut")) rules.deepest_cut = parameters["max_cut"].precise_number();
   std::vector<Polyline> roads = given_lines(parameters);
@@ -84,6 +85,7 @@ Image lay_out(const PassCall& call) {
   for (Polyline& road : roads) road = thinned(road, rules.shoulder / 8);
   const double step = std::max(parameters["width"].precise_number(), rules.shoulder) / 3;
   roads = subdivided(roads, step, parameters["smooth"].boolean());
+  keep_on_map(roads, map.extent);
   const Image dry(Rect::of({2, 2}), 1);
   grade_roads(roads, {call.inputs[0], map}, {parameters.has("bridge") ? call.inputs.back() : dry, map}, rules);
   return pack_lines(call.tile, roads);

@@ -48,6 +48,44 @@ RC_GTEST_FIXTURE_PROP(Road, KeepsToItsGradeAndIsLevelAcrossInAnyTiles, ()) {
   RC_ASSERT(steepest_across(ground, line) <= grade / 2);
 }
 
+RC_GTEST_FIXTURE_PROP(Road, BendsAndCrossingsKeepToTheGradeInAnyTiles, ()) {
+  pick_map();
+  std::vector<Polyline> lines(2);
+  std::vector<std::string> points;
+  for (Polyline& line : lines) {
+    line = {{pick_place()}, {pick_place()}, {pick_place()}};
+    RC_PRE(line[0].place != line[1].place && line[1].place != line[2].place);
+    points.push_back(
+        fmt::format("[{}, {}, {}]", text_of(line[0].place), text_of(line[1].place), text_of(line[2].place)));
+  }
+  const bool smooth = pick(0, 1) == 1;
+  const std::string roads =
+      fmt::format(R"("road", "lines": [{{"points": {}}}, {{"points": {}}}], "width": {}, "smooth": {})", points[0],
+                  points[1], pick(3, 40), smooth);
+  const Baked ground = baked(roads);
+  for (const Polyline& line : subdivided(lines, 3, smooth)) RC_ASSERT(steepest(ground, line) <= 0.1);
+  tile_ = 200;
+  RC_ASSERT(baked(roads).cells == ground.cells);
+}
+
+TEST_F(Road, ACurveThatWouldLeaveTheMapRunsAlongItsEdge) {
+  const Polyline line =
+      exported_lines(R"("road", "points": [[-330, 177], [637, -891], [-591, -828], [-113, -63]])").at(0);
+  EXPECT_EQ(std::ranges::min(line, {}, [](const Station& station) { return station.place.y; }).place.y, -kExtent / 2);
+}
+
+// The cut of the low road passes above the plain, but below the high road's embankment.
+TEST_F(Road, BanksThatMeetAboveTheGroundAreTheSameInAnyTiles) {
+  size_ = {401, 401};
+  other_nodes_ = R"("hill": {"type": "radial", "center": [0, -900], "radius": 60, "amplitude": 100},
+                    "pit": {"type": "radial", "center": [130, -900], "radius": 60, "amplitude": -100},)";
+  land_ = R"("add", "a": "hill", "b": "pit")";
+  const std::string roads = R"("road", "max_grade": 0.001, "cut_angle": 34,
+                               "lines": [{"points": [[0, -900], [0, 900]]}, {"points": [[130, -900], [130, 900]]}])";
+  const Image whole = bakery_.field(job(roads), "out", 512);
+  EXPECT_EQ(bakery_.field(job(roads), "out", 7), whole);
+}
+
 TEST_F(Road, ACurvedOneKeepsToItsGradeAndPassesThroughItsPoints) {
   size_ = {801, 801};
   tile_ = 200;
@@ -119,6 +157,50 @@ TEST_F(Road, ARouteClimbsByDrivableSwitchbacksCloseToTheGround) {
     reversals += (direction_at(line, i).x > 0) != (direction_at(line, i + 1).x > 0) ? 1 : 0;
   }
   EXPECT_GE(reversals, 3);
+}
+
+TEST_F(Road, ARouteOverAPlainIsDirect) {
+  land_ = R"("constant", "value": 0)";
+  for (const glm::dvec2 goal : {glm::dvec2(800, -800), glm::dvec2(900, -130), glm::dvec2(-350, 900)}) {
+    const Polyline line =
+        exported_lines(fmt::format(R"("road", "route": true, "points": [[-300, 40], [0, 0], {}])", text_of(goal)))
+            .at(0);
+    EXPECT_LT(distances_along(line).back(), 303 + glm::length(goal) + 80) << text_of(goal);
+  }
+}
+
+TEST_F(Road, ABridgeKeepsAboveTheWaterAndLeavesTheBedOpen) {
+  other_nodes_ = R"("plain": {"type": "constant", "value": 0},)";
+  land_ = R"("river", "input": "plain", "points": [[0, -900], [0, 900]], "width": 80)";
+  const std::string road = R"("road", "points": [[-900, 0], [900, 0]], "bridge": "land.depth")";
+  const double water = baked(road, "land.water")({0, 0});
+  const Polyline line = exported_lines(road).at(0);
+  EXPECT_NEAR(line[line.size() / 2].height, water + 2, 0.01);
+  EXPECT_EQ(baked(road)({0, 0}), baked(road, "land")({0, 0}));
+  const Baked mask = baked(road, "out.mask");
+  EXPECT_EQ(mask({0, 0}), 0);
+  EXPECT_GT(mask({100, 0}), 0.9);
+}
+
+TEST_F(Road, OneThatEndsOffTheGroundOrCutsDeepGetsAWarningThatSaysWhere) {
+  const auto warnings = [&](const std::string& road) {
+    bakery_.warnings.clear();
+    EXPECT_EQ(refusal(road), "");
+    return bakery_.warnings;
+  };
+  land_ = kHillside;
+  EXPECT_THAT(warnings(R"("road", "points": [[-900, 0], [900, -300]])"), testing::IsEmpty());
+  // The ground climbs 300 m and the road 99, so each end misses by half of the rest.
+  const std::string steep = R"("road", "points": [[0, 500], [0, -500]])";
+  EXPECT_THAT(
+      warnings(steep),
+      testing::ElementsAre(testing::ContainsRegex(R"("out" ends 100.5 m (above .* z = 500|below .* z = -500) m)")));
+  EXPECT_THAT(warnings(steep + R"(, "max_cut": 101)"), testing::IsEmpty());
+  land_ = R"("radial", "center": [400, 0], "radius": 200, "amplitude": 100, "smooth": false)";
+  EXPECT_THAT(warnings(R"("road", "points": [[-900, 0], [900, 0]], "max_grade": 0.01)"),
+              testing::ElementsAre(testing::ContainsRegex("runs 9.\\.. m below the ground at x = (39|40)")));
+  other_nodes_ = R"("unused": {"type": "road", "input": "land", "points": [[-900, 0], [400, 0]], "max_grade": 0.01},)";
+  EXPECT_THAT(warnings(R"("adjust")"), testing::IsEmpty());
 }
 
 TEST_F(Road, OneThatCannotMeetItsGradeSaysWhere) {

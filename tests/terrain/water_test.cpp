@@ -159,6 +159,22 @@ TEST_F(Water, ARiverRunsThroughALakeWithoutDrainingIt) {
   EXPECT_EQ(water({0, 0}), 0);
   EXPECT_NEAR(water({0, 600}), -0.8, 0.01);
   EXPECT_EQ(baked(through)({50, 0}), baked(through, "land")({50, 0}));
+  // The lake's water is not the river's too.
+  const Baked mask = baked(through, "out.mask");
+  EXPECT_EQ(mask({0, 280}), 0);
+  EXPECT_EQ(mask({0, 310}), 1);
+}
+
+TEST_F(Water, RiversThatCrossOrBranchAreOnOneLevelThere) {
+  land_ = R"("linear", "direction": 0, "length": 2000, "amplitude": 100)";
+  // The second line starts low, and so is deep in a gorge when it crosses the first.
+  const std::string rivers = R"("river", "smooth": false, "lines": [{"points": [[0, -900], [0, 900]]},
+      {"points": [[-800, 300], [800, -900]]}, {"points": [[0, 0], [600, 900]]}])";
+  const Baked water = baked(rivers, "out.water");
+  for (const Polyline& line : exported_lines(rivers)) {
+    for (size_t i = 1; i < line.size(); ++i)
+      ASSERT_LE(water(line[i].place), water(line[i - 1].place) + 0.3) << describe_place(line[i].place);
+  }
 }
 
 TEST_F(Water, StreamsOfErodedLandWidenAndFallUntilTheyJoinOrLeave) {

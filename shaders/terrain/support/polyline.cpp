@@ -140,6 +140,11 @@ std::vector<Polyline> subdivided(const std::vector<Polyline>& lines, double step
   return result;
 }
 
+void keep_on_map(std::vector<Polyline>& lines, glm::dvec2 extent) {
+  for (Station& station : std::views::join(lines))
+    station.place = glm::clamp(station.place, extent / -2.0, extent / 2.0);
+}
+
 std::vector<double> distances_along(const Polyline& line) {
   std::vector<double> distances(line.size());
   for (size_t i = 1; i < line.size(); ++i)

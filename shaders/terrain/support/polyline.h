@@ -85,6 +85,9 @@ std::vector<Polyline> given_lines(const Value& node);
 // ends where it began is smooth there too.
 std::vector<Polyline> subdivided(const std::vector<Polyline>& lines, double step, bool smooth);
 
+// A curve can swing off the map between two points that are on it. It then runs along the edge instead.
+void keep_on_map(std::vector<Polyline>& lines, glm::dvec2 extent);
+
 // Metres from the start to each station.
 std::vector<double> distances_along(const Polyline& line);
 // Of unit length, or zero where the line turns right round.

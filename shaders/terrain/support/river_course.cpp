@@ -34,14 +34,20 @@ size_t nearest_station(const Polyline& line, glm::dvec2 place) {
   return std::ranges::min_element(line, {}, distance) - line.begin();
 }
 
-// Takes out the grid's steps.
-void smooth_course(Polyline& line) {
-  for (int round = 0; round < 8; ++round) {
+// Takes out the grid's steps, and the bends that are too tight for the stream's width.
+void smooth_course(Polyline& line, double cell_side) {
+  const auto rounds = [&](const Station& station) {
+    const double cells_wide = station.width / cell_side;
+    return std::clamp(3 * cells_wide * cells_wide, 8.0, 500.0);
+  };
+  for (int round = 0; round < rounds(line.back()); ++round) {
     Station before = line.front();
     for (size_t i = 1; i + 1 < line.size(); ++i) {
       const Station own = line[i];
-      line[i].place = (before.place + line[i + 1].place) / 4.0 + own.place / 2.0;
-      line[i].width = (before.width + line[i + 1].width) / 4 + own.width / 2;
+      if (round < rounds(own)) {
+        line[i].place = (before.place + line[i + 1].place) / 4.0 + own.place / 2.0;
+        line[i].width = (before.width + line[i + 1].width) / 4 + own.width / 2;
+      }
       before = own;
     }
   }
@@ -68,10 +74,12 @@ Drainage drain(const RiverLand& land, const MapSampler& flow, const MapGrid& gri
   return drainage;
 }
 
-// From a station to the next.
+// From a station to the next. A river's last goes nowhere.
 struct Step {
   glm::dvec2 from;
   glm::dvec2 to;
+  double half_width;
+  bool is_first;
 };
 
 // Whether a step goes from one side of another's line to its other side.
@@ -81,30 +89,47 @@ bool straddles(const Step& step, const Step& other) {
 }
 
 // Limits by which water runs down each river, and is on one level wherever two meet.
-struct RiverNetwork {
-  explicit RiverNetwork(const std::vector<Polyline>& rivers) {
+class RiverNetwork {
+ public:
+  RiverNetwork(const std::vector<Polyline>& rivers, double least_half_width) {
     constexpr double kSteepestFall = 2;
     std::vector<int> firsts{0};
-    for (const Polyline& river : rivers) firsts.push_back(firsts.back() + static_cast<int>(river.size()));
     double longest_step = 0;
-    for (size_t own = 0; own < rivers.size(); ++own) {
-      const Polyline& river = rivers[own];
-      for (int i = 0; i + 1 < std::ssize(river); ++i) {
-        const double step = glm::distance(river[i].place, river[i + 1].place);
-        longest_step = std::max(longest_step, step);
-        join(firsts[own] + i, firsts[own] + i + 1, kSteepestFall * step);
+    for (const Polyline& river : rivers) {
+      for (size_t i = 0; i < river.size(); ++i) {
+        const auto own = static_cast<int>(steps_.size());
+        steps_.push_back({river[i].place, river[std::min(i + 1, river.size() - 1)].place,
+                          std::max(river[i].width / 2, least_half_width), i == 0});
+        const double length = glm::distance(steps_[own].from, steps_[own].to);
+        longest_step = std::max(longest_step, length);
+        if (i + 1 < river.size()) join(own, own + 1, kSteepestFall * length);
       }
+      firsts.push_back(static_cast<int>(steps_.size()));
+    }
+    for (size_t own = 0; own < rivers.size(); ++own) {
       for (size_t other = 0; other < rivers.size(); ++other) {
         if (other == own) continue;
-        if (const std::optional<int> there = station_met(rivers[other], river.back()))
-          join(firsts[own + 1] - 1, firsts[other] + *there, 0);
-        if (const std::optional<int> there = station_met(rivers[other], river.front()))
+        if (const std::optional<int> there = station_met(rivers[other], rivers[own].back()))
+          meet(firsts[own + 1] - 1, firsts[other] + *there);
+        if (const std::optional<int> there = station_met(rivers[other], rivers[own].front()))
           join(firsts[other] + *there, firsts[own], 0);
       }
     }
-    join_crossings(rivers, 2 * longest_step + 1e-3);
+    // Each step meets at most one that it crosses, which bounds the limits.
+    int met = -1;
+    for_each_close_pair(rivers, 2 * longest_step + 1e-3, [&](int later, int earlier) {
+      if (later == met || later == earlier + 1) return;
+      if (!straddles(steps_[later], steps_[earlier]) || !straddles(steps_[earlier], steps_[later])) return;
+      meet(earlier, later);
+      meet(later, earlier);
+      met = later;
+    });
   }
 
+  std::vector<RiseLimit> falls;
+  std::vector<RiseLimit> backwater;
+
+ private:
   static std::optional<int> station_met(const Polyline& river, const Station& end) {
     const size_t nearest = nearest_station(river, end.place);
     if (glm::distance(river[nearest].place, end.place) > river[nearest].width + end.width) return {};
@@ -116,24 +141,16 @@ struct RiverNetwork {
     backwater.push_back({lower, upper, 0});
   }
 
-  // Each step is joined to at most one that it crosses, which bounds the limits.
-  void join_crossings(const std::vector<Polyline>& rivers, double distance) {
-    std::vector<Step> steps;
-    for (const Polyline& river : rivers) {
-      for (size_t i = 0; i < river.size(); ++i)
-        steps.push_back({river[i].place, river[std::min(i + 1, river.size() - 1)].place});
-    }
-    int joined = -1;
-    for_each_close_pair(rivers, distance, [&](int later, int earlier) {
-      if (later == joined || later == earlier + 1) return;
-      if (!straddles(steps[later], steps[earlier]) || !straddles(steps[earlier], steps[later])) return;
-      join(earlier, later, 0);
-      joined = later;
-    });
+  // The arriving river has finished falling by the other's bank, or it would heap water on it.
+  void meet(int arriving, int other) {
+    join(arriving, other, 0);
+    const double reach = steps_[arriving].half_width + steps_[other].half_width;
+    int outside = arriving;
+    while (!steps_[outside].is_first && glm::distance(steps_[outside].from, steps_[other].from) < reach) --outside;
+    falls.push_back({arriving, outside, 0});
   }
 
-  std::vector<RiseLimit> falls;
-  std::vector<RiseLimit> backwater;
+  std::vector<Step> steps_;
 };
 
 double lowest_across(const Polyline& river, size_t station, const RiverLand& land, double least_half_width) {
@@ -188,7 +205,7 @@ std::vector<Polyline> trace_streams(const RiverLand& land, const MapSampler& flo
       stream_of[cell] = static_cast<int>(streams.size());
     }
     if (below >= 0) stream.push_back({place_of_cell(grid, below), stream.back().width});
-    smooth_course(stream);
+    smooth_course(stream, grid.finest_spacing());
     meander(stream, land, rules.swing, rules.seed + static_cast<uint32_t>(mouth));
     if (below >= 0 && stream_of[below] >= 0) {
       const Polyline& joined = streams[stream_of[below]];
@@ -232,7 +249,7 @@ void meander(Polyline& river, const RiverLand& land, double swing, uint32_t seed
 
 void set_water_levels(std::vector<Polyline>& rivers, const RiverLand& land, double freeboard, double least_half_width) {
   constexpr double kOutletGrade = 0.02;
-  RiverNetwork network(rivers);
+  RiverNetwork network(rivers, least_half_width);
   const RiseLimits falls(std::move(network.falls));
   std::vector<double> brims;
   for (const Polyline& river : rivers) {

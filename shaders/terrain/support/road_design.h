@@ -19,6 +19,8 @@ struct RoadRules {
   double turn_radius = 0;
   // Level ground on each side of the roadway.
   double shoulder = 0;
+  // The shorter side of the bake's cells.
+  double cell = 0;
   std::function<void()> checkpoint;
 };
 

@@ -20,26 +20,39 @@ struct RoadStation {
   // Of the level ground.
   double half_width;
   bool is_last;
+  const Polyline* road;
+  double along;
 };
 
 std::vector<RoadStation> stations_of(const std::vector<Polyline>& roads, double shoulder) {
   std::vector<RoadStation> stations;
   for (const Polyline& road : roads) {
-    for (size_t i = 0; i < road.size(); ++i)
-      stations.push_back({road[i].place, direction_at(road, i), road[i].width / 2 + shoulder, i + 1 == road.size()});
+    const std::vector<double> distances = distances_along(road);
+    for (size_t i = 0; i < road.size(); ++i) {
+      stations.push_back({road[i].place, direction_at(road, i), road[i].width / 2 + shoulder, i + 1 == road.size(),
+                          &road, distances[i]});
+    }
   }
   return stations;
 }
 
 // Stations whose level ground overlaps may differ less, the more their directions do. That eases the grade in a bend,
-// whose inner edge is the steeper, and makes a crossing flat. Any gap between them can hold a wall.
-double greatest_rise(const RoadStation& a, const RoadStation& b, double grade) {
+// whose inner edge is the steeper, and makes a crossing flat. Side by side they are level, unless there is a gap
+// between them, which can hold a wall.
+double greatest_rise(const RoadStation& a, const RoadStation& b, double grade, const RoadRules& rules) {
   constexpr double kWallSlope = 2;
   const double distance = glm::distance(a.place, b.place);
   const double cosine = std::abs(glm::dot(a.direction, b.direction));
   const double sine = std::sqrt(std::max(1 - cosine * cosine, 0.0));
   const double gap = std::max(distance - a.half_width - b.half_width, 0.0);
-  return grade * distance * std::min(cosine, 1 - sine / 2) + kWallSlope * gap;
+  const double run =
+      std::min(std::abs(glm::dot(b.place - a.place, a.direction)), std::abs(glm::dot(b.place - a.place, b.direction)));
+  // Where one sample takes its height from a and the next from b, the step between them grows with their angle, and
+  // with any difference in level between two stretches of road.
+  const bool is_one_stretch = a.road == b.road && std::abs(a.along - b.along) < 1.5 * distance;
+  const double excess = (sine + (is_one_stretch ? 0 : 0.25)) * rules.shoulder / rules.cell;
+  const double sampled = distance < 2 * rules.shoulder ? 1 / (1 + excess) : 1;
+  return grade * run * std::min({cosine, 1 - sine / 2, sampled}) + kWallSlope * gap;
 }
 
 RiseLimits limits_between(const std::vector<Polyline>& roads, const std::vector<RoadStation>& stations,
@@ -56,7 +69,7 @@ RiseLimits limits_between(const std::vector<Polyline>& roads, const std::vector<
     const RoadStation& a = stations[later];
     const RoadStation& b = stations[earlier];
     if (glm::distance(a.place, b.place) < 1.5 * (a.half_width + b.half_width))
-      add(later, earlier, greatest_rise(a, b, grade));
+      add(later, earlier, greatest_rise(a, b, grade, rules));
     if (limits.size() > kMostLimits) {
       throw InputError("the road {} has too many points close together near {}; simplify its lines",
                        in_quotes(rules.name), describe_place(a.place));
@@ -65,12 +78,12 @@ RiseLimits limits_between(const std::vector<Polyline>& roads, const std::vector<
   return RiseLimits(std::move(limits));
 }
 
-std::vector<double> smoothed(const std::vector<Polyline>& roads, std::span<const double> heights) {
+std::vector<double> smoothed(const std::vector<Polyline>& roads, std::span<const double> heights, double shoulder) {
   constexpr double kVerticalCurveInWidths = 2;
   std::vector<double> result;
   for (const Polyline& road : roads) {
     std::ranges::copy(averaged(heights.subspan(result.size(), road.size()), distances_along(road),
-                               kVerticalCurveInWidths * road.front().width),
+                               std::max(kVerticalCurveInWidths * road.front().width, shoulder)),
                       std::back_inserter(result));
   }
   return result;
@@ -155,7 +168,7 @@ void grade_roads(std::vector<Polyline>& roads, const MapSampler& ground, const M
   band.hold(band.fit(natural, ends), ends, 0);
   rules.checkpoint();
   std::vector<double> heights = natural;
-  for (int round = 0; round < 2; ++round) heights = band.fit(smoothed(roads, heights), all);
+  for (int round = 0; round < 2; ++round) heights = band.fit(smoothed(roads, heights, rules.shoulder), all);
 
   for (size_t i = 0; Station& station : std::views::join(roads)) {
     station.height = heights[i];

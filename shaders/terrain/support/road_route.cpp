@@ -57,6 +57,8 @@ struct Arrival {
   // None at the start of the road.
   std::optional<int8_t> heading;
   bool is_at_goal = false;
+  // A diagonal step can end in the square where it began. It does not compete with the arrival that it came from.
+  bool stays_in_slot = false;
 };
 
 struct Land {
@@ -68,17 +70,19 @@ struct Land {
 // From one waypoint to the next.
 class LegSearch {
  public:
-  LegSearch(const Land& land, const RoadRules& rules, const Polyline& route, Arrival start, const Station& goal)
+  LegSearch(const Land& land, const RoadRules& rules, const Polyline& route, Arrival start, const Station& goal,
+            double deepest_cut)
       : land_(land),
         rules_(rules),
         goal_(goal),
         goal_height_(land.ground(goal.place)),
         grade_(std::max(rules.grade * kShareOfGrade, 1e-6)),
-        deepest_cut_(kShareOfCut * rules.deepest_cut.value_or(kUsualDeepestCut)),
+        deepest_cut_(deepest_cut),
         start_(std::min(static_cast<int>(route.size()) - 1, kLastStepKeptClear)) {
     for (int i = 0; i < start_; ++i)
       arrivals_.push_back({.place = route.rbegin()[start_ - i].place, .previous = i - 1});
     start.previous = start_ - 1;
+    start.is_at_goal = false;
     arrivals_.push_back(start);
     const double distance = glm::distance(start.place, goal.place);
     const double span = std::max(distance, std::min(std::abs(goal_height_ - start.height) / grade_ / 4, 2 * distance));
@@ -92,7 +96,8 @@ class LegSearch {
     best_.assign(static_cast<size_t>(squares.x) * squares.y * kSectors, std::numeric_limits<float>::infinity());
   }
 
-  // Appends the places after the start, and returns the arrival at the goal.
+  // Appends the places after the start, and returns the arrival at the goal. If there is no way, it appends nothing,
+  // and returns the arrival that came nearest.
   Arrival drive(Polyline& route) {
     open_.emplace(0, start_);
     int nearest = start_;
@@ -102,7 +107,7 @@ class LegSearch {
       if (count % 65536 == 0) rules_.checkpoint();
       const Arrival here = arrivals_[index];
       if (here.is_at_goal) return retrace(index, route);
-      if (index > start_) {
+      if (index > start_ && !here.stays_in_slot) {
         float& best = best_[slot_of(here)];
         if (estimate > best) continue;
         best = -1;
@@ -110,10 +115,7 @@ class LegSearch {
       if (way_left(here) < way_left(arrivals_[nearest])) nearest = index;
       expand(here, index);
     }
-    throw InputError(
-        R"(the road {} finds no way to {} at a grade of {:.3g}%, with cuts and fills of up to {} m; it gets as far as {}. Allow a larger "max_grade" or "max_cut", or add points to lead it round)",
-        in_quotes(rules_.name), describe_place(goal_.place), 100 * rules_.grade,
-        rules_.deepest_cut.value_or(kUsualDeepestCut), describe_place(arrivals_[nearest].place));
+    return arrivals_[nearest];
   }
 
  private:
@@ -124,6 +126,17 @@ class LegSearch {
 
   double way_left(const Arrival& arrival) const {
     return std::max(glm::distance(arrival.place, goal_.place), std::abs(goal_height_ - arrival.height) / grade_);
+  }
+
+  // The cost of turning to face the goal. Without it a hasty search would put off every turn, and circle its goal. A
+  // road that has far to climb may face any way.
+  double turning_left(const Arrival& arrival) const {
+    constexpr double kChordOfHeading = 0.196;
+    const glm::dvec2 rest = goal_.place - arrival.place;
+    const double distance = std::max(glm::length(rest), 1e-6);
+    const double headings = glm::distance(rest / distance, directions_[*arrival.heading]) / kChordOfHeading;
+    const double climb = std::abs(goal_height_ - arrival.height) / grade_;
+    return kTurnCost * step_ * headings * std::max(1 - square_of(climb / distance), 0.0);
   }
 
   void expand(const Arrival& here, int index) {
@@ -145,8 +158,9 @@ class LegSearch {
   void advance(const Arrival& here, int index, int heading, int turn) {
     Arrival next{.place = here.place + directions_[heading] * step_, .previous = index, .heading = heading};
     if (glm::clamp(next.place, low_, high_) != next.place) return;
+    next.stays_in_slot = index > start_ && slot_of(next) == slot_of(here);
     float& best = best_[slot_of(next)];
-    if (best < 0) return;
+    if (best < 0 && !next.stays_in_slot) return;
     const MapSampler::Sample ground = land_.ground.with_slope(next.place);
     // Bends are built less steep.
     const double rise = grade_ * step_ * (1 - 0.12 * turn * std::min(rules_.turn_radius / step_, 1.0));
@@ -161,9 +175,12 @@ class LegSearch {
       crowded = std::max(crowded, kCrowdedCost * (1 - glm::distance(passed, next.place) / clearance_));
     next.cost = here.cost + step_ * (1 + earth + hillside + avoided + crowded + kTurnCost * turn * turn);
     // A road that is off the ground has still to get back to it.
-    const auto estimate = static_cast<float>(next.cost + kHaste * way_left(next) + earth * depth / (6 * grade_));
-    if (estimate >= best) return;
-    best = estimate;
+    const auto estimate =
+        static_cast<float>(next.cost + kHaste * way_left(next) + turning_left(next) + earth * depth / (6 * grade_));
+    if (!next.stays_in_slot) {
+      if (estimate >= best) return;
+      best = estimate;
+    }
     push(next, estimate);
   }
 
@@ -194,7 +211,8 @@ class LegSearch {
     const auto before = std::ssize(route);
     for (int at = last; at > start_; at = arrivals_[at].previous) route.push_back({arrivals_[at].place, goal_.width});
     std::reverse(route.begin() + before, route.end());
-    return {.place = goal_.place, .height = arrivals_[last].height, .heading = arrivals_[last].heading};
+    return {
+        .place = goal_.place, .height = arrivals_[last].height, .heading = arrivals_[last].heading, .is_at_goal = true};
   }
 
   static double square_of(double x) { return x * x; }
@@ -222,6 +240,36 @@ class LegSearch {
   std::priority_queue<std::pair<float, int>, std::vector<std::pair<float, int>>, std::greater<>> open_;
 };
 
+// A first search leaves room for the roughness of the full ground. A second digs as deep as it may.
+Arrival drive_leg(const Land& land, const RoadRules& rules, Polyline& route, const Arrival& start,
+                  const Station& goal) {
+  const double deepest = rules.deepest_cut.value_or(3 * kUsualDeepestCut);
+  Arrival arrival;
+  for (const double cut : {kShareOfCut * rules.deepest_cut.value_or(kUsualDeepestCut), deepest}) {
+    rules.checkpoint();
+    arrival = LegSearch(land, rules, route, start, goal, cut).drive(route);
+    if (arrival.is_at_goal) return arrival;
+  }
+  throw InputError(
+      R"(the road {} finds no way to {} at a grade of {:.3g}%, with cuts and fills of up to {} m; it gets as far as {}. Allow a larger "max_grade" or "max_cut", or add points to lead it round)",
+      in_quotes(rules.name), describe_place(goal.place), 100 * rules.grade, deepest, describe_place(arrival.place));
+}
+
+// The search can hold a course between two headings only by taking them in turn. Real bends are left alone.
+void remove_wobble(Polyline& line) {
+  constexpr double kGentleTurn = 0.3;
+  for (int round = 0; round < 8; ++round) {
+    const Polyline before = line;
+    const auto bend = [&](size_t i) { return before[i - 1].place - 2.0 * before[i].place + before[i + 1].place; };
+    const auto is_gentle = [&](size_t i) {
+      return glm::length(bend(i)) < kGentleTurn * glm::distance(before[i].place, before[i + 1].place);
+    };
+    for (size_t i = 2; i + 2 < line.size(); ++i) {
+      if (is_gentle(i - 1) && is_gentle(i) && is_gentle(i + 1)) line[i].place += bend(i) / 4.0;
+    }
+  }
+}
+
 // Chaikin's corner cutting.
 Polyline rounded(const Polyline& line) {
   Polyline result{line.front()};
@@ -242,13 +290,13 @@ Polyline find_route(const Polyline& waypoints, const MapSampler& ground, const M
   Polyline route{waypoints.front()};
   Arrival arrival{.place = route[0].place, .height = ground(route[0].place)};
   for (const Station& goal : std::span(waypoints).subspan(1)) {
-    rules.checkpoint();
-    arrival = LegSearch(land, rules, route, arrival, goal).drive(route);
+    arrival = drive_leg(land, rules, route, arrival, goal);
     if (route.size() > kMostSteps) {
       throw InputError("the road {} is too long by {}; split it between several nodes", in_quotes(rules.name),
                        describe_place(goal.place));
     }
   }
+  remove_wobble(route);
   return rounded(rounded(route));
 }
 

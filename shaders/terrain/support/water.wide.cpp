@@ -91,6 +91,7 @@ RiverLand river_land(const PassCall& call) {
 }
 
 Image pack_rivers(const PassCall& call, std::vector<Polyline> rivers, float least_half_width) {
+  keep_on_map(rivers, call.grid.extent);
   set_water_levels(rivers, river_land(call), kFreeboardInDepths * call.parameters["depth"].number(), least_half_width);
   return pack_lines(call.tile, rivers);
 }
