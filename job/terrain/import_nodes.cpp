@@ -122,7 +122,9 @@ void crop_files(ImportNode& node, const CheckContext& context, const TerrainImpo
 
 // A stamp reads its file as an import would.
 Value import_of_stamp(const Value& stamp) {
-  return Value::object({{"file", Value::list({stamp["file"]})}, {"south_first", false}}).with("range", stamp["range"]);
+  return Value::object({{"file", Value::list({stamp["file"]})}, {"south_first", false}})
+      .with("range", stamp["range"])
+      .with("crop", stamp["crop"]);
 }
 
 bool is_near(glm::dvec2 a, glm::dvec2 b, double distance) {

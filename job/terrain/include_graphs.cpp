@@ -18,6 +18,15 @@ namespace fs = std::filesystem;
 
 struct Graph;
 
+std::vector<std::string_view> results_of(const Declaration& node) {
+  return choices_of({.choices = node_type(node.name).extra_results});
+}
+
+bool is_name_of_result(std::string_view name) {
+  return std::ranges::any_of(terrain_node_family(),
+                             [&](const Declaration* node) { return std::ranges::count(results_of(*node), name) > 0; });
+}
+
 // A value, and where the user wrote it. Its names and paths are those of that graph.
 struct Written {
   Value value;
@@ -30,8 +39,9 @@ struct Written {
 // One use of one file.
 struct Graph {
   const Graph* parent = nullptr;
-  // The include node's name in the flat job.
+  // The include node's name in the flat job, and the start of its other nodes' names.
   std::string name;
+  std::string prefix;
   // Its canonical path or the name of its look, and the same for messages.
   std::string identity;
   std::string label;
@@ -47,9 +57,12 @@ struct Graph {
   std::map<std::string, const Graph*, std::less<>> included;
 
   Written root() const { return {job, this, {}}; }
+  std::string prefixed(const std::string& node) const {
+    // "INCLUDE.mask" must remain free for the result of the main node.
+    return parent == nullptr ? node : prefix + (is_name_of_result(node) ? "._" : ".") + node;
+  }
   std::string flat_name(const std::string& node) const {
-    if (parent == nullptr) return node;
-    return node == main ? name : name + "/" + node;
+    return parent != nullptr && node == main ? name : prefixed(node);
   }
 };
 
@@ -93,8 +106,7 @@ std::vector<std::string_view> results_of(const Graph& graph) {
   if (const auto inner = graph.included.find(graph.main); inner != graph.included.end())
     return results_of(*inner->second);
   const Declaration* declaration = member_of(terrain_node_family, graph.root()["nodes"][graph.main]);
-  if (declaration == nullptr) return {};
-  return choices_of({.choices = node_type(declaration->name).extra_results});
+  return declaration == nullptr ? std::vector<std::string_view>() : results_of(*declaration);
 }
 
 // The name in the flat job of "node", "node.result" or "include.node". Empty if the graph has no such node.
@@ -205,11 +217,11 @@ class FlatTerrainJob::Expansion {
       if (++node_count_ > NodeGraph::kMaxNodes && graphs_.size() > 1)
         refuse_written(written,
                        fmt::format("with what is included, there are more than {} nodes", NodeGraph::kMaxNodes));
-      if (node["type"] == "include") graph.included[name] = &open(written, graph.flat_name(name));
+      if (node["type"] == "include") graph.included[name] = &open(written, name);
     }
   }
 
-  const Graph& open(const Written& node, std::string name) {
+  const Graph& open(const Written& node, const std::string& name) {
     const Graph& parent = *node.graph;
     Value settled = node.value;
     for (const char* key : {"file", "look", "seed"}) settled = settled.with(key, substituted(node[key]).value);
@@ -220,7 +232,8 @@ class FlatTerrainJob::Expansion {
     constexpr int64_t kSeedLimit = int64_t{1} << 31;
     Graph& graph = graphs_.emplace_back(
         Graph{.parent = &parent,
-              .name = std::move(name),
+              .name = parent.flat_name(name),
+              .prefix = parent.prefixed(name),
               .seed = (parent.seed * 31 + settled["seed"].integer() % kSeedLimit * kSeedStep) % kSeedLimit});
     const JsonText& text = settled.has("look") ? read_look(graph, settled["look"].text()) : read_graph(graph, node);
     graph.job = text.root();
@@ -295,7 +308,7 @@ class FlatTerrainJob::Expansion {
     Value paint = Value::object();
     for (const char* key : {"color", "layers"}) {
       paint = paint.with(key, flatten(graph.root()[key], parameter_of(&terrain_job_declaration(), key),
-                                      place_of(graph.name + "/", key)));
+                                      place_of(graph.prefix + "/", key)));
     }
     check_object(terrain_job_declaration(), paint.with("nodes", Value::object()), graph.context);
     if (!paint.entries().empty()) paints.emplace(graph.name, paint);

@@ -9,7 +9,7 @@
 namespace kiln {
 
 // A terrain job with its parameters filled in, and each include node replaced by the nodes of its graph. The graph's
-// main node takes the include's name, and the others are named "INCLUDE/NODE", which no result of it can be.
+// main node takes the include's name, and the others are named "INCLUDE.NODE".
 class FlatTerrainJob {
  public:
   // Takes the job as the user wrote it. Throws InputError.

@@ -1,3 +1,4 @@
+#include "shaders/terrain/support/crop_area.h"
 #include "shaders/terrain/support/gullies.h"
 #include "shaders/terrain/support/landform.h"
 #include "shaders/terrain/support/resampler.h"
@@ -8,32 +9,6 @@
 namespace kiln::KILN_ISA {
 namespace {
 
-constexpr auto kCropParameters = std::to_array<Parameter>({
-    {.name = "latitude",
-     .type = Type::kVector2,
-     .range = {-90, 90},
-     .unit = "degrees",
-     .help = "[south, north], or with a size, the one number of the middle. South of the equator is negative."},
-    {.name = "longitude",
-     .type = Type::kVector2,
-     .range = {-360, 360},
-     .unit = "degrees",
-     .help = "[west, east], or with a size, the one number of the middle. West of Greenwich is negative."},
-    {.name = "easting", .type = Type::kVector2, .help = "As a longitude, but in the first file's own coordinates."},
-    {.name = "northing", .type = Type::kVector2, .help = "As a latitude, but in the first file's own coordinates."},
-    {.name = "center",
-     .type = Type::kVector2,
-     .unit = "m",
-     .help = "In place of those: the area's middle, east and south of the middle of the files."},
-    {.name = "size",
-     .type = Type::kVector2,
-     .range = {1e-3, 1e8},
-     .unit = "m",
-     .help = "The area's width and length, around its middle."},
-});
-constexpr Declaration kCrop{"area", "The part of an import's georeferenced files that becomes the map.",
-                            kCropParameters};
-
 constexpr auto kParameters = std::to_array<Parameter>({
     {.name = "file",
      .type = Type::kFile,
@@ -42,7 +17,7 @@ constexpr auto kParameters = std::to_array<Parameter>({
      .help = "Heights or a mask: a GeoTIFF, VRT, .hgt, .asc, .xyz, .bil, PNG, EXR, .r16, .r32 or similar file. "
              "Georeferenced files in a list are joined, and the later wins where they overlap. A name may be a pattern "
              "with * and ?."},
-    {.name = "crop", .type = Type::kObject, .object = &kCrop, .help = "Reads only this area."},
+    kCropParameter,
     {.name = "detail",
      .range = {0, 1},
      .help =

@@ -1,5 +1,6 @@
 #include <glm/common.hpp>
 
+#include "shaders/terrain/support/crop_area.h"
 #include "shaders/terrain/support/landform.h"
 #include "shaders/terrain/support/stencil.h"
 #include "shaders/terrain/support/voids.h"
@@ -14,6 +15,7 @@ constexpr auto kParameters = std::to_array<Parameter>({
      .type = Type::kFile,
      .help = "In place of a source: a file of heights, of any kind that import reads."},
     {.name = "range", .type = Type::kVector2, .unit = "m", .help = "The heights of black and white in that file."},
+    kCropParameter,
     kCenterParameter,
     {.name = "rotation", .fallback = "0", .range = {-360, 360}, .unit = "degrees", .help = "Turns it clockwise."},
     {.name = "size",
@@ -53,8 +55,9 @@ constexpr int kLargestSide = 65537;
 
 void check(const Value& node, const CheckContext& context, const std::string& place) {
   if (node.has("source") == node.has("file")) refuse(context, place, R"(a stamp needs either a "source" or a "file")");
-  if (node.has("range") && !node.has("file"))
-    refuse(context, place_of(place, "range"), R"(it applies only to a "file")");
+  for (const char* key : {"range", "crop"}) {
+    if (node.has(key) && !node.has("file")) refuse(context, place_of(place, key), R"(it applies only to a "file")");
+  }
 }
 
 // In metres, after the scale.

@@ -53,7 +53,12 @@ class Volcano {
         lumps_(radius_ / 5, 7, node.seed + 1, 0.55F),
         crags_(crater_ * wall_, 5, node.seed + 4, 0.55F),
         flanks_(radius_ / 6.5, 6, node.seed + 2),
-        walls_(crater_ * wall_ / 1.8, 4, node.seed + 3) {}
+        walls_(crater_ * wall_ / 1.8, 4, node.seed + 3) {
+    for (int degrees = 0; degrees < 360; degrees += 10) {
+      const glm::vec2 outwards = compass_direction(static_cast<float>(degrees));
+      highest_rim_ = std::max(highest_rim_, rim_noise({outwards.x, outwards.y}).lanes()[0]);
+    }
+  }
 
   Float operator()(const Spot& spot) const {
     const Vec2 place{position_.east(spot) - center_.x, position_.south(spot) - center_.y};
@@ -64,6 +69,8 @@ class Volcano {
   }
 
  private:
+  Float rim_noise(const Vec2& outwards) const { return outline_(outwards.x, outwards.y + 9.0F); }
+
   Float inside(const Vec2& place, Float distance, Float ground) const {
     // Loose ash and lava rest at about 36 degrees under the rim, and ever more gently further down.
     constexpr float kSummitGrade = 0.68F;
@@ -88,7 +95,7 @@ class Volcano {
         min(flank_relief(place, outwards) * grade * smoothstep(-0.15F, 0.3F, down) * smoothstep(1.0F, 0.7F, down),
             0.5F * down * height);
     // The rim has saddles, and keeps its full height where this noise is highest.
-    const Float saddle = saturate(fma(outline_(outwards.x, outwards.y + 9.0F), -1.6F, 0.15F)) * 0.3F *
+    const Float saddle = saturate(fma(highest_rim_ - rim_noise(outwards), 1.3F, -0.25F)) * 0.3F *
                          min(height, std::min(crater_, 0.1F * radius_)) * smoothstep(0.25F, 0.0F, down);
     const Mask in_crater = across < 1.0F;
     const Float bowl = any(in_crater) ? select(in_crater, bowl_at(place, outwards, across, crags), 1.0F) : 1.0F;
@@ -133,6 +140,7 @@ class Volcano {
   PointNoise crags_;
   GullyPattern flanks_;
   GullyPattern walls_;
+  float highest_rim_ = -kInfinity;
 };
 
 BlockFunction prepare(const Wiring& node) { return per_sample(Volcano(node)); }

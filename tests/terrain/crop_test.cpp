@@ -118,6 +118,16 @@ TEST_F(TerrainCrop, AMosaicThatIsTooLargeToReadCanBeCropped) {
             hill(20, 10));
 }
 
+TEST_F(TerrainCrop, AStampCanTakePartOfAFile) {
+  write_base();
+  const Image ground = bakery_.field(Value::parse(R"({"size": 21, "extent": 200, "nodes": {"out": {"type": "stamp",
+      "file": "base.tif", "crop": {"easting": 500205, "northing": 4999895, "size": 40}, "center": [-50, 0],
+      "blend": "replace", "shape": "square", "falloff": 0}}})"));
+  EXPECT_EQ(ground.at(0, 5, 10), hill(20, 10));
+  EXPECT_EQ(ground.at(0, 7, 8), hill(22, 8));
+  EXPECT_EQ(ground.at(0, 8, 10), 0);
+}
+
 TEST_F(TerrainCrop, OtherImportsFollowTheCrop) {
   write_base();
   const Image ground = bakery_.field(Value::parse(R"({"nodes": {"out": {"type": "import", "file": "base.tif"},

@@ -64,6 +64,7 @@ constexpr auto kNumberNodes = std::to_array<std::string_view>({
     R"("mesa", "input": $, "wavelength": #, "cover": $)",
     R"("glacier", "input": $, "width": 4#)",
     R"("coast", "input": $, "retreat": #, "sea_level": 10)",
+    R"("sea", "input": $, "level": #)",
     R"("snow", "input": $, "distance": #, "snow_line": 0)",
     R"("include", "look": "desert", "with": {"ground": $, "wavelength": #})",
     R"("occlusion", "input": $, "distance": #)",

@@ -61,7 +61,21 @@ TEST_F(TerrainInclude, AGraphHasItsDefaultsItsColourAndASeedOfItsOwn) {
   EXPECT_GT(
       largest_difference(field(plain), field(R"("out": {"type": "include", "file": "parts/hills.json", "seed": 1})")),
       10);
-  EXPECT_EQ(bakery_.settings(Value::parse(job(plain)))["color"], "out/paint");
+  EXPECT_EQ(bakery_.settings(Value::parse(job(plain)))["color"], "out.paint");
+}
+
+TEST_F(TerrainInclude, NamesInDifferentGraphsNeverClash) {
+  bakery_.folder.write("outer.json", R"({"height": "x", "nodes": {"noise": {"type": "constant", "value": 3},
+      "x": {"type": "include", "file": "parts/hills.json", "with": {"ground": "noise", "height": 0}}}})");
+  const std::string nested = R"("out": {"type": "include", "file": "outer.json"})";
+  EXPECT_EQ(field(nested, "out.noise").at(0, 5, 5), 3);
+  EXPECT_EQ(field(nested, "out.x.noise").at(0, 5, 5), 0);
+  bakery_.folder.write("flood.json", R"({"height": "x", "nodes": {"depth": {"type": "constant", "value": -4},
+      "x": {"type": "sea", "input": "depth"}, "twice": {"type": "multiply", "a": "x.depth", "b": 2}}})");
+  const std::string flood = R"("out": {"type": "include", "file": "flood.json"})";
+  EXPECT_EQ(field(flood, "out.twice").at(0, 5, 5), 8);
+  EXPECT_EQ(field(flood, "out.depth").at(0, 5, 5), -4);
+  EXPECT_EQ(field(flood, "out.x.depth").at(0, 5, 5), 4);
 }
 
 TEST_F(TerrainInclude, ASeedReachesANodeThatIsWrittenAsItsTypeAlone) {
@@ -83,9 +97,9 @@ TEST_F(TerrainInclude, LayersComeWithAGraphAndCanReadItsNodes) {
   bakery_.folder.write("white.json", R"({"height": "fall", "layers": [{"type": "snow", "mask": "more.mask"}],
       "nodes": {"x": "fbm", "more": {"type": "snow", "input": "x"}, "fall": {"type": "snow", "input": "more"}}})");
   const Value plain = Value::parse(job(R"("out": {"type": "include", "file": "white.json"})"));
-  EXPECT_EQ(bakery_.settings(plain)["layers"].items().at(0)["mask"], "out/more.mask");
+  EXPECT_EQ(bakery_.settings(plain)["layers"].items().at(0)["mask"], "out.more.mask");
   const Value own = plain.with("layers", Value::parse(R"([{"type": "rock", "mask": "out.more.depth"}])"));
-  EXPECT_EQ(bakery_.settings(own)["layers"].items().at(0)["mask"], "out/more.depth");
+  EXPECT_EQ(bakery_.settings(own)["layers"].items().at(0)["mask"], "out.more.depth");
 }
 
 TEST_F(TerrainInclude, PathsBelongToTheFileThatWroteThem) {
@@ -150,7 +164,7 @@ TEST_F(TerrainInclude, EveryLookIsListedAndHasAColourAndPlans) {
   for (const std::string_view look : looks) {
     const Value settings =
         bakery_.settings(Value::parse(job(fmt::format(R"("out": {{"type": "include", "look": "{}"}})", look))));
-    EXPECT_EQ(settings["color"], "out/color");
+    EXPECT_EQ(settings["color"], "out.color");
     EXPECT_FALSE(plan_terrain(settings, {}).outputs.empty());
   }
 }

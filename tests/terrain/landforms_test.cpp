@@ -5,7 +5,10 @@
 
 #include <cmath>
 #include <numeric>
+#include <ranges>
 
+#include "core/check.h"
+#include "shaders/terrain_node.h"
 #include "tests/terrain/bakery.h"
 
 namespace kiln {
@@ -49,6 +52,17 @@ TEST_F(Landforms, AVolcanosSummitIsTheSameOnAnyHills) {
               901, 4);
 }
 
+RC_GTEST_FIXTURE_PROP(Landforms, AVolcanoOfAnyShapeReachesItsHeightAndNoMore, ()) {
+  const auto pick = [](int low, int high) { return *rc::gen::resize(100, rc::gen::inRange(low, high)); };
+  const int height = pick(100, 1500);
+  const int crater = pick(20, 900);
+  const float top = highest(bakery_.field(fmt::format(
+      R"({{"size": 129, "extent": {}, "seed": {}, "nodes": {{"out": {{"type": "volcano", "height": {}, "crater": {}}}}}}})",
+      3 * crater, pick(0, 9999), height, crater)));
+  RC_ASSERT(top <= height + 0.01);
+  RC_ASSERT(top > 0.97 * height);
+}
+
 TEST_F(Landforms, ErosionThatKeepsShapesLeavesAVolcanoItsSummitAndItsCrater) {
   const auto eroded = [&](std::string_view keys) {
     return field(fmt::format(R"("cone": {{"type": "volcano", "height": 901, "gullies": 0, "crater": 240, "depth": 130}},
@@ -84,6 +98,32 @@ TEST_F(Landforms, DunesRiseGentlyFromTheWindAndFallSteeply) {
     EXPECT_NEAR(rising / 40000.0, direction == 270 ? 0.75 : 0.25, 0.1);
   }
   EXPECT_EQ(highest(field(R"("out": {"type": "dunes", "sand": 0})")), 0);
+}
+
+TEST_F(Landforms, ThinSandGathersInCrescentsWhoseHornsPointDownwind) {
+  const std::string nodes = R"("out": {"type": "dunes", "sand": 0.3, "wavelength": 900})";
+  const Image ground = field(nodes);
+  EXPECT_LT(total(field(nodes, "out.mask")) / (201 * 201), 0.3);
+  // East of a crest the ground is bare, and there is sand both north and south of that.
+  int crescents = 0;
+  int crests = 0;
+  for (int y = 25; y < 176; ++y) {
+    for (int x = 25; x < 176; ++x) {
+      bool is_crest = ground.at(0, x, y) > 15;
+      for (int k = 0; k < 49; ++k) is_crest &= ground.at(0, x, y) >= ground.at(0, x + k % 7 - 3, y + k / 7 - 3);
+      if (!is_crest) continue;
+      ++crests;
+      int foot = x;
+      while (foot < 200 && ground.at(0, foot, y) > 0) ++foot;
+      const auto has_horn = [&](int side) {
+        return std::ranges::any_of(std::views::iota(1, 15),
+                                   [&](int i) { return ground.at(0, foot, y + side * i) > 0; });
+      };
+      crescents += has_horn(-1) && has_horn(1) ? 1 : 0;
+    }
+  }
+  EXPECT_GE(crests, 3);
+  EXPECT_EQ(crescents, crests);
 }
 
 TEST_F(Landforms, MesasTakeTheirShareOfTheGroundAndHaveTheirHeight) {
@@ -154,6 +194,17 @@ TEST_F(Landforms, ACoastHasCliffsOnAHeadlandAndABeachInABay) {
   EXPECT_EQ(field(bay).at(0, 10, 100), field(bay, "land").at(0, 10, 100));
 }
 
+TEST_F(Landforms, ASeaIsLevelAndLeavesTheGroundAlone) {
+  const std::string nodes = R"("ramp": {"type": "linear", "direction": 90, "amplitude": 200},
+                               "out": {"type": "sea", "input": "ramp", "level": 50})";
+  EXPECT_EQ(field(nodes), field(nodes, "ramp"));
+  EXPECT_EQ(field(nodes, "out.water").at(0, 20, 7), 50);
+  EXPECT_NEAR(field(nodes, "out.water").at(0, 120, 7), 120, 1e-3);
+  EXPECT_NEAR(field(nodes, "out.depth").at(0, 20, 7), 30, 1e-3);
+  EXPECT_EQ(field(nodes, "out.mask").at(0, 49, 7), 1);
+  EXPECT_EQ(field(nodes, "out.mask").at(0, 51, 7), 0);
+}
+
 RC_GTEST_FIXTURE_PROP(Landforms, AStampIsItsSourceMovedTurnedAndScaled, ()) {
   const auto pick = [](int low, int high) { return *rc::gen::resize(100, rc::gen::inRange(low, high)); };
   const int degrees = pick(-360, 360);
@@ -200,6 +251,20 @@ TEST_F(Landforms, AStampedFileKeepsItsSizeRisesFromItsLowestPointAndLeavesTheMap
   EXPECT_NEAR(ground.at(0, 622, 517), 20, 1e-3);
   EXPECT_EQ(ground.at(0, 623, 512), 0);
   EXPECT_EQ(ground.at(0, 615, 518), 0);
+}
+
+TEST_F(Landforms, EveryResultIsTheSameInAnyTiles) {
+  for (const std::string type : {"volcano", "crater", "dunes", "mesa", "glacier", "coast", "snow"}) {
+    const std::string text = fmt::format(R"({{"size": [83, 70], "extent": 3000, "nodes": {{"out": {{"type": "{}",
+        "input": "hills"}}, "hills": {{"type": "fbm", "amplitude": 600}}}}}})",
+                                         type);
+    for (const std::string_view result : choices_of({.choices = node_type(type).extra_results})) {
+      const std::string name = fmt::format("out.{}", result);
+      const Image whole = bakery_.field(text, name, 4096);
+      EXPECT_GT(highest(whole), 0) << type << " " << name;
+      EXPECT_EQ(bakery_.field(text, name, 19), whole) << type << " " << name;
+    }
+  }
 }
 
 TEST_F(Landforms, KeysThatContradictEachOtherAreRefused) {
