@@ -33,7 +33,7 @@ class BlockTracer {
       : context_(context), world_(*context.world), wave_{context, PathRecorder(records_paths)}, hit_shader_(wave_) {
     if (!wave_.has_volumes) return;
     volume_tracker_.emplace(wave_);
-    volume_shadows_.emplace(wave_);
+    volume_shadows_.emplace(wave_, *volume_tracker_);
   }
 
   void trace(const Rect& block, const std::function<void()>& checkpoint) {
@@ -219,7 +219,7 @@ class BlockTracer {
       AddedLamps lamps;
       add_lamps(first, result.distance, lanes, lamps);
       if ((any_flags & Part::kTinted) != 0) pass_tinted(first, kind, range.end, options, result, lamps, depth);
-      if (wave_.has_volumes) volume_tracker_->add(first, lanes, range.start, result.distance);
+      if (wave_.has_volumes) volume_tracker_->add(first, lanes, range.start, result);
 
       const auto& [found, hit, distance, cutouts] = result;
       distance.store(&distances_[first]);

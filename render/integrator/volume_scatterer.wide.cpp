@@ -36,6 +36,13 @@ class VolumeScatterer {
         walks_(walks),
         sampler_(wave.sampler(paths_.id)) {}
 
+  // A shadow catcher's pass measures only the light on it, and how much of it is seen. The main pass has the rest.
+  Color dim_catchers(Mask has_hit) {
+    const Color passed = paths_.throughput * whole_transmittance();
+    wave_.film.add(paths_.id.pixel(), Color(0.0F), average(passed - paths_.throughput), paths_.lanes & has_hit);
+    return passed;
+  }
+
   Color scatter(Mask has_hit) {
     const VolumeSegment::EvenSample even = segment_.sample_even_spans();
     const Lanes<VolumeSpan> even_span = segment_.spans.at(even.span);
@@ -47,8 +54,7 @@ class VolumeScatterer {
 
     Vec2 random = sampler_.pair(wave_.volume_dimension(kScatterDimension));
     Vertex vertex = choose_vertex(even, even_weight * even_span.scattering, random.y);
-    const Color transmittance =
-        walks_.transmittance * segment_.spans.even_transmittance(segment_.list, kInfinity, paths_.lanes);
+    const Color transmittance = whole_transmittance();
     if (world_.scene().environment.air) add_air(vertex, transmittance);
     add_emission(even, even_weight * even_span.emission);
     Float light_total = 0.0F;
@@ -88,6 +94,10 @@ class VolumeScatterer {
     const Float distance = select(vertex.lanes, vertex.distance, segment_.spans.at(segment_.list).start);
     through_air_ = add_air_before_volume(wave_, paths_, Color(1.0F) - transmittance, distance);
     vertex.weight = vertex.weight * through_air_;
+  }
+
+  Color whole_transmittance() const {
+    return walks_.transmittance * segment_.spans.even_transmittance(segment_.list, kInfinity, paths_.lanes);
   }
 
   void add_emission(const VolumeSegment::EvenSample& even, const Color& sampled) {
@@ -266,7 +276,9 @@ class VolumeScatterer {
 }  // namespace
 
 Color scatter_in_volumes(Wave& wave, const VolumeSegment& segment, const Lanes<VolumeWalk>& walks, Mask has_hit) {
-  return VolumeScatterer(wave, segment, walks).scatter(has_hit);
+  VolumeScatterer scatterer(wave, segment, walks);
+  const bool seeks_catchers = wave.bounce == 0 && wave.context.catcher_pass == CatcherPass::kLight;
+  return seeks_catchers ? scatterer.dim_catchers(has_hit) : scatterer.scatter(has_hit);
 }
 
 }  // namespace kiln::KILN_ISA

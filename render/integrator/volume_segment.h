@@ -45,9 +45,14 @@ class VolumeSegment {
     }
   }
 
+  KILN_INLINE Ray ray() const { return {paths.origin.position, paths.direction, wave_.time(paths.id)}; }
   KILN_INLINE VolumePoint point_at(Float distance, Mask lanes) const {
-    return {lanes, fma(paths.direction, distance, paths.origin.position), paths.direction,
-            PathHistories::ray_of(history, wave_.bounce), &wave_.context.viewer};
+    return {lanes,
+            fma(paths.direction, distance, paths.origin.position),
+            paths.direction,
+            PathHistories::ray_of(history, wave_.bounce),
+            &wave_.context.viewer,
+            wave_.time(paths.id)};
   }
 
   // Up to a place on the ray, through all that has a closed form.

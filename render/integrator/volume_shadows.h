@@ -1,7 +1,6 @@
 #pragma once
 
-#include "render/integrator/volume_spans.h"
-#include "render/integrator/wave.h"
+#include "render/integrator/volume_tracker.h"
 
 namespace kiln::KILN_ISA {
 
@@ -20,8 +19,11 @@ KILN_RECORD(ShadowWalk, transmittance, distance, ray, span, rate, control, rando
 // Dims the light that no surface has blocked, by residual ratio tracking where there is no closed form.
 class VolumeShadows {
  public:
-  explicit VolumeShadows(Wave& wave)
-      : wave_(wave), volumes_(*wave.context.world->volumes()), spans_(volumes_, wave.context.viewer) {}
+  VolumeShadows(Wave& wave, const VolumeTracker& tracker)
+      : wave_(wave),
+        tracker_(tracker),
+        volumes_(*wave.context.world->volumes()),
+        spans_(volumes_, wave.context.viewer) {}
 
   // Whether the light came by shadow rays, or from the lamps that paths have passed.
   enum class Rays : uint8_t { kShadow, kPath };
@@ -38,6 +40,7 @@ class VolumeShadows {
   void add(Mask lanes, const Lanes<QueuedShadow>& ray, const Color& transmittance);
 
   Wave& wave_;
+  const VolumeTracker& tracker_;
   const Volumes& volumes_;
   VolumeSpans spans_;
   Rays rays_ = Rays::kShadow;

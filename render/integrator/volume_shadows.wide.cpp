@@ -39,24 +39,34 @@ void VolumeShadows::start(int first) {
   const RayInfo info = info_of(id);
   const std::vector<int32_t>& sets = wave_.context.world->light_tables().sets_of_part;
   const std::array layers{VolumeSpans::Layer{kInfinity, Color(1.0F)}};
-  const Volumes::Rays rays{
-      {ray.origin, ray.direction, wave_.time(id)}, 0.0F,        ray.length, lanes, visibility_of(info.kinds),
-      sets.empty() ? nullptr : sets.data(),        ray.blockers};
+  const Volumes::Rays rays{.ray = {ray.origin, ray.direction, wave_.time(id)},
+                           .start = 0.0F,
+                           .end = ray.length,
+                           .lanes = lanes,
+                           .stops = ray.length < kInfinity,
+                           .looks_up = tracker_.has_been_in_open_mesh(id),
+                           .visibility = visibility_of(info.kinds),
+                           .sets_of_part = sets.empty() ? nullptr : sets.data(),
+                           .blockers = ray.blockers};
   const Sampler sampler = wave_.sampler(id);
-  const auto [list, flags] = spans_.add({rays, info, layers, sampler, wave_.volume_dimension(kStepDimension)});
-  const Color even = spans_.even_transmittance(list, kInfinity, lanes);
-  const Mask varies = has_flag(flags, VolumeSpan::kVaries);
+  const VolumeSpans::Lists lists = spans_.add({rays, info, layers, sampler, wave_.volume_dimension(kStepDimension)});
+  const Color even = spans_.even_transmittance(lists.first, kInfinity, lanes);
+  const Mask varies = has_flag(lists.flags, VolumeSpan::kVaries);
   add(lanes & !varies, ray, even);
   if (!any(varies)) return;
   const Uint seed = mix_bits(as<Uint>(ray.origin.x) + mix_bits(as<Uint>(ray.direction.y) + wave_.pixel_seed(id)));
-  Walks walks{even, 0.0F, Int::lane_index() + first, list, 0.0F, 0.0F, as<Int>(seed) + ray.id, Vec3(0.0F)};
+  Walks walks{even, 0.0F, Int::lane_index() + first, lists.first, 0.0F, 0.0F, as<Int>(seed) + ray.id, Vec3(0.0F)};
   march(walks, varies, sampler.single(wave_.volume_dimension(kTransmittanceDimension)));
 }
 
 void VolumeShadows::collide(Walks& walks, Mask lanes) {
   const Lanes<QueuedShadow> ray = gather_records(wave_.unblocked.data(), walks.ray);
-  VolumePoint at{lanes, fma(ray.direction, walks.distance, ray.origin), ray.direction, info_of({ray.id}),
-                 &wave_.context.viewer};
+  VolumePoint at{lanes,
+                 fma(ray.direction, walks.distance, ray.origin),
+                 ray.direction,
+                 info_of({ray.id}),
+                 &wave_.context.viewer,
+                 wave_.time({ray.id})};
   for_each_distinct(spans_.at(walks.span).volume, lanes, [&](int volume, Mask own) {
     at.lanes = own;
     const Color residual =
@@ -81,8 +91,8 @@ void VolumeShadows::march(Walks& walks, Mask lanes, Float random) {
     for_each_distinct(span.volume, varies, [&](int volume, Mask own) {
       if (!volumes_[volume].shader().dims()) return;
       const MajorantGrid::Collision next =
-          volumes_[volume].majorants().march(ray.origin, ray.direction, max(span.start, walks.distance), span.end,
-                                             random, own, MajorantGrid::Use::kShadow);
+          volumes_[volume].march({ray.origin, ray.direction, wave_.time({ray.id})}, max(span.start, walks.distance),
+                                 span.end, random, own, MajorantGrid::Use::kShadow);
       collides |= next.found;
       control_depth += next.control_depth;
       walks.distance = select(next.found, next.distance, walks.distance);

@@ -63,6 +63,7 @@ class VolumeSpans {
   struct Lists {
     Int first = 0;
     Int flags = 0;  // of any of their spans
+    Mask in_open_mesh = Mask::every(false);
   };
   Lists add(const Request& request);
 
@@ -82,6 +83,7 @@ class VolumeSpans {
   Color even_transmittance(Int list, Float distance, Mask lanes) const;
 
  private:
+  VolumePoint point_at(const Request& request, Float distance, Mask lanes) const;
   void add_span(const Request& request, Lanes<VolumeSpan> span, Mask lanes, Lists& lists);
   void add_steps(const Request& request, const Volume& volume, Lanes<VolumeSpan> span, Mask lanes, Lists& lists);
   void push(Lanes<VolumeSpan>& span, Mask lanes, Lists& lists);

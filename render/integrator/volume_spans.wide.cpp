@@ -18,11 +18,17 @@ VolumeSpans::Lists VolumeSpans::add(const Request& request) {
   return lists;
 }
 
+KILN_INLINE VolumePoint VolumeSpans::point_at(const Request& request, Float distance, Mask lanes) const {
+  const Ray& ray = request.rays.ray;
+  return {lanes, fma(ray.direction, distance, ray.origin), ray.direction, request.info, &viewer_, ray.time};
+}
+
 KILN_INLINE void VolumeSpans::push(Lanes<VolumeSpan>& span, Mask lanes, Lists& lists) {
   if (!any(lanes)) return;
   span.even_length = even_length_to(span, span.end);
   span.next = lists.first;
-  lists = {select(lanes, packed_places(lanes, spans_.size()), lists.first), lists.flags | select(lanes, span.flags, 0)};
+  lists.first = select(lanes, packed_places(lanes, spans_.size()), lists.first);
+  lists.flags = lists.flags | select(lanes, span.flags, 0);
   spans_.push(lanes, span);
 }
 
@@ -33,14 +39,14 @@ void VolumeSpans::add_span(const Request& request, Lanes<VolumeSpan> span, Mask 
     const int flags =
         (volume.shader().scatters() ? VolumeSpan::kScatters : 0) | (volume.shader().emits() ? VolumeSpan::kEmits : 0);
     span.flags = select(own, flags, span.flags);
+    if (volume.placement().is_open) lists.in_open_mesh |= own;
     if (volume.step() > 0) {
       add_steps(request, volume, span, own, lists);
       lanes &= !own;
     } else if (volume.varies()) {
       span.flags = select(own, flags | VolumeSpan::kVaries, span.flags);
     } else {
-      const auto [extinction, scattering, emission] =
-          volume.coefficients({own, fma(ray.direction, span.start, ray.origin), ray.direction, request.info, &viewer_});
+      const auto [extinction, scattering, emission] = volume.coefficients(point_at(request, span.start, own));
       span.extinction = select(own, extinction, span.extinction);
       span.scattering = select(own, scattering, span.scattering);
       span.emission = select(own, emission, span.emission);
@@ -68,23 +74,23 @@ void VolumeSpans::add_steps(const Request& request, const Volume& volume, Lanes<
   Color depth(0.0F);
   span.end = origin;
   while (any(lanes)) {
-    VolumePoint at{Mask::every(false), ray.origin, ray.direction, request.info, &viewer_};
+    Mask found = Mask::every(false);
     // Each lane goes on to its next step that is not empty, so that the shader runs on many at once.
-    for (Mask seeking = lanes; any(seeking); seeking &= (span.end < end) & !at.lanes) {
+    for (Mask seeking = lanes; any(seeking); seeking &= (span.end < end) & !found) {
       span.start = select(seeking, span.end, span.start);
       span.end = select(seeking, min(fma(steps, step, origin), end), span.end);
       steps = select(seeking, steps + 1.0F, steps);
-      at.position = fma(ray.direction, mix(span.start, span.end, random.x), ray.origin);
-      at.lanes |= seeking & !volume.majorants().is_empty(at.position);
+      found |= seeking & !volume.is_empty(ray, mix(span.start, span.end, random.x));
     }
-    if (!any(at.lanes)) return;
+    if (!any(found)) return;
+    const VolumePoint at = point_at(request, mix(span.start, span.end, random.x), found);
     const VolumeCoefficients here = volume.coefficients(at, /*only_extinction=*/all(is_shadow));
     span.extinction = here.extinction;
     span.scattering = here.scattering;
     span.emission = here.emission;
-    push(span, at.lanes & (max_component(here.extinction + here.emission) > 0.0F), lists);
+    push(span, found & (max_component(here.extinction + here.emission) > 0.0F), lists);
     depth = fma(here.extinction, span.end - span.start, depth);
-    lanes = at.lanes & (span.end < end) & (min_component(depth) < kOpaqueDepth);
+    lanes = found & (span.end < end) & (min_component(depth) < kOpaqueDepth);
   }
 }
 

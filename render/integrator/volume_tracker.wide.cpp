@@ -18,15 +18,23 @@ KILN_INLINE void for_each_vector_of(const Queue<VolumeWalk>& queue, const Visit&
 
 }  // namespace
 
-void VolumeTracker::add(int first, Mask lanes, Float start, Float end) {
+void VolumeTracker::add(int first, Mask lanes, Float start, const RayCaster::Result& cast) {
   const Lanes<QueuedPath> path = load_records(wave_.paths.data() + first);
   const PathId id{path.id};
   const RayInfo info = PathHistories::ray_of(wave_.histories.load(id.number(), wave_.bounce), wave_.bounce);
   layers_.push_back({kInfinity, path.throughput});
-  const Volumes::Rays rays{{path.origin, path.direction, wave_.time(id)}, start, end, lanes, visibility_of(info.kinds)};
-  const auto [list, flags] =
+  if (wave_.bounce == 0 && first == 0) in_open_mesh_.fill(0);
+  const Volumes::Rays rays{.ray = {path.origin, path.direction, wave_.time(id)},
+                           .start = start,
+                           .end = cast.distance,
+                           .lanes = lanes,
+                           .stops = cast.found,
+                           .looks_up = Mask::every(wave_.bounce == 0) | has_been_in_open_mesh(id),
+                           .visibility = visibility_of(info.kinds)};
+  const auto [list, flags, in_open_mesh] =
       spans_.add({rays, info, layers_, wave_.sampler(id), wave_.volume_dimension(kStepDimension)});
   layers_.clear();
+  for_each_lane(id.camera_ray(), in_open_mesh, [&](int ray) { in_open_mesh_[ray] = 1; });
   if (!any(list != 0)) return;
   const Quad clear{Color(1.0F), 0.0F};
   const Walks walks{.transmittance = Color(1.0F),
@@ -78,7 +86,7 @@ void VolumeTracker::start(Walks& walks, Mask lanes) {
   walks.chance = random.y;
   walks.random =
       as<Int>(mix_bits(as<Uint>(random.x) + mix_bits(as<Uint>(random.y) + wave_.pixel_seed(segment.paths.id))));
-  march(walks, segment.paths, lanes, lanes, random.x);
+  march(walks, segment.ray(), lanes, lanes, random.x);
 }
 
 void VolumeTracker::collide(Walks& walks, Mask lanes) {
@@ -108,7 +116,7 @@ void VolumeTracker::collide(Walks& walks, Mask lanes) {
   for (Quad* probe : {&walks.to_even_sample, &walks.to_equiangular_sample}) {
     probe->xyz = select(walks.distance < probe->w, walks.transmittance, probe->xyz);
   }
-  march(walks, segment.paths, lanes, goes_on, next_random(walks.random));
+  march(walks, segment.ray(), lanes, goes_on, next_random(walks.random));
 }
 
 // A camera ray sees as much as it can. A later one decides at each collision whether it scatters there, as in spectral
@@ -126,7 +134,7 @@ KILN_INLINE Mask VolumeTracker::play_roulette(Walks& walks, const Color& through
 }
 
 // The next collision is the nearest of those of each span.
-void VolumeTracker::march(Walks& walks, const Paths& paths, Mask lanes, Mask goes_on, Float random) {
+void VolumeTracker::march(Walks& walks, const Ray& ray, Mask lanes, Mask goes_on, Float random) {
   const auto use = wave_.bounce == 0 ? MajorantGrid::Use::kCamera : MajorantGrid::Use::kPath;
   Float nearest = kInfinity;
   spans_.for_each(walks.spans, goes_on, [&](const Lanes<VolumeSpan>& span, Int index, Mask open) {
@@ -134,8 +142,7 @@ void VolumeTracker::march(Walks& walks, const Paths& paths, Mask lanes, Mask goe
     const Float end = min(span.end, nearest);
     open &= has_flag(span.flags, VolumeSpan::kVaries) & (start < end);
     for_each_distinct(span.volume, open, [&](int volume, Mask own) {
-      const MajorantGrid::Collision next =
-          volumes_[volume].majorants().march(paths.origin.position, paths.direction, start, end, random, own, use);
+      const MajorantGrid::Collision next = volumes_[volume].march(ray, start, end, random, own, use);
       nearest = select(next.found, next.distance, nearest);
       walks.rate = select(next.found, next.rate, walks.rate);
       walks.span = select(next.found, index, walks.span);

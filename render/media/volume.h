@@ -1,6 +1,7 @@
 #pragma once
 
 #include "render/geometry/hit_point.h"
+#include "render/geometry/ray_caster.h"
 #include "render/media/majorant_grid.h"
 #include "render/media/volume_grids.h"
 #include "shaders/graph/volume_shader.h"
@@ -14,6 +15,7 @@ struct VolumePoint {
   Vec3 direction;
   RayInfo ray;
   const Viewer* viewer = nullptr;
+  Float time = 0.5F;  // as in Ray
 };
 
 // One medium: what fills a part, or the world.
@@ -24,6 +26,7 @@ class Volume {
     glm::dmat4 to_world{1};
     Bounds bounds;  // in its own space
     std::shared_ptr<const VolumeGrids> grids;
+    bool is_open = false;  // its mesh, as a lake's surface is
     // As in WorldVolume.
     float scale_height = 0, base_height = 0;
   };
@@ -35,14 +38,17 @@ class Volume {
   // Whether it must be tracked. If not, it is even along each ray, but for its falloff with height.
   bool varies() const { return varies_; }
 
-  // One that varies needs this before its majorants() are read.
+  // One that varies needs this before the three below.
   void fit_majorants(int most_cells);
-  const MajorantGrid& majorants() const { return majorants_; }
+  // As MajorantGrid's, wherever the volume has moved to.
+  MajorantGrid::Collision march(const Ray& ray, Float start, Float end, Float random, Mask lanes,
+                                MajorantGrid::Use use) const;
+  Mask is_empty(const Ray& ray, Float distance) const;
   // Unless it is zero, the volume is not tracked, but taken to be even over steps of this length.
   float step() const { return step_; }
 
   // Narrows a stretch of each ray to its bounds.
-  void clip_to_bounds(const Vec3& origin, const Vec3& direction, Float& start, Float& end) const;
+  void clip_to_bounds(const Ray& ray, Float& start, Float& end) const;
 
   VolumeCoefficients coefficients(const VolumePoint& at, bool only_extinction = false) const;
   void read_phase(const VolumePoint& at, Phase& phase) const;
@@ -50,6 +56,10 @@ class Volume {
  private:
   class Queries;
 
+  Transform to_world_at(Float time) const;
+  Transform to_own_at(Float time) const;
+  // The ray that meets the volume where its placement puts it, as this one meets it at its own time.
+  Ray at_rest(const Ray& ray) const;
   void find_generated_space();
   VolumeCoefficients shade(const VolumePoint& at, bool only_extinction, const Vec3* grid_values = nullptr) const;
   MajorantGrid::Extremes probe_cells(const Vec3& corner, const glm::vec3& size, Mask lanes) const;
@@ -62,7 +72,7 @@ class Volume {
   glm::vec3 generated_scale_{1}, generated_offset_{0};
   float density_ = 1;
   std::vector<int32_t> grids_read_;
-  bool varies_;
+  bool moves_, varies_;
   float step_ = 0;
   std::optional<std::array<glm::vec3, 3>> constant_;  // its coefficients, if no ray or place changes them
   MajorantGrid majorants_;

@@ -2,6 +2,8 @@
 
 #include <glm/matrix.hpp>
 
+#include "render/geometry/motion_lanes.h"
+
 namespace kiln::KILN_ISA {
 namespace {
 
@@ -56,15 +58,15 @@ class Volume::Queries final : public PointQueries {
 
   Transform object_to_world() const override {
     if (volume_.placement_.part < 0) return {};
-    const glm::mat4x3& axes = volume_.to_world_;
-    return {to_z_up(axes[0]), to_z_up(axes[1]), to_z_up(axes[2]), to_z_up(axes[3])};
+    const auto [x, y, z, origin] = volume_.to_world_at(at_.time);
+    return {to_z_up(x), to_z_up(y), to_z_up(z), to_z_up(origin)};
   }
 
   Transform camera_to_world() const override { return camera_transform(at_.viewer); }
   Vec2 to_window(const Vec3& position) const override { return window_place(at_.viewer, position); }
 
  private:
-  Vec3 own_position() const { return transform_of(volume_.to_own_).point(at_.position); }
+  Vec3 own_position() const { return volume_.to_own_at(at_.time).point(at_.position); }
 
   const Volume& volume_;
   const VolumePoint& at_;
@@ -79,7 +81,8 @@ Volume::Volume(const VolumeShader& shader, const Geometry& geometry, Placement p
       to_world_(placement_.to_world),
       to_own_(glm::inverse(placement_.to_world)),
       density_(std::max(
-          object_value(geometry, placement_.part, attribute_id(kDensityAttribute)).value_or(glm::vec4(1)).x, 0.0F)) {
+          object_value(geometry, placement_.part, attribute_id(kDensityAttribute)).value_or(glm::vec4(1)).x, 0.0F)),
+      moves_(placement_.part >= 0 && (geometry.parts[placement_.part].flags & Part::kMoves) != 0) {
   for (const int32_t id : shader.program().attributes) {
     if (placement_.grids && placement_.grids->has(id)) grids_read_.push_back(id);
   }
@@ -88,6 +91,36 @@ Volume::Volume(const VolumeShader& shader, const Geometry& geometry, Placement p
   if (varies_ || shader.program().reads_ray) return;
   const VolumeCoefficients all = shade({Mask::every(true), Vec3(0.0F), Vec3(0.0F, 1.0F, 0.0F)}, false);
   constant_ = {first_lane(all.extinction), first_lane(all.scattering), first_lane(all.emission)};
+}
+
+Transform Volume::to_world_at(Float time) const {
+  if (!moves_) return transform_of(to_world_);
+  Lanes<TransformRows> rows{};
+  move_rows(*geometry_, placement_.part, time, Mask::every(true), rows);
+  const auto& [x, y, z] = rows;
+  return {{x.xyz.x, y.xyz.x, z.xyz.x}, {x.xyz.y, y.xyz.y, z.xyz.y}, {x.xyz.z, y.xyz.z, z.xyz.z}, {x.w, y.w, z.w}};
+}
+
+KILN_INLINE Transform Volume::to_own_at(Float time) const {
+  return moves_ ? to_world_at(time).inverse() : transform_of(to_own_);
+}
+
+KILN_INLINE Ray Volume::at_rest(const Ray& ray) const {
+  if (!moves_) return ray;
+  const Transform to_own = to_own_at(ray.time);
+  const Transform to_world = transform_of(to_world_);
+  return {to_world.point(to_own.point(ray.origin)), to_world.direction(to_own.direction(ray.direction))};
+}
+
+MajorantGrid::Collision Volume::march(const Ray& ray, Float start, Float end, Float random, Mask lanes,
+                                      MajorantGrid::Use use) const {
+  const Ray still = at_rest(ray);
+  return majorants_.march(still.origin, still.direction, start, end, random, lanes, use);
+}
+
+Mask Volume::is_empty(const Ray& ray, Float distance) const {
+  const Ray still = at_rest(ray);
+  return majorants_.is_empty(fma(still.direction, distance, still.origin));
 }
 
 // They run from 0 to 1 over the bounds, unless the mesh's own say otherwise.
@@ -108,10 +141,10 @@ void Volume::find_generated_space() {
   generated_offset_ = generated.low - placement_.bounds.low * scale;
 }
 
-void Volume::clip_to_bounds(const Vec3& origin, const Vec3& direction, Float& start, Float& end) const {
-  const Transform to_own = transform_of(to_own_);
-  const Vec3 from = to_own.point(origin);
-  const Vec3 pace = reciprocals(to_own.direction(direction));
+void Volume::clip_to_bounds(const Ray& ray, Float& start, Float& end) const {
+  const Transform to_own = to_own_at(ray.time);
+  const Vec3 from = to_own.point(ray.origin);
+  const Vec3 pace = reciprocals(to_own.direction(ray.direction));
   const Vec3 one = (Vec3(glm::vec3(placement_.bounds.low)) - from) * pace;
   const Vec3 other = (Vec3(glm::vec3(placement_.bounds.high)) - from) * pace;
   start = max(start, -min_component(max(-one, -other)));
@@ -161,7 +194,8 @@ MajorantGrid::Extremes Volume::probe_cells(const Vec3& corner, const glm::vec3& 
   for (unsigned eighth = 0; eighth < 8; ++eighth) {
     for (size_t i = 0; i < values.size(); ++i) values[i] = mix(least[i], most[i], kGridLevels[eighth]);
     const glm::vec3 within = glm::vec3(glm::bvec3(eighth & 1U, eighth & 2U, eighth & 4U)) * 0.5F + 0.25F;
-    VolumePoint at{lanes, transform_of(to_world_).point(corner + within * size), Vec3(0.0F, 1.0F, 0.0F)};
+    VolumePoint at{.lanes = lanes, .direction = Vec3(0.0F, 1.0F, 0.0F)};
+    at.position = to_world_at(at.time).point(corner + within * size);
     for (const RayKind kind : std::span(kKinds).first(shader_->program().reads_ray ? kKinds.size() : 1)) {
       at.ray = {.kinds = kind, .depth = kind == kCameraRay ? 0 : 1};
       const VolumeCoefficients own = shade(at, false, values.data());

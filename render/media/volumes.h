@@ -20,6 +20,9 @@ class Volumes {
     Ray ray;
     Float start, end;
     Mask lanes;
+    Mask stops;  // at a surface or a lamp. The others leave the scene, and with it any open mesh
+    // Where an open mesh overhead counts as entered. The other rays must have come through it.
+    Mask looks_up;
     Int visibility;  // as in CastOptions, like the next two
     const int32_t* sets_of_part = nullptr;
     Int blockers = 0;
@@ -37,7 +40,7 @@ class Volumes {
  private:
   struct Boundary {
     int32_t volume = -1;
-    bool is_open = false, is_inside_out = false;
+    bool is_inside_out = false;
   };
   struct Query;
   // By their first triangles, so that instances measure their mesh once.

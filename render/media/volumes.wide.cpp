@@ -4,8 +4,10 @@
 
 #include <glm/matrix.hpp>
 
+#include "render/geometry/motion_steps.h"
 #include "render/geometry/ray_packets.h"
 #include "render/media/sparse_grids.h"
+#include "scene/motion.h"
 
 namespace kiln::KILN_ISA {
 namespace {
@@ -28,6 +30,39 @@ struct LaneSpan {
   float start, end;
   int32_t is_used;
 };
+
+template <class Rows>
+glm::dmat4 matrix_of(const Rows& rows) {
+  return glm::transpose(glm::dmat4(rows.row_x, rows.row_y, rows.row_z, glm::vec4(0, 0, 0, 1)));
+}
+
+bool is_invertible(const glm::dmat4& matrix) { return std::abs(glm::determinant(matrix)) > 1e-30; }
+
+// The transform that one of the steps of a part's vertices has been moved by.
+glm::dmat4 placing_of_step(const Geometry& geometry, int part, size_t step) {
+  const uint32_t flags = geometry.parts[part].flags;
+  if ((flags & Part::kInstanced) != 0) return glm::dmat4(1);
+  if ((flags & Part::kBlurred) != Part::kBlurred) return matrix_of(geometry.objects[part]);
+  const PartMotion& motion = geometry.motions[part];
+  const auto [before, share] = StepBlend(motion.row_segments + 1, time_of_step(step, motion.vertex_segments + 1));
+  const TransformRows* rows = &geometry.motion_rows[motion.first_rows + before];
+  return matrix_of(rows[0]) * (1 - share) + matrix_of(rows[1]) * share;
+}
+
+// In a part's own space, for as long as the shutter is open.
+Bounds own_bounds(const Geometry& geometry, int part) {
+  const std::span<const Vertex> vertices = vertices_of_steps(geometry, part);
+  const size_t in_step = geometry.ranges[part].vertex_count;
+  Bounds bounds;
+  for (size_t step = 0; step < vertices.size() / in_step; ++step) {
+    const glm::dmat4 placing = placing_of_step(geometry, part, step);
+    if (!is_invertible(placing)) continue;
+    const glm::dmat4 to_own = glm::inverse(placing);
+    for (const Vertex& vertex : vertices.subspan(step * in_step, in_step))
+      bounds.include(to_own * glm::dvec4(vertex.position, 1));
+  }
+  return bounds;
+}
 
 }  // namespace
 
@@ -74,23 +109,16 @@ void Volumes::add_world(const WorldVolume& world, const Materials& materials) {
 
 void Volumes::add_part(int part, const VolumeShader& shader, std::shared_ptr<const VolumeGrids> grids, Shapes& shapes) {
   const MeshRange& range = geometry_.ranges[part];
-  const PartObject& object = geometry_.objects[part];
-  const glm::dmat4 to_world =
-      glm::transpose(glm::dmat4(object.row_x, object.row_y, object.row_z, glm::vec4(0, 0, 0, 1)));
-  const double stretch = std::abs(glm::determinant(to_world));
-  if (range.kind != MeshKind::kTriangles || range.triangle_count == 0 || !(stretch > 1e-30)) return;
+  const glm::dmat4 to_world = matrix_of(geometry_.objects[part]);
+  if (range.kind != MeshKind::kTriangles || range.triangle_count == 0 || !is_invertible(to_world)) return;
 
   const uint32_t flags = geometry_.parts[part].flags;
   const bool is_instanced = (flags & Part::kInstanced) != 0;
   const glm::dmat4 to_own = is_instanced ? glm::dmat4(1) : glm::inverse(to_world);
   const auto [known, is_new] = shapes.try_emplace(range.first_triangle);
-  if (is_new) {
-    for (const Vertex& vertex : std::span(geometry_.vertices).subspan(range.first_vertex, range.vertex_count)) {
-      known->second.first.include(to_own * glm::dvec4(vertex.position, 1));
-    }
-    known->second.second = measure_mesh(geometry_, range);
-  }
+  if (is_new) known->second = {own_bounds(geometry_, part), measure_mesh(geometry_, range)};
   auto [bounds, measures] = known->second;
+  if (bounds.empty()) return;
   const bool is_open = !measures.is_closed();
   if (glm::length(measures.net_area) > 0.5 * measures.area) {
     // What lies under a sheet, such as a lake's surface, is in it.
@@ -98,12 +126,12 @@ void Volumes::add_part(int part, const VolumeShader& shader, std::shared_ptr<con
     bounds = {glm::min(bounds.low, bounds.low + down), glm::max(bounds.high, bounds.high + down)};
   }
   const glm::dvec3 size = bounds.size();
-  const double box_volume = size.x * size.y * size.z * (is_instanced ? 1 : stretch);
+  const double box_volume = size.x * size.y * size.z * (is_instanced ? 1 : std::abs(glm::determinant(to_world)));
   if (!(box_volume > 0)) return;
 
   const auto index = static_cast<int32_t>(volumes_.size());
-  volumes_.emplace_back(shader, geometry_, Volume::Placement{part, to_world, bounds, std::move(grids)});
-  boundaries_[part] = {index, is_open, !is_open && measures.volume < 0};
+  volumes_.emplace_back(shader, geometry_, Volume::Placement{part, to_world, bounds, std::move(grids), is_open});
+  boundaries_[part] = {index, !is_open && measures.volume < 0};
   const bool is_box = !is_open && std::abs(std::abs(measures.volume) / box_volume - 1) < 1e-4;
   if (is_box && (flags & Part::kBlurred) == 0 && simple_.size() < kMostSimpleVolumes) {
     simple_.push_back(index);
@@ -148,8 +176,8 @@ namespace {
 
 // Adds the stretches of one ray in one volume, from all the faces of it that lie on the ray's line. As in Cycles, a ray
 // is in it from any front face to the next back face.
-void add_spans(std::span<const Volumes::Crossing> faces, bool is_open, bool ends_on_surface,
-               const std::function<void(float start, float end)>& add) {
+template <class Add>
+void add_spans(std::span<const Volumes::Crossing> faces, bool is_open, bool stops, const Add& add) {
   const auto ahead = std::ranges::find_if(faces, [](const Volumes::Crossing& face) { return face.distance >= 0; });
   const auto entered = [](auto first, auto last) {
     int sum = 0;
@@ -164,7 +192,7 @@ void add_spans(std::span<const Volumes::Crossing> faces, bool is_open, bool ends
     if (!is_inside) start = face.distance;
     is_inside = face.enters;
   }
-  if (is_inside && is_open && ends_on_surface) add(start, kInfinity);
+  if (is_inside && is_open && stops) add(start, kInfinity);
 }
 
 // Embree may offer a face twice, and offers both faces at an edge.
@@ -182,10 +210,10 @@ void put_in_order(std::vector<Volumes::Crossing>& crossings) {
 }  // namespace
 
 void Volumes::for_each_span_in_meshes(const Rays& rays, std::vector<Crossing>& crossings, const Visit& visit) const {
-  const Mask ends_on_surface = rays.end < kInfinity;
   crossings.clear();
-  if (any_open_ && any(rays.lanes & ends_on_surface)) {
-    cross_meshes({rays.ray.origin, -rays.ray.direction, rays.ray.time}, rays.lanes & ends_on_surface, crossings);
+  if (any_open_ && any(rays.lanes & rays.stops)) {
+    const Vec3 behind = select(rays.looks_up, Vec3(0.0F, 1.0F, 0.0F), -rays.ray.direction);
+    cross_meshes({rays.ray.origin, behind, rays.ray.time}, rays.lanes & rays.stops, crossings);
     for (Crossing& face : crossings) face = {face.lane, face.volume, -face.distance - 1e-30F, !face.enters};
   }
   cross_meshes(rays.ray, rays.lanes, crossings);
@@ -195,11 +223,12 @@ void Volumes::for_each_span_in_meshes(const Rays& rays, std::vector<Crossing>& c
   std::vector<std::array<LaneSpan, kLanes>> rows;
   std::array<size_t, kLanes> counts{};
   const auto ends = rays.end.lanes();
+  const auto stops = select(rays.stops, Int(1), 0).lanes();
   for (auto first = crossings.begin(), last = first; first != crossings.end(); first = last) {
     const int lane = first->lane;
     while (last != crossings.end() && last->lane == lane && last->volume == first->volume) ++last;
-    const bool is_open = boundaries_[parts_[first->volume]].is_open;
-    add_spans({first, last}, is_open, ends[lane] < kInfinity, [&](float start, float end) {
+    const bool is_open = volumes_[first->volume].placement().is_open;
+    add_spans({first, last}, is_open, stops[lane] != 0, [&](float start, float end) {
       if (start >= ends[lane]) return;
       if (counts[lane] == rows.size()) rows.emplace_back();
       rows[counts[lane]++][lane] = {first->volume, start, end, 1};
@@ -228,15 +257,14 @@ void Volumes::for_each_span(const Rays& rays, std::vector<Crossing>& crossings, 
     if (any(lanes)) visit(volume, start, end, lanes);
   };
 
-  const auto& [origin, direction, time] = rays.ray;
   for (const int32_t index : simple_) {
     const Volume::Placement& placement = volumes_[index].placement();
     Float start = 0.0F;
     Float end = kFarthest;
-    if (!placement.bounds.empty()) volumes_[index].clip_to_bounds(origin, direction, start, end);
+    if (!placement.bounds.empty()) volumes_[index].clip_to_bounds(rays.ray, start, end);
     if (placement.scale_height > 0) {
-      const Float pace = reciprocals(direction).y;
-      const Float to_top = (placement.base_height + kHighest * placement.scale_height - origin.y) * pace;
+      const Float pace = reciprocals(rays.ray.direction).y;
+      const Float to_top = (placement.base_height + kHighest * placement.scale_height - rays.ray.origin.y) * pace;
       start = select(pace < 0.0F, max(start, to_top), start);
       end = select(pace < 0.0F, end, min(end, to_top));
     }
@@ -248,7 +276,7 @@ void Volumes::for_each_span(const Rays& rays, std::vector<Crossing>& crossings, 
       if (!volumes_[index].varies()) return;
       Float first = start;
       Float last = end;
-      volumes_[index].clip_to_bounds(origin, direction, first, last);
+      volumes_[index].clip_to_bounds(rays.ray, first, last);
       start = select(own, first, start);
       end = select(own, last, end);
     });

@@ -30,7 +30,7 @@ class Volumes(Case):
         world(node("Background", {"Color": (0.2, 0.3, 0.4)}))
         self.sun = light("SUN", rotation=(-0.9, 0.5, 0), energy=3)
         camera((0, -5, 2.5), (1.25, 0, 0))
-        plane(material(node("BsdfDiffuse", {"Color": 0.5})), scale=(4, 4, 1))
+        self.floor = plane(material(node("BsdfDiffuse", {"Color": 0.5})), scale=(4, 4, 1))
         self.scene.cycles.volume_bounces = 2
 
     def check(self, name=""):
@@ -89,6 +89,30 @@ class Volumes(Case):
             with self.subTest(kind):
                 self.check(kind)
             setattr(owner, f"visible_{kind}", True)
+
+    def test_smoke_over_a_shadow_catcher_shades_it_and_is_counted_once(self):
+        self.floor.is_shadow_catcher = True
+        cube(material(filled(node("VolumePrincipled", {"Color": 0.8, "Density": 0.7}))), location=(0, 0, 1.1))
+        for is_transparent in (True, False):
+            self.scene.render.film_transparent = is_transparent
+            with self.subTest(is_transparent):
+                self.check(str(is_transparent))
+
+    def test_a_moving_volume_takes_its_pattern_with_it(self):
+        smoke = material(filled(lambda g: g.node("VolumePrincipled", {"Density": puffs(g, 4)})))
+        box = cube(smoke)
+        for frame, x in ((0, -4), (2, 4)):
+            box.location, box.rotation_euler = (x, 0, 1.1), (0, 0, x / 8)
+            box.keyframe_insert("location", frame=frame)
+            box.keyframe_insert("rotation_euler", frame=frame)
+        self.scene.render.use_motion_blur = True
+        self.check()
+
+    def test_a_camera_under_a_sheet_is_in_its_volume(self):
+        plane(material(filled(node("VolumeAbsorption", {"Color": (0.7, 0.9, 1)}))), location=(0.3, 0, 3), scale=(6, 6, 1))
+        cube(material(node("Emission", {})), location=(0, 2, 1.4), scale=(1, 1, 1.4))
+        self.floor.hide_render = True
+        self.check()
 
     def test_a_transparent_film_is_covered_by_what_a_volume_stops(self):
         self.scene.render.film_transparent = True

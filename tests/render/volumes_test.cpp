@@ -21,6 +21,7 @@ constexpr const char* kViewFromInside =
 constexpr const char* kWhiteSky = R"("environment": {"color": 1})";
 constexpr const char* kCube = R"({"shape": "box", "size": 2, "material": "m"})";
 constexpr const char* kBall = R"({"shape": "sphere", "material": "m"})";
+constexpr const char* kUnlit = R"({"type": "unlit", "color": 1})";
 constexpr const char* kWhite = R"({"type": "graph", "surface": {"type": "diffuse", "color": 1}})";
 
 // A number that is the same everywhere, but that has to be tracked.
@@ -28,6 +29,12 @@ std::string tracked(double value) {
   return fmt::format(R"({{"type": "math", "operation": "maximum", "value": {}, "value_2": {{"type": "math",
       "operation": "minimum", "value": {{"type": "geometry", "output": "position"}}, "value_2": 0}}}})",
                      value);
+}
+
+std::string thrice_squared(const std::string& number) {
+  return fmt::format(R"({{"type": "math", "operation": "multiply", "value": {0}, "value_2":
+      {{"type": "math", "operation": "multiply", "value": {0}, "value_2": 3}}}})",
+                     number);
 }
 
 std::string volume(const std::string& shader) { return fmt::format(R"({{"type": "graph", "volume": {}}})", shader); }
@@ -89,10 +96,7 @@ TEST_F(VolumeScenes, ADensityThatVariesIsIntegratedAlongTheRay) {
   // Graphs have z up, so their y runs along the ray. The integral of 3 y^2 from -1 to 1 is 2.
   const std::string y =
       R"({"type": "separate_xyz", "output": "y", "vector": {"type": "geometry", "output": "position"}})";
-  const std::string density = fmt::format(R"({{"type": "math", "operation": "multiply", "value": {0}, "value_2":
-      {{"type": "math", "operation": "multiply", "value": {0}, "value_2": 3}}}})",
-                                          y);
-  EXPECT_TRUE(is_near(against_white(kCube, volume(ink(density))), grey(std::exp(-2)), 0.02F));
+  EXPECT_TRUE(is_near(against_white(kCube, volume(ink(thrice_squared(y)))), grey(std::exp(-2)), 0.02F));
 }
 
 TEST_F(VolumeScenes, ASheetTooThinForTheBoundsToFindStillDimsByTheRightAmount) {
@@ -225,14 +229,82 @@ TEST_F(VolumeScenes, AVolumeFillsGlassAndLiesUnderASheet) {
                   ink("0.5"));
   EXPECT_TRUE(is_near(against_white(kCube, drink), grey(std::exp(-1))));
   EXPECT_TRUE(is_near(against_white(kBall, drink), grey(std::exp(-1))));
-  const glm::vec3 bed = floor_color(R"({"type": "unlit", "color": 1})", fmt::format(R"({{"materials": {{"m": {}}},
+  const glm::vec3 bed = floor_color(kUnlit, fmt::format(R"({{"materials": {{"m": {}}},
       "objects": [{{"shape": "plane", "size": 9, "position": [0.3, 0.4, 0], "material": "m"}}]}})",
-                                                                                    drink));
+                                                        drink));
   EXPECT_TRUE(is_near(bed, grey(std::exp(-0.2))));
 }
 
+TEST_F(VolumeScenes, ALevelRayUnderASheetIsInItsVolume) {
+  // There is a wall ahead, and a lamp behind the camera.
+  const auto seen_on = [&](const char* wall, const std::string& sheet) {
+    return mean_color(render(fmt::format(R"({{{}, "max_bounces": 1, "objects": [{{"shape": "plane", "size": 30,
+        "position": [0.3, 1, 0], "material": "m"}}, {{"shape": "box", "size": [1, 1, 0.02], "material": "wall"}},
+        {{"shape": "box", "size": [1, 1, 0.02], "position": [0, 0, 6], "material": "lamp"}}],
+        "materials": {{"m": {}, "wall": {}, "lamp": {}}}}})",
+                                         kNarrowView, sheet, wall, kUnlit)));
+  };
+  EXPECT_TRUE(is_near(seen_on(kUnlit, volume(ink("0.2"))), grey(std::exp(-0.2 * 4.99))));
+  const std::string lake =
+      fmt::format(R"({{"type": "graph", "surface": {{"type": "glass", "roughness": 0}}, "volume": {}}})", ink("0.2"));
+  constexpr const char* kMirror = R"({"type": "pbr", "color": 1, "metallic": 1, "roughness": 0})";
+  EXPECT_TRUE(is_near(seen_on(kMirror, lake), grey(std::exp(-0.2 * (4.99 + 5.98))), 0.02F));
+}
+
+TEST_F(VolumeScenes, AVolumeAndItsPatternTurnWithTheirObjectWhileTheShutterIsOpen) {
+  const auto during_half_a_turn = [&](const char* shape, const std::string& density) {
+    return mean_color(picture(
+        shape, volume(ink(density)),
+        fmt::format(R"("samples": 256, "turntable": 2, "frames": "1", "shutter": 1, {}, {})", kNarrowView, kWhiteSky)));
+  };
+  // At an angle a, the integral of 3 x^2 through the ball is 2 sin^2 a.
+  const std::string x =
+      R"({"type": "separate_xyz", "output": "x", "vector": {"type": "texture_coordinate", "output": "object"}})";
+  EXPECT_TRUE(
+      is_near(during_half_a_turn(kBall, thrice_squared(x)), grey(std::cyl_bessel_i(0, 1) / std::numbers::e), 0.02F));
+
+  constexpr int kSteps = 1000;
+  double mean = 0;
+  for (int i = 0; i < kSteps; ++i) {
+    const double angle = (i + 0.5) * kPi / 2 / kSteps;
+    mean += std::exp(-std::min(0.5 / std::cos(angle), 4 / std::sin(angle))) / kSteps;
+  }
+  constexpr const char* kPlank = R"({"shape": "box", "size": [4, 1, 0.5], "material": "m"})";
+  for (const std::string& density : {std::string("1"), tracked(1)}) {
+    EXPECT_TRUE(is_near(during_half_a_turn(kPlank, density), grey(mean), 0.02F)) << density;
+  }
+}
+
+TEST_F(VolumeScenes, WaxAndStrandsThatCrossTheEdgeOfMistStayInvisibleInAFurnace) {
+  const auto in_mist = [&](const char* thing, const char* material) {
+    return mean_color(render(fmt::format(R"({{"samples": 64, "max_bounces": 200, {}, {},
+        "objects": [{}, {{{}, "material": "own"}}], "materials": {{"m": {}, "own": {}}}}})",
+                                         kNarrowView, kWhiteSky, kCube, thing, volume(mist(tracked(1))), material)));
+  };
+  constexpr const char* kTile = R"("shape": "box", "size": [1, 1, 0.2], "position": [0, 0, 1])";
+  constexpr const char* kWax =
+      R"({"type": "graph", "surface": {"type": "subsurface_scattering", "color": 1, "radius": 1, "scale": 0.3}})";
+  EXPECT_TRUE(is_near(in_mist(kTile, kWax), grey(1), 0.02F));
+  constexpr const char* kRod = R"("shape": "strands", "strand_shape": "thick", "radius": 0.3,
+      "strands": [{"points": [[-3, 0, 0], [-1, 0, 0], [1, 0, 0], [3, 0, 0]]}])";
+  EXPECT_TRUE(is_near(in_mist(kRod, kWhite), grey(1), 0.02F));
+}
+
+TEST_F(VolumeScenes, LightThatCrossesWaxIsDimmedByTheVolumeWhereItEnters) {
+  // The camera sees the near face, and only the far one is in the ink and the sun.
+  const auto through = [&](const char* density) {
+    return mean_color(render(fmt::format(R"({{"samples": 64, "max_bounces": 0, {}, "objects": [{}, {{"shape": "box",
+        "size": [9, 9, 0.2], "position": [0, 0, 1], "material": "wax"}}], "materials": {{"m": {}, "wax": {{"type": "graph",
+        "surface": {{"type": "subsurface_scattering", "color": 0.9, "radius": 1, "scale": 0.05}}}}}},
+        "lights": [{{"type": "sun", "direction": [0, 0, 1], "intensity": 9}}]}})",
+                                         kNarrowView, kCube, volume(ink(density)))));
+  };
+  const glm::vec3 clear = through("0");
+  EXPECT_GT(clear.y, 0.1);
+  EXPECT_TRUE(is_near(through("0.5"), clear * std::exp(-0.5F * 1.9F)));
+}
+
 TEST_F(VolumeScenes, FogThinsWithHeightAndTheWorldsOwnVolumeDoesNot) {
-  constexpr const char* kUnlit = R"({"type": "unlit", "color": 1})";
   EXPECT_TRUE(is_near(floor_color(kUnlit, R"({"fog": {"density": 2, "color": 0, "height": 0.25, "level": 0.1}})"),
                       grey(std::exp(-0.5 * std::exp(0.4) * (1 - std::exp(-2))))));
   EXPECT_TRUE(is_near(floor_color(kUnlit, R"({"fog": {"density": 2, "color": 0, "height": 0}})"), grey(std::exp(-1))));
