@@ -8,18 +8,25 @@ from .node_rule import NodeRule, Parameters
 _DROPS = {"small_drops": bpy.app.version >= (4, 4)}
 _GRID_NAMES = ("color_attribute", "density_attribute", "temperature_attribute")
 
+
+def _grids_of_principled(node: Parameters, _output: str) -> list[str]:
+    glows = node.get("blackbody_intensity", 0) != 0
+    return [node[key] for key in _GRID_NAMES if node[key] and (glows or key != "temperature_attribute")]
+
+
 NODES = {
     "ShaderNodeVolumeAbsorption": NodeRule("volume_absorption"),
     "ShaderNodeVolumeScatter": NodeRule("volume_scatter", ("phase",), fixed=_DROPS),
     "ShaderNodeVolumeCoefficients": NodeRule("volume_coefficients", ("phase",), fixed=_DROPS),
     "ShaderNodeVolumePrincipled": NodeRule(
         "principled_volume",
+        attributes=_grids_of_principled,
         fixed={"mixes_emission": bpy.app.version >= (4, 5)},
         extra=lambda _export, node, parameters, _where: parameters.update(
             {name: node.inputs[name.replace("_", " ").title()].default_value for name in _GRID_NAMES}
         ),
     ),
-    "ShaderNodeVolumeInfo": NodeRule("volume_info"),
+    "ShaderNodeVolumeInfo": NodeRule("volume_info", attributes=lambda _, output: [output]),
 }
 
 

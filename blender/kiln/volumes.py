@@ -14,11 +14,13 @@ from .context import Export, Json, named
 DEFAULT_NAME = "(default volume)"
 SURFACE_KEYS = ("surface", "displacement")
 DEFAULT_MATERIAL: Json = {"type": "graph", "volume": {"type": "principled_volume"}}
-DEFAULT_GRIDS = ("density", "temperature")
+DEFAULT_GRIDS = ("density",)
 # The grids of a domain, and how many numbers each has in a voxel.
 DOMAIN_GRIDS = {"density": 1, "color": 4, "flame": 1, "heat": 1, "temperature": 1, "velocity": 3}
 # Noise adds no detail to these.
 COARSE_GRIDS = ("heat", "velocity")
+# Before 5.0, Cycles puts a value half a voxel beyond where OpenVDB does.
+VOXEL_SHIFT = 0.5 if bpy.app.version < (5, 0) else 0
 VELOCITY_NAMES = ("velocity", "vel", "v")
 
 
@@ -45,7 +47,7 @@ def write_volume(
     owner, start = instance.object, file.size
     where = named("object", instance.instance_object or owner)
     is_cubic = material and material.cycles.volume_interpolation == "CUBIC"
-    volume = {"where": where, "interpolation": "cubic" if is_cubic else "linear"}
+    volume: Json = {"where": where, "interpolation": "cubic" if is_cubic else "linear", "shift": VOXEL_SHIFT}
     if isinstance(owner.data, bpy.types.Volume):
         volume |= _of_volume(export, where, owner.data, wanted, file)
     else:

@@ -29,6 +29,8 @@ struct StoredVolume {
   // For messages.
   std::string where;
   GridSet::Interpolation interpolation{};
+  // How far each voxel's value lies beyond its index, along every axis, in voxels.
+  double shift = 0;
   // The grids that its material reads, of an OpenVDB file: one that is named, or else one among the bytes.
   std::vector<std::string> grids;
   std::optional<std::string> file;
@@ -42,6 +44,7 @@ struct StoredVolume {
   static void fields(auto& self, auto& io) {
     io.required("where", self.where);
     io.required("interpolation", self.interpolation);
+    io.required("shift", self.shift);
     io.optional("grids", self.grids);
     io.optional("file", self.file);
     io.optional("modified", self.modified);
@@ -52,16 +55,22 @@ struct StoredVolume {
   }
 };
 
-void add_grids(const VdbFile& file, std::span<const std::string> names, VolumeBuilder& builder) {
+Voxels shifted(Voxels voxels, double shift) {
+  voxels.transform[3] = voxels.transform * glm::dvec4(glm::dvec3(shift), 1);
+  return voxels;
+}
+
+void add_grids(const VdbFile& file, const StoredVolume& stored, VolumeBuilder& builder) {
   for (const VdbGrid& grid : file.grids()) {
-    if (std::ranges::count(names, grid.name) > 0) builder.add(grid.name, [&] { return file.read(grid.name); });
+    if (std::ranges::count(stored.grids, grid.name) > 0)
+      builder.add(grid.name, [&] { return shifted(file.read(grid.name), stored.shift); });
   }
 }
 
 Voxels voxels_of(const DenseGrid& grid, const Bounds& box, std::string_view bytes) {
   const glm::ivec3 size(grid.size[0], grid.size[1], grid.size[2]);
   const glm::dvec3 voxel = box.size() / glm::dvec3(size);
-  const glm::dmat4x3 transform(glm::scale(glm::translate(glm::dmat4(1), box.low + voxel / 2.0), voxel));
+  const glm::dmat4x3 transform(glm::scale(glm::translate(glm::dmat4(1), box.low), voxel));
   return voxels_of_dense({.channels = grid.channels, .transform = transform}, size, grid.values.array_in<float>(bytes));
 }
 
@@ -76,13 +85,13 @@ ExportedMesh read_exported_volume(const Value& description, std::string_view byt
     std::optional<Bounds> domain;
     if (stored.file) {
       log.note(*stored.file);
-      reading(shown(*stored.file), [&] { add_grids(VdbFile(*stored.file), stored.grids, builder); });
+      reading(shown(*stored.file), [&] { add_grids(VdbFile(*stored.file), stored, builder); });
     } else if (stored.content) {
-      add_grids(VdbFile::in_memory(stored.content->within(bytes)), stored.grids, builder);
+      add_grids(VdbFile::in_memory(stored.content->within(bytes)), stored, builder);
     } else {
       domain = {stored.low, stored.high};
       for (const DenseGrid& grid : stored.dense)
-        builder.add(grid.name, [&] { return voxels_of(grid, *domain, bytes); });
+        builder.add(grid.name, [&] { return shifted(voxels_of(grid, *domain, bytes), stored.shift); });
     }
     return ExportedMesh{.parts = {builder.box(domain)}, .grids = builder.grids()};
   });

@@ -157,7 +157,12 @@ class SparseGrid {
       least = std::min(least, level);
       most = std::max(most, level);
     });
-    return {brick.least + brick.step * least, brick.least + brick.step * most};
+    // A look-up rounds by the size of the whole brick's values, but its lowest level is exact.
+    const float slack = 1e-6F * (std::abs(brick.least) + std::abs(brick.most));
+    const auto value = [&](uint16_t level, float error) {
+      return brick.least + (level > 0 ? brick.step * level + error : 0);
+    };
+    return {value(least, -slack), value(most, slack)};
   }
 
   Blob blob_;
