@@ -109,7 +109,10 @@ class Conifer : public Modeller {
   void add_twig(glm::vec3 root, glm::vec3 heading, float length, Paint paint) {
     aside([&] {
       const glm::vec3 sideways = glm::normalize(glm::cross(heading, kUpwards + 0.6F * in_ball()));
-      if (!is_fine) return add_sprig(root, heading * (0.8F * length), sideways, 0.2F, 0.42F, paint);
+      if (!is_fine) {
+        add_sprig(root, heading * (0.8F * length), sideways, 0.2F, 0.42F, paint);
+        return;
+      }
       add_sprig(root, heading * length, sideways, 0.075F, 0.12F, paint);
       const auto sprigs = static_cast<int>(length / 0.075F);
       for (int sprig = 0; sprig < sprigs; ++sprig) {

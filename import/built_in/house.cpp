@@ -109,16 +109,21 @@ class House : public Modeller {
           if (unit() < 0.6F) aside([&] { add_flower_box({x, floor + 0.72F, 0.2F}); });
         }
       }
-      if (!design_.has_timber_frame || storey + 1 < design_.storeys) continue;
-      for (const float y : {floor, floor + kStorey - 0.2F}) block({-half, y, 0}, {half, y + 0.2F, 0.035F}, kTimber);
-      for (int post = 0; post <= bays; ++post) {
-        const float x = glm::clamp(bay * static_cast<float>(post) - half, 0.06F - half, half - 0.06F);
-        block({x - 0.1F, floor, 0}, {x + 0.1F, floor + kStorey, 0.04F}, kTimber);
-        for (const float side : {-1.0F, 1.0F}) {
-          if (std::abs(x + side) > half) continue;
-          beam({x, floor + 0.8F}, {x + side * 0.7F, floor + 0.1F}, 0.13F);
-          beam({x, floor + kStorey - 0.65F}, {x + side * 0.5F, floor + kStorey - 0.1F}, 0.13F);
-        }
+    }
+    if (design_.has_timber_frame) add_timber_frame(half, bays);
+  }
+
+  // Only the top storey has one.
+  void add_timber_frame(float half, int bays) {
+    const float floor = eaves_ - kStorey;
+    for (const float y : {floor, eaves_ - 0.2F}) block({-half, y, 0}, {half, y + 0.2F, 0.035F}, kTimber);
+    for (int post = 0; post <= bays; ++post) {
+      const float x = glm::clamp(2 * half * share_of(post, bays) - half, 0.06F - half, half - 0.06F);
+      block({x - 0.1F, floor, 0}, {x + 0.1F, eaves_, 0.04F}, kTimber);
+      for (const float side : {-1.0F, 1.0F}) {
+        if (std::abs(x + side) > half) continue;
+        beam({x, floor + 0.8F}, {x + side * 0.7F, floor + 0.1F}, 0.13F);
+        beam({x, eaves_ - 0.65F}, {x + side * 0.5F, eaves_ - 0.1F}, 0.13F);
       }
     }
   }
