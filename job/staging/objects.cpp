@@ -148,7 +148,7 @@ constexpr auto kObjects = std::to_array<Section<JobObject>>({
     {"strands", "Hair, threads or wires", kStrandsKeys},
     {"points", "A cloud of small spheres", kPointsKeys},
     {"conifer", "A spruce, 14 to 21 m tall", kBuiltInKeys},
-    {"broadleaf", "A tree in leaf, 11 to 17 m tall", kBuiltInKeys},
+    {"broadleaf", "A tree in leaf, 11 to 15 m tall", kBuiltInKeys},
     {"bush", "A shrub, about 2 m across", kBuiltInKeys},
     {"grass", "A tuft of meadow grass, about 1 m across", kBuiltInKeys},
     {"rock", "A boulder, about 2 m across", kBuiltInKeys},
