@@ -58,6 +58,8 @@ struct TerrainContents {
   std::vector<std::string> attributes;
   std::vector<std::string> water_nodes;
   int water_material = 0;
+  // The height of water that reaches from the map's edge to the horizon.
+  std::optional<float> sea_level;
   // Of what its layers have near the camera: blades of grass, and stones and flowers. It has both or neither.
   std::optional<int> grass_material, stone_material;
   // For each of the bake's scatter nodes, the variants of its model.
@@ -69,6 +71,7 @@ struct TerrainContents {
     io.optional("attributes", self.attributes);
     io.optional("water_nodes", self.water_nodes);
     io.optional("water_material", self.water_material);
+    io.optional("sea_level", self.sea_level);
     io.optional("grass_material", self.grass_material);
     io.optional("stone_material", self.stone_material);
     io.optional("scatters", self.scatters);

@@ -17,7 +17,7 @@ namespace {
 constexpr double kUsualFov = 40;
 // A longer lens keeps a product's proportions.
 constexpr double kFramingFov = 27;
-constexpr Viewpoint kLandscapeView{15, 14};
+constexpr double kLandscapeAzimuth = 15;
 // In millimetres.
 constexpr double kUsualFocalLength = 50;
 // An orthographic camera has none, and Cycles takes its f-stop as that of a lens this long.
@@ -279,13 +279,17 @@ void CameraRig::choose_source(const Snapshot& first, const std::function<const S
   } else if (usual != first.cameras.end() && !has_viewpoint && !job.turntable) {
     model_camera_ = usual - first.cameras.begin();
   } else if (first.parts.empty() && !first.terrains.empty() && !has_viewpoint && !job.turntable && !orthographic) {
-    // A landscape is seen from above its own edge, with the horizon in view.
+    // A landscape is seen from above its own edge, with the horizon in view. Its heights are not yet known, so both
+    // of these are measured from the ground.
     const Bounds& bounds = subject().bounds();
-    const glm::dvec3 back = direction_towards(kLandscapeView.azimuth, kLandscapeView.elevation);
+    const double width = std::max(bounds.size().x, bounds.size().z);
+    glm::dvec3 position = bounds.centre() + direction_towards(kLandscapeAzimuth, 0) * bounds.size() * 0.58;
+    position.y = 0.16 * width;
+    target_ = {bounds.centre().x, 0.05 * width, bounds.centre().z};
     framed_ = {.camera = {.half_height = tan_half(kUsualFov)},
-               .orientation = facing(-back),
-               .position = bounds.centre() + back * bounds.radius()};
-    target_ = bounds.centre();
+               .orientation = facing(target_ - position),
+               .position = position,
+               .above_ground = std::pair(target_, glm::dvec3(0, 1, 0))};
   } else {
     const auto [azimuth, elevation] = flattering_viewpoint(subject());
     const Viewpoint viewpoint{camera_.azimuth.value_or(azimuth), camera_.elevation.value_or(elevation)};

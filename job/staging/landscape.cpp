@@ -34,7 +34,7 @@ struct UsualLayer {
 };
 
 constexpr auto kUsualLayers = std::to_array<UsualLayer>({
-    {"dunes", "depth", R"({"type": "sand"})"},
+    {"dunes", "mask", R"({"type": "sand"})"},
     {"wind", "sand", R"({"type": "sand"})"},
     {"coast", "beach", R"({"type": "sand"})"},
     {"", "shore", R"({"type": "scree", "scale": 0.6, "range": [0.6, 1]})"},
@@ -123,6 +123,10 @@ class TerrainImporter {
       contents.water_material = materials_.add_for_shape(
           "water", is_named ? std::optional<std::string>(kWaterMaterial) : std::nullopt, place);
     }
+    for (const std::string& sea : nodes_with_result(bake_.graph, "water", "sea")) {
+      const float level = bake_.graph[bake_.graph.find(sea, {}, place)].parameters["level"].number();
+      contents.sea_level = std::max(contents.sea_level.value_or(level), level);
+    }
     const auto has_cover = [](const GroundLayer& layer) { return layer.blades > 0 || layer.stones > 0; };
     if (std::ranges::any_of(ground_layers(material["layers"]), has_cover)) {
       contents.grass_material = materials_.add(check_variant(material_family, Value::parse(kBladeMaterial)));
@@ -157,7 +161,11 @@ class TerrainImporter {
     });
     for (const std::string& name : names) bake_.graph.find_number(name, staging_.context, "materials");
     for (const GroundLayer& layer : ground_layers(material["layers"])) {
-      if (!layer.mask.empty()) names.insert(layer.mask);
+      if (layer.mask.empty()) continue;
+      names.insert(layer.mask);
+      // The mesh is finer where a distance is small.
+      const GraphNode& node = bake_.graph[bake_.graph.find_number(layer.mask, staging_.context, "materials")];
+      if (node.type->declaration.name == "road") names.insert(node.name + ".distance");
     }
     return {names.begin(), names.end()};
   }

@@ -22,6 +22,21 @@ constexpr double kCostOfMotionStep = 0.3;
 // Models that look smaller than this are thinned out.
 constexpr float kLeastPixels = 0.7F;
 
+// The water around a map. It has no depth of its own, so it is deep.
+Mesh open_sea(glm::vec2 extent, float level) {
+  constexpr float kReach = 50;  // in widths of the map
+  Mesh sea;
+  for (const glm::vec2 corner : {glm::vec2(-1, -1), glm::vec2(-1, 1), glm::vec2(1, 1), glm::vec2(1, -1)}) {
+    const auto inner = static_cast<uint32_t>(sea.positions.size());
+    const uint32_t next = (inner + 2) % 8;
+    for (const glm::vec2 half : {extent / 2.0F, glm::vec2(kReach * std::max(extent.x, extent.y))})
+      sea.positions.emplace_back(corner.x * half.x, level, corner.y * half.y);
+    sea.triangles.emplace_back(inner, inner + 1, next + 1);
+    sea.triangles.emplace_back(inner, next + 1, next);
+  }
+  return sea;
+}
+
 class LandscapeBuilder {
  public:
   LandscapeBuilder(const Scene& scene, const TerrainObject& terrain, const TerrainMaps& maps, std::vector<Mesh>& meshes,
@@ -35,6 +50,7 @@ class LandscapeBuilder {
     TerrainMeshes made = terrain_meshes(maps_, view_ ? &*view_ : nullptr);
     add_whole(std::move(made.ground), terrain_.material);
     if (contents.has_water()) add_whole(std::move(made.water), contents.water_material);
+    if (contents.sea_level) add_whole(open_sea(terrain_.extent, *contents.sea_level), contents.water_material);
     if (!contents.grass_material || !contents.stone_material || !view_) return;
     const std::vector<GroundLayer> layers = ground_layers(scene_.materials[terrain_.material]["layers"]);
     const glm::mat4x3& axes = terrain_.transform;

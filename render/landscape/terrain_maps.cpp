@@ -83,6 +83,14 @@ glm::vec3 TerrainMaps::point(glm::vec2 place) const {
   return {level.x, value(0, place), level.y};
 }
 
+float TerrainMaps::distance_to_lines(glm::vec2 place) const {
+  float least = std::numeric_limits<float>::infinity();
+  for (int channel = 0; channel < contents_.channels(); ++channel) {
+    if (is_distance_[channel]) least = std::min(least, value(channel, place));
+  }
+  return least;
+}
+
 glm::vec3 TerrainMaps::normal(glm::vec2 place, float reach) const {
   place = on_map(place);
   const glm::vec2 low = on_map(place - reach);

@@ -28,6 +28,8 @@ class TerrainMaps {
   // All of these take a place beyond the map to its edge.
   float value(int channel, glm::vec2 place) const;
   glm::vec3 point(glm::vec2 place) const;
+  // The least of its attributes that are distances, as from the middle of a road. Infinite if it has none.
+  float distance_to_lines(glm::vec2 place) const;
   // Of the slope between the places that lie `reach` to each side.
   glm::vec3 normal(glm::vec2 place, float reach) const;
   // The height of the water, which carries on level for a sample under its banks. Empty further from it.

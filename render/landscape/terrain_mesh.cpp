@@ -4,6 +4,7 @@
 
 #include <bit>
 #include <glm/common.hpp>
+#include <numbers>
 
 #include "shaders/support/ground_layers.h"
 
@@ -17,6 +18,8 @@ constexpr int kLatticeSteps = 8;
 // The widest that a cell may look. Between samples there is only a spline to follow, so there it may be wider.
 constexpr float kCellPixels = 2.5F;
 constexpr float kSplinePixels = 10;
+// Along a road they are finer, or one that is a pixel or two wide would slip between the vertices.
+constexpr float kLinePixels = 1;
 // A thumbnail gets the detail of a picture of this height, or the camera might end up below the ground.
 constexpr int kLeastRows = 256;
 // Radians. Finer pixels add no detail far outside the view, where a long lens would otherwise spend all its triangles.
@@ -95,7 +98,10 @@ class Quadtree {
     const float metres = samples * std::max(maps_.spacing().x, maps_.spacing().y);
     for (int i = 0; i < 9; ++i) {
       const glm::vec2 place = place_of(block.corner + glm::ivec2(i % 3, i / 3) * (block.side() / 2));
-      const float pixels = samples > 1.5F * maps_.coarseness(place) ? kCellPixels : kSplinePixels;
+      float pixels = samples > 1.5F * maps_.coarseness(place) ? kCellPixels : kSplinePixels;
+      // Every place in the block is this near to one of the nine.
+      const float reach = metres * kBlockCells * std::numbers::sqrt2_v<float> / 4;
+      if (samples > 0.75F && maps_.distance_to_lines(place) < reach) pixels = kLinePixels;
       if (metres * view_->pixels_per_metre(maps_.point(place)) > pixels * tolerance) return true;
     }
     return false;

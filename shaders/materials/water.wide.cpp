@@ -48,7 +48,7 @@ class Water : public Material {
     const ShadingPoint& at = *surface.shading_point;
     const AttributeSample depth = at.queries->attribute(attribute_id(kDepthAttribute), at.weights);
     const Float murk = select(depth.found & lanes, clamp(depth.value.x / clarity_, 0.0F, kDeep), kDeep);
-    const Float clear = exp(-murk);
+    const Float clear = select(murk < kDeep, exp(-murk), 0.0F);
     // The sheet's one colour tints both what passes and what does not, so the bed's share of it falls faster.
     const Color bed = mix(Color(shallow_), Color(1.0F), square(square(clear)));
     lobes.lanes |= lanes;

@@ -77,6 +77,23 @@ TEST_F(Landscape, ALakeLiesAtItsLevelAndHidesItsBedAsItDeepens) {
   EXPECT_NEAR(red.b, 0.02, 0.008);
 }
 
+TEST_F(Landscape, ASeaReachesBeyondTheMap) {
+  write_bowl(R"(, "sea": {"type": "sea", "input": "ground", "level": 103})", R"(, "layers": [{"type": "sand"}])");
+  for (const float x : {0.0F, 127.9F, -128.1F, 5000.0F})
+    EXPECT_NEAR(depth_of(from_above(x, 1)).at(0, 8, 8), 897, 0.01) << x;
+}
+
+TEST_F(Landscape, TheUsualCameraIsAboveTheGroundHoweverHighThatIs) {
+  write_terrain(R"("size": 33, "extent": 1000, "height": "land", "color": "land", "nodes": {
+      "slope": {"type": "linear", "direction": 180, "amplitude": 300},
+      "land": {"type": "add", "a": "slope", "b": 4000}})");
+  const Image depth = depth_of(Value::parse(R"({"objects": [{"terrain": "land.json"}], "camera": null,
+                                                "subdivision": {"dicing_rate": 8}})"));
+  // Ground fills the picture's lower half, and is nearest at the bottom.
+  for (int y = 8; y < 15; ++y) EXPECT_GT(depth.at(0, 8, y), depth.at(0, 8, y + 1));
+  EXPECT_THAT(depth.at(0, 8, 15), testing::AllOf(testing::Gt(100.0F), testing::Lt(500.0F)));
+}
+
 TEST_F(Landscape, LayersFollowTheirMasksSlopesAndHeights) {
   const auto is_painted = [&](const std::string& rule, float x) {
     write_bowl("", fmt::format(R"(, "layers": [{{"type": "soil", "color": [0, 0, 0.5]}},
@@ -118,6 +135,15 @@ TEST_F(Landscape, FlowersGrowOnlyWhenAskedFor) {
   };
   EXPECT_EQ(reddest(0), 0);
   EXPECT_GT(reddest(1), 2e-4);
+}
+
+TEST_F(Landscape, ARoadThatIsOnePixelWideStillShows) {
+  write_terrain(R"("size": 257, "extent": 256, "height": "road", "nodes": {"flat": {"type": "constant", "value": 0},
+      "road": {"type": "road", "input": "flat", "width": 3, "points": [[-120, -9], [120, 14]]}},
+      "layers": [{"type": "soil", "color": 0}, {"type": "snow", "mask": "road.distance", "range": [1.6, 1.4], "color": 1}])");
+  // It is seen as if in a picture with pixels of 2.5 m, and covers 3 m of the 40.
+  const float seen = color_of(from_above(0, 40, R"(, "size": 32, "subdivision": {"dicing_rate": 16})")).g;
+  EXPECT_NEAR(seen, 3.0 / 40, 0.015);
 }
 
 TEST_F(Landscape, DunesAreSandyByDefault) {
