@@ -23,7 +23,7 @@ constexpr float kLeastStone = 0.012F;
 constexpr float kLeastStonePixels = 2.5F;
 
 constexpr float kMostBlades = 800'000;
-constexpr float kMostStones = 400'000;
+constexpr float kMostStones = 200'000;
 constexpr size_t kMostSquares = 400'000;
 
 struct Square {
