@@ -225,10 +225,11 @@ TEST_F(Landscape, AMapOfSeveralLevelsKeepsEachSampleWhereTheCameraLooks) {
 }
 
 TEST_F(Landscape, HasTheSameBitsAtAnyTileSize) {
+  folder_.write("tent.obj", "v -1 0 -1\nv -1 0 1\nv 1 0 0\nv 0 2 0\nf 1 2 4\nf 2 3 4\nf 3 1 4\n");
   write_terrain(R"("size": [2200, 60], "extent": [2200, 60], "height": "hills", "nodes": {
       "hills": {"type": "fbm", "wavelength": 40, "amplitude": 8},
       "lakes": {"type": "lakes", "input": "hills", "min_area": 10},
-      "rocks": {"type": "scatter", "input": "hills", "spacing": 9, "model": "rock"}})");
+      "tents": {"type": "scatter", "input": "hills", "spacing": 9, "file": "tent.obj", "variation": 1}})");
   const Value job = from_above(0, 1, R"(, "size": 48, "subdivision": {"dicing_rate": 4})")
                         .with("samples", 2)
                         .with("camera", Value::parse(R"({"position": [900, 9, 0], "look_at": [850, 0, 0],
