@@ -91,7 +91,7 @@ void SurfaceReader::read_axis() {
     return Quad{position - start.position, radius - start.uv.x};
   };
   const Mask curved = axis.ribbons | axis.thick;
-  const Lanes<Vertex> after = gather_records(geometry_.vertices.data(), corners_[1].vertex + select(curved, Int(1), 0));
+  const Lanes<Vertex> after = vertex_at(corners_[1].vertex + select(curved, Int(1), 0));
   const CatmullRom spline{from_start(corners_[2].position, corners_[2].uv.x),
                           from_start(corners_[1].position, corners_[1].uv.x), from_start(after.position, after.u)};
   // Embree cuts a ribbon into straight pieces.
@@ -165,8 +165,8 @@ void SurfaceReader::read_round(Surface& surface, const Vec3& origin, const Vec3&
   const Vec3 seen = normalize(fma(direction, min(-dot(normal, direction) - 1e-3F, 0.0F), normal));
   surface.face_normal = select(lanes, seen, surface.face_normal);
   surface.normal = select(lanes, seen, surface.normal);
-  const Float clearance =
-      fma(max_component(abs(position)), 0x1p-20F, length(offset) * select(axis.thick, Float(0x1p-6F), 0x1p-10F));
+  const Float reach = max_component(blurred_ ? abs(position) + travel_ : abs(position));
+  const Float clearance = fma(reach, 0x1p-20F, length(offset) * select(axis.thick, Float(0x1p-6F), 0x1p-10F));
   surface.clearance = select(lanes, clearance, surface.clearance);
 
   const Vec3 tangent = normalize(to_world.direction(axis.tangent));

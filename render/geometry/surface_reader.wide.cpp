@@ -31,11 +31,11 @@ SurfaceReader::SurfaceReader(const Geometry& geometry, const Hit& hit)
     const Lanes<Vertex> vertex = gather_records(geometry.vertices.data(), index);
     corners_[i] = {vertex.position, vertex.normal, {vertex.u, vertex.v}, index};
   }
-  if (any(has_flag(flags_, Part::kRound))) read_axis();
   has_extras_ = any(has_flag(flags_, Part::kHasExtras));
   instanced_ = any(has_flag(flags_, Part::kInstanced));
   blurred_ = any(has_flag(flags_, Part::kBlurred));
   if (blurred_) deform();
+  if (any(has_flag(flags_, Part::kRound))) read_axis();
   if (instanced_) move_to_world(hit.part);
 }
 
@@ -57,6 +57,7 @@ void SurfaceReader::deform() {
     travel_ = max(travel_, abs(vertex.position - corner.position));
     corner.position = vertex.position;
     corner.normal = vertex.normal;
+    corner.uv.x = vertex.u;  // a radius may change
   }
 }
 

@@ -191,6 +191,11 @@ void Scatterer::enter_subsurface(const Copy& copy, Mask lanes, const Vec2& rando
   const SubsurfaceEntry entry = bsdf_.closures().subsurface_entry(random);
   Paths entering = paths_;
   entering.origin.position = surface_.start(direction);
+  // Any other ray that heads into a strand or a sphere starts past it.
+  if (surface_.body) {
+    const Vec3 inside = fma(surface_.face_normal, -surface_.clearance, surface_.position);
+    entering.origin.position = select(surface_.body->lanes, inside, entering.origin.position);
+  }
   entering.direction = direction;
   entering.id = copy.id;
   // A walk is dear, so a dim path faces roulette before it.

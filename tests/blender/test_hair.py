@@ -10,6 +10,7 @@ import numpy as np
 
 import harness
 from kiln import control_points
+from test_motion_blur import animate
 
 
 def shader(kind: str, inputs: dict[str | int, Any] | None = None, **properties: Any) -> harness.Build:
@@ -169,6 +170,52 @@ class Shapes(harness.Case):
         self.assert_matches_cycles(size=64)
 
 
+class Blur(harness.Case):
+    def setUp(self) -> None:
+        super().setUp()
+        self.scene.render.use_motion_blur, self.scene.render.motion_blur_shutter = True, 0.8
+        self.surface = harness.material(harness.signed_swatch(ATTRIBUTES["normal"]))
+
+    def check(self) -> None:
+        self.scene.frame_set(2)
+        self.assert_matches_cycles(0.02, samples=64, size=64)
+
+    def animate_input(self, owner: bpy.types.Object, node: str, name: str, before: Any, after: Any) -> None:
+        socket = harness.socket_of(owner.modifiers[0].node_group.nodes[node].inputs, name)
+        animate(socket, "default_value", before, after)
+
+    def test_curves_and_points_move_and_swell(self) -> None:
+        steps: list[tuple[str, dict[str | int, Any]]] = [
+            ("GeometryNodeTransform", {}),
+            ("GeometryNodeSetCurveRadius", {}),
+        ]
+        waving = with_nodes(curves(self.surface, 2, 0.1, location=(-0.5, 0.5, 0), scale=(0.5,) * 3), *steps)
+        self.animate_input(waving, "Transform Geometry", "Rotation", (0, 0, -1), (0, 0, 1))
+        self.animate_input(waving, "Set Curve Radius", "Radius", 0, 0.3)
+        swelling = cloud(self.surface, location=(0.5, 0.5, 0), scale=(0.5,) * 3)
+        self.animate_input(swelling, "Mesh to Points", "Radius", 0, 0.6)
+        for x, shape in ((-0.5, cloud), (0.5, few_strands)):
+            thrown = shape(self.surface, location=(x, -0.5, 0), scale=(0.4,) * 3)
+            count = len(thrown.data.attributes["position"].data)
+            store(thrown.data, "velocity", "FLOAT_VECTOR", "POINT", [(20, 15, 0)] * count)
+        self.check()
+
+    def test_particle_hair_follows_its_emitter_as_that_deforms(self) -> None:
+        ball = furry(self.surface, CHILDREN)
+        ball.shape_key_add()
+        for point in animate(ball.shape_key_add(), "value", 0, 1).data:
+            point.co.x += 2 * point.co.y
+        self.check()
+
+    def test_instances_spin_and_stretch_without_deforming(self) -> None:
+        small = {"scale": (0.4,) * 3}
+        animate(curves(self.surface, 2, 0.2, location=(-0.5, 0.5, 0), **small), "rotation_euler", (0, 0, -1), (0, 0, 1))
+        animate(cloud(self.surface, location=(0.5, 0.5, 0)), "scale", (0.1, 0.4, 0.4), (0.7, 0.4, 0.4))
+        animate(furry(self.surface), "location", (-0.7, -0.5, 0), (0.7, -0.5, 0))
+        self.check()
+        self.assertNotIn(".motion0", self.export().job.with_suffix(".kscene").read_text())
+
+
 class Shading(harness.Case):
     def setUp(self) -> None:
         super().setUp()
@@ -227,4 +274,5 @@ class Shading(harness.Case):
         self.scene.cycles_curves.shape = "THICK"
         self.compare({f"thick {name}": one for name, one in (others | {"hair": shader("HairPrincipled")}).items()})
         self.setUp()
-        self.compare({f"points {name}": one for name, one in (others | {"glass": shader("Glass")}).items()}, cloud)
+        solids = {"glass": shader("Glass"), "wax": shader("Principled", {"Subsurface Weight": 1})}
+        self.compare({f"points {name}": one for name, one in (others | solids).items()}, cloud)

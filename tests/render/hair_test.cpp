@@ -94,6 +94,36 @@ TEST_F(Round, AGlassPointLooksLikeAGlassBall) {
   EXPECT_TRUE(is_near(mean_color(show(ball(), glass, kSky), middle), mesh, 0.02F));
 }
 
+TEST_F(Round, LightScattersUnderAPointOrAThickStrandAsUnderAMesh) {
+  const char* wax = R"({"type": "graph", "surface": {"type": "subsurface_scattering", "color": [1, 0.5, 0.2],
+      "scale": 0.1, "radius": 1}})";
+  const Rect middle{12, 13, 8, 6};
+  const vec3 mesh = mean_color(show(R"({"shape": "sphere", "radius": 0.5, "material": "m"})", wax, kSky), middle);
+  EXPECT_TRUE(is_near(mean_color(show(ball(), wax, kSky), middle), mesh, 0.02F));
+  // Red is not absorbed, so all of it comes out again.
+  for (const char* shape : {"thick", "linear"})
+    EXPECT_NEAR(mean_color(show(rod(shape), wax, kSky), middle).x, 1, 0.03) << shape;
+}
+
+// Nothing is near a lone strand, and it has no edges to round off.
+TEST_F(Round, NodesThatLookAtTheSurfaceAroundAHitFindItSmoothAndOpen) {
+  const auto glow = [](std::string_view color) {
+    return fmt::format(R"({{"type": "graph", "surface": {{"type": "emission", "color": {}}}}})", color);
+  };
+  const Rect middle{14, 14, 4, 4};
+  for (const std::string& object : {ball(), rod("ribbons"), rod("thick"), rod("linear")}) {
+    const auto seen = [&](std::string_view color) {
+      return mean_color(show(object, glow(color), R"("max_bounces": 0)"), middle);
+    };
+    EXPECT_TRUE(is_near(seen(R"({"type": "ambient_occlusion", "samples": 2})"), vec3(1), 0.01F)) << object;
+    const vec3 normal = seen(R"({"type": "geometry", "output": "normal"})");
+    EXPECT_GT(normal.x + normal.z, 0.05F);
+    for (const char* node :
+         {R"({"type": "bevel", "radius": 0.02})", R"({"type": "bump", "height": {"type": "uv_map"}})"})
+      EXPECT_TRUE(is_near(seen(node), normal, 0.02F)) << object << node;
+  }
+}
+
 TEST_F(Round, AMassOfClearFurVanishesInAFurnaceWithTheSameBitsAtAnyTileSize) {
   const char* fur = R"({"shape": "sphere", "radius": 0.4, "material": "white",
                         "fur": {"count": 2000, "length": 0.5, "radius": 0.004, "material": "m"}})";

@@ -118,6 +118,37 @@ TEST_F(MotionBlur, AMovingEdgeLeavesARampWhetherItIsRigidSkinnedOrMorphed) {
   }
 }
 
+// Red is 2 more than x, and green is how much of the time a pixel is covered.
+TEST_F(MotionBlur, FurAndPointsAreShadedWhereTheyAreAtEachTime) {
+  const char* materials = R"("materials": {"clear": {"type": "graph", "surface": {"type": "transparent"}},
+      "place": {"type": "graph", "surface": {"type": "emission", "color": {"type": "vector_math",
+          "operation": "multiply_add", "vector": {"type": "geometry", "output": "position"},
+          "vector_2": [1, 0, 0], "vector_3": [2, 1, 0]}}}})";
+  const auto furry = [](const char* shape) {
+    return fmt::format(R"({{"model": "card.gltf", "material": "clear", "fur": {{"count": 2, "length": 0.5,
+        "radius": 0.1, "comb": [0, 9, 0], "strand_shape": "{}", "material": "place"}}}})",
+                       shape);
+  };
+  const std::string points = R"({"shape": "points", "file": "card.gltf", "radius": 0.2, "material": "place"},
+      {"shape": "box", "material": "clear"})";
+  for (const std::string& object : {points, furry("ribbons"), furry("thick"), furry("linear")}) {
+    std::optional<Image> rigid;
+    for (Card card :
+         {Card{}, Card{.rig = Card::kSkinned}, Card{.rig = Card::kMorphed, .path = "weights", .keys = {-1, 1}}}) {
+      SCOPED_TRACE(fmt::format("{} {}", object, static_cast<int>(card.rig)));
+      card.low = -(card.high = {0.1, 0.3});
+      write(card);
+      const Image image = exposed(fmt::format(R"("samples": 64, "objects": [{}], {})", object, materials));
+      if (!rigid) rigid = image;
+      for (int column = 10; column < 22; ++column) {
+        const glm::vec3 color = mean_color(image, {column, 0, 1, kSide});
+        EXPECT_NEAR(color.r / color.g - 2, x_of(column), 0.015);
+        EXPECT_NEAR(color.g, mean_color(*rigid, {column, 0, 1, kSide}).g, 0.002);
+      }
+    }
+  }
+}
+
 TEST_F(MotionBlur, ItIsOffByDefaultAndAJumpIsNotBlurred) {
   const auto edge = [](double x) { return x < 0 ? 1 : 0; };
   write({});
