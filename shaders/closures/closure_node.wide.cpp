@@ -17,8 +17,11 @@ KILN_INLINE Vec3 unit_or(const Vec3& vector, const Vec3& otherwise) {
 }  // namespace
 
 ClosureNode::ClosureNode(Node& own) : node(own) {
-  if (node.is(kBumpCorrection.name, "none")) correction = BumpCorrection::kNone;
-  if (node.is(kBumpCorrection.name, "chiang")) correction = BumpCorrection::kChiang;
+  // Hair takes no normal, and so has no bumps.
+  if (node.parameters().has(kBumpCorrection.name)) {
+    if (node.is(kBumpCorrection.name, "none")) correction = BumpCorrection::kNone;
+    if (node.is(kBumpCorrection.name, "chiang")) correction = BumpCorrection::kChiang;
+  }
   smooth_normal = node.apply_on_surface(
       [](const ShadingPoint& point, const Vec3& given) { return unit_or(given, point.normal); }, node.normal());
   normal = unit_normal(kNormalInput.name);
