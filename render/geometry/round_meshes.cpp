@@ -37,6 +37,50 @@ RTCGeometryType embree_type(MeshKind kind) {
   return kind == MeshKind::kLinear ? RTC_GEOMETRY_TYPE_ROUND_LINEAR_CURVE : RTC_GEOMETRY_TYPE_SPHERE_POINT;
 }
 
+// Embree keeps a Bezier curve's points in its tree, but must look a spline's up, which is slower. Past this many
+// primitives in the scene, the memory matters more.
+constexpr size_t kMostForBezierCopies = 2'000'000;
+
+// The same curves, in Bezier form.
+embree::Owned<RTCGeometry> new_bezier_geometry(RTCDevice device, const Geometry& tables, const MeshRange& range) {
+  embree::Owned<RTCGeometry> curves(rtcNewGeometry(device, range.kind == MeshKind::kRibbons
+                                                               ? RTC_GEOMETRY_TYPE_FLAT_BEZIER_CURVE
+                                                               : RTC_GEOMETRY_TYPE_ROUND_BEZIER_CURVE));
+  const size_t count = range.triangle_count;
+  auto* points = static_cast<std::array<glm::vec4, 4>*>(rtcSetNewGeometryBuffer(
+      curves.get(), RTC_BUFFER_TYPE_VERTEX, 0, RTC_FORMAT_FLOAT4, sizeof(glm::vec4), 4 * count));
+  auto* firsts = static_cast<uint32_t*>(
+      rtcSetNewGeometryBuffer(curves.get(), RTC_BUFFER_TYPE_INDEX, 0, RTC_FORMAT_UINT, sizeof(uint32_t), count));
+  if (points == nullptr || firsts == nullptr) throw std::bad_alloc();
+  tbb::parallel_for(size_t{0}, count, [&](size_t i) {
+    const Vertex* spline = &tables.vertices[tables.triangles[range.first_triangle + i].vertices.z];
+    const auto at = [&](int nth) { return glm::vec4(spline[nth].position, spline[nth].u); };
+    points[i] = {at(1), at(1) + (at(2) - at(0)) / 6.0F, at(2) - (at(3) - at(1)) / 6.0F, at(2)};
+    firsts[i] = 4 * i;
+  });
+  return curves;
+}
+
+embree::Owned<RTCGeometry> new_shared_geometry(RTCDevice device, const Geometry& tables, const MeshRange& range,
+                                               unsigned steps) {
+  embree::Owned<RTCGeometry> round(rtcNewGeometry(device, embree_type(range.kind)));
+  // Spheres have no indices, so theirs are counted from the part's first vertex.
+  const bool is_indexed = range.kind != MeshKind::kSpheres;
+  const size_t first = is_indexed ? 0 : range.first_vertex;
+  rtcSetGeometryTimeStepCount(round.get(), steps);
+  for (size_t step = 0; step < steps; ++step) {
+    rtcSetSharedGeometryBuffer(round.get(), RTC_BUFFER_TYPE_VERTEX, step, RTC_FORMAT_FLOAT4,
+                               &tables.vertices[first + step * range.vertex_count], 0, sizeof(Vertex),
+                               range.first_vertex + range.vertex_count - first);
+  }
+  if (is_indexed) {
+    rtcSetSharedGeometryBuffer(round.get(), RTC_BUFFER_TYPE_INDEX, 0, RTC_FORMAT_UINT,
+                               &tables.triangles[range.first_triangle].vertices.z, 0, sizeof(Triangle),
+                               range.triangle_count);
+  }
+  return round;
+}
+
 }  // namespace
 
 void add_round_primitives(Mesh& mesh) {
@@ -106,21 +150,10 @@ void describe_round_part(const Mesh& mesh, Part& part, MeshRange& range) {
 
 embree::Owned<RTCGeometry> new_round_geometry(RTCDevice device, const Geometry& tables, const MeshRange& range,
                                               unsigned steps) {
-  embree::Owned<RTCGeometry> round(rtcNewGeometry(device, embree_type(range.kind)));
-  // Spheres have no indices, so theirs are counted from the part's first vertex.
-  const bool is_indexed = range.kind != MeshKind::kSpheres;
-  const size_t first = is_indexed ? 0 : range.first_vertex;
-  rtcSetGeometryTimeStepCount(round.get(), steps);
-  for (size_t step = 0; step < steps; ++step) {
-    rtcSetSharedGeometryBuffer(round.get(), RTC_BUFFER_TYPE_VERTEX, step, RTC_FORMAT_FLOAT4,
-                               &tables.vertices[first + step * range.vertex_count], 0, sizeof(Vertex),
-                               range.first_vertex + range.vertex_count - first);
-  }
-  if (is_indexed) {
-    rtcSetSharedGeometryBuffer(round.get(), RTC_BUFFER_TYPE_INDEX, 0, RTC_FORMAT_UINT,
-                               &tables.triangles[range.first_triangle].vertices.z, 0, sizeof(Triangle),
-                               range.triangle_count);
-  }
+  const bool is_spline = range.kind == MeshKind::kRibbons || range.kind == MeshKind::kThick;
+  const bool is_copied = is_spline && steps == 1 && tables.triangles.size() <= kMostForBezierCopies;
+  embree::Owned<RTCGeometry> round =
+      is_copied ? new_bezier_geometry(device, tables, range) : new_shared_geometry(device, tables, range, steps);
   if (range.kind == MeshKind::kRibbons) rtcSetGeometryTessellationRate(round.get(), range.ribbon_steps);
   return round;
 }

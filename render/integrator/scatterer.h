@@ -8,6 +8,12 @@
 
 namespace kiln::KILN_ISA {
 
+// One of 1 / `share` points that cover the unit square evenly, for any random shift.
+KILN_INLINE Vec2 lattice_point(const Vec2& shift, int nth, Float share) {
+  const auto step = static_cast<float>(nth);
+  return {min((shift.x + step) * share, kBelowOne), fract(shift.y + step * (std::numbers::phi_v<float> - 1))};
+}
+
 // Scattering by lobes or by closures, in the scene's axes. All that it is given must outlive it.
 class SurfaceBsdf {
  public:
@@ -99,11 +105,26 @@ class Scatterer {
     Mask lanes;
     PathId id;
     Sampler sampler;
+    // On a strand it may take several light samples, each with a share of the light.
+    int nth = 0;
+    Float share = 1.0F;
   };
   // What a pilot pass records of a BSDF sample.
   struct Departure {
     Float throughput;
     Int guiding_target;
+  };
+
+  // Where a light shines through the strands around a hit.
+  struct Haze {
+    Mask lanes;
+    Vec3 direction;
+    Float gain;
+  };
+  // Random numbers for the BSDF. The others multiply the path's throughput, and then its chance in Russian roulette.
+  struct Resampled {
+    Vec2 random;
+    Float weight = 1.0F, worth = 1.0F;
   };
 
   Copy copy(int index, Int copies) const;
@@ -117,7 +138,7 @@ class Scatterer {
   // Returns the cluster that it chose.
   Int sample_light(const Copy& copy);
   Departure sample_bsdf(const Copy& copy);
-  void enter_subsurface(const Copy& copy, Mask lanes, const Vec2& random, const Vec3& direction);
+  void enter_subsurface(const Copy& copy, Mask lanes, const Resampled& drawn, const Vec3& direction);
   Mask disperse(PathId id, const Vec3& direction, Color& value) const;
 
   // These are in scatterer_at_glass.wide.cpp.
@@ -127,6 +148,13 @@ class Scatterer {
   Mask sample_out_of_solid(const Copy& copy, const LightSample& light);
   void add_through_glass(PathId id, const LightSample& light, const Color& radiance, Mask lanes);
   void push_at_glass(Paths& next, const Copy& copy, Float chance, Float kept);
+
+  // These are in scatterer_on_strands.wide.cpp.
+  Mask clear_strands() const;
+  // Returns false if one light sample must do.
+  bool sample_lights_on_strands();
+  void note_haze(const LightSample& light);
+  Resampled resample(const Copy& copy, const Vec2& random) const;
 
   Wave& wave_;
   const GuidingCache& guiding_;
@@ -148,6 +176,7 @@ class Scatterer {
   // BSDF samples for each light sample. It scales the density that multiple importance sampling compares.
   Float bsdf_ratio_ = 1.0F;
   Float through_glass_ = 0.0F;  // for the pilot pass
+  std::optional<Haze> haze_;    // if some lane is on a strand that light passes through
 };
 
 KILN_INLINE Mask Scatterer::is_transmitted(const Vec3& direction) const {

@@ -57,8 +57,10 @@ void Scatterer::scatter() {
 
   Int cluster = PathRecords::kNone;
   Departure departure;
-  for (int index = 0; weights_.clusters > 0 && any(lanes_ & (light_copies > index)); ++index) {
-    cluster = sample_light(copy(index, light_copies));
+  if (const Mask strands = clear_strands(); any(strands)) haze_ = {strands, Vec3(0.0F), 0.0F};
+  if (weights_.clusters > 0 && !(haze_ && sample_lights_on_strands())) {
+    for (int index = 0; any(lanes_ & (light_copies > index)); ++index)
+      cluster = sample_light(copy(index, light_copies));
   }
   for (int index = 0; any(lanes_ & (bsdf_copies > index)); ++index) departure = sample_bsdf(copy(index, bsdf_copies));
   wave_.recorder.add_steps(lanes_, {.position = receiver_.position,
@@ -108,11 +110,16 @@ KILN_INLINE Mask Scatterer::disperse(PathId id, const Vec3& direction, Color& va
 }
 
 Int Scatterer::sample_light(const Copy& copy) {
-  const LightSampler::Choice choice =
-      lights_.choose(weights_, copy.sampler.pair(wave_.dimension(kLightDimension)), vertex_.reader.time(), copy.lanes);
-  const LightSample light =
+  Vec2 random = copy.sampler.pair(wave_.dimension(kLightDimension));
+  if (haze_) random = lattice_point(random, copy.nth, copy.share);
+  const LightSampler::Choice choice = lights_.choose(weights_, random, vertex_.reader.time(), copy.lanes);
+  LightSample light =
       lights_.sample(choice, receiver_.position, wave_.light_path(vertex_.history, vertex_.reader.part()));
   if (wave_.context.world->frosted_glass()) sample_frosted_glass(copy, choice, light);
+  if (haze_) {
+    note_haze(light);
+    light.radiance = light.radiance * copy.share;
+  }
 
   Ray shadow{surface_.start(light.direction), light.direction};
   Float reach = light.length;
@@ -134,8 +141,9 @@ Int Scatterer::sample_light(const Copy& copy) {
 
   if (wave_.has_shadow_roulette()) {
     const Float visible = cell_.weight(choice.cluster, weights_.clusters) * (1.0F / UINT8_MAX);
-    lanes &= wave_.survives_shadow_roulette(radiance, visible, sensitivity_,
-                                            copy.sampler.single(wave_.dimension(kShadowRouletteDimension)));
+    Float roulette = copy.sampler.single(wave_.dimension(kShadowRouletteDimension));
+    if (copy.nth > 0) roulette = fract(fma(copy.share, static_cast<float>(copy.nth), roulette));
+    lanes &= wave_.survives_shadow_roulette(radiance, visible, sensitivity_, roulette);
   }
   wave_.push_shadow(lanes, copy.id.with_crossing(is_transmitted(light.direction)), shadow, reach, radiance,
                     wave_.recorder.next_steps(lanes_), terms);
@@ -146,7 +154,8 @@ Scatterer::Departure Scatterer::sample_bsdf(const Copy& copy) {
   const Vec2 random = copy.sampler.pair(wave_.dimension(kBsdfDimension));
   const Float unguided = guide_.unguided_chance();
   const Vec2 own_random{guide_.is_idle() ? random.x : reuse(random.x, 0.0F, unguided), random.y};
-  Closures::Sample sample = bsdf_.sample(own_random);
+  const Resampled drawn = haze_ ? resample(copy, own_random) : Resampled{own_random};
+  Closures::Sample sample = bsdf_.sample(drawn.random);
   Int guiding_target = PathRecords::kNone;
   const Mask guided = copy.lanes & (random.x >= unguided);
   if (any(guided)) {
@@ -157,12 +166,12 @@ Scatterer::Departure Scatterer::sample_bsdf(const Copy& copy) {
   }
   const Vec3& direction = sample.direction;
   if (const Mask enters = copy.lanes & sample.valid & has_flag(sample.kinds, kSubsurfaceRay); any(enters)) {
-    enter_subsurface(copy, enters, own_random, direction);
+    enter_subsurface(copy, enters, drawn, direction);
     sample.valid &= !enters;
     if (!any(copy.lanes & sample.valid)) return {0.0F, guiding_target};
   }
   const Bsdf::Scatter scatter = bsdf_.evaluate(direction);
-  Color carried = paths_.throughput * scatter.value;
+  Color carried = paths_.throughput * scatter.value * drawn.weight;
   const Mask dispersed = disperse(copy.id, direction, carried);
   // Roulette and the weights against light samples both go by the BSDF's own density: a guided ray carries little, but
   // heads for much light.
@@ -174,7 +183,7 @@ Scatterer::Departure Scatterer::sample_bsdf(const Copy& copy) {
              scatter.density * bsdf_ratio_,
              carried / (unguided_density + guide_.density(direction)),
              copy.id.with_guided(guided).with_dispersion(dispersed)};
-  const Float chance = max_component(carried) / unguided_density * survival();
+  const Float chance = max_component(carried) / unguided_density * survival() * drawn.worth;
   if (step_ == nullptr) {
     wave_.push_survivors(next, nullptr, chance, copy.sampler);
   } else {
@@ -187,8 +196,8 @@ Scatterer::Departure Scatterer::sample_bsdf(const Copy& copy) {
   return {select(next.lanes, max_component(next.throughput), 0.0F), guiding_target};
 }
 
-void Scatterer::enter_subsurface(const Copy& copy, Mask lanes, const Vec2& random, const Vec3& direction) {
-  const SubsurfaceEntry entry = bsdf_.closures().subsurface_entry(random);
+void Scatterer::enter_subsurface(const Copy& copy, Mask lanes, const Resampled& drawn, const Vec3& direction) {
+  const SubsurfaceEntry entry = bsdf_.closures().subsurface_entry(drawn.random);
   Paths entering = paths_;
   entering.origin.position = surface_.start(direction);
   // Any other ray that heads into a strand or a sphere starts past it.
@@ -200,7 +209,7 @@ void Scatterer::enter_subsurface(const Copy& copy, Mask lanes, const Vec2& rando
   entering.id = copy.id;
   // A walk is dear, so a dim path faces roulette before it.
   const Float chance = min(max_component(paths_.throughput) * survival(), 1.0F);
-  entering.throughput = paths_.throughput * entry.weight / (guide_.unguided_chance() * chance);
+  entering.throughput = paths_.throughput * entry.weight * drawn.weight / (guide_.unguided_chance() * chance);
   entering.lanes = wave_.film.keep_finite(copy.id.pixel(), entering.throughput,
                                           lanes & (copy.sampler.single(wave_.dimension(kRouletteDimension)) < chance));
   vertex_.subsurface.enter(entering, entry, vertex_.reader, surface_);
