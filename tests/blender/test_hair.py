@@ -112,16 +112,16 @@ class Shapes(harness.Case):
                 self.scene.cycles_curves.shape = shape
                 tangents = {"across": output("HairInfo", "Tangent Normal"), "along": output("NewGeometry", "Tangent")}
                 swatches = {f"{shape} {name}": one for name, one in (ATTRIBUTES | OF_STRANDS | tangents).items()}
-                self.assert_swatches_match(swatches, shape=few_strands, signed=True, tolerance=0.03, block=4)
+                self.assert_swatches_match(swatches, shape=few_strands, signed=True, tolerance=0.02, samples=128, block=4)
 
     def test_points_have_their_values(self) -> None:
         own = {name: output("PointInfo", name) for name in ("Position", "Radius", "Random")}
-        self.assert_swatches_match(ATTRIBUTES | own, shape=cloud, signed=True, tolerance=0.03, block=4)
+        self.assert_swatches_match(ATTRIBUTES | own, shape=cloud, signed=True, tolerance=0.02, samples=128, block=4)
 
     def test_particle_hair_takes_its_values_from_its_emitter(self) -> None:
         swatches = ATTRIBUTES | OF_STRANDS | {"paint": output("Attribute", "Color", attribute_name="Paint")}
         self.assert_swatches_match(
-            swatches, shape=lambda one, **own: furry(one, CHILDREN, **own), signed=True, tolerance=0.03, block=4
+            swatches, shape=lambda one, **own: furry(one, CHILDREN, **own), signed=True, tolerance=0.02, samples=128, block=4
         )
 
     def test_each_kind_of_particle_hair_has_its_shape(self) -> None:
@@ -135,7 +135,8 @@ class Shapes(harness.Case):
         self.assert_swatches_match(
             {str(index): OF_STRANDS["Intercept"] for index in range(len(kinds))},
             shape=lambda one, **own: furry(one, next(waiting), **own),
-            tolerance=0.03,
+            tolerance=0.02,
+            samples=128,
             size=48,
             block=8,
         )
@@ -178,27 +179,38 @@ class Blur(harness.Case):
 
     def check(self) -> None:
         self.scene.frame_set(2)
-        self.assert_matches_cycles(0.02, samples=64, size=64)
+        self.assert_matches_cycles(0.02, samples=512, size=64)
 
     def animate_input(self, owner: bpy.types.Object, node: str, name: str, before: Any, after: Any) -> None:
-        socket = harness.socket_of(owner.modifiers[0].node_group.nodes[node].inputs, name)
+        socket = harness.socket_of(owner.modifiers[-1].node_group.nodes[node].inputs, name)
         animate(socket, "default_value", before, after)
 
-    def test_curves_and_points_move_and_swell(self) -> None:
-        steps: list[tuple[str, dict[str | int, Any]]] = [
-            ("GeometryNodeTransform", {}),
-            ("GeometryNodeSetCurveRadius", {}),
-        ]
-        waving = with_nodes(curves(self.surface, 2, 0.1, location=(-0.5, 0.5, 0), scale=(0.5,) * 3), *steps)
+    def test_curves_and_points_deform_by_nodes_or_a_velocity(self) -> None:
+        waving = curves(self.surface, 2, 0.15, location=(-0.5, 0.5, 0), scale=(0.5,) * 3)
+        with_nodes(waving, ("GeometryNodeTransform", {}))
         self.animate_input(waving, "Transform Geometry", "Rotation", (0, 0, -1), (0, 0, 1))
-        self.animate_input(waving, "Set Curve Radius", "Radius", 0, 0.3)
-        swelling = cloud(self.surface, location=(0.5, 0.5, 0), scale=(0.5,) * 3)
-        self.animate_input(swelling, "Mesh to Points", "Radius", 0, 0.6)
+        circling = cloud(self.surface, location=(0.5, 0.5, 0), scale=(0.5,) * 3)
+        with_nodes(circling, ("GeometryNodeTransform", {}))
+        self.animate_input(circling, "Transform Geometry", "Rotation", (0, 0, -1), (0, 0, 1))
         for x, shape in ((-0.5, cloud), (0.5, few_strands)):
             thrown = shape(self.surface, location=(x, -0.5, 0), scale=(0.4,) * 3)
             count = len(thrown.data.attributes["position"].data)
             store(thrown.data, "velocity", "FLOAT_VECTOR", "POINT", [(20, 15, 0)] * count)
         self.check()
+
+    def test_a_point_that_swells_covers_its_mean_area(self) -> None:
+        glow = harness.material(lambda graph: graph.node("Emission"))
+        steps = ("GeometryNodePoints", {0: 1}), ("GeometryNodeSetMaterial", {"Material": glow})
+        point = with_nodes(harness.plane(), *steps)
+        self.animate_input(point, "Points", "Radius", 0, 1)
+        radii, socket = [], point.modifiers[0].node_group.nodes["Points"].inputs["Radius"]
+        for frame, subframe in ((1, 0.6), (2, 0), (2, 0.4)):
+            self.scene.frame_set(frame, subframe=subframe)
+            radii.append(socket.default_value)
+        self.scene.frame_set(2)
+        area = np.pi * np.mean(np.interp(np.linspace(0, 2, 1000), range(3), radii) ** 2)
+        self.assertGreater(area, 1.05 * np.pi * radii[1] ** 2)
+        self.assertAlmostEqual(4 * self.render_kiln()[..., 0].mean(), area, delta=0.01)
 
     def test_particle_hair_follows_its_emitter_as_that_deforms(self) -> None:
         ball = furry(self.surface, CHILDREN)

@@ -18,7 +18,7 @@ constexpr std::array kShapes{"ribbons", "thick", "linear"};
 // It crosses the picture from left to right.
 std::string rod(std::string_view shape, std::string_view more = "") {
   return fmt::format(R"({{"shape": "strands", "strand_shape": "{}", "radius": 0.25, "material": "m",
-      "strands": [{{"points": [[-6, 0, 0], [-0.3, 0, 0], [0.4, 0, 0], [6, 0, 0]], "color": [1, 0.5, 0]}}] {}}})",
+      "strands": [{{"points": [[-6, 0, 0], [-3, 0, 0], [0.1, 0, 0], [3, 0, 0], [6, 0, 0]], "color": [1, 0.5, 0]}}] {}}})",
                      shape, more);
 }
 
