@@ -112,7 +112,9 @@ class Shapes(harness.Case):
                 self.scene.cycles_curves.shape = shape
                 tangents = {"across": output("HairInfo", "Tangent Normal"), "along": output("NewGeometry", "Tangent")}
                 swatches = {f"{shape} {name}": one for name, one in (ATTRIBUTES | OF_STRANDS | tangents).items()}
-                self.assert_swatches_match(swatches, shape=few_strands, signed=True, tolerance=0.02, samples=128, block=4)
+                self.assert_swatches_match(
+                    swatches, shape=few_strands, signed=True, tolerance=0.02, samples=128, block=4
+                )
 
     def test_points_have_their_values(self) -> None:
         own = {name: output("PointInfo", name) for name in ("Position", "Radius", "Random")}
@@ -121,7 +123,12 @@ class Shapes(harness.Case):
     def test_particle_hair_takes_its_values_from_its_emitter(self) -> None:
         swatches = ATTRIBUTES | OF_STRANDS | {"paint": output("Attribute", "Color", attribute_name="Paint")}
         self.assert_swatches_match(
-            swatches, shape=lambda one, **own: furry(one, CHILDREN, **own), signed=True, tolerance=0.02, samples=128, block=4
+            swatches,
+            shape=lambda one, **own: furry(one, CHILDREN, **own),
+            signed=True,
+            tolerance=0.02,
+            samples=128,
+            block=4,
         )
 
     def test_each_kind_of_particle_hair_has_its_shape(self) -> None:
@@ -222,7 +229,7 @@ class Blur(harness.Case):
     def test_instances_spin_and_stretch_without_deforming(self) -> None:
         small = {"scale": (0.4,) * 3}
         animate(curves(self.surface, 2, 0.2, location=(-0.5, 0.5, 0), **small), "rotation_euler", (0, 0, -1), (0, 0, 1))
-        animate(cloud(self.surface, location=(0.5, 0.5, 0)), "scale", (0.1, 0.4, 0.4), (0.7, 0.4, 0.4))
+        animate(cloud(self.surface, location=(0.5, 0.5, 0)), "scale", (0.1, 0.1, 0.1), (0.7, 0.7, 0.7))
         animate(furry(self.surface), "location", (-0.7, -0.5, 0), (0.7, -0.5, 0))
         self.check()
         self.assertNotIn(".motion0", self.export().job.with_suffix(".kscene").read_text())
