@@ -190,7 +190,9 @@ TEST_F(Materials, EveryMaterialCastsAShadowAndShowsInAMirror) {
     const std::string ball = fmt::format(R"(, "materials": {{"ball": {{"type": "{}"}}}},
         "objects": [{{"shape": "sphere", "position": [0.3, 2, 0.4], "material": "ball"}}])",
                                          type->name);
-    EXPECT_EQ(floor_color(R"({"type": "phong"})", lit_by(sun(1), ball)), vec3(0)) << type->name;
+    // Light fades exponentially in water, so a trace of it is always left.
+    const float most = type->name == "water" ? 1e-12F : 0;
+    EXPECT_LE(glm::length(floor_color(R"({"type": "phong"})", lit_by(sun(1), ball))), most) << type->name;
 
     // The mirror floor and a camera under the ball see the same spot on it.
     const std::string lit =
@@ -199,9 +201,9 @@ TEST_F(Materials, EveryMaterialCastsAShadowAndShowsInAMirror) {
         lit.substr(0, lit.size() - 1) + R"(, "camera": {"position": [0, 0.5, 0], "look_at": [0, 1, 0],
         "up": [0, 0, 1], "orthographic": true, "height": 0.001}})";
     const std::string mirror = R"({"type": "pbr", "metallic": 1, "roughness": 0})";
-    // These see the mirror in turn.
-    if (type->name == "pbr" || type->name == "reflective" || type->name == "built_in") continue;
-    EXPECT_TRUE(is_near(floor_color(mirror, lit), floor_color(mirror, from_below), 0.02F)) << type->name;
+    // The camera's floor is black, or the ball would have a bounce left with which to find the light in the mirror.
+    const vec3 seen = floor_color(R"({"type": "unlit", "color": 0})", from_below);
+    EXPECT_TRUE(is_near(floor_color(mirror, lit), seen, 0.02F)) << type->name;
   }
 }
 
