@@ -6,6 +6,7 @@
 #include <glm/trigonometric.hpp>
 #include <set>
 
+#include "shaders/terrain/support/blue_noise.h"
 #include "tests/terrain/scatter_table.h"
 
 namespace kiln {
@@ -235,6 +236,10 @@ TEST_F(Scatter, AvoidingHousesRemovesTheTreesNearThemAndChangesNoOther) {
   std::erase_if(expected, [&](const ScatterRow& row) { return least_distance({row}, houses, 12) < 12; });
   EXPECT_LT(expected.size(), all);
   EXPECT_EQ(rest, expected);
+}
+
+TEST_F(Scatter, TheLimitCountsThePointsThatAMapReallyHas) {
+  EXPECT_NEAR(points(job(R"("spacing": 4)")).size() / (100.0 * 100), kBlueNoiseDensity, 0.01);
 }
 
 TEST_F(Scatter, MistakesAreRefusedWithTheirPlace) {

@@ -28,8 +28,8 @@ class SplitMix {
 // A square of Poisson-disc points that tiles the plane. No two are nearer than the spacing, even across its edges.
 inline constexpr int kBlueNoisePeriod = 1 << 16;
 inline constexpr int kBlueNoiseSpacing = 512;
-// The points in a square whose side is the spacing, rounded up.
-inline constexpr double kBlueNoiseDensity = 0.7;
+// The points in a square whose side is the spacing, on average.
+inline constexpr double kBlueNoiseDensity = 0.61;
 
 struct BlueNoisePoint {
   glm::vec<2, uint16_t> place;
