@@ -149,7 +149,7 @@ class BlockTracer {
       const Vec2 at{to_float(x) + (filter_offset(random.x) + 0.5F), to_float(y) + (filter_offset(random.y) + 0.5F)};
       Float time = 0.0F;
       if (context_.has_motion) {
-        time = shutter_time(camera.shutter, context_.viewer.frame, y, sampler.single(kTimeDimension));
+        time = shutter_time(camera.shutter, context_.viewer.frame, y, sampler.third(kPixelDimension));
         wave_.set_time(id, time);
       }
       const Ray ray = camera_ray(camera, context_.viewer.frame, at,

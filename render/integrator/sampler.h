@@ -1,5 +1,7 @@
 #pragma once
 
+#include <utility>
+
 #include "core/wide_vector.h"
 
 namespace kiln::KILN_ISA {
@@ -40,6 +42,21 @@ class Sampler {
     second ^= (second >> 8) & 0x00ff00ffU;
     second ^= second >> 16;
     return {finish(index, mix_bits(seed + 1U)), finish(second, mix_bits(seed + 2U))};
+  }
+
+  // Sobol's third dimension, which is stratified together with the two of pair().
+  KILN_INLINE Float third(uint32_t dimension) const {
+    const Uint seed = seed_for(dimension);
+    Uint index = shuffled(seed);
+    Uint digits = 0U;
+    // Its direction numbers, with their bits reversed, follow from the polynomial x^2 + x + 1.
+    uint32_t direction = 1;
+    uint32_t next = 3;
+    for (int bit = 0; bit < 32; ++bit, index = index >> 1) {
+      digits ^= (Uint(0U) - (index & 1U)) & direction;
+      direction = std::exchange(next, next ^ direction ^ direction << 2);
+    }
+    return finish(digits, mix_bits(seed + 3U));
   }
 
   KILN_INLINE Float single(uint32_t dimension) const {

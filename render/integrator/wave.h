@@ -29,9 +29,8 @@ inline constexpr uint32_t kDimensionsForEachBounce = kKeyLightDimension + KeyLig
 // Dimensions that few scenes use come after all the others.
 inline constexpr uint32_t kFirstGraphDimension = 1 << 24;
 inline constexpr uint32_t kFirstTransparencyDimension = 1 << 25;
-inline constexpr uint32_t kTimeDimension = 1 << 26;
-inline constexpr uint32_t kWavelengthDimension = kTimeDimension + 1;
-inline constexpr uint32_t kFirstSubsurfaceDimension = kTimeDimension + 16;
+inline constexpr uint32_t kWavelengthDimension = (1 << 26) + 1;
+inline constexpr uint32_t kFirstSubsurfaceDimension = (1 << 26) + 16;
 inline constexpr uint32_t kFirstVolumeDimension = 1 << 28;
 enum VolumeDimension : uint8_t {
   kDistanceDimension,

@@ -27,6 +27,23 @@ TEST(Sampler, SixtyFourSamplesFillEveryGridOfSixtyFourCells) {
   }
 }
 
+TEST(Sampler, AThirdDimensionFillsItsOwnStrataAndACubeWithItsPair) {
+  for (uint32_t seed = 0; seed < 20; ++seed) {
+    std::set<int> strata;
+    std::multiset<int> cells;
+    for (uint32_t first = 0; first < 128; first += kLanes) {
+      const Sampler sampler(seed * 77, Uint::lane_index() + first);
+      const Vec2 point = sampler.pair(seed);
+      const Float third = sampler.third(seed);
+      for (const int one : to_int(third * 128.0F).lanes()) strata.insert(one);
+      const Int cell = to_int(point.x * 4.0F) * 16 + to_int(point.y * 4.0F) * 4 + to_int(third * 4.0F);
+      for (const int one : cell.lanes()) cells.insert(one);
+    }
+    EXPECT_EQ(strata.size(), 128) << "seed " << seed;
+    for (int cell = 0; cell < 64; ++cell) EXPECT_EQ(cells.count(cell), 2) << "seed " << seed;
+  }
+}
+
 TEST(Sampler, DimensionsAreUncorrelated) {
   constexpr int kPixels = 1 << 16;
   Float sum = 0.0F;
