@@ -1,5 +1,6 @@
 #include "scene/motion.h"
 
+#include <bit>
 #include <glm/gtc/quaternion.hpp>
 #include <glm/matrix.hpp>
 #include <optional>
@@ -100,8 +101,8 @@ void drop_needless_steps(std::vector<glm::dmat4x3>& steps, const glm::dmat4x3& m
     }
     return true;
   };
-  size_t stride = 1;
-  while (can_skip_to(2 * stride)) stride *= 2;
+  size_t stride = std::bit_floor(steps.size() - 1);
+  while (stride > 1 && !can_skip_to(stride)) stride /= 2;
   std::vector<glm::dmat4x3> kept;
   for (size_t i = 0; i < steps.size(); i += stride) kept.push_back(steps[i]);
   steps = std::move(kept);

@@ -48,12 +48,12 @@ std::vector<bool> choose_meshes_to_copy(std::span<const Mesh> meshes, std::span<
   std::vector<size_t> uses(meshes.size());
   std::vector<bool> emits(meshes.size());
   for (size_t i = 0; i < instances.size(); ++i) {
-    uses[instances[i].mesh] += vertex_steps(meshes[instances[i].mesh], instances[i].motion);
+    if (instances[i].motion.empty()) ++uses[instances[i].mesh];
     if ((flags[i] & Part::kEmits) != 0) emits[instances[i].mesh] = true;
   }
   // A mesh may hold vertices that none of its triangles use, and those are copied too.
   const auto added = [&](size_t mesh) {
-    return (std::max<size_t>(uses[mesh], 1) - 1) *
+    return (std::max<size_t>(uses[mesh], 1) - 1) * vertex_steps(meshes[mesh], {}) *
            std::max(meshes[mesh].triangles.size(), meshes[mesh].positions.size() / 3);
   };
   std::vector<size_t> order(meshes.size());
@@ -219,7 +219,8 @@ Geometry lay_out_geometry(std::span<const Mesh> meshes, std::span<const Instance
   for (size_t i = 0; i < instances.size(); ++i) {
     const Instance& instance = instances[i];
     const bool keeps_shape = meshes[instance.mesh].kind == MeshKind::kTriangles || scales_evenly(instance.transform);
-    const double scale = copied[instance.mesh] && keeps_shape ? 0 : least_scale(instance);
+    // One that is blurred is slower as a copy, which would need vertices and boxes for each step.
+    const double scale = copied[instance.mesh] && keeps_shape && instance.motion.empty() ? 0 : least_scale(instance);
     const bool is_copy = scale < least_shared;
     const Mesh& mesh = is_copy && !leaves_area(instance.transform) ? nothing : meshes[instance.mesh];
     Part part{.material = static_cast<int32_t>(instance.material), .flags = flags[i]};

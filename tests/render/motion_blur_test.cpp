@@ -25,6 +25,8 @@ struct Card {
   std::string path = "translation";
   std::vector<float> keys{-1, 0, 0, 1, 0, 0};
   std::string interpolation = "LINEAR";
+  float depth = 0;  // if not zero, it is a box behind that plane
+  bool has_tangents = false;
 };
 
 // About an axis, from -angle to angle.
@@ -51,18 +53,22 @@ class MotionBlur : public RenderJob {
                       4 * numbers.size(), component, values.size() / width, type));
       numbers.insert(numbers.end(), values.begin(), values.end());
     };
-    const auto for_corners = [](const auto& values_at) {
+    std::vector<int> corners{0, 1, 3, 0, 3, 2, 4, 7, 5, 4, 6, 7, 0, 4, 5, 0, 5, 1,
+                             2, 3, 7, 2, 7, 6, 0, 2, 6, 0, 6, 4, 1, 5, 7, 1, 7, 3};
+    if (card.depth == 0) corners.resize(6);
+    const auto for_corners = [&](const auto& values_at) {
       std::vector<float> values;
-      for (const int corner : {0, 1, 3, 0, 3, 2}) std::ranges::copy(values_at(corner), std::back_inserter(values));
+      for (const int corner : corners) std::ranges::copy(values_at(corner), std::back_inserter(values));
       return values;
     };
     add(for_corners([&](int i) {
-          return std::array{(i % 2 == 0 ? card.low : card.high).x, (i < 2 ? card.low : card.high).y, 0.0F};
+          return std::array{(i % 2 == 0 ? card.low : card.high).x, (i % 4 < 2 ? card.low : card.high).y,
+                            i < 4 ? 0 : -card.depth};
         }),
         3, "VEC3");
     add(for_corners([](int) { return std::array{0.0F, 0.0F, 1.0F}; }), 3, "VEC3");
     add(for_corners([](int) { return std::array{1.0F, 0.0F, 0.0F}; }), 3, "VEC3");
-    add(std::vector<float>(6), 1, "VEC4", 5121);
+    add(std::vector<float>(corners.size()), 1, "VEC4", 5121);
     add(for_corners([](int) { return std::array{1.0F, 0.0F, 0.0F, 0.0F}; }), 4, "VEC4");
     const size_t width =
         std::map<std::string, size_t>{{"weights", 1}, {"rotation", 4}, {"translation", 3}, {"scale", 3}}.at(card.path);
@@ -70,19 +76,20 @@ class MotionBlur : public RenderJob {
     for (size_t i = 0; i < times.size(); ++i) times[i] = static_cast<float>(2 * time_of_step(i, times.size()));
     add(times, 1, "SCALAR");
     add(card.keys, width, width == 1 ? "SCALAR" : fmt::format("VEC{}", width));
+    add(for_corners([](int) { return std::array{1.0F, 0.0F, 0.0F, 1.0F}; }), 4, "VEC4");
     folder_.write("card.bin", std::string(reinterpret_cast<const char*>(numbers.data()), 4 * numbers.size()));
     const bool skinned = card.rig == Card::kSkinned;
     folder_.write("card.gltf",
                   fmt::format(R"({{"asset": {{"version": "2.0"}}, "scenes": [{{"nodes": [0, 1]}}],
         "buffers": [{{"uri": "card.bin", "byteLength": {0}}}], "bufferViews": [{{"buffer": 0, "byteLength": {0}}}],
         "accessors": [{1}], "skins": [{{"joints": [1]}}], "nodes": [{{"mesh": 0 {2}}}, {{}}],
-        "meshes": [{{"primitives": [{{"attributes": {{"POSITION": 0, "NORMAL": 1 {3}}} {4}}}]}}],
+        "meshes": [{{"primitives": [{{"attributes": {{"POSITION": 0, "NORMAL": 1 {3} {8}}} {4}}}]}}],
         "animations": [{{"samplers": [{{"input": 5, "output": 6, "interpolation": "{5}"}}],
                         "channels": [{{"sampler": 0, "target": {{"node": {6}, "path": "{7}"}}}}]}}]}})",
                               4 * numbers.size(), fmt::join(accessors, ","), skinned ? R"(, "skin": 0)" : "",
                               skinned ? R"(, "JOINTS_0": 3, "WEIGHTS_0": 4)" : "",
                               card.rig == Card::kMorphed ? R"(, "targets": [{"POSITION": 2}])" : "", card.interpolation,
-                              skinned ? 1 : 0, card.path));
+                              skinned ? 1 : 0, card.path, card.has_tangents ? R"(, "TANGENT": 7)" : ""));
   }
 
   // By default, frame 2 of a glowing card, exposed for a whole frame.
@@ -217,10 +224,62 @@ TEST_F(MotionBlur, ACameraThatMovesOrZoomsBlursAStillEdge) {
 }
 
 TEST_F(MotionBlur, ATurntableNarrowsACardAsItTurns) {
-  write({.low = {-1, -9}, .high = {1, 9}});
+  write({.low = {-1, -9}, .high = {1, 9}, .keys = {0, 0, 0, 0, 0, 0}});
   // It turns from -90 to 90 degrees, and covers x while the cosine is greater.
   const Image image = frames(R"("turntable": 2, "frames": "1")").at("1");
   expect_columns(image, [](double x) { return 2 * std::acos(std::abs(x)) / kPi; }, 0.015);
+}
+
+TEST_F(MotionBlur, ATurntableRoundsASquareTerrain) {
+  folder_.write("land.json", R"({"kind": "terrain", "size": 9, "extent": 1.4, "height": "flat",
+                                 "nodes": {"flat": {"type": "subtract", "a": 1, "b": 1}}})");
+  const Image image =
+      frames(R"("turntable": 4, "frames": "1", "objects": [{"terrain": "land.json", "material": "card"}],
+      "camera": {"position": [0, 5, 0], "look_at": [0, 0, 0], "up": [0, 0, -1], "orthographic": true, "height": 2})")
+          .at("1");
+  // In a quarter turn, a pixel sees the share of its circle that lies within the square.
+  for (int pixel = 0; pixel < kSide * kSide; ++pixel) {
+    const double radius = std::hypot(x_of(pixel % kSide), x_of(pixel / kSide));
+    if (std::abs(radius - 0.7) < 0.06) continue;
+    const double share = std::max(1 - 4 / kPi * std::acos(std::min(0.7 / radius, 1.0)), 0.0);
+    EXPECT_NEAR(image.at(0, pixel % kSide, pixel / kSide), share, 0.06) << pixel;
+  }
+}
+
+TEST_F(MotionBlur, AStillIsBlurredAsItsFirstFrameIs) {
+  write({.keys = {-0.5, 0, 0, 1.5, 0, 0}});
+  expect_columns(frames(R"("frames": null, "motion_blur": {"position": "start"})").at("1"), ramp);
+}
+
+TEST_F(MotionBlur, ANormalMapTurnsWithItsSurface) {
+  folder_.write("tilt.ppm", "P6 1 1 255\n\xd0\x80\xe0");
+  write({.low = glm::vec2(-9),
+         .high = glm::vec2(9),
+         .path = "rotation",
+         .keys = turning({0, 0, 1}, 2 * kPi),
+         .has_tangents = true});
+  const auto lit_from = [&](int side) {
+    return mean_color(exposed(fmt::format(R"("samples": 16,
+        "materials": {{"card": {{"type": "pbr", "roughness": 1, "normal_map": {{"type": "image", "file": "tilt.ppm"}}}}}},
+        "lights": [{{"type": "sun", "direction": [{}, 0, -1], "intensity": 3}}])",
+                                          side)))
+        .r;
+  };
+  // Over a whole turn it leans to each side alike.
+  const float left = lit_from(1);
+  EXPECT_GT(left, 0.2);
+  EXPECT_NEAR(lit_from(-1), left, 0.01);
+}
+
+TEST_F(MotionBlur, AVolumeCarriesItsPatternAlong) {
+  const std::string job = R"("materials": {"card": {"type": "graph", "volume": {"type": "emission", "strength": {
+      "type": "math", "operation": "less_than", "value_2": 0, "value": {
+      "type": "separate_xyz", "output": "x", "vector": {"type": "texture_coordinate", "output": "object"}}}}}})";
+  write({.low = {-2, -2}, .high = {0.3, 2}, .depth = 1});
+  expect_columns(exposed(job), ramp, 0.04);
+  // One that deforms leaves the pattern where it is, and cuts it with its own side.
+  write({.low = {-2, -2}, .high = {0, 2}, .rig = Card::kMorphed, .path = "weights", .keys = {-1, 1}, .depth = 1});
+  expect_columns(exposed(job), [](double x) { return x < 0 ? ramp(x) : 0; }, 0.04);
 }
 
 TEST_F(MotionBlur, AShadowMovesWithWhatCastsIt) {
@@ -273,7 +332,7 @@ TEST_F(MotionBlur, TheBitsAreTheSameAtAnyTileSizeAndAmongAnyFrames) {
 
 TEST_F(MotionBlur, AShutterLeavesAStillScenesBitsAlone) {
   const std::string job =
-      R"("environment": {"color": 1}, "samples": 16, "objects": [{"model": "card.gltf"}, {"shape": "sphere"}])";
+      R"("environment": {"color": 1}, "samples": 16, "objects": [{"model": "card.gltf", "material": "card"}, {"shape": "sphere"}])";
   for (const Card::Rig rig : {Card::kRigid, Card::kSkinned}) {
     write({.rig = rig, .keys = {0.5, 0, 0, 0.5, 0, 0}});
     EXPECT_TRUE(exposed(job).encode() == exposed(job + R"(, "shutter": 0)").encode());

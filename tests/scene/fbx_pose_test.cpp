@@ -52,6 +52,15 @@ TEST_F(FbxPose, PreRotationAppliesOnceWhetherOrNotTheNodeIsAnimated) {
   EXPECT_TRUE(near(corners_at(model, 5)[1], {-1, 0, 0}));
 }
 
+TEST_F(FbxPose, AShutterSpansTheMotionAroundItsFrame) {
+  FbxWriter model;
+  model.animate(kSail, "Lcl Translation", "Y", {{0, 1}, {0, 4}});
+  const std::vector<glm::mat4x3> steps = scene_at(model, 3, {"shutter=0.5"}).instances.at(0).motion;
+  ASSERT_EQ(steps.size(), 2);
+  EXPECT_TRUE(near(steps[0][3], {0, 1.75, 0}));
+  EXPECT_TRUE(near(steps[1][3], {0, 2.25, 0}));
+}
+
 TEST_F(FbxPose, PivotsOffsetsAndPostRotationFollowTheFormatsChain) {
   FbxWriter model;
   model.sail({{"Lcl Translation", "0,0,7"},
