@@ -75,11 +75,15 @@ Camera camera_of(const PlacedCamera& placed, const glm::dvec3& origin) {
   return camera;
 }
 
-// Puts the still parts first, so that workers can keep their tree from frame to frame, and returns their number. It
-// returns nothing if one tree for each frame is quicker.
-std::optional<uint32_t> separate_still_parts(PosedScene& posed, double paths) {
-  if (!posed.terrains.empty()) return std::nullopt;
-  if (std::ranges::none_of(posed.parts, &PlacedPart::moves)) return posed.parts.size();
+// Whether each frame should build one whole tree, though some of its parts move.
+bool is_one_tree_quicker(const PosedScene& posed, std::span<const Value> materials, double paths) {
+  // Rays cross a second tree anyway for what is blurred, and dicing makes any number of triangles.
+  const auto gains_by_sharing = [&](const PlacedPart& placed) {
+    const bool is_diced =
+        displaces(materials[placed.material]) || (placed.traits != nullptr && placed.traits->subdivision >= 0);
+    return placed.moves ? !placed.motion.empty() : is_diced;
+  };
+  if (std::ranges::any_of(posed.parts, gains_by_sharing)) return false;
   // A mesh with many instances is built only once.
   std::unordered_set<const MeshPart*> meshes;
   double triangles = 0;
@@ -87,7 +91,15 @@ std::optional<uint32_t> separate_still_parts(PosedScene& posed, double paths) {
     const bool is_kept = placed.part == placed.source && meshes.insert(placed.part).second;
     triangles += is_kept ? static_cast<double>(placed.part->mesh.primitives()) : 1;
   }
-  if (paths > kPathsForEachTriangle * triangles) return std::nullopt;
+  return paths > kPathsForEachTriangle * triangles;
+}
+
+// Puts the still parts first, so that workers can keep their tree from frame to frame, and returns their number. It
+// returns nothing if one tree for each frame is quicker.
+std::optional<uint32_t> separate_still_parts(PosedScene& posed, std::span<const Value> materials, double paths) {
+  if (!posed.terrains.empty()) return std::nullopt;
+  if (std::ranges::none_of(posed.parts, &PlacedPart::moves)) return posed.parts.size();
+  if (is_one_tree_quicker(posed, materials, paths)) return std::nullopt;
   return std::ranges::stable_partition(posed.parts, std::not_fn(&PlacedPart::moves)).begin() - posed.parts.begin();
 }
 
@@ -208,7 +220,8 @@ RenderSettings stage_job(const Staging& staging) {
     PosedScene posed = builder.pose(i < selected.size() ? numbers[i] : within_loop(staging.job, numbers[i]));
     std::vector<GridSet> grids = imported.exported ? imported.exported->grids : std::vector<GridSet>();
     const auto boxes = place_volumes(imported, numbers[i], posed.parts, grids);
-    const std::optional<uint32_t> still = settings.animated ? separate_still_parts(posed, paths) : std::nullopt;
+    const std::optional<uint32_t> still =
+        settings.animated ? separate_still_parts(posed, materials, paths) : std::nullopt;
     Scene scene = scene_of(posed, meshes, staging.blobs);
     scene.grids = std::move(grids);
     scene.still_instances = still.value_or(0);

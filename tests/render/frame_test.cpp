@@ -6,6 +6,8 @@
 #include "core/error.h"
 #include "core/raster.h"
 #include "core/render_block.h"
+#include "job/job.h"
+#include "plan/plan.h"
 #include "render/denoise/denoiser.h"
 #include "tests/render/render_job.h"
 #include "tests/support/memory_blobs.h"
@@ -40,6 +42,20 @@ double squared_error(const Image& image, const Image& truth) {
       sum += std::pow(image.at(1, x, y) - truth.at(1, x, y), 2) / (truth.at(1, x, y) + 0.1);
   }
   return sum / static_cast<double>(image.rect().size().area());
+}
+
+TEST_F(Frames, APlanListsTheMeshesThatItsFramesShareOnlyOnce) {
+  MemoryBlobs blobs;
+  const Value job = still_life(R"(, "kind": "render", "turntable": 50)");
+  const Plan plan = make_plan(load_job({folder_.write("job.json", job.dump())}, blobs).settings, {});
+  ASSERT_EQ(plan.outputs.size(), 50);
+  const auto& shared = plan.stages[plan.outputs[0].stage].shared_assets;
+  ASSERT_NE(shared, nullptr);
+  EXPECT_EQ(shared->size(), 3);
+  for (const PlanOutput& output : plan.outputs) {
+    EXPECT_EQ(plan.stages[output.stage].shared_assets, shared);
+    EXPECT_EQ(plan.stages[output.stage].assets.size(), 1);
+  }
 }
 
 TEST_F(Frames, NoPixelDependsOnTheTileSize) {

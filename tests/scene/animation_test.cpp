@@ -47,6 +47,20 @@ TEST(Frames, ExposureIsMeteredOnAFixedGrid) {
   EXPECT_EQ(meter_frames_for({3}, true), (std::vector{-7, -3, 1, 5, 9, 13}));
 }
 
+TEST_F(Animated, FramesShareATreeUnlessBuildingOneWholeTreeIsQuicker) {
+  model.accessor("VEC3", {0, 0, 0, 4, 0, 0});
+  animate("translation", 2);
+  const auto still_instances = [&](Overrides overrides) {
+    overrides.insert(overrides.end(), {"floor=false", R"(objects=[{"shape": "sphere", "material": "ball"}])"});
+    overrides.insert(overrides.begin(), "materials.ball.type=graph");
+    return scene_of(film("3", overrides)).still_instances;
+  };
+  EXPECT_EQ(still_instances({"size=16", "samples=1"}), 1);
+  EXPECT_EQ(still_instances({"size=2048"}), 0);
+  EXPECT_EQ(still_instances({"size=2048", "shutter=0.5"}), 1);
+  EXPECT_EQ(still_instances({"size=2048", R"(materials.ball.displacement={"type": "displacement", "height": 1})"}), 1);
+}
+
 TEST_F(Animated, EachInterpolationFollowsItsFormula) {
   model.accessor("VEC3", {0, 0, 0, 0, 8, 0});
   animate("translation", 2);
