@@ -46,7 +46,7 @@ def image_parameters(export: Export, node: bpy.types.Node, where: str) -> Json:
     if export.scene.render.use_simplify and export.scene.cycles.texture_limit_render != "OFF":
         export.warn("the scene", "Simplify's texture limit is not applied")
     try:
-        parameters = _describe(export, image, _frame_of(node.image_user, export.scene.frame_current))
+        parameters = _describe(export, image, _frame_of(node.image_user, export.motion.frame))
     except _UnusableError as error:
         export.problem(where, f'the image "{image.name}" {error}')
         return {}

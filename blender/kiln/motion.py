@@ -26,6 +26,7 @@ MOVABLE = (
 TIMED_MODIFIERS = {
     "BUILD", "CLOTH", "DYNAMIC_PAINT", "EXPLODE", "FLUID", "MESH_CACHE", "MESH_SEQUENCE_CACHE", "SOFT_BODY", "WAVE",
 }  # fmt: skip
+TIMED_CONSTRAINTS = {"CAMERA_SOLVER", "FOLLOW_TRACK", "OBJECT_SOLVER", "TRANSFORM_CACHE"}
 TIMED_NODES = {"GeometryNodeInputSceneTime", "GeometryNodeSimulationOutput", "GeometryNodeBake"}
 
 
@@ -43,7 +44,7 @@ def may_move(block: Any) -> bool:
         block.rigid_body
         or any(system.settings.type == "EMITTER" or system.use_hair_dynamics for system in block.particle_systems)
         or any(modifier.type in TIMED_MODIFIERS for modifier in block.modifiers)
-        or any(constraint.type == "TRANSFORM_CACHE" for constraint in block.constraints)
+        or any(constraint.type in TIMED_CONSTRAINTS for constraint in block.constraints)
     )
 
 

@@ -172,6 +172,8 @@ class Motion:
     def __init__(self, depsgraph: bpy.types.Depsgraph) -> None:
         # Markers switch the original scene's camera, and may do so again within the exposure.
         self.camera = depsgraph.scene.camera
+        # The middle of the exposure may fall in the frame before.
+        self.frame: int = depsgraph.scene_eval.frame_current
         self.camera_steps: list[CameraStep] = []
         self.steps: dict[float, Step] = {}
         self._depsgraph = depsgraph
@@ -210,8 +212,11 @@ class Motion:
                     path[found >= 0, index] = step.matrices[found[found >= 0]]
                     is_incomplete[rows[found < 0]] = True
             moves = (path != matrices[rows, None]).any(axis=(1, 2))
-            counts[rows[moves]] = count + 1
-            groups.append((count + 1, path[moves]))
+            # From 5.2, Cycles spreads the steps of what vanishes over the whole exposure.
+            vanishes = (found < 0) & (bpy.app.version >= (5, 2))
+            for chosen, steps in ((moves & ~vanishes, count + 1), (moves & vanishes, count)):
+                counts[rows[chosen]] = steps
+                groups.append((steps, path[chosen, :steps]))
         joined = np.empty((counts.sum(), 16), np.float32)
         for count, path in groups:
             joined[counts.repeat(counts) == count] = path.reshape(-1, 16)

@@ -4,10 +4,13 @@ import json
 from typing import Any
 
 import bpy
+import numpy as np
 
+import commands
 import harness
 from harness import Graph
-from test_export import cubes_on_grid, geometry_nodes, glow, normals, plain
+from test_export import cubes_on_grid, geometry_nodes, glow, in_collection, normals, plain
+from test_volumes import filled, puffs
 
 
 def animate(owner: Any, name: str, before: Any, after: Any) -> Any:
@@ -22,12 +25,12 @@ def checks() -> bpy.types.Material:
     return glow(lambda graph: graph.node("TexChecker", {"Vector": graph.out("TexCoord", "Object"), "Scale": 1.3}))
 
 
-class MotionBlur(harness.Case):
+class MotionBlur(commands.Case):
     def start_again(self) -> None:
         super().start_again()
         self.scene.render.use_motion_blur = True
         self.scene.render.motion_blur_shutter = 0.8
-        self.scene.cycles.samples = 64
+        self.scene.cycles.samples = 512
 
     def check(self, name: str = "", tolerance: float = 0.02) -> None:
         self.scene.frame_set(2)
@@ -92,7 +95,47 @@ class MotionBlur(harness.Case):
             return graph.node("GeometryNodeTransform", {"Geometry": cubes, "Rotation": turn})
 
         geometry_nodes(harness.plane(), build)
-        self.check(tolerance=0.03)
+        self.check()
+
+    def test_particles_are_born_and_die_and_collections_follow_both_of_their_motions(self) -> None:
+        emitter = harness.plane(show_instancer_for_render=False, location=(-0.8, 0.5, 0), scale=(0.1, 0.4, 1))
+        settings = emitter.modifiers.new("Sparks", "PARTICLE_SYSTEM").particle_system.settings
+        settings.count, settings.frame_start, settings.frame_end, settings.lifetime = 12, 1, 6, 3
+        settings.object_align_factor, settings.particle_size = (12, 0, 0), 0.07
+        settings.render_type, settings.instance_object = "OBJECT", harness.cube(normals(), location=(0, 0, 50))
+        blade = animate(harness.plane(checks(), scale=(0.3, 0.1, 1)), "rotation_euler", (0, 0, 0), (0, 0, 3))
+        holder = harness.place(None, instance_type="COLLECTION", instance_collection=in_collection(blade))
+        animate(holder, "location", (-0.6, -0.5, 0), (0.6, -0.5, 0))
+        for frame in range(1, 6):
+            self.scene.frame_set(frame)
+        for frame in (4, 2):
+            self.scene.frame_set(frame)
+            self.assert_matches_cycles(0.02, name=str(frame))
+
+    def test_a_mesh_that_bends_as_it_travels_keeps_its_subdivision_and_displacement(self) -> None:
+        def bumpy(graph: Graph) -> Any:
+            height = graph.node("TexNoise", {"Scale": 2, "Detail": 0})
+            graph.set(graph.output.inputs["Displacement"], graph.node("Displacement", {"Height": height, "Scale": 0.3}))
+            return graph.out("TexCoord", "Generated")
+
+        ball = harness.sphere(harness.material(bumpy, displacement_method="DISPLACEMENT"), scale=(0.5,) * 3)
+        animate(ball.modifiers.new("Bend", "SIMPLE_DEFORM"), "angle", -2, 2)
+        ball.modifiers.new("Smooth", "SUBSURF").render_levels = 1
+        animate(ball, "location", (-0.5, 0, 0), (0.5, 0, 0))
+        self.check()
+
+    def test_the_command_line_changes_the_shutter_and_a_frame_is_the_same_alone(self) -> None:
+        animate(harness.plane(plain(1), scale=(0.2, 0.9, 1)), "location", (-0.6, 0, 0), (0.6, 0, 0))
+        self.scene.render.motion_blur_position = "END"
+        self.scene.frame_set(2)
+        theirs = self.render_cycles()
+        self.scene.render.use_motion_blur, self.scene.render.motion_blur_position = False, "CENTER"
+        blurred = ("render", self.save(), "--shutter", 0.8, "--set", "motion_blur.position=end")
+        self.kiln(*blurred, "--frames", "1-3", "-o", "all_####.exr")
+        self.kiln(*blurred, "--frames", "2", "-o", "one_####.exr", KILN_HOME=str(self.folder / "other"))
+        ours = harness.read_picture(self.folder / "all_0002.exr")
+        self.assert_alike(theirs, ours, 0.02, 2)
+        np.testing.assert_array_equal(ours, harness.read_picture(self.folder / "one_0002.exr"))
 
     def test_shadows_glass_and_glowing_meshes_move(self) -> None:
         harness.plane(harness.material(lambda graph: graph.node("BsdfDiffuse")), scale=(3, 3, 1))
@@ -103,6 +146,15 @@ class MotionBlur(harness.Case):
         animate(harness.sphere(glass, scale=(0.3,) * 3), "location", (0, -0.6, 0.4), (0.8, -0.3, 0.4))
         self.scene.frame_set(2)
         self.assert_matches_cycles(samples=128)
+
+    def test_smoke_and_its_shadow_move_with_their_object(self) -> None:
+        harness.plane(harness.material(lambda graph: graph.node("BsdfDiffuse")), scale=(3, 3, 1))
+        harness.light("SUN", rotation=(0.8, 0, 0), energy=3)
+        smoke = harness.material(filled(lambda graph: graph.node("VolumePrincipled", {"Density": puffs(graph, 6)})))
+        box = animate(harness.cube(smoke, scale=(0.4,) * 3), "location", (-0.8, -0.4, 0.6), (0.8, -0.4, 0.6))
+        animate(box, "rotation_euler", (0, 0, -0.6), (0, 0, 0.6))
+        self.scene.frame_set(2)
+        self.assert_matches_cycles(0.015)
 
     def test_what_stays_still_is_exported_without_motion(self) -> None:
         animate(harness.cube(), "location", (1, 0, 0), (1, 0, 0)).modifiers.new("Smooth", "SMOOTH")
