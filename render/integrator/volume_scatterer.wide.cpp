@@ -9,6 +9,10 @@ namespace {
 // Times its weight, the chance that a camera ray's share goes on: to its hit, and from where it scatters.
 constexpr float kHitSurvival = 4;
 constexpr float kScatterSurvival = 3;
+// The rays that leave the place where a camera ray scatters. They bring most of a volume's noise.
+constexpr int kScatteredCopies = 2;
+static_assert(kCopyForVolumes + 1 - kScatteredCopies >= static_cast<int>(std::bit_floor(unsigned{kCopyForVolumes})),
+              "surfaces take the lower numbers");
 
 // About how likely a place is to be drawn by its transmittance. It only weighs that way against the equiangular one.
 Float rough_density(const Lanes<VolumeSpan>& span, Float distance, Float tracked_extinction) {
@@ -75,7 +79,13 @@ class VolumeScatterer {
       vertex.lanes &= !passes;
       vertex.weight = vertex.weight / (1.0F - pass_chance);
     }
-    if (any(vertex.lanes)) sample_phase(vertex, light_total, splits);
+    for_each_phase(vertex, [&](const Phase& phase, int part, Mask lanes) {
+      const int copies = splits && may_scatter_again() ? kScatteredCopies : 1;
+      for (int copy = 0; copy < copies; ++copy) {
+        const PathId id = splits ? paths_.id.split(kCopyForVolumes - copy, copies) : paths_.id;
+        sample_phase({lanes, vertex.distance, vertex.weight}, phase, part, light_total, id);
+      }
+    });
     if (wave_.bounce == 0) add_coverage(transmittance, has_hit, passes);
     return select(passes, passed / pass_chance, Color(0.0F));
   }
@@ -223,17 +233,14 @@ class VolumeScatterer {
     });
   }
 
-  void sample_phase(const Vertex& vertex, Float light_total, bool splits) {
-    const Vec2 random = sampler_.pair(wave_.volume_dimension(kPhaseDimension));
-    Float cosine = 1.0F;
-    Phase::Scatter scatter{Color(0.0F), 1.0F};
-    Int part = -1;
-    for_each_phase(vertex, [&](const Phase& phase, int own_part, Mask own) {
-      cosine = select(own, phase.sample(random.x), cosine);
-      const Phase::Scatter one = phase.evaluate(cosine);
-      scatter = {select(own, one.value, scatter.value), select(own, one.density, scatter.density)};
-      part = select(own, own_part, part);
-    });
+  // If not, a ray that has scattered once can find only lights.
+  bool may_scatter_again() const { return wave_.context.max_bounces > 0 && wave_.context.limits.volume_bounces != 0; }
+
+  void sample_phase(const Vertex& vertex, const Phase& phase, int part, Float light_total, PathId id) {
+    const Sampler sampler = wave_.sampler(id);
+    const Vec2 random = sampler.pair(wave_.volume_dimension(kPhaseDimension));
+    const Float cosine = phase.sample(random.x);
+    const Phase::Scatter scatter = phase.evaluate(cosine);
     // No second shadow ray goes from here to frosted glass. A sample that seems this sharp takes all of that light,
     // while its weight against a light sample, which is a ratio, stays the same.
     const float sharpening = world_.frosted_glass() ? 0x1p20F : 1.0F;
@@ -243,10 +250,10 @@ class VolumeScatterer {
                normalize(deflected(paths_.direction, cosine, random.y)),
                scatter.density * sharpening,
                vertex.weight * scatter.value / scatter.density,
-               splits ? paths_.id.split(kCopyForVolumes, 1) : paths_.id.with_guided(Mask::every(false))};
+               id.with_guided(Mask::every(false))};
     Chain chain = Chain::in_medium(segment_.solid);
     chain.flags = select(segment_.solid == Media::kAir, Int(0), Chain::kNoSource | Chain::kDiffused);
-    wave_.push_survivors(next, &chain, max_component(abs(next.throughput)) * kScatterSurvival, wave_.sampler(next.id));
+    wave_.push_survivors(next, &chain, max_component(abs(next.throughput)) * kScatterSurvival, sampler);
     wave_.histories.store_bounce(next.lanes, next.id.number(), segment_.history, kVolumeRay, scatter.density, part);
   }
 

@@ -55,9 +55,10 @@ class VolumeScenes : public RenderJob {
   Image picture(const std::string& objects, const std::string& material, const std::string& more, int tile = 0) {
     return render(fmt::format(R"({{"objects": [{}], "materials": {{"m": {}}}, {}}})", objects, material, more), tile);
   }
-  glm::vec3 against_white(const std::string& objects, const std::string& material, const char* view = kNarrowView) {
-    return mean_color(
-        picture(objects, material, fmt::format(R"("samples": 256, "max_bounces": 200, {}, {})", view, kWhiteSky)));
+  glm::vec3 against_white(const std::string& objects, const std::string& material, const char* view = kNarrowView,
+                          int samples = 256) {
+    return mean_color(picture(objects, material,
+                              fmt::format(R"("samples": {}, "max_bounces": 200, {}, {})", samples, view, kWhiteSky)));
   }
 };
 
@@ -118,7 +119,8 @@ TEST_F(VolumeScenes, WhatOnlyScattersIsInvisibleInAFurnace) {
                              R"("color": 1, "phase": "fournier_forand")"}) {
       const std::string shapes =
           fmt::format(R"({}, {{"shape": "box", "position": [0, 0.2, 0.8], "material": "m"}})", kBall);
-      EXPECT_TRUE(is_near(against_white(shapes, volume(mist(density, keys))), grey(1), 0.02F)) << density << keys;
+      EXPECT_TRUE(is_near(against_white(shapes, volume(mist(density, keys)), kNarrowView, 96), grey(1), 0.02F))
+          << density << keys;
     }
   }
 }
