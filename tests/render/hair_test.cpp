@@ -28,10 +28,10 @@ std::string ball(std::string_view more = "") {
 
 class Round : public RenderJob {
  protected:
-  // The picture shows from -1 to 1 on x and y.
+  // The picture shows from -1 to 1 on x and y. Embree is slow where rays are exactly at right angles to a thick strand.
   Image show(std::string_view objects, std::string_view material, std::string_view more, int tile = 0) {
     return render(fmt::format(R"({{"samples": 64, "size": 32, "floor": false, "objects": [{}], "materials": {{"m": {}}},
-        "camera": {{"position": [0, 0, 5], "look_at": [0, 0, 0], "orthographic": true, "height": 2}}, {}}})",
+        "camera": {{"position": [0.005, 0, 5], "look_at": [0, 0, 0], "orthographic": true, "height": 2}}, {}}})",
                               objects, material, more),
                   tile);
   }
