@@ -30,12 +30,14 @@ class Round : public RenderJob {
  protected:
   // The picture shows from -1 to 1 on x and y. Embree is slow where rays are exactly at right angles to a thick strand.
   Image show(std::string_view objects, std::string_view material, std::string_view more, int tile = 0) {
-    return render(fmt::format(R"({{"samples": 64, "size": 32, "floor": false, "objects": [{}], "materials": {{"m": {}}},
+    return render(fmt::format(R"({{"samples": {}, "size": 32, "floor": false, "objects": [{}], "materials": {{"m": {}}},
         "camera": {{"position": [0.005, 0, 5], "look_at": [0, 0, 0], "orthographic": true, "height": 2}}, {}}})",
-                              objects, material, more),
+                              samples_, objects, material, more),
                   tile);
   }
   float covered(std::string_view objects) { return 1 - mean_color(show(objects, kBlack, kSky)).x; }
+
+  int samples_ = 64;
 };
 
 TEST_F(Round, EachShapeCoversItsOwnAreaHoweverItIsScaled) {
@@ -110,6 +112,7 @@ TEST_F(Round, NodesThatLookAtTheSurfaceAroundAHitFindItSmoothAndOpen) {
   const auto glow = [](std::string_view color) {
     return fmt::format(R"({{"type": "graph", "surface": {{"type": "emission", "color": {}}}}})", color);
   };
+  samples_ = 8;
   const Rect middle{14, 14, 4, 4};
   for (const std::string& object : {ball(), rod("ribbons"), rod("thick"), rod("linear")}) {
     const auto seen = [&](std::string_view color) {

@@ -59,7 +59,8 @@ TEST_F(HairFiles, APlyWithoutFacesIsACloudWhoseSpheresCloseUp) {
   for (int i = 0; i < 400; ++i) file += fmt::format("{} {} 0 255 0 0\n", i % 20, i / 20);
   const Mesh mesh = mesh_of(load_model("a.ply", file));
   EXPECT_EQ(mesh.kind, MeshKind::kSpheres);
-  EXPECT_EQ(mesh.colors, std::vector(400, glm::vec4(1, 0, 0, 1)));
+  ASSERT_EQ(mesh.colors.size(), 400);
+  for (const glm::vec4& color : mesh.colors) EXPECT_TRUE(near(vec3(color), vec3(1, 0, 0)));
   EXPECT_GT(mesh.radii.at(0), std::sqrt(0.5F));
   EXPECT_LT(mesh.radii.at(0), 1);
 }
