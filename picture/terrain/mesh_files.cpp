@@ -43,10 +43,13 @@ Value gltf_document(const TileMesh& mesh, size_t png_bytes) {
                            view(vertex_bytes, index_bytes).with("target", 34963)};
   Value document = Value::parse(R"({
     "asset": {"version": "2.0", "generator": "Kiln"},
-    "scene": 0, "scenes": [{"nodes": [0]}], "nodes": [{"name": "terrain", "mesh": 0}],
+    "scene": 0, "scenes": [{"nodes": [0]}],
     "meshes": [{"primitives": [{"attributes": {"POSITION": 0, "NORMAL": 1, "TEXCOORD_0": 2}, "indices": 3, "material": 0}]}]
   })");
   Value surface = Value::object({{"metallicFactor", 0}});
+  const char* name = mesh.is_water() ? "water" : "terrain";
+  if (mesh.is_water()) surface = surface.with("roughnessFactor", 0.05);
+  if (mesh.is_water() && png_bytes == 0) surface = surface.with("baseColorFactor", Value::list({0.02, 0.08, 0.11, 1}));
   if (png_bytes > 0) {
     views.push_back(view(vertex_bytes + index_bytes, static_cast<int64_t>(png_bytes)));
     surface = surface.with("baseColorTexture", Value::object({{"index", 0}}));
@@ -61,11 +64,12 @@ Value gltf_document(const TileMesh& mesh, size_t png_bytes) {
             Value::list({attribute(offsetof(MeshVertex, position), "VEC3").with("min", lowest).with("max", highest),
                          attribute(offsetof(MeshVertex, normal), "VEC3"),
                          attribute(offsetof(MeshVertex, texture), "VEC2"), indices}))
+      .with("nodes", Value::list({Value::object({{"name", name}, {"mesh", 0}})}))
       .with("bufferViews", Value::list(views))
       .with(
           "buffers",
           Value::list({Value::object({{"byteLength", vertex_bytes + index_bytes + static_cast<int64_t>(png_bytes)}})}))
-      .with("materials", Value::list({Value::object({{"name", "terrain"}, {"pbrMetallicRoughness", surface}})}));
+      .with("materials", Value::list({Value::object({{"name", name}, {"pbrMetallicRoughness", surface}})}));
 }
 
 void write_glb(const TileMesh& mesh, std::string png, const fs::path& path) {
@@ -73,7 +77,7 @@ void write_glb(const TileMesh& mesh, std::string png, const fs::path& path) {
     // A tile may have no water, and glTF allows no empty mesh or buffer.
     AtomicFile file(path);
     begin_glb(file, Value::parse(R"({"asset": {"version": "2.0", "generator": "Kiln"}, "scene": 0,
-                                    "scenes": [{"nodes": [0]}], "nodes": [{"name": "terrain"}],
+                                    "scenes": [{"nodes": [0]}], "nodes": [{"name": "water"}],
                                     "buffers": [{"byteLength": 4}]})"),
               4);
     file.append(bytes_of(uint32_t{0}));

@@ -155,8 +155,7 @@ class TerrainDelivery : public Delivery {
       if (list == rasters_.end()) continue;
       const GraphNode& node = bake_.graph[road.sources[0]];
       const std::optional<std::string> warning =
-          earthworks_warning(unpack_lines(list->second.read(list->second.tiling.rect(0))), node.name,
-                             node.parameters["max_grade"].precise_number());
+          earthworks_warning(unpack_lines(list->second.read(list->second.tiling.rect(0))), node.name, node.parameters);
       if (warning) warnings_.push_back(*warning);
     }
   }

@@ -30,6 +30,7 @@ class TileMesh {
   // level_dry_samples() leaves them, and the mesh has only the cells with a wet corner.
   TileMesh(const Image& heights, const MapGrid& grid, const Rect& tile, int level);
 
+  bool is_water() const { return heights_.channels() > 1; }
   size_t vertex_count() const { return vertex_count_; }
   size_t triangle_count() const { return triangle_count_; }
   // The lowest and the highest corner of the box around the vertices.
@@ -46,7 +47,6 @@ class TileMesh {
   // The corners are samples of the tile, counted row by row.
   template <class Visit>
   void triangulate(int strip, const Visit& visit) const;
-  bool is_water() const { return heights_.channels() > 1; }
   // How many cells from this one eastwards make one quad of water: none if it is dry, and many on a lake.
   int water_span(int x, int y) const;
   glm::vec3 position(int x, int y) const;

@@ -1,3 +1,4 @@
+#include "core/suggest.h"
 #include "shaders/support/list_tile.h"
 #include "shaders/terrain/support/pools.h"
 #include "shaders/terrain/support/water.h"
@@ -52,6 +53,17 @@ StoredField plan(NodePlanner& node) {
   return {pass == "water" ? water : plan_from_water(node, pass, {{ground}, {water}})};
 }
 
+Image outlines(const PassCall& call, const MapGrid& map) {
+  const std::vector<Polyline> lines = join_waterlines(call.inputs[0], map);
+  size_t points = 0;
+  for (const Polyline& line : lines) points += line.size();
+  if (points > kMostRecordsInTile<LinePoint>) {
+    throw InputError(R"(the outlines of {} have more than {} points; give a larger "min_area" or "min_depth")",
+                     in_quotes(call.name), kMostRecordsInTile<LinePoint>);
+  }
+  return pack_lines(call.tile, lines);
+}
+
 Image run(const PassCall& call) {
   if (!call.details.has("side")) return run_from_water(call);
   const std::string pass = pass_of(call);
@@ -59,7 +71,7 @@ Image run(const PassCall& call) {
   const LakeRules rules{call.parameters["min_area"].precise_number() / (map.spacing().x * map.spacing().y),
                         call.parameters["min_depth"].precise_number()};
   if (pass == "choice") return choose_lakes(call.inputs[0], rules, call.tile);
-  if (pass == kLinesPass) return pack_lines(call.tile, join_waterlines(call.inputs[0], map));
+  if (pass == kLinesPass) return outlines(call, map);
   const auto side = static_cast<int>(call.details["side"].integer());
   const glm::ivec2 tile = pass == "water" ? glm::ivec2(side) : glm::ivec2(kListWidth, 1);
   const PoolBlock block{call.inputs[0], call.inputs[1], map.size, side, glm::ivec2(call.tile.x, call.tile.y) / tile};

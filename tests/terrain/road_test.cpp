@@ -78,12 +78,12 @@ TEST_F(Road, ACurveThatWouldLeaveTheMapRunsAlongItsEdge) {
 TEST_F(Road, BanksThatMeetAboveTheGroundAreTheSameInAnyTiles) {
   size_ = {401, 401};
   other_nodes_ = R"("hill": {"type": "radial", "center": [0, -900], "radius": 60, "amplitude": 100},
-                    "pit": {"type": "radial", "center": [130, -900], "radius": 60, "amplitude": -100},)";
+                    "pit": {"type": "radial", "center": [82, -900], "radius": 60, "amplitude": -100},)";
   land_ = R"("add", "a": "hill", "b": "pit")";
   const std::string roads = R"("road", "max_grade": 0.001, "cut_angle": 34,
-                               "lines": [{"points": [[0, -900], [0, 900]]}, {"points": [[130, -900], [130, 900]]}])";
+                               "lines": [{"points": [[0, -900], [0, 900]]}, {"points": [[82, -900], [82, 900]]}])";
   const Image whole = bakery_.field(job(roads), "out", 512);
-  EXPECT_EQ(bakery_.field(job(roads), "out", 7), whole);
+  EXPECT_EQ(bakery_.field(job(roads), "out", 6), whole);
 }
 
 TEST_F(Road, ACurvedOneKeepsToItsGradeAndPassesThroughItsPoints) {

@@ -125,6 +125,17 @@ RC_GTEST_FIXTURE_PROP(Water, ARiverNeverRisesAndLiesAboveItsBedInAnyTiles, ()) {
   }
 }
 
+RC_GTEST_FIXTURE_PROP(Water, ARiverNeverRisesInSharpBends, ()) {
+  pick_map();
+  Polyline line;
+  for (const int z : {-400, 0, 400}) line.push_back({glm::dvec2(pick(-900, 900), z)});
+  const Baked water = baked(fmt::format(R"("river", "smooth": false, "points": [{}, {}, {}])", text_of(line[0].place),
+                                        text_of(line[1].place), text_of(line[2].place)),
+                            "out.water");
+  line = subdivided({line}, 3, false)[0];
+  for (size_t i = 1; i < line.size(); ++i) RC_ASSERT(water(line[i].place) <= water(line[i - 1].place) + 1e-3);
+}
+
 TEST_F(Water, AMeanderingRiverRunsDownhillBetweenItsBanks) {
   land_ = R"("fbm", "wavelength": 900, "amplitude": 30)";
   size_ = {801, 801};
@@ -224,7 +235,8 @@ TEST_F(Water, ItsMeshCoversTheWaterAndLittleElse) {
   EXPECT_NEAR(area, 3.1416 * 305 * 305, 6000);
   EXPECT_LT(vertices.size(), 300U);
   for (const glm::dvec3 vertex : vertices) EXPECT_EQ(vertex.y, 0);
-  EXPECT_THAT(bakery_.folder.read("out/lake_x1_y1.glb"), testing::HasSubstr("POSITION"));
+  EXPECT_THAT(bakery_.folder.read("out/lake_x1_y1.glb"),
+              testing::AllOf(testing::HasSubstr("POSITION"), testing::HasSubstr(R"("name":"water")")));
   EXPECT_THAT(bakery_.folder.read("out/lake_x0_y0.glb"), testing::Not(testing::HasSubstr("POSITION")));
 }
 

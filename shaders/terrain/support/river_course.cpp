@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <glm/geometric.hpp>
 #include <limits>
+#include <numeric>
 #include <ranges>
 
 #include "core/error.h"
@@ -115,15 +116,8 @@ class RiverNetwork {
           join(firsts[other] + *there, firsts[own], 0);
       }
     }
-    // Each step meets at most one that it crosses, which bounds the limits.
-    int met = -1;
-    for_each_close_pair(rivers, 2 * longest_step + 1e-3, [&](int later, int earlier) {
-      if (later == met || later == earlier + 1) return;
-      if (!straddles(steps_[later], steps_[earlier]) || !straddles(steps_[earlier], steps_[later])) return;
-      meet(earlier, later);
-      meet(later, earlier);
-      met = later;
-    });
+    join_crossings(rivers, 2 * longest_step + 1e-3);
+    for (size_t own = 0; own < rivers.size(); ++own) level_bends(rivers[own], firsts[own], 2 * least_half_width);
   }
 
   std::vector<RiseLimit> falls;
@@ -148,6 +142,32 @@ class RiverNetwork {
     int outside = arriving;
     while (!steps_[outside].is_first && glm::distance(steps_[outside].from, steps_[other].from) < reach) --outside;
     falls.push_back({arriving, outside, 0});
+  }
+
+  // Each step meets at most one that it crosses, which bounds the limits.
+  void join_crossings(const std::vector<Polyline>& rivers, double distance) {
+    int met = -1;
+    for_each_close_pair(rivers, distance, [&](int later, int earlier) {
+      if (later == met || later == earlier + 1) return;
+      if (!straddles(steps_[later], steps_[earlier]) || !straddles(steps_[earlier], steps_[later])) return;
+      meet(earlier, later);
+      meet(later, earlier);
+      met = later;
+    });
+  }
+
+  // Where a river turns sharply within this distance, the grid cannot tell its two stretches apart.
+  void level_bends(const Polyline& river, int first, double distance) {
+    constexpr double kCosineOfSharpBend = 0.75;
+    std::vector<int> highest(river.size());
+    std::iota(highest.begin(), highest.end(), 0);
+    for_each_close_pair({river}, distance, [&](int later, int earlier) {
+      if (glm::dot(direction_at(river, later), direction_at(river, earlier)) < kCosineOfSharpBend)
+        highest[later] = std::min(highest[later], earlier);
+    });
+    for (int i = 0; i < std::ssize(river); ++i) {
+      if (highest[i] < i) falls.push_back({first + i, first + highest[i], 0});
+    }
   }
 
   std::vector<Step> steps_;

@@ -35,6 +35,7 @@ void grade_roads(std::vector<Polyline>& roads, const MapSampler& ground, const M
                  const RoadRules& rules);
 
 // A warning for graded roads that end off the ground, or that need more than the usual cut or fill.
-std::optional<std::string> earthworks_warning(const std::vector<Polyline>& roads, std::string_view name, double grade);
+std::optional<std::string> earthworks_warning(const std::vector<Polyline>& roads, std::string_view name,
+                                              const Value& node);
 
 }  // namespace kiln

@@ -177,7 +177,8 @@ void grade_roads(std::vector<Polyline>& roads, const MapSampler& ground, const M
   }
 }
 
-std::optional<std::string> earthworks_warning(const std::vector<Polyline>& roads, std::string_view name, double grade) {
+std::optional<std::string> earthworks_warning(const std::vector<Polyline>& roads, std::string_view name,
+                                              const Value& node) {
   constexpr double kGreatestStepAtEnd = 1;
   Station end;
   Station deepest;
@@ -192,9 +193,11 @@ std::optional<std::string> earthworks_warning(const std::vector<Polyline>& roads
   if (!misses_end && std::abs(deepest.cut) <= kUsualDeepestCut) return {};
   const Station& worst = misses_end ? end : deepest;
   return fmt::format(
-      R"(to keep to a grade of {:.3g}%, the road {} {} {:.1f} m {} the ground at {}. Allow a larger "max_grade", give it a longer way or a "route", or accept this with a "max_cut" of {})",
-      100 * grade, in_quotes(name), misses_end ? "ends" : "runs", std::abs(worst.cut),
-      worst.cut > 0 ? "below" : "above", describe_place(worst.place), std::ceil(std::abs(deepest.cut)));
+      R"(to keep to a grade of {:.3g}%, the road {} {} {:.1f} m {} the ground at {}. Allow a larger "max_grade", {}, or accept this with a "max_cut" of {})",
+      100 * node["max_grade"].precise_number(), in_quotes(name), misses_end ? "ends" : "runs", std::abs(worst.cut),
+      worst.cut > 0 ? "below" : "above", describe_place(worst.place),
+      node["route"].boolean() ? "add points to lead it round" : R"(set "route" to true)",
+      std::ceil(std::abs(deepest.cut)));
 }
 
 }  // namespace kiln
