@@ -194,12 +194,12 @@ class LegSearch {
     const double height = std::clamp(goal_height_, here.height - grade_ * distance, here.height + grade_ * distance);
     const double depth = std::abs(goal_height_ - height);
     if (depth > deepest_cut_) return;
-    const auto heading =
-        std::ranges::max_element(directions_, {}, [&](glm::dvec2 each) { return glm::dot(each, rest); });
+    const ptrdiff_t heading =
+        std::ranges::max_element(directions_, {}, [&](glm::dvec2 each) { return glm::dot(each, rest); }) -
+        directions_.begin();
     // Stopping short of the goal's height must cost more than climbing to it would.
     const double cost = here.cost + kHaste * distance + depth / grade_ * (2 + depth);
-    push({goal_.place, height, cost, index, static_cast<int8_t>(heading - directions_.begin()), true},
-         static_cast<float>(cost));
+    push({goal_.place, height, cost, index, static_cast<int8_t>(heading), true}, static_cast<float>(cost));
   }
 
   void push(const Arrival& arrival, float estimate) {
