@@ -81,7 +81,7 @@ Georeference area_of(const std::vector<const HeightReader*>& files, const Value&
     const glm::dvec2 x = precise_pair(crop[in_degrees ? "longitude" : "easting"]);
     const glm::dvec2 y = precise_pair(crop[in_degrees ? "latitude" : "northing"]);
     area = {in_degrees ? gps_system() : first.georeference->system, {x[0], y[0]}, {x[1] - x[0], 0, 0, y[1] - y[0]}};
-  } else if (placing_keys == (crop.has("center") ? 1 : 0)) {
+  } else if (placing_keys == (crop.has("center") ? 1U : 0U)) {
     area = point_from_middle(files, crop.has("center") ? precise_pair(crop["center"]) : glm::dvec2(0));
   } else {
     throw InputError(R"(a crop is placed by "latitude" and "longitude", by "easting" and "northing", or by "center")");

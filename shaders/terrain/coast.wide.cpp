@@ -170,9 +170,9 @@ class Coast {
 Image run(const PassCall& call) {
   if (call.inputs.size() == 1) return survey_shore(call);
   const glm::vec2 spacing(call.grid.spacing());
+  const Coast coast(call);
   Image result(call.tile, kCliff + 1);
-  for_each_vector(call.tile, [&, coast = Coast(call), ground = PlaneReader(call.inputs[0]),
-                              inland = PlaneReader(call.inputs[1], kInland),
+  for_each_vector(call.tile, [&, ground = PlaneReader(call.inputs[0]), inland = PlaneReader(call.inputs[1], kInland),
                               exposure = PlaneReader(call.inputs[1], kExposure)](int x, int y) {
     const Vec2 place{to_float(Int::lane_index() + x) * spacing.x, static_cast<float>(y) * spacing.y};
     const std::array<Float, 3> values = coast(place, ground(x, y), inland(x, y), exposure(x, y));

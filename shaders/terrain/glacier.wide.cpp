@@ -158,7 +158,10 @@ Image carve(const PassCall& call) {
                               set_mask = PlaneWriter(result, kMask)](int x, int y) {
     set_mask(x, y, smoothstep(0.9F, 0.6F, across(x, y)));
     const Float reach = smoothstep(kSideReach, 1.3F, across(x, y));
-    if (!any(reach > 0.0F)) return set_height(x, y, ground(x, y));
+    if (!any(reach > 0.0F)) {
+      set_height(x, y, ground(x, y));
+      return;
+    }
     const Int column = Int::lane_index() + x;
     const Vec2 place{to_float(column) * spacing.x, static_cast<float>(y) * spacing.y};
     const Vec2 slope = horn(column, y, [&](int east, int south) { return surface(x + east, y + south); });

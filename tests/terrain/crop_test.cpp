@@ -35,7 +35,7 @@ TEST_F(TerrainCrop, APatternJoinsTheFilesThatMatchIt) {
 TEST_F(TerrainCrop, APatternMayNameFoldersAndHoldBrackets) {
   const Image base = write_base();
   write_tiles();
-  bakery_.run("for i in 0 1 2 3; do mkdir \"set [$i]\"; mv tile_$i.tif \"set [$i]/dem.tif\"; done; mkdir 'set [4]'");
+  bakery_.run(R"(for i in 0 1 2 3; do mkdir "set [$i]"; mv tile_$i.tif "set [$i]/dem.tif"; done; mkdir 'set [4]')");
   EXPECT_EQ(bakery_.field(job("set [?]/dem.tif")), base);
 }
 

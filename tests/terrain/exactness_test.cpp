@@ -109,8 +109,10 @@ class RandomJob {
     add(name, pattern);
     if (pattern.starts_with(R"("erode")") && pick(0, 1) == 1)
       numbers_.push_back(name + (pick(0, 1) == 1 ? ".flow" : ".wear"));
-    if ((pattern.starts_with(R"("river)") || pattern.starts_with(R"("lakes")")) && pick(0, 1) == 1)
-      return numbers_.push_back(name + (pick(0, 1) == 1 ? ".water" : ".shore"));
+    if ((pattern.starts_with(R"("river)") || pattern.starts_with(R"("lakes")")) && pick(0, 1) == 1) {
+      numbers_.push_back(name + (pick(0, 1) == 1 ? ".water" : ".shore"));
+      return;
+    }
     numbers_.push_back(name);
   }
 
