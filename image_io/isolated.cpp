@@ -49,9 +49,10 @@ void lower_limit(int resource, rlim_t most) {
 [[noreturn]] void run_child(const IsolatedLimits& limits, const std::function<std::string()>& work, FILE* file) {
   try {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
-    // Neither a core dump nor a library's last words are of use to the user.
+    // Neither a core dump nor a library's remarks are of use to the user, and they would spoil --json.
     prctl(PR_SET_DUMPABLE, 0);
-    dup2(open("/dev/null", O_WRONLY), STDERR_FILENO);
+    const int nowhere = open("/dev/null", O_WRONLY);
+    for (const int stream : {STDOUT_FILENO, STDERR_FILENO}) dup2(nowhere, stream);
     lower_limit(RLIMIT_AS, mapped_bytes() + limits.memory_bytes);
     lower_limit(RLIMIT_CPU, limits.processor_seconds);
     finish(kDone, work(), file);

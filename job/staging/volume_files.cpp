@@ -23,7 +23,8 @@ constexpr double kUsualGlow = 8;
 constexpr double kStefanBoltzmann = 5.670373e-14 / std::numbers::pi;
 
 // What Houdini, Blender, EmberGen and Maya call them, the best first.
-constexpr auto kHeatNames = std::to_array<std::string_view>({"flame", "flames", "fire", "temperature", "heat"});
+constexpr auto kHeatNames =
+    std::to_array<std::string_view>({"flame", "flame_noise", "flames", "fire", "temperature", "heat"});
 constexpr auto kOtherNames = std::to_array<std::string_view>({"fuel", "burn", "pressure", "shadow", "emission"});
 
 bool has_grid(std::span<const VdbGrid> grids, std::string_view name) {

@@ -178,7 +178,7 @@ class Grids(Case):
         box.modifiers.new("Domain", "FLUID").fluid_type = "DOMAIN"
         domain = box.modifiers["Domain"].domain_settings
         domain.resolution_max, domain.cache_frame_end, domain.cache_type = 24, 6, "ALL"
-        domain.cache_directory, domain.use_adaptive_domain = str(self.folder), True
+        domain.cache_directory = str(self.folder)
         self.assertEqual(bpy.ops.fluid.bake_all(), {"FINISHED"})
         self.scene.frame_set(6)
         ours = self.render_kiln()

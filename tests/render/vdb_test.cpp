@@ -135,6 +135,26 @@ TEST_F(Vdb, ItsDefaultLookDoesNotDependOnTheFilesUnits) {
   EXPECT_TRUE(is_near(look(0.01, 30, 1500), fire, 0.03F));
 }
 
+TEST_F(Vdb, InBlendersCachesOnlyTheFlameGlows) {
+  const auto glow = [&](const std::vector<WrittenGrid>& grids) {
+    folder_.write("cache.vdb", vdb_file(grids));
+    return mean_color(render(R"({"scene": "cache.vdb", "samples": 4})")).r;
+  };
+  EXPECT_EQ(glow({even(1), even(1, "shadow"), even(1, "temperature")}), 0);
+  EXPECT_GT(glow({even(1), even(1, "shadow"), even(1, "flame")}), 0.1);
+  EXPECT_GT(glow({even(1, "density_noise"), even(1, "flame_noise")}), 0.1);
+}
+
+TEST_F(Vdb, AFileOfOpenVdb13IsReadInSilence) {
+  std::string file = vdb_file({even(1)});
+  file[8] = static_cast<char>(225);
+  folder_.write("smoke.vdb", file);
+  testing::internal::CaptureStdout();
+  const vec3 seen = mean_color(render(job(R"("volume": "smoke.vdb")")));
+  EXPECT_EQ(testing::internal::GetCapturedStdout(), "");
+  EXPECT_TRUE(is_near(seen, vec3(std::exp(-0.8F))));
+}
+
 TEST_F(Vdb, GivesTheSameBitsAtAnyTileSize) {
   folder_.write("cloud.vdb",
                 vdb_file({{.value = [](const glm::ivec3& at) { return vec3((at.x ^ at.y ^ at.z) % 3); }}}));
