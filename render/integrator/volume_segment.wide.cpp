@@ -22,7 +22,7 @@ Color VolumeSegment::even_transmittance(Float distance, Mask lanes) const {
 // channel giving it: Wilkie et al. 2014, "Hero wavelength spectral sampling".
 VolumeSegment::EvenSample VolumeSegment::sample_even_spans() const {
   EvenSample sample{.is_alone = (spans.at(list).next == 0) & (max_component(solid_extinction_) == 0.0F)};
-  Vec2 random;
+  Vec2 random{0.0F, 0.0F};
   bool has_random = false;
   Float total = 0.0F;
   Color chosen_shares(0.0F);
