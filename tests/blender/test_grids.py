@@ -178,14 +178,21 @@ class Grids(Case):
         box.modifiers.new("Domain", "FLUID").fluid_type = "DOMAIN"
         domain = box.modifiers["Domain"].domain_settings
         domain.resolution_max, domain.cache_frame_end, domain.cache_type = 24, 6, "ALL"
-        domain.cache_directory = str(self.folder)
+        domain.cache_directory, domain.use_adaptive_domain, domain.adapt_margin = str(self.folder), True, 2
         self.assertEqual(bpy.ops.fluid.bake_all(), {"FINISHED"})
         self.scene.frame_set(6)
         ours = self.render_kiln()
+        corner = box.evaluated_get(bpy.context.evaluated_depsgraph_get()).bound_box[0][:]
+        self.assertGreater(corner[0], -1.05, "the domain has not shrunk")
 
         box.hide_render = True
         cache = self.volume_object("data/fluid_data_0006.vdb")
-        cache.location, cache.data.materials[0] = (-1.2, -1, 0.1), fire
+        cache.data.materials[0] = fire
+        # The cache of an adaptive domain has neither its place nor the true size of its voxels.
+        cache.data.grids.load()
+        to_voxels = cache.data.grids["density"].matrix_object.inverted()
+        cache.matrix_world = Matrix.LocRotScale(corner, None, (0.1,) * 3) @ to_voxels
+        cache.data.render.space = "WORLD"
         self.assert_shows_the_same(self.render_kiln(), ours)
 
     def test_a_damaged_file_is_a_problem(self):
