@@ -72,7 +72,7 @@ def _motion(export: Export) -> Json:
     up, back = (middle.matrix.col[axis].xyz for axis in (1, 2))
     right = up.cross(back).normalized()
     to_own = mathutils.Matrix((right, back.cross(right).normalized(), back.normalized()))
-    motion = [
+    motion: list[Json] = [
         {
             "position": list(to_own @ (matrix.translation - middle.matrix.translation)),
             "direction": list(to_own @ -matrix.col[2].xyz.normalized()),

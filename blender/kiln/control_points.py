@@ -119,7 +119,7 @@ def _paths_in_memory(modifier: Any, numbers: range, keys: int) -> Array | None:
     has_last = any(system.co_hair(modifier.id_data, particle_no=numbers[-1], step=0))
     if pointers[SETTINGS_POINTER] != system.settings.as_pointer() or not table or not has_last:
         return None
-    addresses = np.frombuffer((ctypes.c_size_t * len(numbers)).from_address(table), np.intp)
+    addresses = np.frombuffer(memoryview((ctypes.c_size_t * len(numbers)).from_address(table)), np.intp)
     # Paths lie end to end, in blocks.
     stride = int(addresses[1] - addresses[0])
     if stride <= 0 or stride % CACHE_KEY.itemsize or stride > keys * CACHE_KEY.itemsize:
@@ -129,7 +129,7 @@ def _paths_in_memory(modifier: Any, numbers: range, keys: int) -> Array | None:
     starts = [0, *(np.flatnonzero(np.diff(addresses) != stride) + 1).tolist()]
     for start, end in zip(starts, [*starts[1:], len(numbers)], strict=True):
         memory = (ctypes.c_char * (stride * (end - start))).from_address(int(addresses[start]))
-        block = np.frombuffer(memory, CACHE_KEY).reshape(-1, held)
+        block = np.frombuffer(memoryview(memory), CACHE_KEY).reshape(-1, held)
         points[start:end, :held] = block["co"]
         last[start:end] = block["segments"][:, 0].clip(0, held - 1)
     return _in_object_space(modifier, points, last)

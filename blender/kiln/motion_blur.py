@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import bpy
 import mathutils
@@ -22,7 +22,7 @@ MIDDLES = {"START": 0.5, "CENTER": 0.0, "END": -0.5}
 # Particle hair is read in the world, so on an object that moves, its points waver by about this share of their size.
 HAIR_ROUNDING = 1e-5
 
-Instance = bpy.types.DepsgraphObjectInstance
+Instance: TypeAlias = bpy.types.DepsgraphObjectInstance
 # The points of each part of an instance, under the name of its particle modifier or as its own data.
 Points = dict[str, Array]
 OWN_DATA = ""
