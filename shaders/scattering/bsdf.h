@@ -53,6 +53,7 @@ class Bsdf {
   };
 
   Fresnel fresnel(Float cosine) const;
+  Float diffused(const Fresnel& split) const;
   void prepare_layers(const Vec3& view);
   void choose_lobe_chances();
   Scatter transmitted(const Vec3& light) const;
@@ -71,6 +72,7 @@ class Bsdf {
 
   // Each is set only if the lobes have its feature.
   Color translucent_color_;
+  Float entering_along_view_;
   Color film_on_dielectric_, film_on_metal_;
   Frame coat_frame_;
   Vec3 coat_view_;

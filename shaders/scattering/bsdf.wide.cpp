@@ -36,30 +36,6 @@ Bsdf::Bsdf(const Lobes& lobes, const Vec3& view)
   choose_lobe_chances();
 }
 
-void Bsdf::prepare_layers(const Vec3& view) {
-  const Layers& layers = lobes_.layers;
-  if (lobes_.has(Lobes::kDiffuseTransmission)) {
-    diffuse_color_ = body_color_ * (1.0F - layers.diffuse_transmission);
-    translucent_color_ = layers.diffuse_transmission_color *
-                         (layers.diffuse_transmission * (1.0F - lobes_.metallic) * (1.0F - layers.transmission));
-  }
-  if (lobes_.has(Lobes::kFilm)) {
-    film_on_dielectric_ =
-        thin_film_reflectance(layers.specular_f0 * layers.specular, layers.film_ior, layers.film_thickness, view_.z);
-    film_on_metal_ = thin_film_reflectance(lobes_.color, layers.film_ior, layers.film_thickness, view_.z);
-  }
-  if (lobes_.has(Lobes::kCoat)) {
-    coat_frame_ = Frame::around(facing(select(layers.coat > 0.0F, layers.coat_normal, frame_.normal), view));
-    coat_view_ = local_view(coat_frame_, view);
-    const Float alpha = square(layers.coat_roughness);
-    coat_facets_ = {alpha, alpha, coat_view_, Mask::every(true)};
-    coat_reflectance_ = layers.coat * mix(kDielectricF0, 1.0F, schlick_weight(coat_view_.z));
-  }
-  if (lobes_.has(Lobes::kSheen)) {
-    sheen_albedo_ = saturate(max_component(layers.sheen) * sheen_albedo(layers.sheen_roughness, view_.z));
-  }
-}
-
 KILN_INLINE Bsdf::Fresnel Bsdf::fresnel(Float cosine) const {
   const Layers& layers = lobes_.layers;
   const Float weight = schlick_weight(cosine);
@@ -80,6 +56,39 @@ KILN_INLINE Bsdf::Fresnel Bsdf::fresnel(Float cosine) const {
     metal = mix(metal, film_on_metal_, layers.film);
   }
   return {mix(dielectric, metal, lobes_.metallic), 1.0F - max_component(dielectric)};
+}
+
+void Bsdf::prepare_layers(const Vec3& view) {
+  const Layers& layers = lobes_.layers;
+  if (lobes_.has(Lobes::kDiffuseTransmission)) {
+    diffuse_color_ = body_color_ * (1.0F - layers.diffuse_transmission);
+    translucent_color_ = layers.diffuse_transmission_color *
+                         (layers.diffuse_transmission * (1.0F - lobes_.metallic) * (1.0F - layers.transmission));
+  }
+  if (lobes_.has(Lobes::kFilm)) {
+    film_on_dielectric_ =
+        thin_film_reflectance(layers.specular_f0 * layers.specular, layers.film_ior, layers.film_thickness, view_.z);
+    film_on_metal_ = thin_film_reflectance(lobes_.color, layers.film_ior, layers.film_thickness, view_.z);
+  }
+  if (lobes_.has(Lobes::kTransmission)) entering_along_view_ = fresnel(view_.z).entering;
+  if (lobes_.has(Lobes::kCoat)) {
+    coat_frame_ = Frame::around(facing(select(layers.coat > 0.0F, layers.coat_normal, frame_.normal), view));
+    coat_view_ = local_view(coat_frame_, view);
+    const Float alpha = square(layers.coat_roughness);
+    coat_facets_ = {alpha, alpha, coat_view_, Mask::every(true)};
+    coat_reflectance_ = layers.coat * mix(kDielectricF0, 1.0F, schlick_weight(coat_view_.z));
+  }
+  if (lobes_.has(Lobes::kSheen)) {
+    sheen_albedo_ = saturate(max_component(layers.sheen) * sheen_albedo(layers.sheen_roughness, view_.z));
+  }
+}
+
+// glTF takes Fresnel's term at the half vector. Inside a smooth solid, that would diffuse what is also totally
+// reflected.
+KILN_INLINE Float Bsdf::diffused(const Fresnel& split) const {
+  if (!lobes_.has(Lobes::kTransmission)) return split.entering;
+  const Float inside = mix(entering_along_view_, split.entering, square(lobes_.roughness));
+  return select(lobes_.layers.relative_ior < 1.0F, inside, split.entering);
 }
 
 // In proportion to an estimate of each lobe's albedo. A rough surface's facets are seen less aslant than it is.
@@ -115,7 +124,7 @@ Bsdf::Scatter Bsdf::evaluate(const Vec3& world_light) const {
   const Fresnel split = fresnel(dot(view_, half));
   const Microfacets::Reflection specular = facets_.reflection(half, light);
   const Float lambert = light.z * (1 / kPi);
-  const Color diffuse = diffuse_color_ * (split.entering * lambert * (1.0F - lobes_.layers.transmission));
+  const Color diffuse = diffuse_color_ * (diffused(split) * lambert * (1.0F - lobes_.layers.transmission));
 
   const Mask above = light.z > 0.0F;
   Scatter scatter{select(above, fma(split.reflected, specular.value, diffuse), Color(0.0F)),
@@ -148,7 +157,7 @@ Bsdf::Scatter Bsdf::transmitted(const Vec3& light) const {
 void Bsdf::add_translucency(const Vec3& light, Scatter& scatter) const {
   const Mask below = light.z < 0.0F;
   const Float lambert = light.z * (-1 / kPi);
-  const Float entering = fresnel(dot(view_, normalize(view_ + flipped(light)))).entering;
+  const Float entering = diffused(fresnel(dot(view_, normalize(view_ + flipped(light)))));
   scatter = {select(below, fma(translucent_color_, entering * lambert, scatter.value), scatter.value),
              select(below, fma(translucent_chance_, lambert, scatter.density), scatter.density)};
 }

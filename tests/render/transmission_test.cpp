@@ -27,6 +27,20 @@ TEST_P(Transmission, AMattSheetSharesItsLightBetweenItsSides) {
   EXPECT_TRUE(is_near(floor_color(kLeaf, R"({"environment": {"color": 1}})"), reflected + transmitted));
 }
 
+TEST_P(Transmission, ACloudySolidMakesNoLight) {
+  for (const char* keys : {R"("transmission": 0.5, "roughness": 0)", R"("transmission": 0.9, "roughness": 0.3)",
+                           R"("transmission": 0.5, "roughness": 0, "diffuse_transmission": 0.5)"}) {
+    const vec3 mean = mean_color(render(fmt::format(R"({{"samples": 64, "max_bounces": 50, "floor": false,
+        "camera": {{"position": [0, 0, 20], "look_at": [0, 0, 0], "orthographic": true, "height": 1}},
+        "materials": {{"m": {{"type": "pbr", "color": 1, "thin": false, {}}}}}, "environment": {{"color": 1}},
+        "objects": [{{"shape": "sphere", "material": "m"}}]}})",
+                                                    keys)));
+    EXPECT_LT(mean.y, 1.02) << keys;
+    // Total reflection traps some of it in the sphere.
+    EXPECT_GT(mean.y, 0.7) << keys;
+  }
+}
+
 // A slab, seen at 60 degrees, moves the edge of a lamp behind it sideways.
 TEST_P(Transmission, GlassBendsEachColourByItsOwnIndex) {
   constexpr double kIor = 1.6;
