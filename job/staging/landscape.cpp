@@ -44,22 +44,22 @@ constexpr auto kUsualLayers = std::to_array<UsualLayer>({
 });
 
 // Of any type, unless one is given.
-std::vector<std::string> nodes_with_result(const NodeGraph& graph, std::string_view result,
+std::vector<std::string> nodes_with_result(const TerrainBake& bake, std::string_view result,
                                            std::string_view type = {}) {
   std::vector<std::string> names;
-  for (const int index : graph.order()) {
-    const GraphNode& node = graph[{index}];
+  for (const int index : bake.shown_nodes) {
+    const GraphNode& node = bake.graph[{index}];
     const bool has_it = std::ranges::count(choices_of({.choices = node.type->extra_results}), result) > 0;
     if (has_it && (type.empty() || node.type->declaration.name == type)) names.push_back(node.name);
   }
   return names;
 }
 
-Value usual_layers(const NodeGraph& graph) {
+Value usual_layers(const TerrainBake& bake) {
   std::vector<Value> layers = check_variant(material_family, "ground")["layers"].items();
   layers.push_back(Value::parse(R"({"type": "snow", "height": [2950, 3250], "slope": [52, 36]})"));
   for (const auto& [node_type, result, layer] : kUsualLayers) {
-    for (const std::string& node : nodes_with_result(graph, result, node_type)) {
+    for (const std::string& node : nodes_with_result(bake, result, node_type)) {
       layers.push_back(
           Value::parse(layer).with("mask", fmt::format("{}.{}", node, result == "water" ? "mask" : result)));
     }
@@ -104,9 +104,8 @@ class TerrainImporter {
     const bool is_plain = layers.is_null() && (bake_.color || chosen || staging_.job.written_materials.has("*"));
     expect_masks(layers, file_.context(), "layers");
     const Value usual =
-        is_plain
-            ? Value::object({{"type", "pbr"}, {"roughness", 1}})
-            : Value::object({{"type", "ground"}, {"layers", layers.is_null() ? usual_layers(bake_.graph) : layers}});
+        is_plain ? Value::object({{"type", "pbr"}, {"roughness", 1}})
+                 : Value::object({{"type", "ground"}, {"layers", layers.is_null() ? usual_layers(bake_) : layers}});
     const uint32_t ground = materials_.add_for_shape(usual, chosen, place);
     expect_masks(materials_.materials()[ground]["layers"], staging_.context,
                  place_of(place_of("materials", chosen.value_or("*")), "layers"));
@@ -117,13 +116,13 @@ class TerrainImporter {
     const Value material = materials_.materials()[ground];
     TerrainContents contents{
         .samples = bake_.grid.size, .has_color = material["type"] != "ground", .attributes = attributes_of(material)};
-    contents.water_nodes = nodes_with_result(bake_.graph, "water");
+    contents.water_nodes = nodes_with_result(bake_, "water");
     if (contents.has_water()) {
       const bool is_named = staging_.job.written_materials.has(kWaterMaterial);
       contents.water_material = materials_.add_for_shape(
           "water", is_named ? std::optional<std::string>(kWaterMaterial) : std::nullopt, place);
     }
-    for (const std::string& sea : nodes_with_result(bake_.graph, "water", "sea")) {
+    for (const std::string& sea : nodes_with_result(bake_, "water", "sea")) {
       const float level = bake_.graph[bake_.graph.find(sea, {}, place)].parameters["level"].number();
       contents.sea_level = std::max(contents.sea_level.value_or(level), level);
     }

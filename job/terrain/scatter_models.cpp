@@ -106,7 +106,9 @@ Value with_scatter_models(const TerrainBake& bake, const std::filesystem::path& 
                           BlobSink& blobs, const TerrainImportOptions& options) {
   ModelStore store(blobs, options);
   Value models = Value::object();
-  for (const NodePort port : bake.scatters) {
+  for (const int index : bake.graph.order()) {
+    const NodePort port{index};
+    if (bake.graph[port].signal != Signal::kPoints) continue;
     const auto holds_model = [&](const Product& product) {
       return product.format == TerrainFormat::kGlb && product.sources[0] == port;
     };

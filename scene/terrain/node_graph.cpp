@@ -1,6 +1,7 @@
 #include "scene/terrain/node_graph.h"
 
 #include <algorithm>
+#include <ranges>
 
 #include "core/error.h"
 #include "core/suggest.h"
@@ -100,6 +101,25 @@ NodePort NodeGraph::find_number(const std::string& reference, const CheckContext
                        (*this)[port].signal == Signal::kPoints ? "a set of points" : "a colour"));
   }
   return port;
+}
+
+std::vector<int> NodeGraph::nodes_on(NodePort ground) const {
+  enum class Use : uint8_t { kNone, kStamp, kGround };
+  std::vector uses(nodes_.size(), Use::kNone);
+  uses[ground.node] = Use::kGround;
+  for (const int index : order_ | std::views::reverse) {
+    for (const auto& [wire, port] : nodes_[index].wires) {
+      const bool is_stamped = wire == "source" && nodes_[index].type->declaration.name == "stamp";
+      uses[port.node] = std::max(uses[port.node], is_stamped ? std::min(uses[index], Use::kStamp) : uses[index]);
+    }
+  }
+  std::vector<int> nodes;
+  for (const int index : order_) {
+    const auto input = nodes_[index].wires.find("input");
+    if (uses[index] == Use::kNone && input != nodes_[index].wires.end()) uses[index] = uses[input->second.node];
+    if (uses[index] != Use::kStamp) nodes.push_back(index);
+  }
+  return nodes;
 }
 
 void NodeGraph::visit(int index, std::vector<int>& path, const CheckContext& context) {

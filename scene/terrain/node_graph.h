@@ -43,6 +43,8 @@ class NodeGraph {
   const GraphNode& operator[](NodePort port) const { return nodes_[port.node]; }
   // Every node comes after those that it reads.
   const std::vector<int>& order() const { return order_; }
+  // The same, less the nodes that only make a stamp for this ground, and whatever stands on those.
+  std::vector<int> nodes_on(NodePort ground) const;
 
  private:
   void visit(int index, std::vector<int>& path, const CheckContext& context);

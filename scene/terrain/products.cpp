@@ -190,7 +190,7 @@ class OutputReader {
 
   void add_preset_points() {
     std::vector<std::string> all;
-    for (const int index : graph_.order()) {
+    for (const int index : graph_.nodes_on(graph_.find(output_.node.value_or(""), context_, base_.place))) {
       if (graph_[{index}].signal == Signal::kPoints) all.push_back(graph_[{index}].name);
     }
     constexpr std::array<std::string_view, 4> kExtensions{"", ".csv", ".glb", ".tscn"};

@@ -59,7 +59,8 @@ TerrainBake::TerrainBake(const Value& job_settings, const CheckContext& context)
                                   : guess_height(products, graph);
   color = settings.has("color") ? graph.find(settings["color"].text(), context, "color") : guess_color(products);
   if (color && graph[*color].signal == Signal::kPoints) refuse(context, "color", "a set of points has no colour");
-  for (const int index : graph.order()) {
+  shown_nodes = height ? graph.nodes_on(*height) : graph.order();
+  for (const int index : shown_nodes) {
     if (graph[{index}].signal == Signal::kPoints) scatters.push_back({index});
   }
   for (const auto& [node, stored] : settings["models"].entries()) models[node] = from_stored<ModelVariants>(stored);

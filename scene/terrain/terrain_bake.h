@@ -77,6 +77,7 @@ struct TerrainBake {
   // What the preview and a render show.
   std::optional<NodePort> height;
   std::optional<NodePort> color;
+  std::vector<int> shown_nodes;
   std::vector<NodePort> scatters;
   // By the names of their nodes.
   std::map<std::string, ModelVariants> models;

@@ -62,6 +62,20 @@ TEST_F(Landscape, ACameraStandsAtItsHeightAboveTheGroundOrTheWater) {
               HasSubstr(R"(needs a "position", a "look_at" and a terrain)"));
 }
 
+TEST_F(Landscape, WhatBelongsToAStampsSourceIsNotDrawn) {
+  const std::string moved = R"(, "pit": {"type": "radial", "radius": 60, "amplitude": -20, "center": [-50, 0]},
+      "both": {"type": "stamp", "input": "ground", "source": "pit", "center": [90, 0], "scale": 0.2})";
+  const std::string own = R"(, "pond": {"type": "lakes", "input": "ground"})";
+  const auto seen_with = [&](const std::string& more) {
+    const Value job = Value::parse("{" + (kBowl + moved + more) + "}}").with("height", "both").with("kind", "terrain");
+    folder_.write("land.json", job.dump());
+    return color_of(from_above(0, 256));
+  };
+  EXPECT_EQ(seen_with(own), seen_with(own + R"(, "sea": {"type": "sea", "input": "pit", "level": 150},
+      "trees": {"type": "scatter", "input": "sea", "spacing": 9})"));
+  EXPECT_NE(seen_with(own), seen_with(""));
+}
+
 TEST_F(Landscape, ALakeLiesAtItsLevelAndHidesItsBedAsItDeepens) {
   write_bowl(kLake, R"(, "layers": [{"type": "snow"}])");
   EXPECT_NEAR(depth_of(from_above(20, 1)).at(0, 8, 8), 900, 0.01);
