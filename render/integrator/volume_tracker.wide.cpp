@@ -30,6 +30,7 @@ void VolumeTracker::add(int first, Mask lanes, Float start, const RayCaster::Res
                            .lanes = lanes,
                            .stops = cast.found,
                            .looks_up = Mask::every(wave_.bounce == 0) | has_been_in_open_mesh(id),
+                           .from_camera = wave_.bounce == 0,
                            .visibility = visibility_of(info.kinds)};
   const auto [list, flags, in_open_mesh] =
       spans_.add({rays, info, layers_, wave_.sampler(id), wave_.volume_dimension(kStepDimension)});

@@ -21,9 +21,10 @@ class Volumes {
     Float start, end;
     Mask lanes;
     Mask stops;  // at a surface or a lamp. The others leave the scene, and with it any open mesh
-    // Where an open mesh overhead counts as entered. The other rays must have come through it.
+    // Where an open mesh overhead or ahead may count as entered. The other rays must have come through it.
     Mask looks_up;
-    Int visibility;  // as in CastOptions, like the next two
+    bool from_camera = false;  // which, as in Cycles, is only in a mesh whose bounds hold it
+    Int visibility;            // as in CastOptions, like the next two
     const int32_t* sets_of_part = nullptr;
     Int blockers = 0;
   };
@@ -41,6 +42,7 @@ class Volumes {
   struct Boundary {
     int32_t volume = -1;
     bool is_inside_out = false;
+    Bounds in_world;
   };
   struct Query;
   // By their first triangles, so that instances measure their mesh once.

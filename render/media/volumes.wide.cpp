@@ -120,6 +120,8 @@ void Volumes::add_part(int part, const VolumeShader& shader, std::shared_ptr<con
   auto [bounds, measures] = known->second;
   if (bounds.empty()) return;
   const bool is_open = !measures.is_closed();
+  Bounds in_world;
+  for (const glm::vec3& corner : bounds.corners()) in_world.include(to_world * glm::dvec4(corner, 1));
   if (glm::length(measures.net_area) > 0.5 * measures.area) {
     // What lies under a sheet, such as a lake's surface, is in it.
     const glm::dvec3 down = -glm::normalize(glm::dmat3(to_own) * measures.net_area) * (2 * bounds.radius());
@@ -131,7 +133,7 @@ void Volumes::add_part(int part, const VolumeShader& shader, std::shared_ptr<con
 
   const auto index = static_cast<int32_t>(volumes_.size());
   volumes_.emplace_back(shader, geometry_, Volume::Placement{part, to_world, bounds, std::move(grids), is_open});
-  boundaries_[part] = {index, !is_open && measures.volume < 0};
+  boundaries_[part] = {index, !is_open && measures.volume < 0, in_world};
   const bool is_box = !is_open && std::abs(std::abs(measures.volume) / box_volume - 1) < 1e-4;
   if (is_box && (flags & Part::kBlurred) == 0 && simple_.size() < kMostSimpleVolumes) {
     simple_.push_back(index);
@@ -174,10 +176,15 @@ void Volumes::cross_meshes(const Ray& ray, Mask lanes, std::vector<Crossing>& cr
 
 namespace {
 
+// How a ray can be in a mesh when it starts.
+struct Start {
+  bool by_faces_ahead, by_faces_behind;
+};
+
 // Adds the stretches of one ray in one volume, from all the faces of it that lie on the ray's line. As in Cycles, a ray
 // is in it from any front face to the next back face.
 template <class Add>
-void add_spans(std::span<const Volumes::Crossing> faces, bool is_open, bool stops, const Add& add) {
+void add_spans(std::span<const Volumes::Crossing> faces, Start inside, bool ends_inside, const Add& add) {
   const auto ahead = std::ranges::find_if(faces, [](const Volumes::Crossing& face) { return face.distance >= 0; });
   const auto entered = [](auto first, auto last) {
     int sum = 0;
@@ -185,14 +192,15 @@ void add_spans(std::span<const Volumes::Crossing> faces, bool is_open, bool stop
     return sum;
   };
   // An open mesh may have been entered and have no face ahead to leave by.
-  bool is_inside = entered(ahead, faces.end()) < 0 || (is_open && entered(faces.begin(), ahead) > 0);
+  bool is_inside = (inside.by_faces_ahead && entered(ahead, faces.end()) < 0) ||
+                   (inside.by_faces_behind && entered(faces.begin(), ahead) > 0);
   float start = 0;
   for (const Volumes::Crossing& face : std::span(ahead, faces.end())) {
     if (is_inside && !face.enters) add(start, face.distance);
     if (!is_inside) start = face.distance;
     is_inside = face.enters;
   }
-  if (is_inside && is_open && stops) add(start, kInfinity);
+  if (is_inside && ends_inside) add(start, kInfinity);
 }
 
 // Embree may offer a face twice, and offers both faces at an edge.
@@ -224,11 +232,19 @@ void Volumes::for_each_span_in_meshes(const Rays& rays, std::vector<Crossing>& c
   std::array<size_t, kLanes> counts{};
   const auto ends = rays.end.lanes();
   const auto stops = select(rays.stops, Int(1), 0).lanes();
+  const auto looks_up = select(rays.looks_up, Int(1), 0).lanes();
+  const std::array origins{rays.ray.origin.x.lanes(), rays.ray.origin.y.lanes(), rays.ray.origin.z.lanes()};
   for (auto first = crossings.begin(), last = first; first != crossings.end(); first = last) {
     const int lane = first->lane;
     while (last != crossings.end() && last->lane == lane && last->volume == first->volume) ++last;
-    const bool is_open = volumes_[first->volume].placement().is_open;
-    add_spans({first, last}, is_open, stops[lane] != 0, [&](float start, float end) {
+    const Volume::Placement& placement = volumes_[first->volume].placement();
+    Start inside{!placement.is_open || looks_up[lane] != 0, placement.is_open};
+    if (placement.is_open && rays.from_camera) {
+      const Bounds& bounds = boundaries_[placement.part].in_world;
+      const glm::dvec3 origin(origins[0][lane], origins[1][lane], origins[2][lane]);
+      if (glm::clamp(origin, bounds.low, bounds.high) != origin) inside = {};
+    }
+    add_spans({first, last}, inside, placement.is_open && stops[lane] != 0, [&](float start, float end) {
       if (start >= ends[lane]) return;
       if (counts[lane] == rows.size()) rows.emplace_back();
       rows[counts[lane]++][lane] = {first->volume, start, end, 1};

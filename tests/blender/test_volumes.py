@@ -71,7 +71,9 @@ class Volumes(Case):
     def test_a_volume_in_glass_that_overlaps_another(self):
         glass = node("BsdfGlass", {"Roughness": 0.3})
         self.sun.hide_render = True
-        sphere(material(filled(node("VolumeScatter", {"Color": (1, 0.5, 0.1), "Density": 2}), glass)), location=(0, 0, 1.1))
+        sphere(
+            material(filled(node("VolumeScatter", {"Color": (1, 0.5, 0.1), "Density": 2}), glass)), location=(0, 0, 1.1)
+        )
         cube(material(filled(node("VolumeAbsorption", {"Color": (0.2, 0.9, 0.9)}))), location=(1, 0, 1.5))
         self.check()
 
@@ -93,10 +95,13 @@ class Volumes(Case):
     def test_smoke_over_a_shadow_catcher_shades_it_and_is_counted_once(self):
         self.floor.is_shadow_catcher = True
         cube(material(filled(node("VolumePrincipled", {"Color": 0.8, "Density": 0.7}))), location=(0, 0, 1.1))
-        for is_transparent in (True, False):
-            self.scene.render.film_transparent = is_transparent
-            with self.subTest(is_transparent):
-                self.check(str(is_transparent))
+        self.scene.render.film_transparent = True
+        self.check()
+        # On an opaque film Cycles is darker over the catcher than its own transparent picture laid over the sky.
+        over_sky = self.render_kiln()
+        over_sky += (1 - over_sky[..., 3:]) * (0.2, 0.3, 0.4, 1)
+        self.scene.render.film_transparent = False
+        self.assert_alike(over_sky, self.render_kiln(), 0.01, 8)
 
     def test_a_moving_volume_takes_its_pattern_with_it(self):
         smoke = material(filled(lambda g: g.node("VolumePrincipled", {"Density": puffs(g, 4)})))
@@ -106,13 +111,20 @@ class Volumes(Case):
             box.keyframe_insert("location", frame=frame)
             box.keyframe_insert("rotation_euler", frame=frame)
         self.scene.render.use_motion_blur = True
+        if bpy.app.version >= (5, 0):
+            # Its unbiased method bounds the density only where the volume is at rest.
+            self.scene.cycles.volume_biased = True
         self.check()
 
-    def test_a_camera_under_a_sheet_is_in_its_volume(self):
-        plane(material(filled(node("VolumeAbsorption", {"Color": (0.7, 0.9, 1)}))), location=(0.3, 0, 3), scale=(6, 6, 1))
+    def test_a_camera_under_a_sheet_is_in_its_volume_only_within_its_bounds(self):
+        water = material(filled(node("VolumeAbsorption", {"Color": (0.7, 0.9, 1)})))
+        sheet = plane(water, location=(0.3, 0, 3.5), scale=(6, 6, 1))
         cube(material(node("Emission", {})), location=(0, 2, 1.4), scale=(1, 1, 1.4))
         self.floor.hide_render = True
-        self.check()
+        for tilt in (0, 0.2):
+            sheet.rotation_euler.y = tilt
+            with self.subTest(tilt):
+                self.check(str(tilt))
 
     def test_a_transparent_film_is_covered_by_what_a_volume_stops(self):
         self.scene.render.film_transparent = True

@@ -237,11 +237,20 @@ TEST_F(VolumeScenes, AVolumeFillsGlassAndLiesUnderASheet) {
   EXPECT_TRUE(is_near(bed, grey(std::exp(-0.2))));
 }
 
-TEST_F(VolumeScenes, ALevelRayUnderASheetIsInItsVolume) {
+TEST_F(VolumeScenes, APaneWithAVolumeDoesNotFillTheRoomBehindIt) {
+  constexpr const char* kSkylight = R"({"shape": "plane", "size": 30, "position": [0.3, 1, 0], "material": "m"},
+      {"shape": "box", "material": "lamp"})";
+  constexpr const char* kWindow = R"({"shape": "plane", "size": 9, "rotation": [-90, 0, 0], "material": "m"})";
+  EXPECT_TRUE(is_near(against_white(kSkylight, volume(ink("1")) + R"(, "lamp": {"type": "unlit"})"), grey(1)));
+  EXPECT_TRUE(is_near(against_white(kWindow, volume(ink("1"))), grey(1)));
+}
+
+TEST_F(VolumeScenes, ALevelRayUnderASheetWhoseBoundsHoldTheCameraIsInItsVolume) {
   // There is a wall ahead, and a lamp behind the camera.
   const auto seen_on = [&](const char* wall, const std::string& sheet) {
     return mean_color(render(fmt::format(R"({{{}, "max_bounces": 1, "objects": [{{"shape": "plane", "size": 30,
-        "position": [0.3, 1, 0], "material": "m"}}, {{"shape": "box", "size": [1, 1, 0.02], "material": "wall"}},
+        "position": [0.3, 1, 0], "rotation": [0, 0, 10], "material": "m"}},
+        {{"shape": "box", "size": [1, 1, 0.02], "material": "wall"}},
         {{"shape": "box", "size": [1, 1, 0.02], "position": [0, 0, 6], "material": "lamp"}}],
         "materials": {{"m": {}, "wall": {}, "lamp": {}}}}})",
                                          kNarrowView, sheet, wall, kUnlit)));
