@@ -12,7 +12,8 @@ from .node_rule import NodeRule, Parameters, finite, name_of
 
 # Empty texels around each slice.
 _BORDER = 2
-_MOST_RESOLUTION = 400
+# Blender hands the voxels over as Python numbers, which at this size take 2 GB.
+_MOST_RESOLUTION = 256
 
 
 def _slices(export: Export, node: bpy.types.Node) -> str:
