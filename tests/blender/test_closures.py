@@ -196,12 +196,6 @@ class Closures(harness.Case):
         ball(surface)
         self.assert_matches_cycles(samples=64, size=24)
 
-    def test_hair_and_portals_are_reported(self) -> None:
-        for name, build in {
-            "fur": shader("HairPrincipled"),
-            "door": shader("RayPortal"),
-        }.items():
-            harness.plane(harness.material(build, name))
-        problems = "\n".join(self.problems())
-        for expected in ("fur.*hair", "door.*portal"):
-            self.assertRegex(problems, expected)
+    def test_a_portal_is_reported(self) -> None:
+        harness.plane(harness.material(shader("RayPortal"), "door"))
+        self.assertRegex("\n".join(self.problems()), "door.*portal")

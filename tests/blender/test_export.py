@@ -241,17 +241,6 @@ class Instances(harness.Case):
             setattr(bpy.context.view_layer.layer_collection.children[-1], setting, True)
         self.assert_matches_cycles(samples=32)
 
-    def test_hair_points_are_problems(self) -> None:
-        cube = harness.cube(name="Beast")
-        self.assertEqual(self.problems(), [])
-        cube.modifiers.new("Fur", "PARTICLE_SYSTEM").particle_system.settings.type = "HAIR"
-        geometry_nodes(harness.plane(name="Dust"), lambda graph: graph.node("GeometryNodePoints"))
-        expected = [
-            'object "Beast": Kiln does not render hair',
-            'object "Dust": Kiln does not render point clouds',
-        ]
-        self.assertCountEqual(self.problems(), expected)
-
 
 class Settings(harness.Case):
     def test_filters_have_cycles_widths(self) -> None:

@@ -19,10 +19,11 @@ bool takes(const Declaration& node, std::string_view name) {
   return std::ranges::find(node.parameters, name, &Parameter::name) != node.parameters.end();
 }
 
-// Those that scatter light.
+// Those that scatter light where it arrives.
 std::vector<const Declaration*> closure_nodes() {
   std::vector<const Declaration*> nodes;
   for (const ShaderNodeType* type : shader_node_types()) {
+    if (type->declaration.name == "subsurface_scattering") continue;
     if (type->is_shader && takes(type->declaration, "normal")) nodes.push_back(&type->declaration);
   }
   return nodes;
@@ -93,6 +94,19 @@ TEST(Closures, EveryOnesSamplesFindAllOfItsLightAndMakeNone) {
       EXPECT_LT(std::max({albedo.x, albedo.y, albedo.z}), 1.01F);
       EXPECT_GT(albedo.x, 0.01F);
     }
+  }
+}
+
+TEST(Closures, SubsurfaceScatteringReflectsNothingAndSendsItsWalksInwards) {
+  for (const char* falloff : {"random_walk", "random_walk_skin", "random_walk_legacy"}) {
+    const Shaded shaded(Value::object({{"type", "subsurface_scattering"}, {"falloff", falloff}}), seen_from(70));
+    EXPECT_EQ(shaded.integrated_albedo(), glm::vec3(0)) << falloff;
+    const glm::vec3 inwards = Shaded::mean(1024, [&](const Vec2& random) {
+      const Closures::Sample sample = shaded.closures.sample(random);
+      const Mask enters = sample.valid & (sample.direction.z < 0.0F) & ((sample.kinds & kSubsurfaceRay) != 0);
+      return Color(select(enters, Float(1.0F), 0.0F));
+    });
+    EXPECT_EQ(inwards.x, 1) << falloff;
   }
 }
 

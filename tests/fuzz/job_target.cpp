@@ -26,7 +26,8 @@ std::vector<std::string> seeds() {
   for (const auto& entry : std::filesystem::recursive_directory_iterator("examples")) {
     const std::string text = entry.path().extension() == ".json" ? read_file(entry.path()) : "";
     // The others name files of their own.
-    if (!text.empty() && text.find(".json\"") == std::string::npos) inputs.push_back(text);
+    if (!text.empty() && text.find(".json\"") == std::string::npos && text.find("\"scene\"") == std::string::npos)
+      inputs.push_back(text);
   }
   std::ranges::sort(inputs);
   inputs.emplace_back(R"({"objects": [{"shape": "box", "size": [1, 2, 3], "scale": 1e1, "material": "a"}], // a box

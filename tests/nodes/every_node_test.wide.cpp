@@ -26,6 +26,7 @@ Value plain_node(const Declaration& type) {
     const std::string name(parameter.name);
     if (parameter.type == Type::kImage && parameter.count == Count::kOne)
       node = node.with(name, Hash::of(picture()).hex());
+    if (name == "resolution" && parameter.required) node = node.with(name, 2);
     if (name == "profile") node = node.with(name, "TILT=NONE\n1 -1 1 3 1 1 2 0 0 0 1 1 10\n0 90 180\n0\n9 4 1\n");
   }
   return node;
