@@ -87,7 +87,8 @@ float radius_to_close(std::span<const glm::vec3> points) {
     std::array<float, 4> nearest{INFINITY, INFINITY, INFINITY, INFINITY};
     for (const glm::vec3& point : points) {
       const float squared = glm::dot(point - from, point - from);
-      if (!(squared > 0 && squared < nearest.back())) continue;
+      const bool is_nearer = squared > 0 && squared < nearest.back();
+      if (!is_nearer) continue;
       nearest.back() = squared;
       std::ranges::sort(nearest);
     }

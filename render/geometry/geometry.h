@@ -54,7 +54,7 @@ struct Part {
     kHoldout = 1 << 15,
     kShadowCatcher = 1 << 16,
     kHasVolume = 1 << 17,
-    kNoSurface = 1 << 18,  // it only bounds a volume, and is not in the tree that rays are cast at
+    kNoSurface = 1 << 18,   // it only bounds a volume, and is not in the tree that rays are cast at
     kRound = 1 << 19,       // strands or spheres: round_meshes.h says how those lie in the tables
     kMoves = 1 << 21,       // its transform changes while the shutter is open
     kSharesTree = 1 << 22,  // an instance whose mesh has a tree that outlasts the frame

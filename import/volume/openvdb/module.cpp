@@ -1,5 +1,16 @@
 #include "import/volume/openvdb/module.h"
 
+// The lint's Clang rejects the Boost header that OpenVDB 10 takes this one trait from.
+#ifdef __clang__
+#define BOOST_NUMERIC_CONVERSION_CONVERSION_TRAITS_FLC_12NOV2002_HPP
+namespace boost::numeric {
+template <class First, class Second>
+struct conversion_traits {  // NOLINT(readability-identifier-naming)
+  using supertype = First;  // NOLINT(readability-identifier-naming)
+};
+}  // namespace boost::numeric
+#endif
+
 #include <openvdb/io/Archive.h>
 #include <openvdb/io/GridDescriptor.h>
 #include <openvdb/openvdb.h>
