@@ -31,6 +31,12 @@ void repeat_ends(const Mesh& mesh, std::vector<Value>& values) {
   values = std::move(padded);
 }
 
+// Embree is slow, and finds false hits, where a ray is exactly at right angles to a tube. This takes tubes off the
+// axes.
+glm::vec3 slight_shear(const glm::vec3& offset) {
+  return 1e-5F * glm::vec3(offset.y, offset.z, offset.x) + 2e-5F * glm::vec3(offset.z, offset.x, offset.y);
+}
+
 RTCGeometryType embree_type(MeshKind kind) {
   if (kind == MeshKind::kRibbons) return RTC_GEOMETRY_TYPE_FLAT_CATMULL_ROM_CURVE;
   if (kind == MeshKind::kThick) return RTC_GEOMETRY_TYPE_ROUND_CATMULL_ROM_CURVE;
@@ -129,10 +135,12 @@ void fill_round_vertices(const Mesh& mesh, const glm::mat4x3& transform, std::sp
   tbb::parallel_for(size_t{0}, mesh.strand_ends.size(), [&](size_t strand) {
     const uint32_t start = strand_start(mesh, strand);
     const float whole = std::max(mesh.strand_attributes.back().values[strand].x, 1e-30F);
+    const glm::vec3 root = transform * glm::vec4(mesh.positions[start], 1);
     float along = 0;
     for (uint32_t i = start; i < mesh.strand_ends[strand]; ++i) {
       if (i > start) along += length_of(std::span(mesh.positions).subspan(i - 1, 2));
       fill(i, strand, std::min(along / whole, 1.0F));
+      if (mesh.kind == MeshKind::kThick) vertices[i].position += slight_shear(vertices[i].position - root);
     }
   });
 }

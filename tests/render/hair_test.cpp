@@ -28,10 +28,10 @@ std::string ball(std::string_view more = "") {
 
 class Round : public RenderJob {
  protected:
-  // The picture shows from -1 to 1 on x and y. Embree is slow where rays are exactly at right angles to a thick strand.
+  // The picture shows from -1 to 1 on x and y.
   Image show(std::string_view objects, std::string_view material, std::string_view more, int tile = 0) {
     return render(fmt::format(R"({{"samples": {}, "size": 32, "floor": false, "objects": [{}], "materials": {{"m": {}}},
-        "camera": {{"position": [0.005, 0, 5], "look_at": [0, 0, 0], "orthographic": true, "height": 2}}, {}}})",
+        "camera": {{"position": [0, 0, 5], "look_at": [0, 0, 0], "orthographic": true, "height": 2}}, {}}})",
                               samples_, objects, material, more),
                   tile);
   }
@@ -39,6 +39,19 @@ class Round : public RenderJob {
 
   int samples_ = 64;
 };
+
+TEST_F(Round, ATubeAtRightAnglesToTheViewHasNoSpecksBesideIt) {
+  const Image image = show(R"({"shape": "strands", "strand_shape": "thick", "radius": 0.2, "tip": 1, "material": "m",
+      "strands": [{"points": [[-0.7, 0, 0], [0, 0, 0], [0.7, 0, 0]]}]})",
+                           kBlack, kSky + std::string(R"(, "filter": "box")"));
+  for (int y = 0; y < 32; ++y) {
+    for (int x = 0; x < 32; ++x) {
+      const bool is_beside = y < 12 || y > 19 || x < 4 || x > 27;
+      EXPECT_TRUE(!is_beside || image.at(0, x, y) > 0.999F) << x << ", " << y;
+    }
+  }
+  EXPECT_EQ(image.at(0, 16, 16), 0);
+}
 
 TEST_F(Round, EachShapeCoversItsOwnAreaHoweverItIsScaled) {
   for (const char* shape : kShapes) {
