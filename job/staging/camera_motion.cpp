@@ -62,8 +62,8 @@ PlacedCamera CameraRig::during(const ShutterInterval& interval, const Snapshot& 
   const size_t steps = std::max(path.steps_needed(), shake.steps_needed());
   for (size_t step = 0; step < steps; ++step) {
     const double time = time_of_step(step, steps);
-    placed.motion.push_back({glm::dmat4x3(path.transform(time) * shake.transform(time)),
-                             static_cast<float>(path.height(time) * shake.height(time))});
+    placed.motion.emplace_back(glm::dmat4x3(path.transform(time) * shake.transform(time)),
+                               static_cast<float>(path.height(time) * shake.height(time)));
   }
   return placed;
 }

@@ -82,10 +82,15 @@ Value tinted(const Value& material, const glm::vec3& tint) {
 }
 
 // The user's own models keep their colours, unless the node says otherwise.
-std::vector<glm::vec3> tints_of(const Value& scatter) {
+float variation_of(const Value& scatter) {
+  if (scatter.has("variation")) return scatter["variation"].number();
+  if (scatter.has("file")) return 0;
   const bool is_plant = scatter["model"] != "rock" && scatter["model"] != "house";
-  const float usual = is_plant ? 1 : 0.4F;
-  const float variation = scatter.has("variation") ? scatter["variation"].number() : scatter.has("file") ? 0 : usual;
+  return is_plant ? 1 : 0.4F;
+}
+
+std::vector<glm::vec3> tints_of(const Value& scatter) {
+  const float variation = variation_of(scatter);
   std::vector<glm::vec3> tints(variation > 0 ? kTints.size() : 1, scatter["tint"].vec3());
   for (size_t i = 0; i < tints.size(); ++i) tints[i] *= glm::mix(glm::vec3(1), kTints.at(i), variation);
   return tints;
