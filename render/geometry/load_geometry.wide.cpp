@@ -26,7 +26,7 @@ uint32_t material_flags(const Material& material, bool mesh_has_alpha) {
   uint32_t flags = 0;
   if (material.uses_graph()) flags |= Part::kUsesGraph;
   if (material.has_closures()) flags |= Part::kHasClosures;
-  if (material.volume() != nullptr) flags |= Part::kHasVolume;
+  if (material.volume() != nullptr) flags |= Part::kHasVolume | Part::kUsesGraph;
   if (!material.has_surface()) flags |= Part::kNoSurface;
   if (material.is_tinted()) flags |= Part::kTinted;
   if (material.uses_tangents()) flags |= Part::kUsesTangents;

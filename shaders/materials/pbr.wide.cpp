@@ -2,6 +2,9 @@
 #include <glm/common.hpp>
 #include <glm/exponential.hpp>
 
+#include "core/check.h"
+#include "shaders/families.h"
+#include "shaders/graph/volume_shader.h"
 #include "shaders/material.h"
 
 namespace kiln::KILN_ISA {
@@ -79,6 +82,12 @@ KILN_INLINE Vec3 reflecting_outwards(const Vec3& normal, Float roughness, const 
   return normalize(mix(normal, bent, share));
 }
 
+Value absorbing_graph(const glm::vec3& extinction) {
+  const Value volume = Value::object(
+      {{"type", "volume_coefficients"}, {"absorption_coefficients", extinction}, {"scatter_coefficients", 0}});
+  return check_variant(material_family, Value::object({{"type", "graph"}, {"volume", volume}}));
+}
+
 class Pbr : public Material {
  public:
   Pbr(const Value& given, const FindBitmap& find_bitmap)
@@ -119,6 +128,10 @@ class Pbr : public Material {
     if (!coat_.is_constant(0)) features_ |= Lobes::kCoat;
     if (!sheen_.is_constant(0)) features_ |= Lobes::kSheen;
     if (!film_.is_constant(0)) features_ |= Lobes::kFilm;
+    // It is not glass, so its inside absorbs as a volume does.
+    if (has(Lobes::kDiffuseTransmission) && !thin_ && extinction_ != glm::vec3(0)) {
+      inside_.emplace(absorbing_graph(extinction_), find_bitmap);
+    }
   }
 
   void shade(const Surface& surface, Mask lanes, Shading& shading) const override {
@@ -161,6 +174,8 @@ class Pbr : public Material {
     glass.frosted = any(roughest.is_frosted());
     return glass;
   }
+
+  const VolumeShader* volume() const override { return inside_ ? &*inside_ : nullptr; }
 
   bool uses_tangents() const override {
     return Material::uses_tangents() || has(Lobes::kAnisotropy) || coat_normal_map_.texture() != nullptr;
@@ -226,6 +241,7 @@ class Pbr : public Material {
   NumberMap transmission_;
   bool thin_;
   glm::vec3 extinction_;
+  std::optional<VolumeShader> inside_;
   float dispersion_;
   NumberMap diffuse_transmission_;
   ColorMap diffuse_transmission_color_;

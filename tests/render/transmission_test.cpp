@@ -41,6 +41,22 @@ TEST_P(Transmission, ACloudySolidMakesNoLight) {
   }
 }
 
+// All the light that crosses a wide slab goes at least its thickness, and diffuse light goes further.
+TEST_P(Transmission, ACloudySolidAbsorbsOnTheWayThrough) {
+  const auto seen_through = [&](const char* keys) {
+    return mean_color(render(fmt::format(R"({{"samples": 256, "floor": false,
+        "camera": {{"position": [0, 0, 20], "look_at": [0, 0, 0], "orthographic": true, "height": 1}},
+        "materials": {{"m": {{"type": "pbr", "color": 1, "specular": 0, "ior": 1, "diffuse_transmission": 1,
+                            "attenuation_color": [1, 0.5, 0.25], {}}}}}, "environment": {{"color": 1}},
+        "objects": [{{"shape": "box", "size": [200, 200, 1], "material": "m"}}]}})",
+                                         keys)));
+  };
+  // Twice the exponential integral E3 of the optical depth.
+  const vec3 diffuse(1, 0.3354F, 0.1315F);
+  EXPECT_TRUE(is_near(seen_through(R"("transmission": 0)"), diffuse, 0.02F));
+  EXPECT_TRUE(is_near(seen_through(R"("transmission": 0.5)"), (diffuse + vec3(1, 0.5F, 0.25F)) / 2.0F, 0.02F));
+}
+
 // A slab, seen at 60 degrees, moves the edge of a lamp behind it sideways.
 TEST_P(Transmission, GlassBendsEachColourByItsOwnIndex) {
   constexpr double kIor = 1.6;
