@@ -191,6 +191,19 @@ size_t append(std::vector<Record>& table, const std::vector<Record>& first, std:
   return first.size();
 }
 
+uint32_t instance_flags(const Mesh& mesh, Motion motion) {
+  return Part::kInstanced | (shares_tree(mesh, motion) ? Part::kSharesTree : Part::kNone);
+}
+
+void fill_motion(std::span<const Placement> placements, Geometry& geometry) {
+  if ((geometry.any_flags & Part::kBlurred) == 0) return;
+  geometry.motions.resize(geometry.parts.size());
+  tbb::parallel_for(size_t{0}, placements.size(), [&](size_t i) {
+    const Placement& placed = placements[i];
+    fill_vertex_steps(*placed.mesh, placed.transform, placed.motion, placed.range, geometry);
+  });
+}
+
 }  // namespace
 
 Geometry lay_out_geometry(std::span<const Mesh> meshes, std::span<const Instance> instances,
@@ -227,7 +240,7 @@ Geometry lay_out_geometry(std::span<const Mesh> meshes, std::span<const Instance
     if (has_extras(mesh)) part.flags |= Part::kHasExtras;
     if (!is_copy) {
       if (!shared[instance.mesh]) shared[instance.mesh] = place(mesh, glm::mat4x3(1));
-      part.flags |= Part::kInstanced | (shares_tree(mesh, motion) ? Part::kSharesTree : Part::kNone);
+      part.flags |= instance_flags(mesh, motion);
       geometry.farthest_origin =
           std::min<float>(geometry.farthest_origin, Geometry::kFarthestOrigin * std::min(scale, 1.0));
       part.row_x = glm::row(instance.transform, 0);
@@ -253,13 +266,7 @@ Geometry lay_out_geometry(std::span<const Mesh> meshes, std::span<const Instance
   geometry.triangles.resize(triangles);
   tbb::parallel_for(size_t{0}, placements.size(), [&](size_t i) { fill(placements[i], geometry); });
   prepare_solids(geometry);
-  if ((geometry.any_flags & Part::kBlurred) != 0) {
-    geometry.motions.resize(geometry.parts.size());
-    tbb::parallel_for(size_t{0}, placements.size(), [&](size_t i) {
-      const Placement& placed = placements[i];
-      fill_vertex_steps(*placed.mesh, placed.transform, placed.motion, placed.range, geometry);
-    });
-  }
+  fill_motion(placements, geometry);
   if ((geometry.any_flags & Part::kUsesGraph) != 0) add_objects(meshes, instances, geometry);
   return geometry;
 }

@@ -42,6 +42,24 @@ struct RayCaster::Context : embree::Context {
   const CastOptions* options;
   std::array<int32_t, kLanes>* met = nullptr;             // the flags of the parts that shadow rays pass
   std::array<int32_t, kLanes>* crossings_left = nullptr;  // to each shadow ray
+
+  // Whether these rays cannot meet the parts at all.
+  KILN_INLINE Mask is_hidden(const Candidates& candidates, Int part, Int part_flags) const {
+    const Geometry& geometry = caster->geometry_;
+    Mask hidden = kind == Kind::kCamera ? has_flag(part_flags, Part::kSingleSided) &
+                                              (dot(candidates.normal(), candidates.direction()) > 0.0F)
+                                        : has_flag(part_flags, Part::kCameraOnly);
+    if ((geometry.any_flags & Part::kHidden) != 0) {
+      Int visibility = kind == Kind::kCamera ? kCameraRay : kShadowRay;
+      if (kind == Kind::kScattered) visibility = of_rays(options->visibility, candidates.ids());
+      hidden |= (part_flags >> Part::kHiddenShift & visibility) != 0;
+    }
+    if ((geometry.any_flags & Part::kLinked) != 0 && options->sets_of_part != nullptr) {
+      const Int blockers = of_rays(options->blockers, candidates.ids());
+      hidden |= (blockers != 0) & ((gather(options->sets_of_part, part) & blockers) == 0);
+    }
+    return hidden;
+  }
 };
 
 RayCaster::RayCaster(const Geometry& geometry, const Materials& materials, SharedTrees* shared)
@@ -81,19 +99,8 @@ void RayCaster::filter(const RTCFilterFunctionNArguments* arguments) {
   }
   const Int flags = gather_records(geometry.parts.data(), hit.part).flags;
 
-  Mask passes = context.kind == Kind::kCamera
-                    ? has_flag(flags, Part::kSingleSided) & (dot(candidates.normal(), candidates.direction()) > 0.0F)
-                    : has_flag(flags, Part::kCameraOnly);
-  if ((geometry.any_flags & Part::kHidden) != 0) {
-    Int visibility = context.kind == Kind::kCamera ? kCameraRay : kShadowRay;
-    if (context.kind == Kind::kScattered) visibility = of_rays(context.options->visibility, candidates.ids());
-    passes |= (flags >> Part::kHiddenShift & visibility) != 0;
-  }
-  if ((geometry.any_flags & Part::kLinked) != 0 && context.options->sets_of_part != nullptr) {
-    const Int blockers = of_rays(context.options->blockers, candidates.ids());
-    passes |= (blockers != 0) & ((gather(context.options->sets_of_part, hit.part) & blockers) == 0);
-  }
-  const Mask is_absent = passes;
+  const Mask is_absent = context.is_hidden(candidates, hit.part, flags);
+  Mask passes = is_absent;
   if (context.kind == Kind::kShadow) {
     for (const Part::Flag flag : {Part::kGlass, Part::kTinted}) {
       const Mask meets = candidates.lanes() & has_flag(flags, flag) & !passes;

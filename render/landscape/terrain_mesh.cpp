@@ -3,6 +3,7 @@
 #include <tbb/parallel_for.h>
 
 #include <bit>
+#include <functional>
 #include <glm/common.hpp>
 #include <numbers>
 
@@ -227,8 +228,10 @@ class BlockMesher {
       return numbers[i] = static_cast<int>(water.positions.size()) - 1;
     };
     for (const glm::uvec3& corners : mesh_.triangles) {
-      if (std::max({depths[corners.x], depths[corners.y], depths[corners.z]}) > 0)
-        water.triangles.push_back({number_of(corners.x), number_of(corners.y), number_of(corners.z)});
+      if (!(std::max({depths[corners.x], depths[corners.y], depths[corners.z]}) > 0)) continue;
+      // Braces fix the order in which the corners are numbered.
+      const glm::uvec3 numbered{number_of(corners.x), number_of(corners.y), number_of(corners.z)};
+      water.triangles.push_back(numbered);
     }
     return water;
   }

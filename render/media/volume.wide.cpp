@@ -174,11 +174,14 @@ MajorantGrid::Extremes Volume::probe_cells(const Vec3& corner, const glm::vec3& 
   constexpr std::array kGridLevels{1.0F, 0.0F, 0.5F, 1.0F, 0.25F, 1.0F, 1.0F, 0.75F};
   constexpr std::array kKinds{kCameraRay, kShadowRay, kDiffuseRay, kGlossyRay, kVolumeRay};
 
-  std::vector<Vec3> least, most;
-  const auto xs = corner.x.lanes(), ys = corner.y.lanes(),
-             zs = corner.z.lanes();  // NOLINT(readability-isolate-declaration)
+  std::vector<Vec3> least;
+  std::vector<Vec3> most;
+  const auto xs = corner.x.lanes();
+  const auto ys = corner.y.lanes();
+  const auto zs = corner.z.lanes();
   for (const int32_t id : grids_read_) {
-    std::array<glm::vec4, kLanes> lows{}, highs{};  // NOLINT(readability-isolate-declaration)
+    std::array<glm::vec4, kLanes> lows{};
+    std::array<glm::vec4, kLanes> highs{};
     for_each_lane(Int::lane_index(), lanes, [&](int lane) {
       const glm::vec3 low(xs[lane], ys[lane], zs[lane]);
       const VolumeGrids::Extremes own = placement_.grids->extremes(id, {low, low + size});

@@ -56,7 +56,7 @@ class GroundPoint {
   // The first octave that is no wider than this.
   static int octave_of(float metres) {
     int octave = 0;
-    for (float size = kLargestOctave; size > metres && octave < kOctaves - 1; size /= kOctaveRatio) ++octave;
+    for (float size = kLargestOctave; size > metres && octave < kOctaves - 1; ++octave) size /= kOctaveRatio;
     return octave;
   }
 

@@ -39,8 +39,8 @@ std::array<glm::vec4, kBands> make_bands() {
 }  // namespace
 
 Wavelength sample_wavelength(Float random) {
-  static const std::array<glm::vec4, kBands> kTable = make_bands();
-  const Quad band = gather_records(kTable.data(), clamp(to_int(random * static_cast<float>(kBands)), 0, kBands - 1));
+  static const std::array<glm::vec4, kBands> table = make_bands();
+  const Quad band = gather_records(table.data(), clamp(to_int(random * static_cast<float>(kBands)), 0, kBands - 1));
   return {band.w, band.xyz};
 }
 

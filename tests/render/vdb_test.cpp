@@ -184,7 +184,7 @@ TEST_F(Vdb, AFileThatCannotBeUsedIsRefusedByName) {
 
 TEST_F(Vdb, AFileWithAnyByteChangedIsReadOrRefusedByName) {
   const std::string good = vdb_file({even(1)});
-  std::mt19937 random(1);  // NOLINT(cert-msc51-cpp)
+  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed): a failure must be repeatable.
   for (int i = 0; i < 12; ++i) {
     // The notes, the transform and the root are at the start.
     std::string changed = good;
