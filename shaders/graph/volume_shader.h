@@ -18,6 +18,7 @@ class VolumeShader {
  public:
   // Throws InputError.
   VolumeShader(const Value& graph, const FindBitmap& find_bitmap);
+  static VolumeShader absorbing(const glm::vec3& extinction);
 
   bool is_empty() const { return !dims_ && !emits_; }
   bool dims() const { return dims_; }

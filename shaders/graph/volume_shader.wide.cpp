@@ -1,6 +1,8 @@
 #include "shaders/graph/volume_shader.h"
 
+#include "core/check.h"
 #include "core/error.h"
+#include "shaders/families.h"
 #include "shaders/graph/compiler.h"
 
 namespace kiln::KILN_ISA {
@@ -34,6 +36,12 @@ VolumeShader::VolumeShader(const Value& graph, const FindBitmap& find_bitmap)
   phase_ = compiler.program_for(phase_sockets_);
   dims_ = root.value_of(shader.extinction) != glm::vec3(0);
   emits_ = root.value_of(shader.emission) != glm::vec3(0);
+}
+
+VolumeShader VolumeShader::absorbing(const glm::vec3& extinction) {
+  const Value volume = Value::object(
+      {{"type", "volume_coefficients"}, {"absorption_coefficients", extinction}, {"scatter_coefficients", 0}});
+  return {check_variant(material_family, Value::object({{"type", "graph"}, {"volume", volume}})), {}};
 }
 
 VolumeCoefficients VolumeShader::coefficients(const ShadingPoint& point, bool only_extinction) const {

@@ -2,8 +2,6 @@
 #include <glm/common.hpp>
 #include <glm/exponential.hpp>
 
-#include "core/check.h"
-#include "shaders/families.h"
 #include "shaders/graph/volume_shader.h"
 #include "shaders/material.h"
 
@@ -82,12 +80,6 @@ KILN_INLINE Vec3 reflecting_outwards(const Vec3& normal, Float roughness, const 
   return normalize(mix(normal, bent, share));
 }
 
-Value absorbing_graph(const glm::vec3& extinction) {
-  const Value volume = Value::object(
-      {{"type", "volume_coefficients"}, {"absorption_coefficients", extinction}, {"scatter_coefficients", 0}});
-  return check_variant(material_family, Value::object({{"type", "graph"}, {"volume", volume}}));
-}
-
 class Pbr : public Material {
  public:
   Pbr(const Value& given, const FindBitmap& find_bitmap)
@@ -130,7 +122,7 @@ class Pbr : public Material {
     if (!film_.is_constant(0)) features_ |= Lobes::kFilm;
     // It is not glass, so its inside absorbs as a volume does.
     if (has(Lobes::kDiffuseTransmission) && !thin_ && extinction_ != glm::vec3(0)) {
-      inside_.emplace(absorbing_graph(extinction_), find_bitmap);
+      inside_ = VolumeShader::absorbing(extinction_);
     }
   }
 
