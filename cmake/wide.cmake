@@ -50,6 +50,10 @@ function(kiln_compile_for_isa target isa)
   if(KILN_LEVEL_${isa})
     target_compile_options(${target} PRIVATE -march=${KILN_LEVEL_${isa}})
   endif()
+  # Otherwise GCC copies lanes 16 bytes at a time, or with `rep movs`, and the wider loads that follow stall.
+  if(isa STREQUAL "avx2" AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+    target_compile_options(${target} PRIVATE -mmove-max=256 -mstore-max=256 -mstringop-strategy=libcall)
+  endif()
 endfunction()
 
 function(kiln_wide_library target isa)
