@@ -42,3 +42,27 @@ function(kiln_library)
     endforeach()
   endif()
 endfunction()
+
+# Usage: kiln_embed_files(NAME PATH SOURCE [PATH SOURCE]...)
+# Adds to `sources` a file that defines `std::span<const WebFile> NAME()`. Each SOURCE, a file or a folder, is served at
+# its PATH, and a later one replaces an earlier one's files.
+function(kiln_embed_files name)
+  set(script ${PROJECT_SOURCE_DIR}/server/dashboard/embed_files.cmake)
+  set(output ${CMAKE_CURRENT_BINARY_DIR}/${name}.cpp)
+  set(inputs ${script})
+  set(rest ${ARGN})
+  while(rest)
+    list(POP_FRONT rest path source)
+    cmake_path(ABSOLUTE_PATH source BASE_DIRECTORY ${PROJECT_SOURCE_DIR})
+    list(APPEND places ${path} ${source})
+    if(IS_DIRECTORY ${source})
+      file(GLOB_RECURSE source CONFIGURE_DEPENDS FOLLOW_SYMLINKS ${source}/*)
+    endif()
+    list(APPEND inputs ${source})
+  endwhile()
+  # This changes when a file is removed, which no date shows.
+  file(CONFIGURE OUTPUT ${output}.inputs CONTENT "${inputs}")
+  add_custom_command(OUTPUT ${output} DEPENDS ${inputs} ${output}.inputs VERBATIM
+    COMMAND ${CMAKE_COMMAND} -DNAME=${name} "-DPLACES=${places}" -DOUTPUT=${output} -P ${script})
+  set(sources ${sources} ${output} PARENT_SCOPE)
+endfunction()

@@ -1,14 +1,16 @@
 #include "server/dashboard/dashboard.h"
 
 #include "server/dashboard/api.h"
+#include "server/dashboard/web_call.h"
 #include "server/rpc/addresses.h"
 
 namespace kiln {
 
 Dashboard::Dashboard(Coordinator& coordinator, const Identity& identity)
     : api_(std::make_unique<DashboardApi>(coordinator)),
-      site_([&identity] { return identity.token(Role::kClient); },
-            [this](const v1::WebRequest& request) { return browse(request); }) {}
+      site_({.files = dashboard_files(),
+             .read_secret = [&identity] { return identity.token(Role::kClient); },
+             .api = [this](const HttpRequest& request) { return to_http_reply(browse(to_web_request(request))); }}) {}
 
 Dashboard::~Dashboard() = default;
 

@@ -3,6 +3,7 @@
 #include <memory>
 #include <optional>
 
+#include "proto/farm.pb.h"
 #include "server/dashboard/site.h"
 #include "server/rpc/identity.h"
 

@@ -1,49 +1,19 @@
 #include "server/dashboard/site.h"
 
 #include <algorithm>
+#include <array>
 
 #include "core/farm_errors.h"
 #include "core/text.h"
-#include "core/value.h"
-#include "server/dashboard/web_files.h"
 #include "server/rpc/addresses.h"
 
 namespace kiln {
 namespace {
 
-enum HttpStatus : uint16_t {
-  kOk = 200,
-  kSeeOther = 303,
-  kBadRequest = 400,
-  kUnauthorized = 401,
-  kForbidden = 403,
-  kNotFound = 404,
-  kMethodNotAllowed = 405,
-  kConflict = 409,
-  kUnavailable = 503,
-};
-
-constexpr std::string_view kApiPrefix = "/api/";
-constexpr const char* kJson = "application/json";
-// Nothing may be loaded from elsewhere, run inline or parsed from a string as markup, and no other page may frame this.
-constexpr const char* kContentPolicy =
-    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' blob:; connect-src 'self'; "
-    "base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'";
-
-const char* type_of(std::string_view path) {
-  if (path.ends_with(".js")) return "text/javascript; charset=utf-8";
-  if (path.ends_with(".css")) return "text/css; charset=utf-8";
-  return path.ends_with(".svg") ? "image/svg+xml" : "text/html; charset=utf-8";
-}
-
-HttpReply file(std::string_view path, HttpStatus status = kOk) {
-  const auto found = std::ranges::find(web_files(), path, &WebFile::path);
-  if (found == web_files().end()) return {.status = kNotFound, .body = "There is no such page.\n"};
-  return {.status = status, .type = type_of(path), .body = std::string(found->content)};
-}
-
 HttpReply failure(HttpStatus status, std::string_view reason) {
-  return {.status = status, .type = kJson, .body = Value::object({{"error", printable(reason)}}).dump()};
+  HttpReply reply = json_reply(Value::object({{"error", printable(reason)}}));
+  reply.status = status;
+  return reply;
 }
 
 // A page that has had its own name rebound to this address still sends that name.
@@ -57,34 +27,65 @@ bool names_loopback(const std::string& host) try {
 const char* scheme(bool is_encrypted) { return is_encrypted ? "https://" : "http://"; }
 
 // SameSite alone would let in a page from another port of this host.
-bool is_from_own_page(const HttpRequest& request) {
+void require_own_page(const HttpRequest& request) {
   const bool own_origin = request.origin == scheme(request.is_encrypted) + request.host;
-  if (request.method == "POST") return own_origin;
-  return (own_origin || request.origin.empty()) && request.fetch_site != "cross-site" &&
-         request.fetch_site != "same-site";
+  const bool from_elsewhere = request.fetch_site == "cross-site" || request.fetch_site == "same-site";
+  if (request.method == "POST" ? !own_origin : from_elsewhere || !(own_origin || request.origin.empty()))
+    throw HttpError(kHttpForbidden, "the request came from another site");
+}
+
+HttpReply with_cookie(HttpReply reply, const std::string& cookie, const HttpRequest& request) {
+  reply.headers.emplace_back("Set-Cookie", fmt::format("{}; Path=/; Max-Age={}; HttpOnly; SameSite=Strict{}", cookie,
+                                                       std::chrono::seconds(SignIn::kCookieLife).count(),
+                                                       request.is_encrypted ? "; Secure" : ""));
+  return reply;
 }
 
 }  // namespace
 
-std::string Site::make_link(const Address& address, bool is_encrypted) {
+HttpReply json_reply(const Value& value) { return {.type = "application/json", .body = value.dump()}; }
+
+const char* media_type(std::string_view path) {
+  constexpr auto kTypes = std::to_array<std::pair<std::string_view, const char*>>({
+      {".html", "text/html; charset=utf-8"},
+      {".js", "text/javascript; charset=utf-8"},
+      {".mjs", "text/javascript; charset=utf-8"},
+      {".css", "text/css; charset=utf-8"},
+      {".json", "application/json"},
+      {".svg", "image/svg+xml"},
+      {".png", "image/png"},
+      {".jpg", "image/jpeg"},
+      {".jpeg", "image/jpeg"},
+      {".webp", "image/webp"},
+      {".mp4", "video/mp4"},
+      {".woff2", "font/woff2"},
+      {".zip", "application/zip"},
+  });
+  const auto* found = std::ranges::find_if(kTypes, [&](const auto& type) { return path.ends_with(type.first); });
+  return found == kTypes.end() ? "application/octet-stream" : found->second;
+}
+
+std::string Site::make_link(const Address& address, bool is_encrypted, const std::string& token) {
   return fmt::format("{}{}/sign-in?ticket={}", scheme(is_encrypted), address.text(),
-                     sign_in_.issue_ticket(SignIn::now()));
+                     sign_in_.issue_ticket(SignIn::now(), token));
 }
 
 HttpReply Site::answer(const HttpRequest& request) {
   HttpReply reply;
   try {
     reply = route(request);
+  } catch (const HttpError& error) {
+    reply = failure(error.status(), error.what());
   } catch (const InputError& error) {
-    reply = failure(kBadRequest, error.what());
+    reply = failure(kHttpBadRequest, error.what());
   } catch (const AccessDenied& error) {
-    reply = failure(kUnauthorized, error.what());
+    reply = failure(kHttpUnauthorized, error.what());
   } catch (const Unavailable& error) {
-    reply = failure(kUnavailable, error.what());
+    reply = failure(kHttpUnavailable, error.what());
   } catch (const Error& error) {
-    reply = failure(kConflict, error.what());
+    reply = failure(kHttpConflict, error.what());
   }
-  reply.headers.insert(reply.headers.end(), {{"Content-Security-Policy", kContentPolicy},
+  reply.headers.insert(reply.headers.end(), {{"Content-Security-Policy", options_.content_policy},
                                              {"X-Content-Type-Options", "nosniff"},
                                              {"Cross-Origin-Resource-Policy", "same-origin"},
                                              {"Cross-Origin-Opener-Policy", "same-origin"},
@@ -93,52 +94,72 @@ HttpReply Site::answer(const HttpRequest& request) {
   return reply;
 }
 
+HttpReply Site::file(std::string_view path, HttpStatus status) const {
+  const auto found = std::ranges::find(options_.files, path, &WebFile::path);
+  if (found == options_.files.end()) return {.status = kHttpNotFound, .body = "There is no such page.\n"};
+  return {.status = status, .type = media_type(path), .body = std::string(found->content)};
+}
+
 HttpReply Site::route(const HttpRequest& request) {
   const bool is_api = request.path.starts_with(kApiPrefix);
-  if (request.method != "GET" && request.method != "HEAD" && !(is_api && request.method == "POST")) {
-    return {.status = kMethodNotAllowed};
+  const bool is_sign_in = request.path == "/sign-in";
+  const bool is_post = request.method == "POST";
+  if (request.method != "GET" && request.method != "HEAD" && !(is_post && (is_api || is_sign_in))) {
+    return {.status = kHttpMethodNotAllowed};
   }
   // The pages that turn a visitor away need their style.
   if (request.path.starts_with("/public/")) return file(request.path);
   // Under TLS a rebound name gains nothing: the browser rejects the certificate, and has no cookie for that name.
   if (!request.is_encrypted && !(is_loopback(request.peer) && names_loopback(request.host))) {
-    return file("/public/elsewhere.html", kForbidden);
+    return file("/public/elsewhere.html", kHttpForbidden);
   }
-  if (request.path == "/sign-in" && request.method == "GET") return redeem(request);
+  if (is_sign_in && is_post) return sign_in(request);
+  if (is_sign_in && request.method == "GET") return follow_link(request);
   if (!sign_in_.admits(request.cookies, SignIn::now())) {
-    return is_api ? failure(kUnauthorized, "not signed in") : file("/public/signed-out.html", kUnauthorized);
+    return is_api ? failure(kHttpUnauthorized, "not signed in") : file("/public/signed-out.html", kHttpUnauthorized);
   }
-  if (!is_api) return file(request.path == "/" ? "/index.html" : request.path);
-  if (!is_from_own_page(request)) return failure(kForbidden, "the request came from another site");
-  if (!sign_in_.accepts_key(request.key, request.port, SignIn::now())) return failure(kUnauthorized, "not signed in");
-  return call_api(request);
+  return is_api ? call_api(request) : file(request.path == "/" ? "/index.html" : request.path);
 }
 
 // Either way the ticket leaves the address bar, and a browser that is already signed in stays so.
-HttpReply Site::redeem(const HttpRequest& request) {
-  const auto ticket = request.parameters.find("ticket");
-  const std::optional<SignIn::Credentials> granted =
-      ticket == request.parameters.end() ? std::nullopt : sign_in_.redeem(ticket->second, request.port, SignIn::now());
-  if (!granted) return {.status = kSeeOther, .headers = {{"Location", "/"}}};
+HttpReply Site::follow_link(const HttpRequest& request) {
+  const auto granted = sign_in_.redeem(request.parameter("ticket"), request.port, SignIn::now());
+  if (!granted) return {.status = kHttpSeeOther, .headers = {{"Location", "/#spent"}}};
   constexpr std::string_view kBlank = "KEY";
   HttpReply reply = file("/public/signing-in.html");
   reply.body.replace(reply.body.find(kBlank), kBlank.size(), granted->key);
-  reply.headers.emplace_back(
-      "Set-Cookie",
-      fmt::format("{}; Path=/; Max-Age={}; HttpOnly; SameSite=Strict{}", granted->cookie,
-                  std::chrono::seconds(SignIn::kCookieLife).count(), request.is_encrypted ? "; Secure" : ""));
-  return reply;
+  return with_cookie(std::move(reply), granted->cookie, request);
 }
 
-HttpReply Site::call_api(const HttpRequest& request) const {
-  v1::WebRequest call;
-  call.set_is_action(request.method == "POST");
-  call.set_path(request.path.substr(kApiPrefix.size()));
-  for (const auto& [name, value] : request.parameters) (*call.mutable_parameters())[printable_line(name)] = value;
-  v1::WebReply answer = api_(call);
-  HttpReply reply{.type = answer.is_picture() ? "image/jpeg" : kJson, .body = std::move(*answer.mutable_body())};
-  if (answer.is_behind()) reply.headers.emplace_back("Kiln-Behind", "1");
-  return reply;
+// The caller is a stranger, so no body is read: a join file's token comes in the key's header.
+HttpReply Site::sign_in(const HttpRequest& request) {
+  require_own_page(request);
+  std::optional<SignIn::Credentials> granted;
+  if (!request.key.empty() && options_.check_token) {
+    options_.check_token(request.key);
+    granted = sign_in_.grant(request.key, request.port, SignIn::now());
+  } else {
+    granted = sign_in_.redeem(request.parameter("ticket"), request.port, SignIn::now());
+  }
+  if (!granted) throw AccessDenied("this link has been used, or is over {} minutes old", SignIn::kTicketLife.count());
+  return with_cookie(json_reply(Value::object({{"key", granted->key}})), granted->cookie, request);
+}
+
+HttpReply Site::call_api(HttpRequest request) {
+  require_own_page(request);
+  const SignIn::Time now = SignIn::now();
+  const std::optional<std::string> token =
+      request.method != "POST" && request.parameters.contains("pass")
+          ? sign_in_.open_pass(request.parameter("pass"), request.path, request.port, now)
+          : sign_in_.open_key(request.key, request.port, now);
+  if (!token) throw AccessDenied("not signed in");
+  request.token = *token;
+  request.trust();
+  if (request.method == "POST" && request.path == "/api/pass") {
+    return json_reply(
+        Value::object({{"pass", sign_in_.issue_pass(*token, request.parameter("path"), request.port, now)}}));
+  }
+  return options_.api(request);
 }
 
 }  // namespace kiln

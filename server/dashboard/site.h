@@ -1,30 +1,56 @@
 #pragma once
 
-#include "proto/farm.pb.h"
+#include "core/value.h"
 #include "server/dashboard/sign_in.h"
+#include "server/dashboard/web_files.h"
 #include "server/rpc/http_server.h"
 
 namespace kiln {
 
-// All that stands between a browser and the dashboard's API: its files, signing in, and the checks of where a request
-// comes from. The coordinator has one, and so has `kiln dashboard` when it relays. Safe from several threads.
+inline constexpr std::string_view kApiPrefix = "/api/";
+
+// Nothing may be loaded from elsewhere, run inline or parsed from a string as markup, and no other page may frame this.
+inline constexpr const char* kStrictContentPolicy =
+    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' blob:; media-src blob:; "
+    "connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; "
+    "require-trusted-types-for 'script'";
+
+struct SiteOptions {
+  // They must include those of web/dashboard/public, under /public.
+  std::span<const WebFile> files;
+  // Everyone is signed out when it changes.
+  std::function<std::string()> read_secret;
+  // Answers each GET or POST under /api/ that is signed in and comes from the site's own page. What it throws is sent
+  // as {"error": ...}, with 400 for InputError, 401 for AccessDenied, 503 for Unavailable and 409 for any other Error.
+  HttpServer::Handler api;
+  // If it is set, a browser may sign in with a join file's token. Throws AccessDenied unless the farm knows the token.
+  std::function<void(const std::string& token)> check_token;
+  std::string content_policy = kStrictContentPolicy;
+};
+
+// All that stands between a browser and an API: the page's files, signing in, and the checks of where a request comes
+// from. Safe from several threads.
 class Site {
  public:
-  using Api = std::function<v1::WebReply(const v1::WebRequest&)>;
+  explicit Site(SiteOptions options) : options_(std::move(options)), sign_in_(options_.read_secret) {}
 
-  Site(std::function<std::string()> read_token, Api api) : sign_in_(std::move(read_token)), api_(std::move(api)) {}
-
-  // Signs in the first browser that opens it.
-  std::string make_link(const Address& address, bool is_encrypted);
+  // Signs in the first browser that opens it. That browser's requests then carry the token.
+  std::string make_link(const Address& address, bool is_encrypted, const std::string& token = "");
   HttpReply answer(const HttpRequest& request);
 
  private:
+  HttpReply file(std::string_view path, HttpStatus status = kHttpOk) const;
   HttpReply route(const HttpRequest& request);
-  HttpReply redeem(const HttpRequest& request);
-  HttpReply call_api(const HttpRequest& request) const;
+  HttpReply follow_link(const HttpRequest& request);
+  HttpReply sign_in(const HttpRequest& request);
+  HttpReply call_api(HttpRequest request);
 
+  SiteOptions options_;
   SignIn sign_in_;
-  Api api_;
 };
+
+HttpReply json_reply(const Value& value);
+// By a file's extension.
+const char* media_type(std::string_view path);
 
 }  // namespace kiln

@@ -5,13 +5,13 @@
 
 namespace kiln {
 
+// A file that kiln_embed_files has built into the program.
 struct WebFile {
   // Such as "/main.js".
   std::string_view path;
   std::string_view content;
 };
 
-// The files of web/dashboard, which embed_files.cmake builds into the program.
-std::span<const WebFile> web_files();
+std::span<const WebFile> dashboard_files();
 
 }  // namespace kiln

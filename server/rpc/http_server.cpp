@@ -6,18 +6,21 @@
 #include <boost/asio/io_context.hpp>
 #include <boost/asio/ip/tcp.hpp>
 #include <boost/asio/post.hpp>
+#include <boost/asio/read.hpp>
 #include <boost/asio/read_until.hpp>
 #include <boost/asio/ssl/stream.hpp>
 #include <boost/asio/steady_timer.hpp>
-#include <boost/asio/thread_pool.hpp>
+#include <boost/asio/write.hpp>
 #include <boost/beast/http/empty_body.hpp>
 #include <boost/beast/http/parser.hpp>
 #include <boost/beast/http/write.hpp>
 #include <charconv>
-#include <optional>
+#include <future>
 #include <sstream>
 
-#include "core/error.h"
+#include "core/farm_errors.h"
+#include "core/text.h"
+#include "server/rpc/growing_pool.h"
 #include "server/rpc/listener.h"
 
 namespace kiln {
@@ -29,11 +32,16 @@ using Failure = boost::system::error_code;
 using Socket = asio::basic_stream_socket<asio::ip::tcp, asio::io_context::executor_type>;
 using TlsStream = asio::ssl::stream<Socket>;
 
-// They only make answers, but a relay's may wait for its coordinator.
-constexpr size_t kThreads = 64;
+// Past this many handlers at once, requests wait their turn.
+constexpr size_t kMostThreads = 512;
 constexpr size_t kMostHeadBytes = 32 << 10;
 // For the whole head, and then for each piece of the answer.
 constexpr std::chrono::seconds kPatience{5};
+// For each piece of a body or a stream, whose peer is admitted and may be on a poor network.
+constexpr std::chrono::seconds kTransferPatience{60};
+constexpr size_t kPieceBytes = 256 << 10;
+// Closing with bytes unread resets the connection, and the peer may then never see why it was refused.
+constexpr uint64_t kMostDiscardedBytes = 16 << 20;
 
 std::optional<asio::ssl::context> make_tls(const std::filesystem::path& certificate) try {
   if (certificate.empty()) return std::nullopt;
@@ -81,52 +89,50 @@ void read_head(const http::request_header<>& head, HttpRequest& request) {
   request.key = std::string(head["Kiln-Key"]);
 }
 
-HttpReply refusal(http::status status) { return {.status = static_cast<int>(status)}; }
-
-// `request` comes with what is known of the connection, and gets the rest.
-HttpReply reply_to(std::string_view head, HttpRequest& request, const HttpServer::Handler& handler) try {
-  http::request_parser<http::empty_body> parser;
-  parser.header_limit(kMostHeadBytes);
-  // Any length may be announced, since the body is never read.
-  parser.body_limit(UINT64_MAX);
-  Failure failure;
-  parser.put(asio::buffer(head.data(), head.size()), failure);
-  if (failure || !parser.is_header_done()) return refusal(http::status::bad_request);
-  read_head(parser.get(), request);
-  return parser.get()["Range"].empty() ? handler(request) : refusal(http::status::range_not_satisfiable);
-} catch (const std::exception&) {
-  return refusal(http::status::internal_server_error);
-}
-
-std::string serialized(const HttpReply& reply, bool with_body) {
+// Without a length, the body is sent in chunks.
+std::string head_of(const HttpReply& reply) {
   http::response<http::empty_body> response;
   response.result(reply.status);
   for (const auto& [name, value] : reply.headers) response.insert(name, value);
-  if (!reply.body.empty()) response.set(http::field::content_type, reply.type);
-  response.content_length(reply.body.size());
+  if (reply.stream || !reply.body.empty()) response.set(http::field::content_type, reply.type);
+  if (reply.stream && !reply.length) {
+    response.chunked(true);
+  } else {
+    response.content_length(reply.stream ? *reply.length : reply.body.size());
+  }
   response.keep_alive(false);
   std::ostringstream head;
   head << response.base();
-  return with_body ? head.str() + reply.body : head.str();
+  return head.str();
 }
 
+// What a server's connections share.
+struct HttpService {
+  HttpServer::Handler handler;
+  Listener listener;
+  std::stop_source stopping;
+  GrowingPool threads{kMostThreads};
+};
+
 // One accepted socket, good for one request, so that a body that was not read cannot pass for the next one. It closes
-// when no step is left that holds it.
+// when no step is left that holds it. Only the loop's thread touches the stream and the timer.
 template <class Stream>
-class Connection : public std::enable_shared_from_this<Connection<Stream>> {
+class Connection : public HttpChannel, public std::enable_shared_from_this<Connection<Stream>> {
  public:
   template <class... Tls>
-  Connection(const HttpServer::Handler& handler, asio::thread_pool& pool, Socket socket, Tls&... tls)
-      : handler_(handler),
-        pool_(pool),
-        request_{.peer = peer_address(socket.native_handle()).host,
+  Connection(HttpService& service, Socket socket, Tls&... tls)
+      : service_(service),
+        peer_(peer_address(socket.native_handle())),
+        request_{.peer = peer_.host,
                  .port = local_address(socket.native_handle()).port,
-                 .is_encrypted = kIsEncrypted},
+                 .is_encrypted = kIsEncrypted,
+                 .stop = stop_.get_token(),
+                 .channel = this},
         stream_(std::move(socket), tls...),
         deadline_(stream_.get_executor()) {}
 
   void start() {
-    renew_deadline();
+    set_deadline(kPatience);
     if constexpr (kIsEncrypted) {
       stream_.async_handshake(TlsStream::server, [self = this->shared_from_this()](Failure failure) {
         if (!failure) self->receive();
@@ -136,80 +142,244 @@ class Connection : public std::enable_shared_from_this<Connection<Stream>> {
     }
   }
 
+  void trust() override { service_.listener.trust(peer_); }
+
+  void read_body(uint64_t limit, const HttpSink& sink) override {
+    if (is_chunked_) throw HttpError(kHttpLengthRequired, "the request must give its Content-Length");
+    if (unread_ > limit)
+      throw HttpError(kHttpTooLarge, fmt::format("the request may hold at most {}", describe_bytes(limit)));
+    if (unread_ == 0) return;
+    if (awaits_leave_) write("HTTP/1.1 100 Continue\r\n\r\n");
+    // Some of it may have come with the head.
+    std::string piece = std::exchange(bytes_, {});
+    size_t count = std::min<uint64_t>(piece.size(), unread_);
+    piece.resize(std::min<uint64_t>(unread_, kPieceBytes));
+    while (true) {
+      unread_ -= count;
+      if (count > 0) sink({piece.data(), count});
+      if (unread_ == 0) break;
+      count = await([&](auto done) { asio::async_read(stream_, asio::buffer(piece, unread_), std::move(done)); });
+    }
+    on_loop([this] { watch_peer(); });
+  }
+
  private:
   static constexpr bool kIsEncrypted = std::is_same_v<Stream, TlsStream>;
 
-  void renew_deadline() {
-    deadline_.expires_after(kPatience);
+  Socket& socket() {
+    if constexpr (kIsEncrypted) {
+      return stream_.next_layer();
+    } else {
+      return stream_;
+    }
+  }
+
+  void on_loop(std::function<void()> step) {
+    asio::post(stream_.get_executor(), [self = this->shared_from_this(), step = std::move(step)] { step(); });
+  }
+
+  void close() {
+    Failure ignored;
+    std::ignore = socket().close(ignored);
+  }
+
+  void set_deadline(std::chrono::seconds patience) {
+    deadline_.expires_after(patience);
     deadline_.async_wait([weak = this->weak_from_this()](Failure) {
       const auto self = weak.lock();
-      Failure ignored;
-      if (self && self->deadline_.expiry() <= std::chrono::steady_clock::now())
-        std::ignore = self->stream_.lowest_layer().close(ignored);
+      if (self && self->deadline_.expiry() <= std::chrono::steady_clock::now()) self->close();
     });
   }
+
+  void clear_deadline() { deadline_.expires_at(std::chrono::steady_clock::time_point::max()); }
 
   // Beast's own limit is on what one read brings, so it would let an endless head through in pieces.
   void receive() {
     asio::async_read_until(stream_, asio::dynamic_buffer(bytes_, kMostHeadBytes), "\r\n\r\n",
                            [self = this->shared_from_this()](Failure failure, size_t length) {
-                             if (!failure) self->answer(length);
-                             if (failure != asio::error::not_found) return;
-                             self->bytes_ = serialized(refusal(http::status::request_header_fields_too_large), false);
-                             self->send(0);
+                             if (!failure) self->begin(length);
+                             if (failure == asio::error::not_found)
+                               self->refuse(http::status::request_header_fields_too_large);
                            });
   }
 
-  // The handler runs on the pool, and may take as long as it needs.
-  void answer(size_t head_length) {
-    deadline_.expires_at(std::chrono::steady_clock::time_point::max());
-    asio::post(pool_, [this, head_length, self = this->shared_from_this()]() mutable {
-      const HttpReply reply = reply_to(std::string_view(bytes_).substr(0, head_length), request_, handler_);
-      bytes_ = serialized(reply, request_.method != "HEAD");
-      asio::post(stream_.get_executor(), [self = std::move(self)] { self->send(0); });
+  void refuse(http::status status) {
+    bytes_ = head_of({.status = static_cast<int>(status)});
+    send(0);
+  }
+
+  void begin(size_t head_length) {
+    http::request_parser<http::empty_body> parser;
+    parser.header_limit(kMostHeadBytes);
+    // The handler has its own.
+    parser.body_limit(UINT64_MAX);
+    Failure failure;
+    parser.put(asio::buffer(bytes_, head_length), failure);
+    if (failure || !parser.is_header_done()) return refuse(http::status::bad_request);
+    if (!parser.get()["Range"].empty()) return refuse(http::status::range_not_satisfiable);
+    read_head(parser.get(), request_);
+    bytes_.erase(0, head_length);
+    unread_ = parser.content_length().value_or(0);
+    is_chunked_ = parser.chunked();
+    awaits_leave_ = !parser.get()["Expect"].empty();
+    clear_deadline();
+    if (unread_ == 0 && !is_chunked_) watch_peer();
+    service_.threads.post([self = this->shared_from_this()] { self->answer(); });
+  }
+
+  // The request is whole, so the socket becomes readable only as the peer leaves.
+  void watch_peer() {
+    socket().async_receive(asio::buffer(&peeked_, 1), Socket::message_peek,
+                           [stop = stop_](Failure, size_t) mutable { stop.request_stop(); });
+  }
+
+  // On a handler's thread.
+  void answer() {
+    const std::stop_callback on_stopping(service_.stopping.get_token(), [this] {
+      stop_.request_stop();
+      on_loop([this] { close(); });
     });
+    HttpReply reply{.status = static_cast<int>(http::status::internal_server_error)};
+    try {
+      reply = service_.handler(request_);
+    } catch (const HttpError& error) {
+      reply.status = error.status();
+    } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the status says so.
+    }
+    unread_ -= std::min<uint64_t>(unread_, bytes_.size());
+    bytes_ = head_of(reply);
+    if (request_.method != "HEAD") {
+      bytes_ += reply.body;
+      if (reply.stream && !send_stream(reply)) return;
+    }
+    on_loop([this] { send(0); });
+  }
+
+  bool send_stream(const HttpReply& reply) try {
+    write(std::exchange(bytes_, reply.length ? "" : "0\r\n\r\n"));
+    reply.stream([&](std::string_view piece) {
+      if (reply.length || piece.empty()) return write(piece);
+      write(fmt::format("{:x}\r\n{}\r\n", piece.size(), piece));
+    });
+    return true;
+  } catch (const std::exception&) {
+    return false;
+  }
+
+  void write(std::string_view bytes) {
+    while (!bytes.empty()) {
+      bytes.remove_prefix(await([&](auto done) {
+        asio::async_write(stream_, asio::buffer(bytes.data(), std::min(bytes.size(), kPieceBytes)), std::move(done));
+      }));
+    }
+  }
+
+  // Has the loop make one transfer, and waits for its count of bytes.
+  template <class Begin>
+  size_t await(const Begin& begin_transfer) {
+    const auto result = std::make_shared<std::promise<size_t>>();
+    std::future<size_t> awaited = result->get_future();
+    on_loop([&, result] {
+      set_deadline(kTransferPatience);
+      begin_transfer([this, result](Failure failure, size_t count) {
+        clear_deadline();
+        result->set_value(failure ? 0 : count);
+      });
+    });
+    if (const size_t count = awaited.get(); count > 0) return count;
+    throw Interrupted();
   }
 
   void send(size_t sent) {
-    renew_deadline();
+    set_deadline(kPatience);
     const auto self = this->shared_from_this();
     if (sent < bytes_.size()) {
       stream_.async_write_some(asio::buffer(bytes_) + sent, [self, sent](Failure failure, size_t count) {
         if (!failure) self->send(sent + count);
+      });
+    } else {
+      if (unread_ > kMostDiscardedBytes) unread_ = 0;
+      finish();
+    }
+  }
+
+  void finish() {
+    const auto self = this->shared_from_this();
+    if (unread_ > 0) {
+      bytes_.resize(kMostHeadBytes);
+      stream_.async_read_some(asio::buffer(bytes_, unread_), [self](Failure failure, size_t count) {
+        self->unread_ -= count;
+        if (!failure) self->finish();
       });
     } else if constexpr (kIsEncrypted) {
       stream_.async_shutdown([self](Failure) {});
     }
   }
 
-  const HttpServer::Handler& handler_;
-  asio::thread_pool& pool_;
+  HttpService& service_;
+  Address peer_;
+  std::stop_source stop_;
   HttpRequest request_;
+  char peeked_ = 0;
   Stream stream_;
   asio::steady_timer deadline_;
-  // The request's head, and then the answer.
+  // What has been read of the request, and then what is to be sent.
   std::string bytes_;
+  // Of the body.
+  uint64_t unread_ = 0;
+  bool is_chunked_ = false;
+  bool awaits_leave_ = false;
 };
 
 }  // namespace
+
+std::string HttpRequest::parameter(const std::string& name) const {
+  const auto found = parameters.find(name);
+  return found == parameters.end() ? "" : found->second;
+}
+
+std::optional<int64_t> HttpRequest::number(const std::string& name) const {
+  const std::string text = parameter(name);
+  if (text.empty()) return std::nullopt;
+  int64_t value = 0;
+  const auto [end, error] = std::from_chars(text.data(), std::to_address(text.end()), value);
+  if (error != std::errc() || end != std::to_address(text.end())) throw InputError("{} must be a whole number", name);
+  return value;
+}
+
+std::string HttpRequest::read_body(uint64_t limit) const {
+  std::string body;
+  read_body(limit, [&](std::string_view piece) { body += piece; });
+  return body;
+}
+
+void HttpRequest::read_body(uint64_t limit, const HttpSink& sink) const {
+  if (channel != nullptr) channel->read_body(limit, sink);
+}
+
+void HttpRequest::trust() const {
+  if (channel != nullptr) channel->trust();
+}
 
 // One thread waits for every peer, so a slow one costs a descriptor and nothing else.
 class HttpServer::Loop {
  public:
   Loop(const Address& address, Handler handler, const std::filesystem::path& certificate)
-      : handler_(std::move(handler)), tls_(make_tls(certificate)), listener_(address), thread_([this] {
+      : tls_(make_tls(certificate)), service_{std::move(handler), Listener(address)}, thread_([this] {
           const auto keep_running = asio::make_work_guard(events_);
           events_.run();
         }) {
-    listener_.start([this](int descriptor) { accept(descriptor); });
+    service_.listener.start([this](int descriptor) { accept(descriptor); });
   }
 
   ~Loop() {
-    listener_.stop();
+    service_.listener.stop();
+    service_.stopping.request_stop();
+    service_.threads.close();
     events_.stop();
   }
 
-  int port() const { return listener_.port(); }
+  int port() const { return service_.listener.port(); }
 
  private:
   void accept(int descriptor) {
@@ -218,9 +388,9 @@ class HttpServer::Loop {
     if (Failure failure; socket.assign(asio::ip::tcp::v6(), descriptor, failure)) {
       close(descriptor);
     } else if (tls_) {
-      start(std::make_shared<Connection<TlsStream>>(handler_, pool_, std::move(socket), *tls_));
+      start(std::make_shared<Connection<TlsStream>>(service_, std::move(socket), *tls_));
     } else {
-      start(std::make_shared<Connection<Socket>>(handler_, pool_, std::move(socket)));
+      start(std::make_shared<Connection<Socket>>(service_, std::move(socket)));
     }
   }
 
@@ -229,11 +399,9 @@ class HttpServer::Loop {
     asio::post(events_, [connection = std::move(connection)] { connection->start(); });
   }
 
-  Handler handler_;
   std::optional<asio::ssl::context> tls_;
-  Listener listener_;
+  HttpService service_;
   asio::io_context events_;
-  asio::thread_pool pool_{kThreads};
   std::jthread thread_;
 };
 

@@ -40,13 +40,24 @@ TEST_F(SigningIn, ANewTokenVoidsTicketsAndCookies) {
 
 TEST_F(SigningIn, AKeyWorksOnItsOwnPortForAWeekAndNoCookieStandsInForIt) {
   const auto [cookie, key] = sign_in();
-  EXPECT_TRUE(sign_in_.accepts_key(key, kPort, now_ + std::chrono::days(7)));
-  EXPECT_FALSE(sign_in_.accepts_key(key, kPort, now_ + std::chrono::days(8)));
-  EXPECT_FALSE(sign_in_.accepts_key(key, kPort + 1, now_));
+  EXPECT_TRUE(sign_in_.open_key(key, kPort, now_ + std::chrono::days(7)));
+  EXPECT_FALSE(sign_in_.open_key(key, kPort, now_ + std::chrono::days(8)));
+  EXPECT_FALSE(sign_in_.open_key(key, kPort + 1, now_));
   for (const std::string& other : {std::string(), cookie, cookie.substr(cookie.find('=') + 1)})
-    EXPECT_FALSE(sign_in_.accepts_key(other, kPort, now_)) << other;
+    EXPECT_FALSE(sign_in_.open_key(other, kPort, now_)) << other;
   token_ = "another";
-  EXPECT_FALSE(sign_in_.accepts_key(key, kPort, now_));
+  EXPECT_FALSE(sign_in_.open_key(key, kPort, now_));
+}
+
+TEST_F(SigningIn, AKeyAndAPassHoldThePersonsTokenUnseen) {
+  const std::string key = sign_in_.redeem(sign_in_.issue_ticket(now_, "AAAAAAAA"), kPort, now_).value().key;
+  EXPECT_EQ(sign_in_.open_key(key, kPort, now_), "AAAAAAAA");
+  EXPECT_EQ(key.find("4141414141414141"), std::string::npos);
+  const std::string pass = sign_in_.issue_pass("AAAAAAAA", "/api/a", kPort, now_);
+  EXPECT_EQ(sign_in_.open_pass(pass, "/api/a", kPort, now_), "AAAAAAAA");
+  EXPECT_FALSE(sign_in_.open_pass(pass, "/api/b", kPort, now_));
+  EXPECT_FALSE(sign_in_.open_pass(pass, "/api/a", kPort, now_ + std::chrono::minutes(11)));
+  EXPECT_FALSE(sign_in_.open_key(pass, kPort, now_));
 }
 
 TEST_F(SigningIn, ACookieWithAnyCharacterChangedOrCutOffIsRefused) {
@@ -60,7 +71,7 @@ TEST_F(SigningIn, ACookieWithAnyCharacterChangedOrCutOffIsRefused) {
 }
 
 TEST(Site, OverPlainHttpOnlyLoopbackIsServedAndNoTicketIsSpent) {
-  Site site([] { return "a token"; }, [](const v1::WebRequest&) { return v1::WebReply(); });
+  Site site({.files = dashboard_files(), .read_secret = [] { return "a token"; }});
   const std::string link = site.make_link({"127.0.0.1", 80}, false);
   const auto sign_in = [&](const char* peer, const char* host) {
     return site.answer({.method = "GET",

@@ -7,8 +7,10 @@
 
 #include <array>
 #include <csignal>
+#include <latch>
 #include <thread>
 
+#include "core/waiting.h"
 #include "server/rpc/certificate.h"
 #include "tests/support/scratch_folder.h"
 
@@ -61,18 +63,35 @@ class Http : public testing::TestWithParam<bool> {
     return request + "c: " + std::string(bytes - request.size() - 7, 'd') + "\r\n\r\n";
   }
 
+  static constexpr int kWaiters = 100;
+  std::latch waiting_{kWaiters};
+  std::latch released_{kWaiters};
+
  private:
   std::filesystem::path certificate() const {
     if (!GetParam()) return {};
     ensure_certificate(folder_ / "own.pem");
     return folder_ / "own.pem";
   }
-  static HttpReply answer(const HttpRequest& request) {
+  HttpReply answer(const HttpRequest& request) {
+    if (request.path == "/echo") return {.body = request.read_body(request.number("limit").value())};
+    if (request.path == "/stream") {
+      return {.stream = [breaks = request.parameters.contains("break")](const HttpSink& send) {
+        for (const char* piece : {"one", "", "three"}) send(piece);
+        if (breaks) throw Error("broken");
+      }};
+    }
+    if (request.path == "/wait") {
+      waiting_.count_down();
+      sleep_unless_stopped(std::chrono::hours(1), request.stop);
+      released_.count_down();
+      return {};
+    }
     return {.body = request.peer + std::string(std::stoi(request.path.substr(1)), '.')};
   }
 
   ScratchFolder folder_;
-  HttpServer server_{{"127.0.0.1", 0}, answer, certificate()};
+  HttpServer server_{{"127.0.0.1", 0}, [this](const HttpRequest& request) { return answer(request); }, certificate()};
 };
 
 TEST_P(Http, ALargeAnswerArrivesWholeAndTheHandlerKnowsThePeer) {
@@ -88,6 +107,35 @@ TEST_P(Http, TheAnswerToHeadHasTheLengthButNotTheBody) {
 TEST_P(Http, ABodyThatIsAnnouncedIsNotWaitedFor) {
   for (const std::string header : {"Content-Length: 99999999999", "Transfer-Encoding: chunked"})
     EXPECT_TRUE(ask("POST /0 HTTP/1.1\r\n" + header + "\r\n\r\n").starts_with("HTTP/1.1 200 ")) << header;
+}
+
+TEST_P(Http, ABodyArrivesWholeUnlessItIsOverTheLimitOrOfUnknownLength) {
+  for (const size_t size : {0, 5, 3'000'000}) {
+    std::string body(size, '\0');
+    for (size_t at = 0; at < size; ++at) body[at] = static_cast<char>(at % 251);
+    const auto post = [&](size_t limit) {
+      return ask(fmt::format("POST /echo?limit={} HTTP/1.1\r\nContent-Length: {}\r\n\r\n{}", limit, size, body));
+    };
+    EXPECT_TRUE(post(size).ends_with("\r\n\r\n" + body)) << size;
+    EXPECT_TRUE(size == 0 || post(size - 1).starts_with("HTTP/1.1 413 ")) << size;
+  }
+  EXPECT_TRUE(ask("POST /echo?limit=9 HTTP/1.1\r\nTransfer-Encoding: chunked\r\n\r\n").starts_with("HTTP/1.1 411 "));
+}
+
+TEST_P(Http, AStreamThatBreaksCannotPassForAWholeOne) {
+  EXPECT_TRUE(ask("GET /stream HTTP/1.1\r\n\r\n").ends_with("\r\n\r\n3\r\none\r\n5\r\nthree\r\n0\r\n\r\n"));
+  EXPECT_TRUE(ask("GET /stream?break HTTP/1.1\r\n\r\n").ends_with("three\r\n"));
+}
+
+TEST_P(Http, HandlersThatWaitHoldUpNobodyAndLearnThatTheirPeersHaveLeft) {
+  std::vector<Peer> peers;
+  peers.reserve(kWaiters);
+  for (int index = 0; index < kWaiters; ++index) peers.emplace_back(connect()).send("GET /wait HTTP/1.1\r\n\r\n");
+  waiting_.wait();
+  EXPECT_TRUE(ask(padded(100)).starts_with("HTTP/1.1 200 "));
+  EXPECT_FALSE(released_.try_wait());
+  peers.clear();
+  released_.wait();
 }
 
 TEST_P(Http, NonsenseOrAHandlerThatThrowsGetsAStatusAndStopsNothing) {
