@@ -28,6 +28,12 @@ std::string OutputId::name() const {
       return fmt::format("{}.guides", frame);
     case OutputKind::kSurfaces:
       return fmt::format("{}.surfaces", frame);
+    case OutputKind::kLayers:
+      return fmt::format("{}.layers", frame);
+    case OutputKind::kGeometry:
+      return fmt::format("{}.geometry", frame);
+    case OutputKind::kMattes:
+      return fmt::format("{}.mattes", frame);
     case OutputKind::kMeter:
       return fmt::format("meter.{}", frame);
     case OutputKind::kPreview:
@@ -46,8 +52,10 @@ OutputId OutputId::parse(std::string_view name) {
   std::string_view rest = name;
   const auto first = take_number<int64_t>(rest);
   const OutputId range{.kind = kRange, .node = static_cast<int>(first), .result = take_number<int>(rest)};
-  for (const OutputId& id : std::initializer_list<OutputId>{
-           {kPicture, first}, {kGuides, first}, {kSurfaces, first}, {kMeter, first}, {kPreview}, range}) {
+  for (const OutputKind kind : {kPicture, kGuides, kSurfaces, kLayers, kGeometry, kMattes, kMeter}) {
+    if (const OutputId id{kind, first}; id.name() == name) return id;
+  }
+  for (const OutputId& id : {OutputId{kPreview}, range}) {
     if (id.name() == name) return id;
   }
   return {.kind = kMap, .map = std::string(name)};

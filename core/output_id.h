@@ -12,6 +12,9 @@ enum class OutputKind : uint8_t {
   kPicture,   // "12": a frame as premultiplied linear RGBA
   kGuides,    // "12.guides": the same before denoising and effects, then its albedo and normal
   kSurfaces,  // "12.surfaces": its depth, normal and object
+  kLayers,    // "12.layers": its light, split into layers
+  kGeometry,  // "12.geometry": its position, uv and motion
+  kMattes,    // "12.mattes": its mist, ambient occlusion and Cryptomatte
   kMeter,     // "meter.12": a small frame, on which an animation's exposure is measured
   kPreview,   // "preview": a small picture of a terrain
   kRange,     // "range 3.0": one cell, which holds the lowest and the highest value of a terrain node's result

@@ -50,6 +50,15 @@ struct StageInput {
   Reach reach;
 };
 
+// Says that a stage shows a frame before that is finished.
+struct Draft {
+  int64_t frame = 0;
+  // Of two drafts, the one with more is the better. Zero for one that has fewer pixels than the frame.
+  int samples = 0;
+  // The part of the stage's grid that covers the picture.
+  Rect window;
+};
+
 // One kernel applied to every tile of a grid. Each tile is a task, and its result is an encoded Image.
 struct Stage {
   std::string kernel;
@@ -66,6 +75,11 @@ struct Stage {
   std::vector<Hash> given_tiles;
   // Roughly the nanoseconds that one core spends on a cell. It weighs progress and is not part of a task's name.
   double cell_cost = 1;
+  // If set, it names the tasks in place of the parameters and inputs, which then only say how the result is reached.
+  Value identity;
+  // A later stage takes its place, so its tiles are deleted once they have been read.
+  bool is_transient = false;
+  std::optional<Draft> draft;
 };
 
 // A stage whose tiles go to the client.
@@ -74,9 +88,18 @@ struct PlanOutput {
   int stage = 0;
 };
 
+// If the store has every result of this stage, which has an identity, the job is quicker with these keys laid over its
+// settings.
+struct Shortcut {
+  Stage stage;
+  Value settings;
+};
+
 struct Plan {
   std::vector<Stage> stages;
   std::vector<PlanOutput> outputs;
+  // The best comes first.
+  std::vector<Shortcut> shortcuts;
 
   int add(Stage stage) {
     stages.push_back(std::move(stage));
