@@ -47,6 +47,7 @@ class CommandLine {
     app_.require_subcommand(0, 1);
     add_job_commands();
     add_farm_commands();
+    add_user_commands();
     add_dashboard_command();
     add_service_commands();
     // Last, or every command would inherit it.
@@ -78,6 +79,8 @@ class CommandLine {
     }
     if (app_.get_subcommands().empty()) throw InputError("a command is needed\n\n{}", app_.help());
     arguments_.command = app_.get_subcommands().front()->get_name();
+    for (const CLI::App* below : app_.get_subcommands().front()->get_subcommands())
+      arguments_.subcommand = below->get_name();
     arguments_.overrides.insert(arguments_.overrides.end(), settings_.begin(), settings_.end());
     arguments_.outputs.assign(outputs_.begin(), outputs_.end());
     arguments_.file = file_;
@@ -111,8 +114,10 @@ class CommandLine {
     return command;
   }
 
-  CLI::App& add_farm_command(const char* name, const char* help) {
-    CLI::App& command = add_command(app_, name, help);
+  CLI::App& add_farm_command(const char* name, const char* help) { return add_farm_command(app_, name, help); }
+
+  CLI::App& add_farm_command(CLI::App& parent, const char* name, const char* help) {
+    CLI::App& command = add_command(parent, name, help);
     command.add_option("--farm", arguments_.farm, "A join file from `kiln server` (default: KILN_FARM)")
         ->type_name("FILE");
     return command;
@@ -120,7 +125,9 @@ class CommandLine {
 
   void add_override(CLI::App& command, const std::string& key, const char* type, const char* help) {
     const auto set = [this, key](const std::string& value) { arguments_.overrides.push_back(key + "=" + value); };
-    command.add_option_function<std::string>("--" + key, set, help)->type_name(type);
+    std::string option = "--" + key;
+    std::ranges::replace(option, '_', '-');
+    command.add_option_function<std::string>(option, set, help)->type_name(type);
   }
 
   void add_settings(CLI::App& command) {
@@ -134,11 +141,28 @@ class CommandLine {
     command.add_option("-o,--output", outputs_, help)->type_name(type)->allow_extra_args(false);
   }
 
+  static std::string refuse_names(const std::string& word) {
+    return word.find_first_not_of("0123456789") == std::string::npos ? "" : in_quotes(word) + " is not a number";
+  }
+
   void add_id(CLI::App& command, const char* help) {
-    const auto refuse_names = [](const std::string& word) {
-      return word.find_first_not_of("0123456789") == std::string::npos ? "" : in_quotes(word) + " is not a number";
-    };
     command.add_option("id", arguments_.id, help)->type_name("")->check(refuse_names)->required();
+  }
+
+  void add_tags(CLI::App& command, const char* name, const char* help) {
+    command.add_option(name, arguments_.tags, help)->type_name("TAG")->allow_extra_args(false)->delimiter(',');
+  }
+
+  void add_frames(CLI::App& command, const char* help) {
+    const auto set = [this](const std::string& list) { arguments_.frames = list; };
+    command.add_option_function<std::string>("--frames", set, help)->type_name("LIST");
+  }
+
+  static void add_seconds(CLI::App& command, const char* name, std::optional<double>& seconds, const char* help) {
+    command.add_option_function<double>(
+               name, [&seconds](double given) { seconds = given; }, help)
+        ->type_name("SECONDS")
+        ->check(CLI::Range(0.0, 1e9).description(""));
   }
 
   void add_threads(CLI::App& command) {
@@ -158,6 +182,14 @@ class CommandLine {
     command.add_option("--priority", arguments_.priority, "Higher runs first (default: 0)")
         ->type_name("N")
         ->check(CLI::Range(-limits::kPriority, limits::kPriority).description(""));
+    command.add_option("--name", arguments_.name, "What a farm lists the job as (default: its file)")
+        ->type_name("TEXT");
+    add_tags(command, "--needs", "Use only the workers that have this tag");
+    command.add_option("--after", arguments_.after, "Start once that job is done")
+        ->type_name("ID")
+        ->allow_extra_args(false)
+        ->delimiter(',')
+        ->check(refuse_names);
   }
 
   void add_job_commands() {
@@ -176,6 +208,10 @@ class CommandLine {
     add_override(render, "fps", "N", "Frames a second");
     add_override(render, "turntable", "FRAMES", "Turn the model once over this many frames");
     add_override(render, "shutter", "FRAMES", "Blur what moves over this much of a frame, such as 0.5");
+    add_override(render, "time_limit", "SECONDS", "Take as many samples as fit in this time");
+    render.add_flag_callback(
+        "--preview", [this] { arguments_.overrides.emplace_back("preview=true"); },
+        "Keep the output up to date while it renders");
     add_run_options(render);
     render.add_flag("--stream", arguments_.stream, "Print progress and tiles for another program, and write no file")
         ->excludes("--output", "--detach");
@@ -200,8 +236,19 @@ class CommandLine {
   }
 
   void add_farm_commands() {
-    add_farm_command("jobs", "List a farm's jobs");
-    add_farm_command("workers", "List a farm's workers");
+    CLI::App& jobs = add_farm_command("jobs", "List a farm's jobs");
+    jobs.add_option("words", arguments_.filter, "Only jobs with these in their id, name, owner, kind, state or outputs")
+        ->type_name("");
+    jobs.add_option("--state", arguments_.state,
+                    "Only queued, running, waiting, paused, done, failed or cancelled jobs")
+        ->type_name("STATE")
+        ->transform(
+            CLI::IsMember({"queued", "running", "waiting", "paused", "done", "failed", "cancelled"}, CLI::ignore_case)
+                .description(""));
+    CLI::Option* owner = jobs.add_option("--owner", arguments_.owner, "Only this person's jobs")->type_name("NAME");
+    jobs.add_flag("--mine", arguments_.mine, "Only your own jobs")->excludes(owner);
+    add_farm_command("workers", "List a farm's workers")
+        .add_flag("--all", arguments_.all, "With --json, include the workers that were lost");
     const auto add_for_job = [&](const char* name, const char* help) -> CLI::App& {
       CLI::App& command = add_farm_command(name, help);
       add_id(command, "The job's id, from `kiln jobs`");
@@ -209,13 +256,22 @@ class CommandLine {
     };
     add_for_job("watch", "Show a job's progress until it ends");
     CLI::App& fetch = add_for_job("fetch", "Wait for a job, and write its files");
+    fetch.footer(help_notes::kFetch);
     add_outputs(fetch, "PATH", "Where to write (default: as submitted)");
+    add_frames(fetch, "Only these frames, such as 3,7-9, without waiting for the others");
     fetch.add_flag("--force", arguments_.force, "Overwrite even the files that are newer than the job");
     fetch.add_flag("--no-compositor", arguments_.no_compositor, "Write a .blend's frames without its compositor");
+    fetch.add_flag("--follow", arguments_.follow, "Keep running, and write every job's frames as they finish")
+        ->excludes(fetch.get_option("id")->required(false), "--frames", "--force", "--no-compositor");
+    fetch.callback([this, &fetch] {
+      if (!arguments_.follow && fetch.count("id") == 0) throw CLI::RequiredError("id");
+      if (arguments_.follow && outputs_.size() > 1) throw CLI::ValidationError("--follow takes one folder");
+    });
     add_for_job("pause", "Start no more of a job's tasks");
     add_for_job("resume", "Carry on with a paused job");
     add_for_job("cancel", "Stop a job");
-    add_for_job("retry", "Run a failed or cancelled job again, keeping its finished tasks");
+    add_frames(add_for_job("retry", "Run a failed or cancelled job again, keeping its finished tasks"),
+               "Only these of its unfinished frames, such as 3,7-9");
     add_for_job("remove", "Stop a job and forget it");
     add_for_job("priority", "Change a job's priority")
         .add_option("priority", arguments_.priority, "Higher runs first")
@@ -227,6 +283,23 @@ class CommandLine {
     };
     add_for_worker("drain", "Let a worker finish what it has begun, and give it no more");
     add_for_worker("enable", "Give a drained worker tasks again");
+    add_for_worker("forget", "Take a lost worker off the list");
+  }
+
+  void add_user_commands() {
+    CLI::App& user = *app_.add_subcommand("user", "Manage the people who use a farm")->require_subcommand(1);
+    const auto add_for_user = [&](const char* name, const char* help) -> CLI::App& {
+      CLI::App& command = add_farm_command(user, name, help);
+      command.add_option("name", arguments_.name, "The person's name")->type_name("")->required();
+      return command;
+    };
+    CLI::App& add = add_for_user("add", "Give someone a join file of their own");
+    add.add_option("--role", arguments_.role, "viewer, artist (the default) or admin")
+        ->type_name("ROLE")
+        ->transform(CLI::IsMember({"viewer", "artist", "admin"}, CLI::ignore_case).description(""));
+    add.add_option("-o,--output", file_, "The join file to write")->type_name("FILE")->required();
+    add_farm_command(user, "list", "List the people and their roles");
+    add_for_user("remove", "Shut someone out, at once");
   }
 
   void add_dashboard_command() {
@@ -251,10 +324,14 @@ class CommandLine {
     CLI::App& worker = add_farm_command("worker", "Run a farm's tasks");
     worker.footer(help_notes::kWorker);
     add_threads(worker);
-    const auto set_idle = [this](double seconds) { arguments_.exit_when_idle = seconds; };
-    worker.add_option_function<double>("--exit-when-idle", set_idle, "Exit after this long with no task")
-        ->type_name("SECONDS")
-        ->check(CLI::Range(0.0, 1e9).description(""));
+    worker.add_option("--name", arguments_.name, "What the farm lists it as (default: its host and process)")
+        ->type_name("TEXT");
+    add_tags(worker, "--tag", "A tag that jobs can ask for with --needs");
+    worker.add_option("--hours", arguments_.hours, "Work only then, such as 19:00-08:00 or sat-sun")
+        ->type_name("WHEN")
+        ->allow_extra_args(false);
+    add_seconds(worker, "--when-idle", arguments_.when_idle, "Work only once other programs have been quiet this long");
+    add_seconds(worker, "--exit-when-idle", arguments_.exit_when_idle, "Exit after this long with no task");
 
     CLI::App& token = *app_.add_subcommand("token", "Manage the tokens of this machine's coordinator");
     add_command(*token.require_subcommand(1), "rotate", "Replace both tokens, and rewrite the join files");

@@ -8,8 +8,9 @@
 namespace kiln {
 
 struct Arguments {
-  // Such as "render" or "token".
+  // Such as "render", or "user" and "add".
   std::string command;
+  std::string subcommand;
   bool quiet = false;
   bool json = false;
   std::string farm;
@@ -27,10 +28,24 @@ struct Arguments {
   bool stream = false;
   bool force = false;
   bool no_compositor = false;
+  bool follow = false;
+  // As --frames gives them to `fetch` and `retry`.
+  std::optional<std::string> frames;
+  // A job's --needs, or a worker's --tag.
+  std::vector<std::string> tags;
+  std::vector<int64_t> after;
+
+  std::vector<std::string> filter;
+  std::string state;
+  std::string owner;
+  bool mine = false;
+  bool all = false;
+  std::string role = "artist";
 
   // Of a job or a worker.
   int64_t id = 0;
 
+  // Of a job, a worker, a user, or what to describe.
   std::string name;
   bool schema = false;
   bool markdown = false;
@@ -41,6 +56,8 @@ struct Arguments {
   std::string certificate;
   bool no_browser = false;
   std::optional<double> exit_when_idle;
+  std::vector<std::string> hours;
+  std::optional<double> when_idle;
 };
 
 // What `--help` says of a command, for the man page and the shells' completions.

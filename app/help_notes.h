@@ -46,7 +46,20 @@ For other machines, add --listen 0.0.0.0:7420. Copy join/worker.json or join/cli
 each, as you would a password, and name it with --farm. The log says where they are: under
 KILN_HOME, which is ~/.local/share/kiln by default.)";
 
-inline constexpr const char* kWorker =
-    "Give --farm the worker.json that `kiln server` wrote. On the coordinator's machine it is\nfound without.";
+inline constexpr const char* kFetch = R"(Examples:
+  kiln fetch 12                        Every file, where the job's -o said
+  kiln fetch 12 --frames 40-45         Those frames, as soon as they are done
+  kiln fetch --follow -o /mnt/show     Every job's files, until stopped
+
+With --follow, a job from another machine is written where its -o said if that is inside the
+folder, and otherwise in a folder of its own there.)";
+
+inline constexpr const char* kWorker = R"(Examples:
+  kiln worker --name render01 --tag farm
+  kiln worker --hours "mon-fri 19:00-08:00" --hours sat-sun
+  kiln worker --when-idle 600
+
+Give --farm the worker.json that `kiln server` wrote. On the coordinator's machine it is
+found without.)";
 
 }  // namespace kiln::help_notes

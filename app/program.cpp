@@ -1,5 +1,8 @@
 #include "app/program.h"
 
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
 #include "app/command_line.h"
 #include "app/crash_restart.h"
 #include "app/dashboard_command.h"
@@ -8,10 +11,13 @@
 #include "app/signals.h"
 #include "client/commands.h"
 #include "core/farm_errors.h"
+#include "core/text.h"
 #include "job/describe.h"
+#include "scene/frames.h"
 #include "server/rpc/farm_server.h"
 #include "wire/machine.h"
 #include "wire/messages.h"
+#include "worker/availability.h"
 #include "worker/worker_identity.h"
 
 namespace kiln {
@@ -92,14 +98,15 @@ class Program {
     if (!arguments_.advertise.empty()) addresses.advertise = Address::parse(arguments_.advertise, "--advertise");
     if (!arguments_.http.empty()) addresses.http = Address::parse(arguments_.http, "--http");
     raise_file_limit();
-    const FarmServer server(
-        Home::from_environment(), addresses,
-        {machinery_.planner, machinery_.engine, size_cap("KILN_STORE_GB", kStoreGigabytes), service_log()});
+    const FarmServer server(Home::from_environment(), addresses,
+                            {machinery_.planner, machinery_.engine, size_cap("KILN_STORE_GB", kStoreGigabytes),
+                             service_log(), std::min(allowance_.memory, memory_cap())});
     sleep_until_stopped(signals.either());
     if (signals.interrupt().stop_requested()) throw Interrupted();
   }
 
   void work(const StopSignals& signals) const {
+    const auto away = workstation_rules(arguments_.hours, std::optional<Seconds>(arguments_.when_idle));
     const Home home = Home::from_environment();
     Connection connection(join_file(home, "worker.json"));
     LocalCache cache(home.cache, cache_cap(), LocalCache::Hold::kNothing, blob_memory());
@@ -108,6 +115,9 @@ class Program {
     const MemoryLimits memory{allowance_.memory, memory_cap()};
     options.hello.mutable_profile()->set_memory(std::min(memory.allowance, memory.cap));
     if (arguments_.exit_when_idle) options.exit_when_idle = Seconds(*arguments_.exit_when_idle);
+    options.hello.mutable_profile()->set_name(printable_line(arguments_.name));
+    for (const std::string& tag : arguments_.tags) options.hello.mutable_profile()->add_tags(checked_tag(tag));
+    options.away = away;
     options.log = service_log();
     const WorkerIdentity identity(home.data / "workers", options.hello);
     CrashRestart crash_restart(options, words_);
@@ -130,18 +140,50 @@ class Program {
     Connection connection(join_file(home, "client.json"));
     const Session session{connection, console_, stop};
     if (const auto action = action_named(command)) {
-      control_command(session, arguments_.id, *action, arguments_.priority);
-    } else if (command == "drain" || command == "enable") {
-      drain_command(session, arguments_.id, command == "drain");
+      v1::ControlRequest request;
+      request.set_job(arguments_.id);
+      request.set_action(*action);
+      request.set_priority(arguments_.priority);
+      for (const int frame : frames()) request.add_frames(frame);
+      control_command(session, request);
+    } else if (command == "drain" || command == "enable" || command == "forget") {
+      v1::DrainRequest request;
+      request.set_worker(arguments_.id);
+      request.set_drained(command == "drain");
+      request.set_forget(command == "forget");
+      drain_command(session, request);
+    } else if (command == "user") {
+      manage_users(session);
     } else if (command == "dashboard") {
       dashboard_command(session, join_file(home, "client.json"), arguments_);
     } else if (command == "jobs") {
-      jobs_command(session);
+      v1::JobFilter filter;
+      filter.set_text(printable_line(fmt::format("{}", fmt::join(arguments_.filter, " "))));
+      filter.set_state(arguments_.state);
+      filter.set_owner(printable_line(arguments_.owner));
+      jobs_command(session, filter, arguments_.mine);
     } else if (command == "workers") {
-      workers_command(session);
+      workers_command(session, arguments_.all);
     } else {
       follow_on_farm(session, home);
     }
+  }
+
+  void manage_users(const Session& session) const {
+    if (arguments_.subcommand == "add") {
+      add_user_command(session, arguments_.name, arguments_.role, arguments_.file);
+    } else if (arguments_.subcommand == "remove") {
+      remove_user_command(session, arguments_.name);
+    } else {
+      list_users_command(session);
+    }
+  }
+
+  // None stands for all.
+  std::vector<int> frames() const try {
+    return !arguments_.frames || arguments_.frames == "all" ? std::vector<int>() : parse_frames(*arguments_.frames);
+  } catch (const InputError& error) {
+    throw InputError("--frames: {}", error.what());
   }
 
   void follow_on_farm(const Session& session, const Home& home) const {
@@ -152,14 +194,19 @@ class Program {
     const JobSession job_session{session, blobs, home, [&] { cache.release_hold(); }};
     if (runs_job()) {
       run_command(job_session, run_request());
+    } else if (arguments_.follow) {
+      deliver_command(job_session, arguments_.outputs.empty() ? "" : arguments_.outputs.front(), service_log());
     } else if (arguments_.command == "fetch") {
-      fetch_command(job_session, arguments_.id, {arguments_.outputs, arguments_.force, arguments_.no_compositor});
+      fetch_command(job_session, arguments_.id,
+                    {arguments_.outputs, arguments_.force, arguments_.no_compositor, frames()});
     } else {
       watch_command(job_session, arguments_.id);
     }
   }
 
   void run_embedded(const std::stop_token& stop) const {
+    if (!arguments_.tags.empty() || !arguments_.after.empty())
+      throw InputError("--needs and --after are for a farm's jobs; add --farm or --detach");
     const Home home = Home::from_environment();
     // A render needs its memory for the scene.
     const int64_t memory_bytes =
@@ -181,7 +228,10 @@ class Program {
             .priority = arguments_.priority,
             .exact = arguments_.exact,
             .detach = arguments_.detach,
-            .engine = machinery_.engine.whole};
+            .engine = machinery_.engine.whole,
+            .title = arguments_.name,
+            .needs = arguments_.tags,
+            .after = arguments_.after};
   }
 
   Arguments arguments_;

@@ -3,6 +3,7 @@
 #include "client/session.h"
 #include "core/stage.h"
 #include "job/job.h"
+#include "wire/log.h"
 
 namespace kiln {
 
@@ -18,6 +19,10 @@ struct RunRequest {
   bool exact = false;
   bool detach = false;
   std::string engine;
+  // As in JobSpec.
+  std::string title;
+  std::vector<std::string> needs;
+  std::vector<int64_t> after;
 };
 
 struct FetchRequest {
@@ -26,6 +31,8 @@ struct FetchRequest {
   // Whether newer work is overwritten.
   bool force = false;
   bool no_compositor = false;
+  // With none, all of them.
+  std::vector<int> frames;
 };
 
 // Plans a job here, so that bad input fails before anything is sent. Throws InputError, with the file's name.
@@ -35,13 +42,22 @@ Plan plan_locally(const Job& job, const std::filesystem::path& file, int tile);
 void run_command(const JobSession& session, const RunRequest& request);
 void check_command(const Console& console, const JobRequest& request);
 
-void jobs_command(const Session& session);
-void workers_command(const Session& session);
+// `mine` narrows the filter to the caller's own jobs.
+void jobs_command(const Session& session, v1::JobFilter filter, bool mine);
+// The table always has the workers that were lost, and JSON only if `with_lost` is set.
+void workers_command(const Session& session, bool with_lost);
 void watch_command(const JobSession& session, int64_t job);
 void fetch_command(const JobSession& session, int64_t job, const FetchRequest& request);
-// `kiln pause`, `resume`, `cancel`, `retry`, `remove` and `priority`, which alone reads the last argument.
-void control_command(const Session& session, int64_t job, v1::ControlRequest::Action action, int priority);
-// `kiln drain` and `kiln enable`.
-void drain_command(const Session& session, int64_t worker, bool drained);
+// `kiln fetch --follow`, which returns only by throwing. The folder may be empty.
+void deliver_command(const JobSession& session, const std::filesystem::path& folder, const Log& log);
+// `kiln pause`, `resume`, `cancel`, `retry`, `remove` and `priority`.
+void control_command(const Session& session, const v1::ControlRequest& request);
+// `kiln drain`, `enable` and `forget`.
+void drain_command(const Session& session, const v1::DrainRequest& request);
+
+void add_user_command(const Session& session, const std::string& name, const std::string& role,
+                      const std::filesystem::path& join_file);
+void remove_user_command(const Session& session, const std::string& name);
+void list_users_command(const Session& session);
 
 }  // namespace kiln

@@ -1,5 +1,6 @@
 #include "client/console.h"
 
+#include <fmt/chrono.h>
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -65,5 +66,7 @@ std::string describe_seconds(double seconds) {
   if (whole < 3600) return fmt::format("{} min {:02} s", whole / 60, whole % 60);
   return fmt::format("{} h {:02} min", whole / 3600, whole / 60 % 60);
 }
+
+std::string describe_date(int64_t seconds) { return fmt::format("{:%Y-%m-%d %H:%M}", fmt::localtime(seconds)); }
 
 }  // namespace kiln

@@ -29,5 +29,7 @@ struct Console {
 
 // Such as "0.4 s", "3 min 05 s" or "2 h 10 min".
 std::string describe_seconds(double seconds);
+// Takes seconds since 1970, and gives the local date and time.
+std::string describe_date(int64_t seconds);
 
 }  // namespace kiln

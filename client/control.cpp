@@ -1,16 +1,13 @@
 #include <fmt/core.h>
 
 #include "client/commands.h"
-#include "client/job_json.h"
 #include "wire/messages.h"
 
 namespace kiln {
 
-void control_command(const Session& session, int64_t job, v1::ControlRequest::Action action, int priority) {
-  v1::ControlRequest request;
-  request.set_job(job);
-  request.set_action(action);
-  request.set_priority(priority);
+void control_command(const Session& session, const v1::ControlRequest& request) {
+  const int64_t job = request.job();
+  const v1::ControlRequest::Action action = request.action();
   v1::JobStatus status;
   session.patiently([&] { status = session.connection.control(request, session.stop); });
   const std::string state(action == v1::ControlRequest::ACTION_REMOVE ? "removed" : state_name(status.state()));

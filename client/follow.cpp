@@ -25,10 +25,12 @@ void stream_status(const JobSession& session, const v1::JobStatus& status) {
   if (session.console.stream && !has_ended(status.state())) Console::print_json(to_json(status));
 }
 
-v1::JobUpdate await_end(const JobSession& session, int64_t job, std::optional<Collector>& collector) {
+v1::JobUpdate await_end(const JobSession& session, int64_t job, std::span<const int> frames,
+                        std::optional<Collector>& collector) {
   v1::WatchRequest request;
   request.set_job(job);
   request.set_protocol(kProtocol);
+  request.mutable_frames()->Assign(frames.begin(), frames.end());
   request.set_with_tiles(collector.has_value());
   Progress progress(session.console);
   Backoff backoff;
@@ -95,15 +97,16 @@ void mark_fetched(const JobSession& session, int64_t job) {
 
 }  // namespace
 
-void follow_job(const JobSession& session, int64_t job, const Collector::OpenDelivery& open_delivery, bool is_repeat) {
+v1::JobStatus follow_job(const JobSession& session, int64_t job, const Collector::OpenDelivery& open_delivery,
+                         const FollowOptions& options) {
   const bool on_farm = !session.connection.in_process();
   std::optional<Collector> collector;
   if (open_delivery) collector.emplace(session, job, open_delivery);
   v1::JobUpdate last;
   try {
-    last = await_end(session, job, collector);
+    last = await_end(session, job, options.frames, collector);
   } catch (const Interrupted&) {
-    if (session.console.stream) throw;
+    if (session.console.stream || options.is_unattended) throw;
     Console::error(on_farm ? fmt::format("job {0} goes on: reattach with `kiln fetch {0}` or `kiln watch {0}`, or stop "
                                          "it with `kiln cancel {0}`",
                                          job)
@@ -115,8 +118,9 @@ void follow_job(const JobSession& session, int64_t job, const Collector::OpenDel
   const Paths kept = collector ? collector->kept() : Paths();
   // An edit cannot be told from an old picture that was touched or copied, so a script must not take it for the result.
   const auto is_changed = [](const std::filesystem::path& file) { return !recorded_origin(file).submitted; };
-  const bool is_blocked = !is_repeat && std::ranges::any_of(kept, is_changed);
-  if (done && collector && on_farm && !is_blocked) mark_fetched(session, job);
+  const bool is_blocked = !options.is_repeat && std::ranges::any_of(kept, is_changed);
+  const bool has_all = done && collector && !is_blocked && options.frames.empty();
+  if (has_all && on_farm && !status.read_only()) mark_fetched(session, job);
   report(session.console, last, collector ? collector->files() : Paths(), kept,
          Seconds(Clock::now() - session.began).count());
   if (collector) std::ranges::for_each(collector->warnings(), Console::warn);
@@ -127,9 +131,11 @@ void follow_job(const JobSession& session, int64_t job, const Collector::OpenDel
                               remedy));
   }
   if (done && is_blocked) throw Error("not all of this job's files were written");
-  if (done) return;
-  if (status.state() == v1::JOB_STATE_CANCELLED) throw Error("job {} was cancelled", job);
-  const std::string subject = on_farm ? fmt::format("job {} failed", job) : status.name();
+  if (done || options.is_unattended) return status;
+  if (status.state() == v1::JOB_STATE_CANCELLED)
+    throw Error("job {} was cancelled{}{}", job, status.note().empty() ? "" : ": ", status.note());
+  const bool is_partial = !status.failed_frames().empty();
+  const std::string subject = on_farm ? fmt::format("job {}{}", job, is_partial ? "" : " failed") : status.name();
   if (status.bad_input()) throw InputError("{}: {}", subject, status.note());
   throw Error("{}: {}", subject, status.note());
 }

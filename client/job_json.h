@@ -1,12 +1,10 @@
 #pragma once
 
-#include "core/value.h"
-#include "proto/farm.pb.h"
+#include "wire/messages.h"
 
-// What --json prints about a job.
 namespace kiln {
 
-Value to_json(const v1::JobStatus& status);
+// What --json prints for a job that has ended.
 Value to_json(const v1::JobStatus& status, const v1::JobReport& report);
 
 }  // namespace kiln

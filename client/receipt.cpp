@@ -74,6 +74,10 @@ void keep_receipt(const Home& home, const v1::JobSpec& spec, const Destination& 
   write_private_file(receipt, text, Durability::kSurvivesPowerLoss);
 }
 
+bool has_receipt(const Home& home, const v1::JobSpec& spec) {
+  return std::filesystem::exists(receipt_path(home, spec));
+}
+
 Destination recall_destination(const Home& home, const v1::JobSpec& spec) {
   Destination destination{.job_name = bare_name(std::filesystem::path(spec.name()).stem()),
                           .job_file = printable_line(spec.name()),

@@ -15,6 +15,7 @@ std::optional<WorkDate> date_of_key(std::string_view key);
 
 // Also removes the receipts of jobs that were neither submitted nor fetched here in the last 90 days.
 void keep_receipt(const Home& home, const v1::JobSpec& spec, const Destination& destination);
+bool has_receipt(const Home& home, const v1::JobSpec& spec);
 // With no receipt, the files keep their names and go in the current folder.
 Destination recall_destination(const Home& home, const v1::JobSpec& spec);
 

@@ -71,7 +71,11 @@ v1::JobSpec make_spec(const Job& job, const RunRequest& request) {
   spec.set_tile(request.tile);
   spec.set_priority(request.priority);
   spec.set_exact(request.exact);
+  spec.set_title(printable_line(request.title));
+  for (const std::string& tag : request.needs) spec.add_needs(checked_tag(tag));
+  spec.mutable_after()->Assign(request.after.begin(), request.after.end());
   for (const std::filesystem::path& output : request.outputs) {
+    spec.add_paths(std::filesystem::absolute(output).string());
     spec.add_files((output.has_filename() ? output : output.parent_path()).filename().string());
   }
   if (spec.settings().size() > limits::kSettingsBytes) {
@@ -111,6 +115,7 @@ void run_command(const JobSession& session, const RunRequest& request) {
   const Job job = load_job(job_to_load(request), sink, session.stop, &mipmaps);
   plan_locally(job, request.job.file, request.tile);
   v1::JobSpec spec = make_spec(job, request);
+  spec.set_streamed(session.console.stream);
   Destination destination{.paths = request.outputs,
                           .job_name = request.job.file.stem(),
                           .inputs = job.files,

@@ -1,5 +1,6 @@
 #include "client/session.h"
 
+#include <algorithm>
 #include <future>
 
 #include "core/farm_errors.h"
@@ -27,6 +28,15 @@ void Session::patiently(const std::function<void()>& call) const {
       if (Clock::now() > deadline) throw;
     }
     if (!backoff.wait(stop)) throw Interrupted();
+  }
+}
+
+std::vector<v1::JobStatus> Session::all_jobs(const v1::JobFilter& filter) const {
+  for (std::vector<v1::JobStatus> jobs;;) {
+    v1::JobPage page;
+    patiently([&] { page = connection.list_jobs(jobs.empty() ? 0 : jobs.back().id(), stop, filter); });
+    if (page.jobs().empty()) return jobs;
+    std::ranges::move(*page.mutable_jobs(), std::back_inserter(jobs));
   }
 }
 

@@ -16,6 +16,7 @@ struct Session {
 
   // Repeats a call for some seconds if the coordinator is away, and for as long as its disk is full.
   void patiently(const std::function<void()>& call) const;
+  std::vector<v1::JobStatus> all_jobs(const v1::JobFilter& filter) const;
 };
 
 // For the commands that move blobs. The others write nothing here, and so work on a full disk.

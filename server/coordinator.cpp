@@ -1,9 +1,11 @@
 #include "server/coordinator.h"
 
 #include <algorithm>
+#include <ranges>
 
 #include "core/farm_errors.h"
 #include "server/jobs/listings.h"
+#include "wire/limits.h"
 #include "wire/messages.h"
 
 namespace kiln {
@@ -18,13 +20,23 @@ constexpr auto kWriteRetry = 250ms;
 constexpr FarmTime kLongestStep{1};
 constexpr int kLookupsPerStep = 512;
 
+void mark_read_only(const Caller& caller, google::protobuf::RepeatedPtrField<v1::JobStatus>& jobs) {
+  for (v1::JobStatus& status : jobs) status.set_read_only(!caller.may_manage(status.owner()));
+}
+
 }  // namespace
 
 Coordinator::Coordinator(JobTable& table, ResultStore& store, CoordinatorOptions options)
     : table_(table),
       store_(store),
       options_(std::move(options)),
-      registry_(table, store, scheduler_, options_.planner, options_.engine, options_.log),
+      registry_(table, store, scheduler_,
+                {.planner = options_.planner,
+                 .engine = options_.engine,
+                 .log = options_.log,
+                 .memory = options_.memory,
+                 .announces = options_.announces,
+                 .store_trouble = [this] { return evictor_.trouble(); }}),
       roster_(table),
       sessions_(scheduler_, roster_, store, options_.log,
                 [this](double seconds) {
@@ -41,7 +53,8 @@ Coordinator::Coordinator(JobTable& table, ResultStore& store, CoordinatorOptions
   thread_ = std::jthread([this](const std::stop_token& stop) { run(stop); });
 }
 
-v1::SubmitReply Coordinator::submit(const v1::JobSpec& spec) {
+v1::SubmitReply Coordinator::submit(const Caller& caller, const v1::JobSpec& spec) {
+  caller.require(Role::kArtist, "submit a job");
   JobRegistry::Planned planned = registry_.plan(spec);
   const std::vector<Hash> inputs = planned.graph.input_blobs();
   std::unique_lock lock(mutex_);
@@ -55,7 +68,7 @@ v1::SubmitReply Coordinator::submit(const v1::JobSpec& spec) {
   if (!reply.missing_blobs().empty()) return reply;
 
   lock.lock();
-  reply.set_job(registry_.add(spec, std::move(planned)));
+  reply.set_job(registry_.add(caller, spec, std::move(planned)));
   for (const Hash& blob : inputs) evictor_.unshield(blob);
   lock.unlock();
   wake();
@@ -63,10 +76,14 @@ v1::SubmitReply Coordinator::submit(const v1::JobSpec& spec) {
   return reply;
 }
 
-v1::JobStatus Coordinator::control(const v1::ControlRequest& request) {
+v1::JobStatus Coordinator::control(const Caller& caller, const v1::ControlRequest& request) {
   std::unique_lock lock(mutex_);
+  caller.require(Role::kArtist, "change a job");
   v1::JobStatus status = registry_.status(request.job());
-  registry_.control(request);
+  registry_.control(caller, request);
+  if (const std::string action(action_name(request.action())); !action.empty()) {
+    log().info("job changed", {{"job", request.job()}, {"action", action}, {"by", caller.name}});
+  }
   if (request.action() != v1::ControlRequest::ACTION_REMOVE) status = registry_.status(request.job());
   if (end_listener_ && !scheduler_.jobs().contains(request.job())) end_listener_(request.job());
   lock.unlock();
@@ -80,10 +97,9 @@ v1::JobStatus Coordinator::control(const v1::ControlRequest& request) {
   return status;
 }
 
-v1::JobUpdate Coordinator::watch(const v1::WatchRequest& request, WatchCursor& cursor) {
+v1::JobUpdate Coordinator::watch(const Caller& caller, const v1::WatchRequest& request, WatchCursor& cursor) {
   const std::scoped_lock lock(mutex_);
-  v1::JobUpdate update = registry_.update(request, cursor);
-  add_trouble(*update.mutable_status());
+  v1::JobUpdate update = registry_.update(caller, request, cursor);
   if (update.fetcher() != 0) wake();
   return update;
 }
@@ -99,26 +115,33 @@ void Coordinator::set_end_listener(std::function<void(JobId)> listener) {
   end_listener_ = std::move(listener);
 }
 
-v1::JobPage Coordinator::jobs(JobId after) {
+v1::JobPage Coordinator::jobs(const Caller& caller, const v1::PageRequest& request) {
   const std::scoped_lock lock(mutex_);
-  v1::JobPage page = registry_.page(after);
-  for (v1::JobStatus& status : *page.mutable_jobs()) add_trouble(status);
+  v1::JobPage page = job_page(registry_, request);
+  mark_read_only(caller, *page.mutable_jobs());
   return page;
 }
 
-v1::WorkerPage Coordinator::workers(WorkerId after) {
+v1::WorkerPage Coordinator::workers(const v1::PageRequest& request) {
   const std::scoped_lock lock(mutex_);
-  return worker_page(scheduler_, after);
+  return worker_page(scheduler_, sessions_, request);
 }
 
-v1::WorkerStatus Coordinator::drain(const v1::DrainRequest& request) {
+v1::WorkerStatus Coordinator::drain(const Caller& caller, const v1::DrainRequest& request) {
+  caller.require(Role::kAdmin, "manage workers");
   std::unique_lock lock(mutex_);
+  if (request.forget()) {
+    v1::WorkerStatus lost = sessions_.forget(request.worker());
+    log().info("worker forgotten", {{"worker", lost.id()}, {"name", lost.profile().name()}, {"by", caller.name}});
+    return lost;
+  }
   const std::string name = worker_status(scheduler_, request.worker()).profile().name();
   const ScheduledWorker& worker = scheduler_.workers().at(request.worker());
   if (worker.draining && !request.drained()) throw Error("{} was told to exit, and is finishing its tasks", name);
   roster_.set_drained(request.worker(), request.drained());
   scheduler_.set_drained(request.worker(), request.drained());
-  log().info(request.drained() ? "worker drained" : "worker enabled", {{"worker", request.worker()}, {"name", name}});
+  log().info(request.drained() ? "worker drained" : "worker enabled",
+             {{"worker", request.worker()}, {"name", name}, {"by", caller.name}});
   v1::WorkerStatus status = worker_status(scheduler_, request.worker());
   lock.unlock();
   table_.sync();
@@ -126,23 +149,23 @@ v1::WorkerStatus Coordinator::drain(const v1::DrainRequest& request) {
   return status;
 }
 
-v1::JobList Coordinator::search_jobs(const ListQuery& query) {
+v1::JobList Coordinator::search_jobs(const Caller& caller, const ListQuery& query) {
   const std::scoped_lock lock(mutex_);
-  v1::JobList list = kiln::search_jobs(registry_, scheduler_, query);
-  for (v1::JobStatus& status : *list.mutable_jobs()) add_trouble(status);
+  v1::JobList list = kiln::search_jobs(registry_, query);
+  mark_read_only(caller, *list.mutable_jobs());
+  list.set_workers(static_cast<int>(scheduler_.workers().size()));
+  list.set_lost_workers(static_cast<int>(sessions_.lost().size()));
   return list;
 }
 
 v1::WorkerList Coordinator::search_workers(const ListQuery& query) {
   const std::scoped_lock lock(mutex_);
-  return kiln::search_workers(registry_, scheduler_, query);
+  return kiln::search_workers(registry_, scheduler_, sessions_, query);
 }
 
 v1::JobStatus Coordinator::status(JobId job) {
   const std::scoped_lock lock(mutex_);
-  v1::JobStatus status = registry_.status(job);
-  add_trouble(status);
-  return status;
+  return registry_.status(job);
 }
 
 v1::JobOutline Coordinator::outline(JobId job) {
@@ -167,6 +190,19 @@ FarmFigures Coordinator::figures() {
   figures.store_writable = evictor_.trouble().empty();
   figures.queued_tasks = figures.store_writable ? scheduler_.queue_depth() : 0;
   return figures;
+}
+
+std::vector<v1::JobStatus> Coordinator::unannounced() {
+  const std::scoped_lock lock(mutex_);
+  std::vector<v1::JobStatus> jobs;
+  for (const JobId id : registry_.unannounced() | std::views::take(limits::kPageEntries))
+    jobs.push_back(registry_.status(id));
+  return jobs;
+}
+
+void Coordinator::mark_announced(const v1::JobStatus& job) {
+  const std::scoped_lock lock(mutex_);
+  registry_.mark_announced(job);
 }
 
 std::vector<Hash> Coordinator::needed_blobs() {
@@ -298,12 +334,6 @@ bool Coordinator::schedule() {
 int Coordinator::consult_store() {
   return scheduler_.consult_store(kLookupsPerStep, {[this](const Hash& task) { return store_.find_result(task); },
                                                     [this](const Hash& blob) { return store_.blobs().size(blob); }});
-}
-
-void Coordinator::add_trouble(v1::JobStatus& status) const {
-  if (std::string trouble = evictor_.trouble(); !trouble.empty() && !has_ended(status.state())) {
-    status.set_note(std::move(trouble));
-  }
 }
 
 }  // namespace kiln

@@ -21,6 +21,10 @@ struct CoordinatorOptions {
   EngineVersion engine;
   int64_t store_cap = INT64_MAX;
   Log log;
+  // What this process may use.
+  int64_t memory = INT64_MAX;
+  // Whether an Announcer tells others of the jobs that end.
+  bool announces = false;
 };
 
 struct FarmFigures {
@@ -50,24 +54,28 @@ class Coordinator {
   const std::string& engine() const { return options_.engine.whole; }
   const Log& log() const { return options_.log; }
 
-  v1::SubmitReply submit(const v1::JobSpec& spec);
-  v1::JobStatus control(const v1::ControlRequest& request);
+  // Whatever takes a caller throws Forbidden if the caller lacks the right, and logs who changed what.
+  v1::SubmitReply submit(const Caller& caller, const v1::JobSpec& spec);
+  v1::JobStatus control(const Caller& caller, const v1::ControlRequest& request);
   // The next update, at once. Call unwatch() after the last, or on giving up.
-  v1::JobUpdate watch(const v1::WatchRequest& request, WatchCursor& cursor);
+  v1::JobUpdate watch(const Caller& caller, const v1::WatchRequest& request, WatchCursor& cursor);
   void unwatch(const v1::WatchRequest& request, const WatchCursor& cursor);
   // The listener is told of each job that ends or is removed. It must not call this object.
   void set_end_listener(std::function<void(JobId)> listener);
-  v1::JobPage jobs(JobId after);
-  v1::WorkerPage workers(WorkerId after);
-  v1::WorkerStatus drain(const v1::DrainRequest& request);
+  v1::JobPage jobs(const Caller& caller, const v1::PageRequest& request);
+  v1::WorkerPage workers(const v1::PageRequest& request);
+  v1::WorkerStatus drain(const Caller& caller, const v1::DrainRequest& request);
   FarmFigures figures();
+  // Jobs that are done or have failed, until each is marked.
+  std::vector<v1::JobStatus> unannounced();
+  void mark_announced(const v1::JobStatus& job);
   // What must not be evicted.
   std::vector<Hash> needed_blobs();
   // Counts as needed a result that a worker is about to put straight in the store.
   void expect_blob(const Hash& name);
 
   // For the dashboard. None of these changes anything, even when a blob is lost.
-  v1::JobList search_jobs(const ListQuery& query);
+  v1::JobList search_jobs(const Caller& caller, const ListQuery& query);
   v1::WorkerList search_workers(const ListQuery& query);
   v1::JobStatus status(JobId job);
   v1::JobOutline outline(JobId job);
@@ -93,7 +101,6 @@ class Coordinator {
   int consult_store();
   void sync_table();
   void wake();
-  void add_trouble(v1::JobStatus& status) const;
 
   JobTable& table_;
   ResultStore& store_;

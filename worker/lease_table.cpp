@@ -46,7 +46,7 @@ void LeaseTable::accept(v1::Lease lease) {
   }
   const auto task = std::make_shared<LeasedTask>(std::move(lease), stage, ++last_number_);
   entries_[key] = {task};
-  if (draining_) {
+  if (draining_ || !away_.empty()) {
     give_back(entries_[key]);
     return;
   }
@@ -100,6 +100,7 @@ v1::WorkerNews LeaseTable::next_news(const std::stop_token& stop) {
   announce_ = false;
   v1::WorkerNews news;
   news.set_draining(draining_);
+  news.set_away(away_);
   for (; !unsent_.empty() && news.results_size() < kResultsPerMessage; unsent_.pop_back()) {
     const auto entry = entries_.find(unsent_.back());
     if (entry != entries_.end() && entry->second.result) *news.add_results() = *entry->second.result;
@@ -123,6 +124,20 @@ void LeaseTable::drain() {
     if (!entry.task->begun) give_back(entry);
   }
   news_waiting_.notify_one();
+}
+
+void LeaseTable::set_away(const std::string& reason) {
+  const std::scoped_lock lock(mutex_);
+  away_ = reason;
+  announce_ = true;
+  for (auto& [key, entry] : entries_) {
+    if (!reason.empty() && !entry.result) give_back(entry);
+  }
+}
+
+bool LeaseTable::is_running() {
+  const std::scoped_lock lock(mutex_);
+  return free_threads_ < std::ssize(threads_);
 }
 
 void LeaseTable::give_back(Entry& entry) {

@@ -32,6 +32,10 @@ class LeaseTable {
 
   // Gives back the tasks that have not begun, and any that come later.
   void drain();
+  // While there is a reason, every unfinished task is stopped and given back.
+  void set_away(const std::string& reason);
+  // Whether a task has yet to let go of its thread.
+  bool is_running();
   // Zero while any task is held.
   Clock::duration idle_time();
 
@@ -58,6 +62,7 @@ class LeaseTable {
   std::deque<std::shared_ptr<LeasedTask>> waiting_;
   std::vector<Key> unsent_;
   bool draining_ = false;
+  std::string away_;
   bool announce_ = false;
   Clock::time_point idle_since_ = Clock::now();
   Clock::time_point next_pulse_;

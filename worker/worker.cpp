@@ -68,8 +68,10 @@ void Worker::drain() {
 }
 
 void Worker::converse(const std::stop_token& stop) {
+  check_away();
   const std::unique_ptr<WorkCall> call = connection_.work(stop);
   v1::WorkerNews greeting;
+  greeting.set_away(away_);
   *greeting.mutable_hello() = options_.hello;
   table_.list_held(*greeting.mutable_hello());
   if (call->write(greeting)) {
@@ -92,13 +94,31 @@ void Worker::send_news(WorkCall& call, const std::stop_token& stop) {
   while (!is_finished()) {
     const v1::WorkerNews news = table_.next_news(stop);
     if (stop.stop_requested() || !call.write(news)) return;
+    check_away();
   }
+  // The coordinator answers by hanging up. Without this it would list the worker as lost.
+  v1::WorkerNews farewell;
+  farewell.set_leaving(true);
+  if (call.write(farewell)) sleep_unless_stopped(limits::kHeartbeat, stop);
   call.cancel();
+}
+
+void Worker::check_away() {
+  const std::string reason = options_.away();
+  if (reason == std::exchange(away_, reason)) return;
+  table_.set_away(reason);
+  if (reason.empty()) {
+    options_.log.info("taking tasks again");
+  } else {
+    options_.log.info("giving way", {{"reason", reason}});
+  }
 }
 
 bool Worker::is_finished() {
   const Clock::duration idle = table_.idle_time();
-  if (idle > kRestAfter && !rested_) {
+  // A machine's owner should not wait a minute for its memory.
+  const bool should_rest = idle > kRestAfter || (!away_.empty() && !table_.is_running());
+  if (should_rest && !rested_) {
     runner_.rest();
     options_.rest();
     trimmed_ = {};
@@ -107,7 +127,7 @@ bool Worker::is_finished() {
     malloc_trim(0);
     trimmed_ = Clock::now();
   }
-  rested_ = idle > kRestAfter;
+  rested_ = should_rest;
   if (idle == Clock::duration::zero()) return false;
   return draining_ ||
          (options_.exit_when_idle && idle > std::max<Seconds>(*options_.exit_when_idle, limits::kHeartbeat));

@@ -12,6 +12,8 @@ struct WorkerOptions {
   // Called after a minute with no task, to free what the kernels keep.
   std::function<void()> rest = [] {};
   std::optional<Seconds> exit_when_idle;
+  // Says why it should take no tasks now, if it should not. It is asked at least once a second.
+  std::function<std::string()> away = [] { return ""; };
   Log log;
 };
 
@@ -28,11 +30,13 @@ class Worker {
  private:
   [[noreturn]] void converse(const std::stop_token& stop);
   void send_news(WorkCall& call, const std::stop_token& stop);
+  void check_away();
   bool is_finished();
 
   Connection& connection_;
   WorkerOptions options_;
   std::atomic<bool> draining_ = false;
+  std::string away_;
   bool joined_ = false;
   bool rested_ = true;
   Clock::time_point trimmed_;

@@ -6,6 +6,7 @@
 #include <charconv>
 
 #include "core/error.h"
+#include "scene/frames.h"
 #include "server/jobs/listings.h"
 #include "wire/messages.h"
 
@@ -42,8 +43,11 @@ Integer required(const v1::WebRequest& request, const char* name) {
 }
 
 ListQuery list_query(const v1::WebRequest& request) {
-  return {.text = text_in(request, "text"),
-          .state = text_in(request, "state"),
+  v1::JobFilter filter;
+  filter.set_text(text_in(request, "text"));
+  filter.set_state(text_in(request, "state"));
+  filter.set_owner(text_in(request, "owner"));
+  return {.filter = filter,
           .offset = std::max(number_in<int>(request, "offset").value_or(0), 0),
           .count = std::min(number_in<int>(request, "count").value_or(kUsualPage), kLargestPage)};
 }
@@ -73,12 +77,18 @@ int view_of_interest(const v1::JobOutline& outline, v1::JobState state) {
 
 }  // namespace
 
-v1::WebReply DashboardApi::answer(const v1::WebRequest& request) {
-  if (request.is_action()) return act(request);
+v1::WebReply DashboardApi::answer(const Caller& caller, const v1::WebRequest& request) {
+  caller.require(Role::kViewer, "use the dashboard");
+  if (request.is_action()) return act(caller, request);
   const std::string& path = request.path();
-  if (path == "jobs") return as_json(coordinator_.search_jobs(list_query(request)));
+  if (path == "me") {
+    v1::WebReply reply;
+    reply.set_body(Value::object({{"name", caller.name}, {"role", role_name(caller.role)}}).dump());
+    return reply;
+  }
+  if (path == "jobs") return as_json(coordinator_.search_jobs(caller, list_query(request)));
   if (path == "workers") return as_json(coordinator_.search_workers(list_query(request)));
-  if (path == "job") return as_json(describe_job(required(request, "job"), number_in<int>(request, "view")));
+  if (path == "job") return as_json(describe_job(caller, required(request, "job"), number_in<int>(request, "view")));
   if (path == "picture" || path == "thumbnail") {
     return gallery_.picture(
         {required(request, "job"), number_in<int>(request, "view").value_or(0), path == "thumbnail"},
@@ -87,13 +97,14 @@ v1::WebReply DashboardApi::answer(const v1::WebRequest& request) {
   throw InputError("there is no such call");
 }
 
-v1::WebReply DashboardApi::act(const v1::WebRequest& request) {
+v1::WebReply DashboardApi::act(const Caller& caller, const v1::WebRequest& request) {
   const std::string& path = request.path();
-  if (path == "drain" || path == "enable") {
+  if (path == "drain" || path == "enable" || path == "forget") {
     v1::DrainRequest drain;
     drain.set_worker(required(request, "worker"));
     drain.set_drained(path == "drain");
-    return as_json(coordinator_.drain(drain));
+    drain.set_forget(path == "forget");
+    return as_json(coordinator_.drain(caller, drain));
   }
   const std::optional<v1::ControlRequest::Action> action = action_named(path);
   if (!action) throw InputError("there is no such action");
@@ -101,12 +112,16 @@ v1::WebReply DashboardApi::act(const v1::WebRequest& request) {
   control.set_job(required(request, "job"));
   control.set_action(*action);
   if (action == v1::ControlRequest::ACTION_SET_PRIORITY) control.set_priority(required<int>(request, "priority"));
-  return as_json(coordinator_.control(control));
+  if (const std::string frames = text_in(request, "frames"); !frames.empty()) {
+    for (const int frame : parse_frames(frames)) control.add_frames(frame);
+  }
+  return as_json(coordinator_.control(caller, control));
 }
 
-v1::JobDetail DashboardApi::describe_job(JobId job, std::optional<int> wanted_view) {
+v1::JobDetail DashboardApi::describe_job(const Caller& caller, JobId job, std::optional<int> wanted_view) {
   v1::JobDetail detail;
   *detail.mutable_status() = coordinator_.status(job);
+  detail.mutable_status()->set_read_only(!caller.may_manage(detail.status().owner()));
   const v1::JobOutline outline = coordinator_.outline(job);
   const auto& views = outline.views();
   *detail.mutable_stages() = outline.stages();

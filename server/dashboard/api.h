@@ -9,12 +9,13 @@ class DashboardApi {
  public:
   explicit DashboardApi(Coordinator& coordinator) : coordinator_(coordinator), gallery_(coordinator) {}
 
-  // Throws InputError for a request that makes no sense, and Error for one that cannot be met.
-  v1::WebReply answer(const v1::WebRequest& request);
+  // Throws InputError for a request that makes no sense, Forbidden for one that the caller may not make, and Error for
+  // one that cannot be met.
+  v1::WebReply answer(const Caller& caller, const v1::WebRequest& request);
 
  private:
-  v1::WebReply act(const v1::WebRequest& request);
-  v1::JobDetail describe_job(JobId job, std::optional<int> wanted_view);
+  v1::WebReply act(const Caller& caller, const v1::WebRequest& request);
+  v1::JobDetail describe_job(const Caller& caller, JobId job, std::optional<int> wanted_view);
 
   Coordinator& coordinator_;
   Gallery gallery_;

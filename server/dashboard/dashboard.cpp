@@ -9,8 +9,11 @@ namespace kiln {
 Dashboard::Dashboard(Coordinator& coordinator, const Identity& identity)
     : api_(std::make_unique<DashboardApi>(coordinator)),
       site_({.files = dashboard_files(),
-             .read_secret = [&identity] { return identity.token(Role::kClient); },
-             .api = [this](const HttpRequest& request) { return to_http_reply(browse(to_web_request(request))); }}) {}
+             .read_secret = [&identity] { return identity.token(Role::kAdmin); },
+             .api =
+                 [this, &identity](const HttpRequest& request) {
+                   return to_http_reply(browse(identity.identify(request.token), to_web_request(request)));
+                 }}) {}
 
 Dashboard::~Dashboard() = default;
 
@@ -20,14 +23,16 @@ void Dashboard::serve_at(const Address& address) {
   if (is_wildcard(address.host)) loopback_ = {address.host == "::" ? "::1" : "127.0.0.1", address.port};
 }
 
-v1::Invitation Dashboard::invite() {
+v1::Invitation Dashboard::invite(const Caller& caller) {
   const std::scoped_lock lock(mutex_);
   v1::Invitation invitation;
   invitation.set_loopback(loopback_identity());
-  if (loopback_) invitation.set_link(site_.make_link(*loopback_, false));
+  if (loopback_) invitation.set_link(site_.make_link(*loopback_, false, caller.token));
   return invitation;
 }
 
-v1::WebReply Dashboard::browse(const v1::WebRequest& request) { return api_->answer(request); }
+v1::WebReply Dashboard::browse(const Caller& caller, const v1::WebRequest& request) {
+  return api_->answer(caller, request);
+}
 
 }  // namespace kiln

@@ -23,8 +23,8 @@ class Dashboard {
   HttpReply answer(const HttpRequest& request) { return site_.answer(request); }
 
   // For clients, whose token has been checked.
-  v1::Invitation invite();
-  v1::WebReply browse(const v1::WebRequest& request);
+  v1::Invitation invite(const Caller& caller);
+  v1::WebReply browse(const Caller& caller, const v1::WebRequest& request);
 
  private:
   std::unique_ptr<DashboardApi> api_;

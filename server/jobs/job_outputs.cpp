@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "core/error.h"
+#include "scene/frames.h"
 #include "wire/messages.h"
 
 namespace kiln {
@@ -48,6 +50,47 @@ google::protobuf::RepeatedPtrField<v1::Output> describe_outputs(const Plan& plan
   return outputs;
 }
 
+std::vector<int> frames_of(const google::protobuf::RepeatedPtrField<v1::Output>& outputs) {
+  std::set<int> frames;
+  for (const v1::Output& output : outputs) {
+    if (const std::optional<int> frame = frame_of(OutputId::parse(output.name()))) frames.insert(*frame);
+  }
+  return {frames.begin(), frames.end()};
+}
+
+std::vector<int> stages_apart_from(const v1::JobStatus& job,
+                                   const google::protobuf::RepeatedPtrField<v1::Output>& outputs,
+                                   std::span<const int> frames) {
+  const std::vector<int> all = frames_of(outputs);
+  std::set<int64_t> wanted;
+  for (const int frame : frames) {
+    if (std::ranges::binary_search(all, frame)) wanted.insert(frame);
+  }
+  if (all.empty()) throw InputError("job {} has no frames", job.id());
+  if (wanted.empty()) throw InputError("job {} has none of those frames; it has {}", job.id(), describe_frames(all));
+  std::set<int> others;
+  for (const v1::Output& output : outputs) others.insert(output.stage());
+  for (const v1::Output& output : outputs) {
+    const OutputId id = OutputId::parse(output.name());
+    const int reach = id.kind == OutputKind::kMeter ? kMeterReach : 0;
+    if (wanted.lower_bound(id.frame - reach) != wanted.upper_bound(id.frame + reach)) others.erase(output.stage());
+  }
+  return {others.begin(), others.end()};
+}
+
+void leave_out(std::span<const int> stages, v1::JobUpdate& update) {
+  if (stages.empty()) return;
+  auto& outputs = *update.mutable_outputs();
+  const auto is_left_out = [&](const v1::Output& output) { return std::ranges::binary_search(stages, output.stage()); };
+  outputs.erase(std::remove_if(outputs.begin(), outputs.end(), is_left_out), outputs.end());
+  const v1::TileList all = std::exchange(*update.mutable_tiles(), {});
+  for (int entry = 0; const Hash& blob : unpack(all.blobs())) {
+    if (!std::ranges::binary_search(stages, all.stages(entry)))
+      append(*update.mutable_tiles(), all.stages(entry), all.indices(entry), blob.bytes());
+    ++entry;
+  }
+}
+
 v1::TileList next_tiles(const ScheduledJob& job, int& position) { return list_tiles(job, position, kTilesPerUpdate); }
 
 v1::TileList next_tiles(const v1::TileList& all, int& position) {
@@ -76,6 +119,22 @@ std::vector<Hash> tiles_apart_from(const v1::JobOutcome& outcome, std::span<cons
     if (!left_out.contains(outcome.tiles().stages(entry++))) tiles.push_back(blob);
   }
   return tiles;
+}
+
+google::protobuf::RepeatedPtrField<v1::Output> unfinished_outputs(const v1::JobOutcome& outcome,
+                                                                  std::span<const int> stages) {
+  const std::set<int> left_out(stages.begin(), stages.end());
+  std::map<int, std::set<int>> finished;
+  for (int entry = 0; const Hash& blob : unpack(outcome.tiles().blobs())) {
+    if (blob != Hash()) finished[outcome.tiles().stages(entry)].insert(outcome.tiles().indices(entry));
+    ++entry;
+  }
+  google::protobuf::RepeatedPtrField<v1::Output> unfinished;
+  for (const v1::Output& output : outcome.outputs()) {
+    const bool is_whole = std::ssize(finished[output.stage()]) == from_message(output.tiling()).count();
+    if (!is_whole && !left_out.contains(output.stage())) *unfinished.Add() = output;
+  }
+  return unfinished;
 }
 
 }  // namespace kiln

@@ -7,6 +7,7 @@
 #include "core/farm_errors.h"
 #include "core/text.h"
 #include "server/jobs/job_outputs.h"
+#include "server/jobs/job_progress.h"
 #include "server/jobs/job_views.h"
 #include "wire/limits.h"
 #include "wire/messages.h"
@@ -18,29 +19,8 @@ namespace {
 constexpr int kMemoryPerAssetByte = 3;
 // Each is written to the table, and no call is answered meanwhile.
 constexpr size_t kEndingsAtOnce = 16;
-
-void check_priority(int priority) {
-  if (priority < -limits::kPriority || priority > limits::kPriority) {
-    throw InputError("a priority must be from -{0} to {0}", limits::kPriority);
-  }
-}
-
-void check_spec(const v1::JobSpec& spec) {
-  const auto too_long = [](const std::string& text) { return text.size() > limits::kNameBytes; };
-  if (spec.key().empty() || too_long(spec.key()))
-    throw InputError("a job needs a key of 1 to {} bytes", limits::kNameBytes);
-  if (too_long(spec.name()) || std::ranges::any_of(spec.files(), too_long)) {
-    throw InputError("a name may have at most {} bytes", limits::kNameBytes);
-  }
-  if (spec.files_size() > limits::kFilesPerJob)
-    throw InputError("-o may be given at most {} times", limits::kFilesPerJob);
-  if (spec.settings().size() > limits::kSettingsBytes) {
-    throw InputError("a job's settings may take at most {} MiB", limits::kSettingsBytes >> 20);
-  }
-  if (spec.tile() < 0 || spec.tile() > limits::kTileSide)
-    throw InputError("--tile may be at most {}", limits::kTileSide);
-  check_priority(spec.priority());
-}
+// One artist's jobs may have this fraction of the farm's limits, and of what an admin's may have of the memory.
+constexpr int kArtistsInFarm = 4;
 
 int64_t memory_need(const TaskGraph& graph, const Pins& inputs) {
   int64_t largest = 0;
@@ -62,28 +42,13 @@ bool awaits_fetch(const v1::JobStatus& status) { return status.state() == v1::JO
 
 }  // namespace
 
-void require_kernels(const Plan& plan, const std::vector<const v1::WorkerProfile*>& workers) {
-  if (workers.empty()) return;
-  for (const std::string& kernel : workers.front()->absent_kernels()) {
-    const auto lacks = [&](const auto* worker) { return std::ranges::count(worker->absent_kernels(), kernel) > 0; };
-    if (std::ranges::count(plan.stages, kernel, &Stage::kernel) == 0 || !std::ranges::all_of(workers, lacks)) continue;
-    throw InputError(
-        "the job needs {}, whose library no worker was built with; install micromamba, mamba or conda and run "
-        "scripts/build again",
-        kernel);
-  }
-}
-
-JobRegistry::JobRegistry(JobTable& table, ResultStore& store, Scheduler& scheduler, Planner planner,
-                         EngineVersion engine, Log log)
-    : table_(table),
-      scheduler_(scheduler),
-      planner_(std::move(planner)),
-      engine_(std::move(engine)),
-      log_(std::move(log)),
-      pins_(scheduler.pins(), store) {
+JobRegistry::JobRegistry(JobTable& table, ResultStore& store, Scheduler& scheduler, RegistryOptions options)
+    : table_(table), scheduler_(scheduler), options_(std::move(options)), pins_(scheduler.pins(), store) {
   for (v1::JobStatus& status : table_.statuses()) {
+    if (status.owner().empty()) complete_record(status);
     statuses_[status.id()] = status;
+    record_bytes_[status.owner()] += record_bytes(status);
+    if (status.unannounced()) unannounced_.insert(status.id());
     if (awaits_fetch(status)) pins_.pin_outcome(status, table_.outcome(status.id()));
     if (!has_ended(status.state())) resume(std::move(status));
   }
@@ -91,7 +56,7 @@ JobRegistry::JobRegistry(JobTable& table, ResultStore& store, Scheduler& schedul
 
 JobRegistry::Planned JobRegistry::plan(const v1::JobSpec& spec) const {
   check_spec(spec);
-  const bool is_same_engine = spec.engine() == engine_.whole;
+  const bool is_same_engine = spec.engine() == options_.engine.whole;
   // A program that gives no protocol is known by its engine alone.
   if (spec.protocol() != 0 || !is_same_engine) ProtocolRange().admit(spec.protocol());
   const Value settings = Value::parse(spec.settings());
@@ -104,28 +69,57 @@ JobRegistry::Planned JobRegistry::plan(const v1::JobSpec& spec) const {
   }
 }
 
-JobId JobRegistry::add(const v1::JobSpec& spec, Planned planned) {
+JobId JobRegistry::add(const Caller& caller, const v1::JobSpec& spec, Planned planned) {
   if (const std::optional<JobId> known = table_.find(spec.key())) return *known;
   std::vector<const v1::WorkerProfile*> workers;
   for (const auto& [id, worker] : scheduler_.workers()) workers.push_back(&worker.profile);
   require_kernels(planned.graph.plan(), workers);
-  int64_t tasks = planned.graph.size();
-  for (const auto& [id, job] : scheduler_.jobs()) tasks += job.graph.size();
+  for (const JobId before : spec.after()) {
+    if (!statuses_.contains(before)) throw InputError("--after: there is no job {}", before);
+  }
+  check_room(caller, caller.name, spec, planned.graph);
+  v1::JobStatus status;
+  describe_spec(spec, describe_outputs(planned.graph.plan()), status);
+  status.set_owner(caller.name);
+  status.set_kind(planned.kind);
+  status.set_priority(spec.priority());
+  status.set_submitted(std::time(nullptr));
+  status.set_engine(options_.engine.whole);
+  status.set_id(table_.add(spec, status));
+  statuses_[status.id()] = status;
+  record_bytes_[status.owner()] += record_bytes(status);
+  options_.log.info(
+      "job submitted",
+      {{"job", status.id()}, {"name", status.name()}, {"tasks", planned.graph.size()}, {"by", caller.name}});
+  start(status, spec, std::move(planned.graph));
+  return status.id();
+}
+
+void JobRegistry::check_room(const Caller& caller, const std::string& owner, const v1::JobSpec& spec,
+                             const TaskGraph& graph) const {
+  int64_t tasks = graph.size();
+  int64_t own_tasks = graph.size();
+  size_t own_jobs = 0;
+  int64_t own_bytes = record_bytes_.contains(owner) ? record_bytes_.at(owner) : 0;
+  for (const auto& [id, job] : scheduler_.jobs()) {
+    tasks += job.graph.size();
+    if (job.terms.owner != owner) continue;
+    ++own_jobs;
+    own_tasks += job.graph.size();
+    own_bytes += job.terms.plan_bytes;
+  }
   if (tasks > limits::kLiveTasks || scheduler_.jobs().size() >= limits::kLiveJobs) {
     throw Error("the farm is full: it takes at most {} unfinished jobs, with {} tasks", limits::kLiveJobs,
                 limits::kLiveTasks);
   }
-  v1::JobStatus status;
-  status.set_name(printable_line(spec.name()));
-  status.set_kind(planned.kind);
-  status.set_priority(spec.priority());
-  status.set_submitted(std::time(nullptr));
-  status.set_engine(engine_.whole);
-  status.set_id(table_.add(spec, status));
-  statuses_[status.id()] = status;
-  log_.info("job submitted", {{"job", status.id()}, {"name", status.name()}, {"tasks", planned.graph.size()}});
-  start(status, std::move(planned.graph), spec.exact());
-  return status.id();
+  const int parts = caller.role == Role::kAdmin ? 1 : kArtistsInFarm;
+  // One job is let in whatever its size, since it has been planned already.
+  if (own_jobs > 0) own_bytes += plan_bytes(spec, graph);
+  if (own_tasks > limits::kLiveTasks / parts || own_jobs >= limits::kLiveJobs / parts ||
+      own_bytes > options_.memory / 2 / parts) {
+    throw Error("{}'s jobs take as much of the coordinator as one person's may; let some finish, or remove some",
+                owner);
+  }
 }
 
 v1::JobStatus JobRegistry::status(JobId id) const {
@@ -134,22 +128,35 @@ v1::JobStatus JobRegistry::status(JobId id) const {
   v1::JobStatus status = stored->second;
   status.set_partly_fetched(!status.delivered().empty());
   status.clear_delivered();
+  status.clear_left_out();
+  status.clear_revision();
   const auto live = scheduler_.jobs().find(id);
   if (live == scheduler_.jobs().end()) return status;
   const ScheduledJob& job = live->second;
-  job.tally.describe(status);
-  status.set_note(scheduler_.obstacle(job));
+  describe_progress(job, status);
+  status.set_note(obstacle(job));
   status.set_state(state_of(status));
+  if (status.state() != v1::JOB_STATE_RUNNING || !scheduler_.is_moving(job)) status.clear_seconds_left();
   return status;
 }
 
 v1::JobState JobRegistry::state_of(const v1::JobStatus& stored) const {
   if (stored.state() != v1::JOB_STATE_QUEUED) return stored.state();
   const auto live = scheduler_.jobs().find(stored.id());
-  if (live == scheduler_.jobs().end()) return stored.state();
-  const ScheduledJob& job = live->second;
-  const bool has_begun = !job.holders.empty() || !job.committing.empty() || job.tally.has_run();
-  return has_begun ? v1::JOB_STATE_RUNNING : v1::JOB_STATE_QUEUED;
+  if (live == scheduler_.jobs().end() || !live->second.has_begun()) return stored.state();
+  return obstacle(live->second).empty() ? v1::JOB_STATE_RUNNING : v1::JOB_STATE_WAITING;
+}
+
+std::string JobRegistry::obstacle(const ScheduledJob& job) const {
+  if (std::string trouble = options_.store_trouble(); !trouble.empty()) return trouble;
+  if (job.terms.after.empty()) return scheduler_.obstacle(job);
+  for (const JobId id : job.terms.after) {
+    const v1::JobState state = statuses_.at(id).state();
+    if (!has_ended(state)) continue;
+    return fmt::format("waiting for job {0}, which {1}: `kiln retry {0}` starts it again", id,
+                       state == v1::JOB_STATE_FAILED ? "failed" : "was cancelled");
+  }
+  return fmt::format("waiting for job {} to finish", *job.terms.after.begin());
 }
 
 v1::JobOutline JobRegistry::outline(JobId id) {
@@ -168,12 +175,15 @@ v1::TileSheet JobRegistry::sheet(JobId id, int stage) {
   return kept ? *std::move(kept) : make_sheet(table_.outcome(id), stage);
 }
 
-void JobRegistry::control(const v1::ControlRequest& request) {
+void JobRegistry::control(const Caller& caller, const v1::ControlRequest& request) {
   using Request = v1::ControlRequest;
   const JobId id = request.job();
   const Request::Action action = request.action();
   const v1::JobState state = status(id).state();
   v1::JobStatus stored = statuses_.at(id);
+  if (!caller.may_manage(stored.owner())) {
+    throw Forbidden("job {0} is {1}'s, and only {1} or an admin may change it", id, stored.owner());
+  }
   const auto require = [&](bool allowed, const char* change) {
     if (allowed) return;
     throw Error("job {} {} {}, so it cannot be {}", id, state == v1::JOB_STATE_FAILED ? "has" : "is", state_name(state),
@@ -194,16 +204,11 @@ void JobRegistry::control(const v1::ControlRequest& request) {
       return;
     case Request::ACTION_RETRY:
       require(state != v1::JOB_STATE_DONE, "retried");
-      if (has_ended(state)) restart(id);
+      require(has_ended(state) || request.frames().empty(), "retried in part until it has ended");
+      if (has_ended(state)) retry(caller, request);
       return;
     case Request::ACTION_REMOVE:
-      table_.remove(id);
-      statuses_.erase(id);
-      failed_blobs_.reset();
-      incomplete_.erase(id);
-      pins_.release(id);
-      log_.info("job removed", {{"job", id}});
-      scheduler_.remove_job(id);
+      remove(id);
       return;
     case Request::ACTION_SET_PRIORITY:
       check_priority(request.priority());
@@ -228,27 +233,29 @@ void JobRegistry::control(const v1::ControlRequest& request) {
   }
 }
 
-v1::JobPage JobRegistry::page(JobId after) const {
-  v1::JobPage page;
-  auto entry = statuses_.upper_bound(after);
-  for (; entry != statuses_.end() && page.jobs_size() < limits::kPageEntries; ++entry) {
-    *page.add_jobs() = status(entry->first);
-  }
-  return page;
-}
-
 std::vector<JobId> JobRegistry::settle() {
   std::vector<JobId> ended;
   for (const auto& [id, job] : scheduler_.jobs()) {
-    if (job.terms.exact && job.terms.cpu_class != statuses_.at(id).cpu_class()) {
-      v1::JobStatus pinned = statuses_.at(id);
-      pinned.set_cpu_class(job.terms.cpu_class);
-      save(pinned);
+    const bool has_started = job.has_begun() && statuses_.at(id).started() == 0;
+    if (has_started || (job.terms.exact && job.terms.cpu_class != statuses_.at(id).cpu_class())) {
+      v1::JobStatus changed = statuses_.at(id);
+      changed.set_cpu_class(job.terms.cpu_class);
+      if (has_started) changed.set_started(std::time(nullptr));
+      save(changed);
     }
     if (job.ended() && ended.size() < kEndingsAtOnce) ended.push_back(id);
   }
-  for (const JobId id : ended) end(id, scheduler_.jobs().at(id).failure ? v1::JOB_STATE_FAILED : v1::JOB_STATE_DONE);
+  for (const JobId id : ended) end(id, state_at_end(scheduler_.jobs().at(id)));
   return ended;
+}
+
+void JobRegistry::mark_announced(const v1::JobStatus& announced) {
+  if (!unannounced_.contains(announced.id())) return;
+  v1::JobStatus stored = statuses_.at(announced.id());
+  if (stored.starts() != announced.starts()) return;
+  stored.clear_unannounced();
+  save(stored);
+  unannounced_.erase(announced.id());
 }
 
 bool JobRegistry::is_of_failed_job(const Hash& blob) {
@@ -268,7 +275,19 @@ TaskGraph JobRegistry::make_graph(const v1::JobSpec& spec, const Value& settings
   if (spec.protocol() > kProtocol) {
     throw Error("it was submitted with protocol {}; upgrade the coordinator and its workers", spec.protocol());
   }
-  return {planner_(settings, spec.tile()), engine_};
+  return {options_.planner(settings, spec.tile()), options_.engine};
+}
+
+void JobRegistry::complete_record(v1::JobStatus& status) {
+  const v1::JobOutcome outcome = table_.outcome(status.id());
+  describe_spec(table_.spec(status.id()), outcome.outputs(), status);
+  status.set_owner(Caller::of_farm().name);
+  if (status.state() == v1::JOB_STATE_DONE) status.set_frames_done(status.frame_count());
+  for (const v1::JobOutline outline = table_.outline(status.id()).value_or(v1::JobOutline());
+       const v1::StageSummary& stage : outline.stages()) {
+    status.set_core_seconds(status.core_seconds() + stage.seconds());
+  }
+  if (has_ended(status.state())) table_.update(status);
 }
 
 void JobRegistry::resume(v1::JobStatus status) {
@@ -276,66 +295,127 @@ void JobRegistry::resume(v1::JobStatus status) {
     const v1::JobSpec spec = table_.spec(status.id());
     TaskGraph graph = make_graph(spec, Value::parse(spec.settings()));
     take_over(status);
+    const std::vector<int> frames = frames_of(describe_outputs(graph.plan()));
+    status.set_frames(describe_frames(frames));
+    status.set_frame_count(static_cast<int>(frames.size()));
     statuses_[status.id()] = status;
-    start(status, std::move(graph), spec.exact());
-    log_.info("job resumed", {{"job", status.id()}});
+    start(status, spec, std::move(graph));
+    options_.log.info("job resumed", {{"job", status.id()}});
   } catch (const Error& error) {
     // Left as it is in the table, so that the Kiln that took the job can still finish it.
     status.set_state(v1::JOB_STATE_FAILED);
     status.set_note(printable(fmt::format("this coordinator cannot plan the job: {}", error.what())));
-    log_.warn("job not resumed", {{"job", status.id()}, {"reason", status.note()}});
+    options_.log.warn("job not resumed", {{"job", status.id()}, {"reason", status.note()}});
     statuses_[status.id()] = std::move(status);
   }
 }
 
-void JobRegistry::restart(JobId id) {
+void JobRegistry::retry(const Caller& caller, const v1::ControlRequest& request) {
+  const JobId id = request.job();
+  std::vector<int> left_out;
+  if (!request.frames().empty()) {
+    const v1::JobOutcome outcome = table_.outcome(id);
+    const v1::JobStatus& stored = statuses_.at(id);
+    // For its check that the job has some of them.
+    stages_apart_from(stored, outcome.outputs(), as_span(request.frames()));
+    const std::set<int> wanted(request.frames().begin(), request.frames().end());
+    left_out = frames_of(unfinished_outputs(outcome, as_span(stored.delivered())));
+    std::erase_if(left_out, [&](int frame) { return wanted.contains(frame); });
+  }
+  restart(caller, id, left_out);
+}
+
+// The jobs that waited for it could never start. A retry starts them without it.
+void JobRegistry::remove(JobId id) {
+  std::vector<JobId> waiting;
+  for (const auto& [other, job] : scheduler_.jobs()) {
+    if (job.terms.after.contains(id)) waiting.push_back(other);
+  }
+  for (const JobId other : waiting)
+    end(other, v1::JOB_STATE_CANCELLED, fmt::format("job {}, which it waited for, was removed", id));
+  table_.remove(id);
+  record_bytes_[statuses_.at(id).owner()] -= record_bytes(statuses_.at(id));
+  statuses_.erase(id);
+  unannounced_.erase(id);
+  failed_blobs_.reset();
+  incomplete_.erase(id);
+  pins_.release(id);
+  scheduler_.remove_job(id);
+}
+
+void JobRegistry::restart(const Caller& caller, JobId id, std::span<const int> left_out) {
   const v1::JobSpec spec = table_.spec(id);
   TaskGraph graph = make_graph(spec, Value::parse(spec.settings()));
   v1::JobStatus status = statuses_.at(id);
+  check_room(caller, status.owner(), spec, graph);
+  status.set_remaking(status.state() == v1::JOB_STATE_DONE);
+  if (!status.remaking()) status.clear_ended();
+  status.mutable_left_out()->Assign(left_out.begin(), left_out.end());
   status.set_state(v1::JOB_STATE_QUEUED);
   status.set_starts(status.starts() + 1);
   status.clear_note();
   status.clear_bad_input();
+  status.clear_unannounced();
   take_over(status);
   if (status.fetched()) {
     for (const PlanOutput& output : graph.plan().outputs) status.add_delivered(output.stage);
   }
   status.clear_fetched();
   save(status);
+  unannounced_.erase(id);
   incomplete_.erase(id);
   failed_blobs_.reset();
-  start(status, std::move(graph), spec.exact());
-  log_.info("job started again", {{"job", id}});
+  start(status, spec, std::move(graph));
+  options_.log.info("job started again", {{"job", id}});
 }
 
 // Another engine may give other tiles, and may number the stages differently.
 void JobRegistry::take_over(v1::JobStatus& status) const {
-  if (status.engine() != engine_.whole) status.clear_delivered();
-  status.set_engine(engine_.whole);
+  if (status.engine() != options_.engine.whole) status.clear_delivered();
+  status.set_engine(options_.engine.whole);
 }
 
-void JobRegistry::start(const v1::JobStatus& status, TaskGraph graph, bool exact) {
+void JobRegistry::start(const v1::JobStatus& status, const v1::JobSpec& spec, TaskGraph graph) {
   pins_.pin_inputs(status.id(), graph.input_blobs());
   JobTerms terms{.priority = status.priority(),
                  .paused = status.state() == v1::JOB_STATE_PAUSED,
-                 .exact = exact,
+                 .exact = spec.exact(),
                  .cpu_class = status.cpu_class(),
-                 .memory = memory_need(graph, scheduler_.pins().inputs)};
+                 .memory = memory_need(graph, scheduler_.pins().inputs),
+                 .owner = status.owner(),
+                 .needs = {status.needs().begin(), status.needs().end()},
+                 .left_out = {status.left_out().begin(), status.left_out().end()},
+                 .plan_bytes = plan_bytes(spec, graph)};
+  for (const JobId id : status.after()) {
+    const auto before = statuses_.find(id);
+    if (before != statuses_.end() && before->second.state() != v1::JOB_STATE_DONE && !before->second.remaking())
+      terms.after.insert(id);
+  }
   for (const Hash& blob : graph.input_blobs()) terms.input_bytes += scheduler_.pins().inputs.size_of(blob);
   scheduler_.add_job(status.id(), std::move(graph), std::move(terms));
   scheduler_.acknowledge(status.id(), 0, as_span(status.delivered()), 0);
 }
 
-void JobRegistry::end(JobId id, v1::JobState state) {
+void JobRegistry::end(JobId id, v1::JobState state, std::string note) {
   const ScheduledJob& job = scheduler_.jobs().at(id);
   v1::JobStatus status = statuses_.at(id);
-  job.tally.describe(status);
+  describe_progress(job, status);
+  std::vector<int> failed = failed_frames_of(job);
+  if (!job.terms.left_out.empty()) {
+    std::ranges::set_intersection(table_.outcome(id).failed_frames(), job.terms.left_out, std::back_inserter(failed));
+    std::ranges::sort(failed);
+    if (job.ended() && !failed.empty()) state = v1::JOB_STATE_FAILED;
+  }
+  status.set_failed_frames(describe_frames(failed));
   status.set_state(state);
   status.clear_seconds_left();
-  if (job.failure) {
-    status.set_note(job.failure->reason);
-    status.set_bad_input(job.failure->bad_input);
-  }
+  if (note.empty() && job.ended()) note = describe_ending(job, failed);
+  status.set_note(std::move(note));
+  status.set_bad_input(job.first_failure() != nullptr && job.first_failure()->bad_input);
+  if (!status.remaking()) status.set_ended(std::time(nullptr));
+  if (status.started() == 0 && job.ended()) status.set_started(status.ended());
+  status.set_unannounced(options_.announces && job.ended() && !status.remaking());
+  status.clear_remaking();
   // What an attached client still lacks is kept for it, even if another has had it.
   const auto is_delivered = [&](int stage) { return !job.demand.needs(stage); };
   status.clear_delivered();
@@ -346,21 +426,24 @@ void JobRegistry::end(JobId id, v1::JobState state) {
   status.set_fetched(state == v1::JOB_STATE_DONE && std::ranges::all_of(outputs, is_delivered, &PlanOutput::stage));
   if (status.fetched()) status.clear_delivered();
   const JobViews views(job);
-  const v1::JobOutcome outcome = make_outcome(job);
+  v1::JobOutcome outcome = make_outcome(job);
+  outcome.mutable_failed_frames()->Assign(failed.begin(), failed.end());
   table_.end(status, outcome, &views);
   statuses_[id] = status;
+  if (status.unannounced()) unannounced_.insert(id);
   if (awaits_fetch(status)) {
     pins_.pin_outcome(status, outcome);
   } else {
     pins_.release(id);
   }
   scheduler_.remove_job(id);
+  if (state == v1::JOB_STATE_DONE) scheduler_.note_done(id);
   if (state == v1::JOB_STATE_FAILED) {
     failed_blobs_.reset();
-    log_.warn("job failed", {{"job", id}, {"reason", status.note()}});
+    options_.log.warn("job failed", {{"job", id}, {"reason", status.note()}});
   } else {
-    log_.info(fmt::format("job {}", state_name(state)),
-              {{"job", id}, {"ran", status.ran()}, {"cached", status.cached()}});
+    options_.log.info(fmt::format("job {}", state_name(state)),
+                      {{"job", id}, {"ran", status.ran()}, {"cached", status.cached()}});
   }
 }
 

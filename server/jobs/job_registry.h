@@ -2,7 +2,9 @@
 
 #include <unordered_set>
 
+#include "server/caller.h"
 #include "server/jobs/job_pins.h"
+#include "server/jobs/job_spec.h"
 #include "server/jobs/job_table.h"
 #include "server/scheduler/scheduler.h"
 #include "wire/log.h"
@@ -12,8 +14,17 @@ namespace kiln {
 // Turns a job's settings and tile size into its plan. Throws InputError.
 using Planner = std::function<Plan(const Value& settings, int tile)>;
 
-// Throws InputError if the plan has a kernel that every one of these workers was built without.
-void require_kernels(const Plan& plan, const std::vector<const v1::WorkerProfile*>& workers);
+struct RegistryOptions {
+  Planner planner;
+  EngineVersion engine;
+  Log log;
+  // The coordinator's, of which no one's jobs may take more than a share.
+  int64_t memory = INT64_MAX;
+  // Whether a job that ends waits to be announced.
+  bool announces = false;
+  // Says why the store cannot be written, if it cannot.
+  std::function<std::string()> store_trouble;
+};
 
 // How much of a job a watcher has seen.
 struct WatchCursor {
@@ -21,6 +32,8 @@ struct WatchCursor {
   int tiles = 0;
   // Set if the watcher takes the tiles of a job that has not ended.
   FetcherId fetcher = 0;
+  // The output stages of the frames that it did not ask for, in rising order.
+  std::vector<int> unwanted;
   // Set with the last update.
   bool ended = false;
 };
@@ -30,8 +43,7 @@ struct WatchCursor {
 class JobRegistry {
  public:
   // Resumes the table's unfinished jobs.
-  JobRegistry(JobTable& table, ResultStore& store, Scheduler& scheduler, Planner planner, EngineVersion engine,
-              Log log);
+  JobRegistry(JobTable& table, ResultStore& store, Scheduler& scheduler, RegistryOptions options);
 
   struct Planned {
     TaskGraph graph;
@@ -39,37 +51,52 @@ class JobRegistry {
   };
   // Checks and plans a submission. It alone is safe to call while another thread uses this object.
   Planned plan(const v1::JobSpec& spec) const;
-  JobId add(const v1::JobSpec& spec, Planned planned);
+  JobId add(const Caller& caller, const v1::JobSpec& spec, Planned planned);
 
   // These throw InputError if there is no such job.
   v1::JobStatus status(JobId id) const;
-  v1::JobUpdate update(const v1::WatchRequest& request, WatchCursor& cursor);
-  void control(const v1::ControlRequest& request);
+  v1::JobUpdate update(const Caller& caller, const v1::WatchRequest& request, WatchCursor& cursor);
+  void control(const Caller& caller, const v1::ControlRequest& request);
   v1::JobOutline outline(JobId id);
   v1::TileSheet sheet(JobId id, int stage);
 
   // As status() gives it, at far less cost.
   v1::JobState state_of(const v1::JobStatus& stored) const;
-  v1::JobPage page(JobId after) const;
   // If this blob is an output tile of a job that is done, the job runs again for the next client that fetches it.
   void note_loss(JobId id, const Hash& lost);
   // Records some of the jobs that have ended, and returns them.
   std::vector<JobId> settle();
   // Whether it is an input or a finished tile of a failed job, and so worth keeping for a retry.
   bool is_of_failed_job(const Hash& blob);
+  // Jobs that have ended, oldest first, until they are marked. The second does nothing if the job has started since.
+  const std::set<JobId>& unannounced() const { return unannounced_; }
+  void mark_announced(const v1::JobStatus& announced);
   const std::map<JobId, v1::JobStatus>& stored_statuses() const { return statuses_; }
 
  private:
   TaskGraph make_graph(const v1::JobSpec& spec, const Value& settings) const;
+  // Throws Error if the job would give its owner, or the farm, more than it may have.
+  void check_room(const Caller& caller, const std::string& owner, const v1::JobSpec& spec,
+                  const TaskGraph& graph) const;
+  // Empty unless something keeps the job from running.
+  std::string obstacle(const ScheduledJob& job) const;
+  // Fills in what the records of Kiln 0.2.0 lack.
+  void complete_record(v1::JobStatus& status);
   void resume(v1::JobStatus status);
-  void restart(JobId id);
-  void start(const v1::JobStatus& status, TaskGraph graph, bool exact);
+  void retry(const Caller& caller, const v1::ControlRequest& request);
+  void restart(const Caller& caller, JobId id, std::span<const int> left_out = {});
+  void remove(JobId id);
+  void start(const v1::JobStatus& status, const v1::JobSpec& spec, TaskGraph graph);
   void take_over(v1::JobStatus& status) const;
-  void end(JobId id, v1::JobState state);
+  void end(JobId id, v1::JobState state, std::string note = {});
   void save(const v1::JobStatus& status);
 
   // job_fetching.cpp
-  void attach(const v1::WatchRequest& request, WatchCursor& cursor);
+  void attach(const Caller& caller, const v1::WatchRequest& request, WatchCursor& cursor);
+  google::protobuf::RepeatedPtrField<v1::Output> outputs_of(JobId id);
+  void update_live(const ScheduledJob& job, const v1::WatchRequest& request, WatchCursor& cursor,
+                   v1::JobUpdate& update);
+  void update_ended(const v1::WatchRequest& request, WatchCursor& cursor, v1::JobUpdate& update);
   // Fills in the status, the spec and the outputs.
   void introduce(JobId id, v1::JobUpdate& update);
   void acknowledge(JobId id, const v1::Acknowledgement& news);
@@ -77,13 +104,14 @@ class JobRegistry {
 
   JobTable& table_;
   Scheduler& scheduler_;
-  Planner planner_;
-  EngineVersion engine_;
-  Log log_;
+  RegistryOptions options_;
   JobPins pins_;
   std::map<JobId, v1::JobStatus> statuses_;
-  // Jobs that are done, and have been found to lack a tile.
+  // By owner, what those take.
+  std::map<std::string, int64_t> record_bytes_;
+  // Jobs that have ended, and have been found to lack a tile.
   std::set<JobId> incomplete_;
+  std::set<JobId> unannounced_;
   // Empty until it is next needed.
   std::optional<std::unordered_set<Hash>> failed_blobs_;
 };

@@ -54,6 +54,8 @@ void add_to_summaries(v1::JobOutline& outline, std::map<std::string, int>& place
 
 void describe_view(const ScheduledJob& job, std::optional<int> heights, v1::View& view) {
   const Plan& plan = job.graph.plan();
+  if (const auto failed = job.failed_frames.find(static_cast<int>(view.frame())); failed != job.failed_frames.end())
+    view.set_failure(job.partial_failures[failed->second].reason);
   view.set_draft_is_heights(heights.has_value());
   view.set_draft_stage(heights ? *heights : traced_stage(plan, view.final_stage()));
   for (const int stage : std::set{view.draft_stage(), view.final_stage()}) {
@@ -94,7 +96,8 @@ v1::JobOutline make_outline(const ScheduledJob& job) {
     summary.set_seconds(tally.stored_seconds);
     add_to_summaries(outline, places, summary);
   }
-  if (job.failure) describe_failure(job.graph, job.failure->task, *outline.mutable_failed_tile());
+  if (const auto* failure = job.first_failure())
+    describe_failure(job.graph, failure->task, *outline.mutable_failed_tile());
   return outline;
 }
 

@@ -1,27 +1,24 @@
 #pragma once
 
-#include <string>
-
 #include "proto/dashboard.pb.h"
 #include "server/jobs/job_registry.h"
+#include "server/workers/worker_sessions.h"
 
 // Pages of jobs and workers, for people to look through.
 namespace kiln {
 
 struct ListQuery {
-  // Part of a name, in either case, or a whole id.
-  std::string text;
-  // A state's name, or empty for all.
-  std::string state;
+  // Workers are matched by its text alone.
+  v1::JobFilter filter;
   int offset = 0;
   int count = 0;
 };
 
-v1::JobList search_jobs(const JobRegistry& registry, const Scheduler& scheduler, const ListQuery& query);
-v1::WorkerList search_workers(const JobRegistry& registry, const Scheduler& scheduler, const ListQuery& query);
+v1::JobList search_jobs(const JobRegistry& registry, const ListQuery& query);
+v1::JobPage job_page(const JobRegistry& registry, const v1::PageRequest& request);
 
-// Throws InputError if there is no such worker.
-v1::WorkerStatus worker_status(const Scheduler& scheduler, WorkerId id);
-v1::WorkerPage worker_page(const Scheduler& scheduler, WorkerId after);
+v1::WorkerList search_workers(const JobRegistry& registry, const Scheduler& scheduler, const WorkerSessions& sessions,
+                              const ListQuery& query);
+v1::WorkerPage worker_page(const Scheduler& scheduler, const WorkerSessions& sessions, const v1::PageRequest& request);
 
 }  // namespace kiln

@@ -14,11 +14,11 @@ namespace kiln {
 namespace {
 
 constexpr size_t kTokenBytes = 32;
-constexpr std::array kRoles{Role::kClient, Role::kWorker};
+constexpr std::array kRoles{Role::kAdmin, Role::kWorker};
 constexpr std::string_view kCertificateStart = "-----BEGIN CERTIFICATE-----";
 
-std::string role_name(Role role) { return role == Role::kClient ? "client" : "worker"; }
-std::filesystem::path token_file(const Home& home, Role role) { return home.server() / (role_name(role) + ".token"); }
+std::string file_stem(Role role) { return role == Role::kAdmin ? "client" : "worker"; }
+std::filesystem::path token_file(const Home& home, Role role) { return home.server() / (file_stem(role) + ".token"); }
 
 void renew_token(const Home& home, Role role) {
   write_private_file(token_file(home, role), random_hex(kTokenBytes), Durability::kSurvivesPowerLoss);
@@ -26,7 +26,7 @@ void renew_token(const Home& home, Role role) {
 
 }  // namespace
 
-Identity::Identity(Home home) : home_(std::move(home)) {
+Identity::Identity(Home home) : home_(std::move(home)), users_(home_.server() / "users.json") {
   const std::filesystem::path file = home_.server() / "identity.pem";
   ensure_certificate(file);
   const std::string pem = read_if_present(file).value_or("");
@@ -44,7 +44,15 @@ std::string Identity::token(Role role) const {
   return text.size() == 2 * kTokenBytes ? text : "";
 }
 
-bool Identity::is_token_of(Role role, std::string_view offered) const { return is_secret(offered, token(role)); }
+Caller Identity::identify(std::string_view offered) const {
+  std::optional<Caller> caller = users_.holder_of(Hash::of(offered));
+  for (const Role role : {Role::kWorker, Role::kAdmin}) {
+    if (!caller && is_secret(offered, token(role))) caller = Caller::of_farm(role);
+  }
+  if (!caller) throw AccessDenied("the coordinator does not accept this token; get its current join file");
+  caller->token = offered;
+  return *caller;
+}
 
 bool is_secret(std::string_view offered, std::string_view secret) {
   return !secret.empty() && offered.size() == secret.size() &&
@@ -57,7 +65,7 @@ void Identity::write_join_files(const std::string& address) const {
   create_private_folder(home_.join(), Durability::kSurvivesPowerLoss);
   for (const Role role : kRoles) {
     const JoinFile join{address, token(role), certificate_};
-    join.write(home_.join() / (role_name(role) + ".json"));
+    join.write(home_.join() / (file_stem(role) + ".json"));
   }
 }
 

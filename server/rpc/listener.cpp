@@ -140,11 +140,18 @@ void Listener::stop() {
   if (thread_.joinable()) thread_.join();
 }
 
-void Listener::trust(const Address& peer) {
+void Listener::trust(const Address& peer, const std::string& holder, size_t most) {
   const std::scoped_lock lock(mutex_);
   const auto host = strangers_.find(peer.host);
   if (host == strangers_.end()) return;
-  stranger_count_ -= std::erase_if(host->second, [&](const Stranger& stranger) { return stranger.port == peer.port; });
+  const auto is_peer = [&](const Stranger& stranger) { return stranger.port == peer.port; };
+  const auto newest = std::find_if(host->second.rbegin(), host->second.rend(), is_peer);
+  if (newest == host->second.rend()) return;
+  std::vector<Stranger>& trusted = trusted_[holder];
+  if (trusted.size() >= most) std::erase_if(trusted, [](const Stranger& known) { return !known.is_open(); });
+  if (trusted.size() >= most) return;
+  trusted.push_back(*newest);
+  stranger_count_ -= std::erase_if(host->second, is_peer);
   if (host->second.empty()) strangers_.erase(host);
 }
 

@@ -17,6 +17,7 @@ namespace kiln {
 // that has the most, so there is always room for the next caller.
 class Listener {
  public:
+  static constexpr size_t kMostTrusted = 4096;
   // It is given a socket that does not block, and must close it when it ends.
   using Serve = std::function<void(int socket)>;
 
@@ -31,7 +32,8 @@ class Listener {
   // `serve` is called from one thread, until stop() returns.
   void start(Serve serve);
   void stop();
-  void trust(const Address& peer);
+  // The connection stays a stranger if its holder already has the most that it may.
+  void trust(const Address& peer, const std::string& holder = "", size_t most = kMostTrusted);
 
  private:
   struct Stranger {
@@ -54,6 +56,8 @@ class Listener {
   std::map<std::string, std::deque<Stranger>> strangers_;
   size_t stranger_count_ = 0;
   std::deque<Stranger> closing_;
+  // By holder. Some have closed since.
+  std::map<std::string, std::vector<Stranger>> trusted_;
   std::jthread thread_;
 };
 

@@ -19,6 +19,8 @@ namespace kiln {
 namespace {
 
 constexpr int kMostThreads = 2048;
+// For messages that are still arriving. Past this gRPC slows its callers, and then ends their calls.
+constexpr size_t kMostBufferBytes = size_t{1} << 30;
 constexpr int kPingEveryMilliseconds = 30'000;
 // Joiners ping every ten seconds, and a server hangs up on pings that come sooner than this.
 constexpr int kSoonestPingMilliseconds = 5'000;
@@ -35,11 +37,11 @@ std::unique_ptr<Listener> listen_on(const Address& address) {
 }  // namespace
 
 struct RpcServer::State {
-  State(Coordinator& served, Dashboard* dashboard, const Identity* identity, std::unique_ptr<Listener> port)
+  State(Coordinator& served, Dashboard* dashboard, Identity* identity, std::unique_ptr<Listener> port)
       : coordinator(served),
         listener(std::move(port)),
-        gate(identity, listener.get()),
-        service(served, dashboard, gate) {
+        gate(identity, listener.get(), served.log()),
+        service(served, dashboard, identity, gate) {
     builder.RegisterService(&service);
     builder.SetMaxReceiveMessageSize(limits::kMessageBytes);
     builder.SetSyncServerOption(grpc::ServerBuilder::MAX_POLLERS, kMostIdleThreads);
@@ -73,7 +75,7 @@ struct RpcServer::State {
   std::optional<WatchStreams> watches;
 };
 
-RpcServer::RpcServer(Coordinator& coordinator, Dashboard& dashboard, const Identity& identity, const Address& address)
+RpcServer::RpcServer(Coordinator& coordinator, Dashboard& dashboard, Identity& identity, const Address& address)
     : state_(std::make_unique<State>(coordinator, &dashboard, &identity, listen_on(address))) {
   grpc::SslServerCredentialsOptions tls;
   tls.pem_key_cert_pairs.push_back({identity.private_key(), identity.certificate()});
@@ -84,7 +86,10 @@ RpcServer::RpcServer(Coordinator& coordinator, Dashboard& dashboard, const Ident
   // gRPC's own listener takes any number of idle peers, and stops for good once they have used up the descriptors.
   state_->acceptor = builder.experimental().AddExternalConnectionAcceptor(
       grpc::ServerBuilder::experimental_type::ExternalConnectionType::FROM_FD, credentials);
-  builder.SetResourceQuota(grpc::ResourceQuota().SetMaxThreads(kMostThreads));
+  builder.SetResourceQuota(grpc::ResourceQuota().SetMaxThreads(kMostThreads).Resize(kMostBufferBytes));
+  std::vector<std::unique_ptr<grpc::experimental::ServerInterceptorFactoryInterface>> interceptors;
+  interceptors.push_back(state_->gate.call_watcher());
+  builder.experimental().SetInterceptorCreators(std::move(interceptors));
   builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_TIME_MS, kPingEveryMilliseconds);
   builder.AddChannelArgument(GRPC_ARG_HTTP2_MIN_RECV_PING_INTERVAL_WITHOUT_DATA_MS, kSoonestPingMilliseconds);
   if (!state_->start()) throw Error("cannot start the coordinator");

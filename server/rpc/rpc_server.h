@@ -18,7 +18,7 @@ class Dashboard;
 class RpcServer {
  public:
   // Over TLS, to those who have a token. Throws Error if the address is taken.
-  RpcServer(Coordinator& coordinator, Dashboard& dashboard, const Identity& identity, const Address& address);
+  RpcServer(Coordinator& coordinator, Dashboard& dashboard, Identity& identity, const Address& address);
   // To this process alone, through channel().
   explicit RpcServer(Coordinator& coordinator);
   ~RpcServer();

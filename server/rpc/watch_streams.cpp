@@ -60,7 +60,7 @@ class WatchStreams::Stream : public std::enable_shared_from_this<Stream> {
     send_update(true);
   }
 
-  // It passes the gate each time, so that a rotated token ends the stream.
+  // It passes the gate each time, so that a token that is withdrawn ends the stream.
   void send_update(bool /*alarm_rang*/) {
     {
       const std::scoped_lock lock(owner_.mutex_);
@@ -68,8 +68,14 @@ class WatchStreams::Stream : public std::enable_shared_from_this<Stream> {
       hurried_ = false;
     }
     v1::JobUpdate update;
-    const grpc::Status status =
-        owner_.gate_.guard(context_, {Role::kClient}, [&] { update = owner_.coordinator_.watch(request_, cursor_); });
+    const grpc::Status status = owner_.gate_.guard(context_, Gate::Audience::kPeople, [&](const Caller& caller) {
+      if (standing_.empty()) {
+        standing_ = {owner_.gate_.claim(caller, Quotas::Resource::kStreams),
+                     owner_.gate_.claim(caller, Quotas::Resource::kBytes, request_.SpaceUsedLong())};
+      }
+      update = owner_.coordinator_.watch(caller, request_, cursor_);
+      unsent_ = owner_.gate_.claim(caller, Quotas::Resource::kBytes, update.ByteSizeLong());
+    });
     job_has_ended_ = has_ended(update.status().state());
     if (!status.ok()) {
       writer_.Finish(status, then());
@@ -81,6 +87,7 @@ class WatchStreams::Stream : public std::enable_shared_from_this<Stream> {
   }
 
   void on_written(bool succeeded) {
+    unsent_.reset();
     if (!succeeded) return;
     std::unique_lock lock(owner_.mutex_);
     if (hurried_ || job_has_ended_) {
@@ -99,6 +106,8 @@ class WatchStreams::Stream : public std::enable_shared_from_this<Stream> {
   grpc::ServerAsyncWriter<v1::JobUpdate> writer_{&context_};
   v1::WatchRequest request_;
   WatchCursor cursor_;
+  std::vector<Quotas::Claim> standing_;
+  Quotas::Claim unsent_;
   bool open_ = false;
   bool job_has_ended_ = false;
   bool hurried_ = false;
@@ -106,7 +115,7 @@ class WatchStreams::Stream : public std::enable_shared_from_this<Stream> {
 };
 
 WatchStreams::WatchStreams(FarmService& service, grpc::ServerCompletionQueue& queue, Coordinator& coordinator,
-                           Gate gate)
+                           Gate& gate)
     : service_(service), coordinator_(coordinator), gate_(gate), loop_(queue) {
   coordinator_.set_end_listener([this](JobId job) { hurry(job); });
   accept();

@@ -12,7 +12,7 @@ namespace kiln {
 // once, then every so often, and at once when its job ends.
 class WatchStreams {
  public:
-  WatchStreams(FarmService& service, grpc::ServerCompletionQueue& queue, Coordinator& coordinator, Gate gate);
+  WatchStreams(FarmService& service, grpc::ServerCompletionQueue& queue, Coordinator& coordinator, Gate& gate);
   // Shut the server down first.
   ~WatchStreams();
   WatchStreams(const WatchStreams&) = delete;
@@ -26,7 +26,7 @@ class WatchStreams {
 
   FarmService& service_;
   Coordinator& coordinator_;
-  Gate gate_;
+  Gate& gate_;
   // How many are open without tiles, and with them.
   std::array<int, 2> counts_{};
   // Guards the next member, and each stream's alarm. The coordinator must not be called while it is held.

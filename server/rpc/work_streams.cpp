@@ -2,7 +2,7 @@
 
 #include <deque>
 
-#include "core/error.h"
+#include "core/farm_errors.h"
 
 namespace kiln {
 namespace {
@@ -40,7 +40,10 @@ class WorkStreams::Stream : public WorkerLink, public std::enable_shared_from_th
   void on_call(bool succeeded) {
     if (!succeeded) return;
     owner_.accept();
-    const grpc::Status status = owner_.gate_.admit(context_, {Role::kWorker});
+    const grpc::Status status = owner_.gate_.guard(context_, Gate::Audience::kWorkers, [&](const Caller& caller) {
+      caller_ = caller;
+      standing_ = owner_.gate_.claim(caller, Quotas::Resource::kStreams);
+    });
     if (!status.ok()) {
       refuse(status);
       return;
@@ -71,16 +74,23 @@ class WorkStreams::Stream : public WorkerLink, public std::enable_shared_from_th
     owner_.coordinator_.post({.stream = id_});
   }
 
-  void pass_on(std::shared_ptr<WorkerLink> link) {
-    owner_.coordinator_.post({id_, std::move(link), std::exchange(news_, {})});
+  // If too much news is waiting for the coordinator, the worker is cut off. It keeps its results, and comes back.
+  void pass_on(std::shared_ptr<WorkerLink> link) try {
+    // An empty message still takes this much.
+    constexpr size_t kEventBytes = 256;
+    Quotas::Claim bytes = owner_.gate_.claim(caller_, Quotas::Resource::kBytes, kEventBytes + news_.ByteSizeLong());
+    owner_.coordinator_.post({id_, std::move(link), std::exchange(news_, {}), std::move(bytes)});
     stream_.Read(&news_, then(&Stream::on_news));
+  } catch (const DiskFull&) {
+    close();
+    owner_.coordinator_.post({.stream = id_});
   }
 
   // The token may have been rotated.
   bool still_admitted() {
     if (Clock::now() < next_token_check_) return true;
     next_token_check_ = Clock::now() + kTokenCheckPeriod;
-    return owner_.gate_.admit(context_, {Role::kWorker}).ok();
+    return owner_.gate_.guard(context_, Gate::Audience::kWorkers, [](const Caller&) {}).ok();
   }
 
   // After a failure the outbox is left as it is, so that nothing more is written.
@@ -100,13 +110,15 @@ class WorkStreams::Stream : public WorkerLink, public std::enable_shared_from_th
   grpc::ServerContext context_;
   grpc::ServerAsyncReaderWriter<v1::Orders, v1::WorkerNews> stream_{&context_};
   v1::WorkerNews news_;
+  Caller caller_;
+  Quotas::Claim standing_;
   Clock::time_point next_token_check_;
   std::mutex mutex_;
   // The first is being written.
   std::deque<v1::Orders> outbox_;
 };
 
-WorkStreams::WorkStreams(FarmService& service, grpc::ServerCompletionQueue& queue, Coordinator& coordinator, Gate gate)
+WorkStreams::WorkStreams(FarmService& service, grpc::ServerCompletionQueue& queue, Coordinator& coordinator, Gate& gate)
     : service_(service), coordinator_(coordinator), gate_(gate), loop_(queue) {
   accept();
 }

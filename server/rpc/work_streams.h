@@ -9,7 +9,7 @@ namespace kiln {
 // down before destroying it.
 class WorkStreams {
  public:
-  WorkStreams(FarmService& service, grpc::ServerCompletionQueue& queue, Coordinator& coordinator, Gate gate);
+  WorkStreams(FarmService& service, grpc::ServerCompletionQueue& queue, Coordinator& coordinator, Gate& gate);
 
  private:
   class Stream;
@@ -18,7 +18,7 @@ class WorkStreams {
 
   FarmService& service_;
   Coordinator& coordinator_;
-  Gate gate_;
+  Gate& gate_;
   int64_t last_stream_ = 0;
   StreamLoop loop_;
 };

@@ -2,7 +2,8 @@
 
 namespace kiln {
 
-Demand::Demand(const TaskGraph& graph) : claims_(graph.plan().stages.size()), reading_(claims_.size()) {
+Demand::Demand(const TaskGraph& graph)
+    : claims_(graph.plan().stages.size()), reading_(claims_.size()), abandoned_(claims_.size()) {
   for (auto stage = static_cast<int>(claims_.size()) - 1; stage >= 0; --stage) {
     if (graph.is_output(stage) || claims_[stage] == 0) ++claims_[stage];
     reading_[stage] = !graph.is_complete(stage);
@@ -15,6 +16,12 @@ void Demand::claim(const TaskGraph& graph, int stage, int change) {
   const bool was_needed = needs(stage);
   claims_[stage] += change;
   if (needs(stage) == was_needed) return;
+  changes_.push_back(stage);
+  update(graph, stage);
+}
+
+void Demand::abandon(const TaskGraph& graph, int stage) {
+  abandoned_[stage] = true;
   changes_.push_back(stage);
   update(graph, stage);
 }

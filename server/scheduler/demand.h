@@ -14,7 +14,10 @@ class Demand {
   // Each output starts with one claim, as does any other stage that nothing reads.
   explicit Demand(const TaskGraph& graph);
 
-  bool needs(int stage) const { return claims_[stage] > 0; }
+  bool needs(int stage) const { return claims_[stage] > 0 && !abandoned_[stage]; }
+  bool is_abandoned(int stage) const { return abandoned_[stage]; }
+  // The stage is never needed again, whoever claims it.
+  void abandon(const TaskGraph& graph, int stage);
   void claim(const TaskGraph& graph, int stage, int change);
   // Call it after one of the stage's tasks is finished or undone.
   void update(const TaskGraph& graph, int stage);
@@ -25,6 +28,7 @@ class Demand {
   std::vector<int> claims_;
   // Whether a stage has a claim on each of its inputs.
   std::vector<bool> reading_;
+  std::vector<bool> abandoned_;
   std::vector<int> changes_;
 };
 

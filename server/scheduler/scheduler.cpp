@@ -11,7 +11,27 @@ constexpr size_t kScenesPerWorker = 3;
 }  // namespace
 
 void Scheduler::add_job(JobId id, TaskGraph graph, JobTerms terms) {
-  jobs_.emplace(id, ScheduledJob(id, std::move(graph), std::move(terms)));
+  ScheduledJob& job = jobs_.emplace(id, ScheduledJob(id, std::move(graph), std::move(terms))).first->second;
+  join_share(job);
+  abandon(job, job.frames.drop_frames(job.graph.plan(), job.terms.left_out).stages);
+}
+
+void Scheduler::set_priority(JobId id, int priority) {
+  ScheduledJob& job = jobs_.at(id);
+  job.terms.priority = priority;
+  join_share(job);
+}
+
+void Scheduler::note_done(JobId id) {
+  for (auto& [other, job] : jobs_) job.terms.after.erase(id);
+}
+
+void Scheduler::join_share(ScheduledJob& job) {
+  const std::pair key(job.terms.owner, job.terms.priority);
+  job.share = shares_[key].lock();
+  if (job.share) return;
+  std::erase_if(shares_, [](const auto& entry) { return entry.second.expired(); });
+  shares_[key] = job.share = std::make_shared<OwnerShare>();
 }
 
 void Scheduler::remove_job(JobId id) {
@@ -55,11 +75,13 @@ void Scheduler::adopt(WorkerId id, const Lease& lease) {
   orders_.push_back({Order::Kind::kRelease, id, lease});
 }
 
-void Scheduler::hear_from(WorkerId id, bool draining) {
+void Scheduler::hear_from(WorkerId id, bool draining, std::string away, std::string trouble) {
   const auto worker = workers_.find(id);
   if (worker == workers_.end()) return;
   worker->second.heard = now_;
   worker->second.draining |= draining;
+  worker->second.away = std::move(away);
+  worker->second.trouble = std::move(trouble);
 }
 
 void Scheduler::pulse(WorkerId id, const Lease& lease, int64_t checkpoints) {
@@ -120,7 +142,8 @@ void Scheduler::grant(WorkerEntry& worker, JobEntry& job, int task) {
   if (alone) granted.reserved_worker = 0;
   granted.queued.erase(task);
   granted.holders[task].push_back(worker.first);
-  granted.last_lease = ++grants_;
+  granted.last_lease = granted.share->last_lease = ++grants_;
+  ++granted.share->leases;
   granted.task_bytes = granted.tally.bytes_per_cell() * static_cast<double>(granted.graph.cells_of(task));
   reserved_ += granted.task_bytes;
   worker.second.leases.push_back({.lease = lease, .granted = now_, .alone = alone});

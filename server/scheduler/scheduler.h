@@ -43,7 +43,9 @@ class Scheduler {
   void add_job(JobId id, TaskGraph graph, JobTerms terms);
   void remove_job(JobId id);
   void set_paused(JobId id, bool paused);
-  void set_priority(JobId id, int priority) { jobs_.at(id).terms.priority = priority; }
+  void set_priority(JobId id, int priority);
+  // The jobs that waited for this one no longer do.
+  void note_done(JobId id);
   // Looks up to `budget` ready tasks up in the store, and queues those that must run. Returns how many.
   int consult_store(int budget, const StoreView& store);
   void lose_blob(const Hash& blob);
@@ -51,8 +53,8 @@ class Scheduler {
   void set_room(StoreRoom room) { room_ = room; }
 
   // A client begins to fetch a job, and has already finished with some of its output stages. Any others that were
-  // delivered and evicted are made again.
-  FetcherId attach(JobId id, std::span<const int> finished);
+  // it wants, and that were delivered and evicted, are made again.
+  FetcherId attach(JobId id, std::span<const int> finished, std::span<const int> unwanted = {});
   // The stages count as delivered even if there is no such fetcher.
   void acknowledge(JobId id, FetcherId fetcher_id, std::span<const int> finished, int awaited);
   void detach(JobId id, FetcherId fetcher_id);
@@ -65,7 +67,8 @@ class Scheduler {
   void set_drained(WorkerId id, bool drained);
   // For the record only.
   void note_failure(WorkerId id, std::string reason);
-  void hear_from(WorkerId id, bool draining);
+  // The texts are as in WorkerNews.
+  void hear_from(WorkerId id, bool draining, std::string away = {}, std::string trouble = {});
   void pulse(WorkerId id, const Lease& lease, int64_t checkpoints);
 
   // The first result for a task claims it, and ends the other attempts. Store it, then commit it.
@@ -88,6 +91,8 @@ class Scheduler {
   FarmTime now() const { return now_; }
   const Throughput& throughput() const { return throughput_; }
   bool is_set_aside(const ScheduledWorker& worker) const;
+  // Whether some of its tasks are with workers that can finish them, or are being stored.
+  bool is_moving(const ScheduledJob& job) const;
   // Empty unless something keeps the job from running.
   std::string obstacle(const ScheduledJob& job) const;
   // How many tasks one more worker could start on, if it were like those that there are.
@@ -110,6 +115,7 @@ class Scheduler {
 
   // scheduler.cpp
   Held* find_held(WorkerId id, const Lease& lease);
+  void join_share(ScheduledJob& job);
   void grant(WorkerEntry& worker, JobEntry& job, int task);
   // Ends a lease, and queues its task again if no one else has it.
   Lease drop(WorkerId id, TaskId task);
@@ -135,14 +141,23 @@ class Scheduler {
   bool is_disk_full() const { return pins_.bytes() >= room_.most; }
 
   // scheduler_faults.cpp
+  // Fails the frames that depend on the task, or the whole job if they all do.
+  void give_up(ScheduledJob& job, ScheduledJob::Failure failure);
+  void abandon(ScheduledJob& job, std::span<const int> stages);
   void dismiss(WorkerId id);
   void dismiss_run(const std::string& run);
   void strike(const LostRun& run, int strikes, const std::string& cause);
   void settle_blame(ScheduledJob& job, int task, const std::string& succeeded_on);
   void expire();
 
-  // scheduler_dispatch.cpp
+  // scheduler_obstacles.cpp
+  static bool has_tags(const ScheduledWorker& worker, const ScheduledJob& job);
   static bool can_run(const ScheduledWorker& worker, const ScheduledJob& job);
+  bool is_usable(const ScheduledWorker& worker, const ScheduledJob& job) const;
+  std::string describe_rivals(const ScheduledWorker& worker, const ScheduledJob& job) const;
+  std::string describe_missing_worker(const ScheduledJob& job) const;
+
+  // scheduler_dispatch.cpp
   bool has_room(const ScheduledWorker& worker) const;
   bool should_avoid(const ScheduledWorker& worker, const ScheduledJob& job, int task) const;
   void pin_class(ScheduledJob& job) const;
@@ -157,6 +172,8 @@ class Scheduler {
 
   std::map<JobId, ScheduledJob> jobs_;
   std::map<WorkerId, ScheduledWorker> workers_;
+  // By owner and priority.
+  std::map<std::pair<std::string, int>, std::weak_ptr<OwnerShare>> shares_;
   std::map<std::string, LostRun> lost_runs_;
   std::map<std::string, Reputation> reputations_;
   // The last to leave, which shows what workers are like while there are none.

@@ -1,11 +1,8 @@
 // Which worker gets which task.
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <ranges>
 #include <tuple>
 
-#include "core/text.h"
 #include "server/scheduler/scheduler.h"
 
 namespace kiln {
@@ -67,8 +64,10 @@ bool Scheduler::dispatch() {
 std::vector<Scheduler::JobEntry*> Scheduler::list_contenders() {
   std::vector<JobEntry*> jobs;
   longest_setups_.clear();
+  for (JobEntry& entry : jobs_) entry.second.share->leases = 0;
   for (JobEntry& entry : jobs_) {
     ScheduledJob& job = entry.second;
+    job.share->leases += std::ssize(job.holders);
     if (job.queued.empty() || !job.may_run() || *job.queued.begin() >= task_limit(job)) continue;
     jobs.push_back(&entry);
     job.next_uses_scene = job.uses_scene(*job.queued.begin());
@@ -93,38 +92,6 @@ int64_t Scheduler::queue_depth() const {
   return depth;
 }
 
-std::string Scheduler::obstacle(const ScheduledJob& job) const {
-  if (!job.wanted.empty())
-    return "an input was damaged or evicted from the store; watch or submit the job again from its machine";
-  if (!job.may_run() || !job.holders.empty() || !job.committing.empty()) return "";
-  if (task_limit(job) == 0) {
-    if (is_disk_full()) return "paused: the coordinator's disk is full";
-    return fmt::format("waiting for `kiln fetch {}`: the store is full of results that no one has fetched", job.id);
-  }
-  const auto usable = [&](const ScheduledWorker& worker) {
-    return can_run(worker, job) && worker.takes_work() && !is_set_aside(worker);
-  };
-  if (std::ranges::any_of(workers_ | std::views::values, usable)) return "";
-  std::string need = "waiting for a worker";
-  if (!job.terms.cpu_class.empty()) need += " of class " + job.terms.cpu_class;
-  for (const ScheduledWorker& worker : workers_ | std::views::values) {
-    if (worker.profile.memory() > 0 && worker.profile.memory() < job.terms.memory) {
-      return fmt::format("{} with {} of memory", need, describe_bytes(job.terms.memory));
-    }
-    for (const std::string& kernel : worker.profile.absent_kernels()) {
-      if (job.kernels.contains(kernel)) return fmt::format("{} that was built with {}", need, kernel);
-    }
-  }
-  return need;
-}
-
-bool Scheduler::can_run(const ScheduledWorker& worker, const ScheduledJob& job) {
-  const v1::WorkerProfile& profile = worker.profile;
-  return (job.terms.cpu_class.empty() || job.terms.cpu_class == profile.cpu_class()) &&
-         (profile.memory() == 0 || job.terms.memory <= profile.memory()) &&
-         std::ranges::none_of(profile.absent_kernels(), [&](const auto& name) { return job.kernels.contains(name); });
-}
-
 bool Scheduler::has_room(const ScheduledWorker& worker) const {
   return std::ssize(worker.leases) < worker.profile.slots() && worker.takes_work() &&
          (worker.leases.empty() || !worker.leases.back().alone) && !is_set_aside(worker);
@@ -135,8 +102,7 @@ bool Scheduler::should_avoid(const ScheduledWorker& worker, const ScheduledJob& 
   if (trouble == job.troubles.end()) return false;
   const std::set<std::string>& failed_on = trouble->second.failed_on;
   const auto untried = [&](const ScheduledWorker& other) {
-    return !failed_on.contains(other.profile.name()) && can_run(other, job) && other.takes_work() &&
-           !is_set_aside(other);
+    return !failed_on.contains(other.profile.name()) && is_usable(other, job);
   };
   return failed_on.contains(worker.profile.name()) && std::ranges::any_of(workers_ | std::views::values, untried);
 }
@@ -166,18 +132,23 @@ const ScheduledJob* Scheduler::turn_holder(const ScheduledWorker& worker) const 
   return now_ - worker.turn.began < kSetupsInTurn * setup ? &job : nullptr;
 }
 
-// Gives the worker one lease, from the job of highest priority that has the smallest share of the farm. During one
-// job's turn, the tasks that would load another scene come last.
+// Gives the worker one lease, of the highest priority: to the person who has the smallest share of the farm, and to
+// that person's job with the smallest share. During one job's turn, the tasks that would load another scene come last.
 bool Scheduler::serve(WorkerEntry& worker, std::vector<JobEntry*>& jobs) {
   const ScheduledJob* holder = turn_holder(worker.second);
   // Its queue is about to be refilled.
   if (holder != nullptr && holder->queued.empty()) return false;
+  const auto last_job = jobs_.find(worker.second.turn.job);
+  const OwnerShare* last_owner = last_job == jobs_.end() ? nullptr : last_job->second.share.get();
   const auto rank = [&](const JobEntry* entry) {
     const ScheduledJob& job = entry->second;
     const bool out_of_turn = holder != nullptr && holder != &job && job.next_uses_scene;
     const double share =
         static_cast<double>(job.holders.size()) * (worker.second.has_scene(job.scene) ? kHeldSceneDiscount : 1);
-    return std::tuple(-job.terms.priority, out_of_turn, share, job.last_lease, entry->first);
+    const double owners_share =
+        static_cast<double>(job.share->leases) * (job.share.get() == last_owner ? kHeldSceneDiscount : 1);
+    return std::tuple(-job.terms.priority, out_of_turn, owners_share, job.share->last_lease, share, job.last_lease,
+                      entry->first);
   };
   // Jobs that have nothing for this worker move past `end`.
   for (auto end = jobs.end(); end != jobs.begin();) {
@@ -239,11 +210,13 @@ void Scheduler::spread_waiting_leases() {
   }
 }
 
-// Idle workers repeat tasks that are taking far longer than their like. The first result wins.
+// Idle workers repeat tasks that are taking far longer than their like, or whose worker is stalled. The first result
+// wins.
 void Scheduler::second_stragglers() {
   std::vector<WorkerEntry*> idle;
   for (WorkerEntry& worker : workers_) {
-    if (worker.second.leases.empty() && has_room(worker.second)) idle.push_back(&worker);
+    if (worker.second.leases.empty() && has_room(worker.second) && worker.second.trouble.empty())
+      idle.push_back(&worker);
   }
   for (const ScheduledWorker& worker : workers_ | std::views::values) {
     if (idle.empty()) return;
@@ -252,7 +225,8 @@ void Scheduler::second_stragglers() {
       JobEntry& job = *jobs_.find(held.lease.id.job);
       const int task = held.lease.id.task;
       const FarmTime usual{job.second.tally.mean_seconds(job.second.graph.place(task).stage)};
-      if (usual.count() == 0 || now_ - held.granted < kStragglerFactor * usual) continue;
+      const bool is_slow = usual.count() > 0 && now_ - held.granted >= kStragglerFactor * usual;
+      if (!is_slow && worker.trouble.empty()) continue;
       const auto helper = std::ranges::find_if(
           idle, [&](const WorkerEntry* other) { return may_share(other->second, job.second, task); });
       if (helper == idle.end()) continue;

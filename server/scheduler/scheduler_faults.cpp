@@ -58,7 +58,7 @@ void Scheduler::fail(WorkerId id, const Lease& lease, v1::Fault fault, const std
   ScheduledJob& job = jobs_.at(lease.id.job);
   if (fault == v1::FAULT_MISSING_BLOB || job.failure) return;
   if (fault == v1::FAULT_BAD_INPUT) {
-    job.failure = {lease.id.task, message, true};
+    give_up(job, {lease.id.task, message, true});
     return;
   }
   note_failure(id, message);
@@ -66,8 +66,35 @@ void Scheduler::fail(WorkerId id, const Lease& lease, v1::Fault fault, const std
   ScheduledJob::Trouble& trouble = job.troubles[lease.id.task];
   trouble.failed_on.insert(worker.profile.name());
   if (++trouble.errors < kErrorLimit) return;
-  job.failure = {lease.id.task, fmt::format("{} failed {} times, last on {}: {}", job.describe(lease.id.task),
-                                            trouble.errors, worker.profile.name(), message)};
+  give_up(job, {lease.id.task, fmt::format("{} failed {} times, last on {}: {}", job.describe(lease.id.task),
+                                           trouble.errors, worker.profile.name(), message)});
+}
+
+void Scheduler::give_up(ScheduledJob& job, ScheduledJob::Failure failure) {
+  const int stage = job.graph.place(failure.task).stage;
+  if (job.demand.is_abandoned(stage)) return;
+  const JobFrames::Loss loss =
+      job.frames.count() > 1 ? job.frames.drop_stage(job.graph.plan(), stage) : JobFrames::Loss();
+  if (loss.stages.empty() || std::ssize(loss.frames) == job.frames.count()) {
+    job.failure = std::move(failure);
+    return;
+  }
+  for (const int frame : loss.frames) job.failed_frames[frame] = job.partial_failures.size();
+  job.partial_failures.push_back(std::move(failure));
+  abandon(job, loss.stages);
+}
+
+void Scheduler::abandon(ScheduledJob& job, std::span<const int> stages) {
+  for (const int stage : stages) {
+    job.demand.abandon(job.graph, stage);
+    for (const int task : job.graph.tasks_of(stage)) {
+      if (job.graph.is_done(task)) continue;
+      ++job.abandoned_tasks;
+      job.tally.abandon(job.graph, task);
+      while (job.holders.contains(task)) release(job.holders.at(task).back(), {job.id, task});
+    }
+  }
+  follow_demand(job);
 }
 
 void Scheduler::note_failure(WorkerId id, std::string reason) {
@@ -99,8 +126,8 @@ void Scheduler::strike(const LostRun& run, int strikes, const std::string& cause
     ScheduledJob& job = found->second;
     job.troubles[task].strikes += strikes;
     if (job.troubles[task].strikes < kStrikeLimit) continue;
-    job.failure = {
-        task, fmt::format("{} keeps taking workers down: the last one, {}, {}", job.describe(task), run.worker, cause)};
+    give_up(job, {task, fmt::format("{} keeps taking workers down: the last one, {}, {}", job.describe(task),
+                                    run.worker, cause)});
   }
 }
 

@@ -12,6 +12,7 @@ ScheduledJob::ScheduledJob(JobId job_id, TaskGraph tasks, JobTerms job_terms)
       graph(std::move(tasks)),
       tally(graph),
       demand(graph),
+      frames(graph.plan()),
       terms(std::move(job_terms)),
       scene(std::hash<Hash>()(Hash::of(pack(graph.input_blobs())))),
       pinned(graph.size()) {

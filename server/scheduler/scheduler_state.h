@@ -3,12 +3,14 @@
 #include <algorithm>
 #include <chrono>
 #include <map>
+#include <memory>
 #include <optional>
 #include <set>
 #include <string>
 #include <vector>
 
 #include "server/scheduler/demand.h"
+#include "server/scheduler/job_frames.h"
 #include "server/scheduler/tally.h"
 #include "server/scheduler/task_graph.h"
 #include "server/scheduler/throughput.h"
@@ -45,6 +47,22 @@ struct JobTerms {
   // What a worker needs to hold the job's scene, in bytes.
   int64_t memory = 0;
   int64_t input_bytes = 0;
+  std::string owner;
+  // The tags that its workers must have.
+  std::vector<std::string> needs;
+  // The jobs that it still waits for.
+  std::set<JobId> after;
+  // Frames that are not to be made.
+  std::vector<int> left_out;
+  // About how much of the coordinator's own memory it takes, in bytes.
+  int64_t plan_bytes = 0;
+};
+
+// How much of the farm one person's jobs of one priority have.
+struct OwnerShare {
+  // It is kept up only during a dispatch.
+  int64_t leases = 0;
+  int64_t last_lease = 0;
 };
 
 struct ScheduledJob {
@@ -69,8 +87,18 @@ struct ScheduledJob {
 
   ScheduledJob(JobId job_id, TaskGraph tasks, JobTerms job_terms);
 
-  bool ended() const { return failure || (graph.all_done() && unchecked.empty()); }
-  bool may_run() const { return !ended() && !terms.paused && wanted.empty() && unchecked.empty(); }
+  bool ended() const {
+    return failure || (graph.unfinished() == abandoned_tasks && unchecked.empty() && terms.after.empty());
+  }
+  bool may_run() const {
+    return !ended() && !terms.paused && wanted.empty() && unchecked.empty() && terms.after.empty();
+  }
+  bool has_begun() const { return last_lease != 0 || tally.has_run(); }
+  // Null unless the job, or a part of it, has failed.
+  const Failure* first_failure() const {
+    if (failure) return &*failure;
+    return partial_failures.empty() ? nullptr : &partial_failures.front();
+  }
   bool needs(int task) const { return demand.needs(graph.place(task).stage); }
   // Any number may be asked about.
   bool has_output(int stage) const {
@@ -88,15 +116,23 @@ struct ScheduledJob {
   TaskGraph graph;
   Tally tally;
   Demand demand;
+  JobFrames frames;
   JobTerms terms;
+  std::shared_ptr<OwnerShare> share;
   // Equal for jobs with the same assets. It is short because each lease compares it for every job.
   size_t scene;
   std::set<std::string> kernels;
+  // It stops the whole job.
   std::optional<Failure> failure;
+  // These stop only some frames, each of which has the index of its own.
+  std::vector<Failure> partial_failures;
+  std::map<int, size_t> failed_frames;
+  // The unfinished tasks of the stages that have been given up.
+  int abandoned_tasks = 0;
   // Input blobs that the store has lost.
   std::set<Hash> wanted;
 
-  // A task that is taken from the graph is in exactly one of these three.
+  // A task that is taken from the graph is in exactly one of these three, unless it is abandoned.
   std::set<int> queued;
   std::map<int, std::vector<WorkerId>> holders;
   std::set<int> committing;
@@ -142,7 +178,7 @@ struct ScheduledWorker {
   };
 
   bool has_scene(size_t scene) const { return std::ranges::find(scenes, scene) != scenes.end(); }
-  bool takes_work() const { return !draining && !drained; }
+  bool takes_work() const { return !draining && !drained && away.empty(); }
 
   v1::WorkerProfile profile;
   std::vector<Held> leases;
@@ -153,6 +189,9 @@ struct ScheduledWorker {
   // The first is the worker's own decision, on its way out. The second is an operator's, and can be undone.
   bool draining = false;
   bool drained = false;
+  // As in WorkerNews.
+  std::string away;
+  std::string trouble;
   int64_t completed = 0;
   int64_t failed = 0;
   std::string last_failure;

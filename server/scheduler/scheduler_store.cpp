@@ -33,6 +33,7 @@ int Scheduler::consult_store(int budget, const StoreView& store) {
   int total = 0;
   ration_store();
   for (auto& [id, job] : jobs_) {
+    if (!job.terms.after.empty()) continue;
     if (job.awaits_class()) pin_class(job);
     if (job.awaits_class() || job.failure) continue;
     // Each job has a budget of its own, so that a huge one that is cached does not hold a small one up.
@@ -51,6 +52,7 @@ int Scheduler::consult_store(int budget, const StoreView& store) {
 
 bool Scheduler::look_up(ScheduledJob& job, int task, const StoreView& store) {
   const int stage = job.graph.place(task).stage;
+  if (job.demand.is_abandoned(stage)) return job.graph.take(task);
   const bool needed = job.demand.needs(stage);
   std::optional<StoredResult> stored = store.find_result(job.name_of(task));
   // The job's own intermediate results are taken on trust, so that a restart does not repeat the evicted ones.
@@ -114,6 +116,7 @@ void Scheduler::regain_blob(const Hash& blob) {
 void Scheduler::finish(ScheduledJob& job, int task, const StoredResult& result, bool cached) {
   const int stage = job.graph.place(task).stage;
   job.graph.finish(task, result.blob);
+  if (job.demand.is_abandoned(stage)) --job.abandoned_tasks;
   job.tally.add(job.graph, task, result, cached);
   job.lost.erase(task);
   job.troubles.erase(task);
@@ -159,13 +162,15 @@ void Scheduler::follow_demand(ScheduledJob& job) {
   }
 }
 
-FetcherId Scheduler::attach(JobId id, std::span<const int> finished) {
+FetcherId Scheduler::attach(JobId id, std::span<const int> finished, std::span<const int> unwanted) {
   ScheduledJob& job = jobs_.at(id);
   ScheduledJob::Fetcher& fetcher = job.fetchers[++last_fetcher_];
   fetcher.lacks.resize(job.graph.plan().stages.size());
   for (const PlanOutput& output : job.graph.plan().outputs) fetcher.lacks[output.stage] = true;
-  for (const int stage : finished) {
-    if (job.has_output(stage)) fetcher.lacks[stage] = false;
+  for (const std::span<const int> stages : {finished, unwanted}) {
+    for (const int stage : stages) {
+      if (job.has_output(stage)) fetcher.lacks[stage] = false;
+    }
   }
   for (auto stage = static_cast<int>(fetcher.lacks.size()) - 1; stage >= 0; --stage) {
     if (!fetcher.lacks[stage]) continue;
@@ -233,6 +238,13 @@ int Scheduler::limit_within(const ScheduledJob& job, double share) const {
   // The slowest client sets the pace, since all that it lacks stays pinned.
   int awaited = INT32_MAX;
   for (const auto& [id, fetcher] : job.fetchers) awaited = std::min(awaited, fetcher.awaited);
+  // A client waits for a failed frame until the job ends, so the next that can be made stands in for it.
+  if (job.demand.is_abandoned(awaited)) {
+    const auto is_pending = [&](int stage) {
+      return job.graph.is_output(stage) && job.demand.needs(stage) && !job.graph.is_complete(stage);
+    };
+    while (awaited + 1 < std::ssize(job.graph.plan().stages) && !is_pending(awaited)) ++awaited;
+  }
   return job.graph.first_task(awaited + 1);
 }
 

@@ -60,6 +60,8 @@ void Tally::time_task(const TaskGraph& graph, int task, double seconds) {
   timed_cost_ += cost_of(graph, task);
 }
 
+void Tally::abandon(const TaskGraph& graph, int task) { abandoned_cost_ += cost_of(graph, task); }
+
 void Tally::weigh_task(const TaskGraph& graph, int task, int64_t bytes) {
   weighed_bytes_ += bytes;
   weighed_cells_ += graph.cells_of(task);
@@ -80,13 +82,19 @@ double Tally::mean_seconds(int stage) const { return stages_[stage].seconds / st
 
 void Tally::describe(v1::JobStatus& status) const {
   int cached = 0;
-  for (const StageTally& stage : stages_) cached += stage.cached;
+  double seconds = 0;
+  for (const StageTally& stage : stages_) {
+    cached += stage.cached;
+    seconds += stage.stored_seconds;
+  }
+  status.set_core_seconds(std::max(seconds, 0.0));
   status.set_tasks(static_cast<int>(makers_.size()));
   status.set_ran(ran_);
   status.set_cached(cached);
   const double progress = ran_ + cached == status.tasks() ? 1 : done_cost_ / std::max(total_cost_, 1e-9);
   status.set_progress(std::clamp(progress, 0.0, 1.0));
-  status.set_seconds_left(timed_cost_ > 0 ? busy_seconds_ * total_cost_ * (1 - status.progress()) / timed_cost_ : 0);
+  const double cost_left = std::max(total_cost_ * (1 - status.progress()) - abandoned_cost_, 0.0);
+  status.set_seconds_left(timed_cost_ > 0 ? busy_seconds_ * cost_left / timed_cost_ : 0);
 }
 
 v1::JobReport Tally::report(const TaskGraph& graph) const {

@@ -30,6 +30,8 @@ class Tally {
   // For a task that has just run, as opposed to one found in the store.
   void time_task(const TaskGraph& graph, int task, double seconds);
   void weigh_task(const TaskGraph& graph, int task, int64_t bytes);
+  // For a task that will not run, and so takes none of the time that is left.
+  void abandon(const TaskGraph& graph, int task);
   void add_busy_time(double seconds) { busy_seconds_ += seconds; }
 
   // Zero until one of the stage's tasks has been timed.
@@ -61,6 +63,7 @@ class Tally {
   int ran_ = 0;
   double total_cost_ = 0;
   double done_cost_ = 0;
+  double abandoned_cost_ = 0;
   double timed_cost_ = 0;
   double busy_seconds_ = 0;
   int64_t weighed_bytes_ = 0;

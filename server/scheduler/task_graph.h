@@ -48,6 +48,7 @@ class TaskGraph {
   bool is_done(int task) const { return states_[task] == State::kDone; }
   bool is_complete(int stage) const { return stages_[stage].unfinished == 0; }
   int ready_count() const { return ready_count_; }
+  int unfinished() const { return size() - done_; }
   bool all_done() const { return done_ == size(); }
   bool inputs_done(int task) const { return !last_unfinished_input(task); }
   const Hash& result(int task) const { return results_[task]; }

@@ -12,6 +12,8 @@ namespace {
 // An input waits for the rest of its job's, and a result only for its worker's next message.
 constexpr std::chrono::minutes kInputShieldTime{30};
 constexpr std::chrono::minutes kResultShieldTime{1};
+// Each takes about 100 bytes, and a submission can ask for a million without ever sending a file.
+constexpr size_t kMostShields = 3'000'000;
 // Whoever failed to write tries again within a second.
 constexpr std::chrono::seconds kTroubleTime{3};
 // An eviction frees this much more than it must. Writes wait for it, so a large store is freed in small steps.
@@ -31,21 +33,27 @@ int64_t share_of(int64_t bytes, double share) { return static_cast<int64_t>(stat
 
 }  // namespace
 
-Evictor::Shield& Evictor::add_shield(const Hash& blob) {
+void Evictor::expire_shields() {
   const Clock::time_point now = Clock::now();
-  if (now >= next_expiry_) {
-    next_expiry_ = now + kResultShieldTime;
-    std::erase_if(shielded_, [&](const auto& entry) {
-      if (entry.second.until < now) shielded_bytes_ -= entry.second.bytes;
-      return entry.second.until < now;
-    });
-  }
+  if (now < next_expiry_) return;
+  next_expiry_ = now + kResultShieldTime;
+  std::erase_if(shielded_, [&](const auto& entry) {
+    if (entry.second.until < now) shielded_bytes_ -= entry.second.bytes;
+    return entry.second.until < now;
+  });
+}
+
+Evictor::Shield& Evictor::add_shield(const Hash& blob) {
+  expire_shields();
   Shield& shield = shielded_[blob];
-  shield.until = now + (shield.job_bytes ? kInputShieldTime : kResultShieldTime);
+  shield.until = Clock::now() + (shield.job_bytes ? kInputShieldTime : kResultShieldTime);
   return shield;
 }
 
 void Evictor::shield_inputs(std::span<const Hash> blobs) {
+  expire_shields();
+  // Refusing would let one caller shut the others out. Without shields, an upload that is evicted is only sent again.
+  if (shielded_.size() + blobs.size() > kMostShields) return;
   const auto job_bytes = std::make_shared<int64_t>(0);
   for (const Hash& blob : blobs) {
     Shield& shield = add_shield(blob);

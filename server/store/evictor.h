@@ -51,6 +51,7 @@ class Evictor {
     std::shared_ptr<int64_t> job_bytes;
   };
 
+  void expire_shields();
   Shield& add_shield(const Hash& blob);
   int64_t unneeded_bytes() { return store_.bytes() - pins_.bytes() - shielded_bytes_; }
   bool is_worth_evicting();

@@ -1,6 +1,7 @@
 #include "server/workers/worker_sessions.h"
 
 #include <algorithm>
+#include <ctime>
 
 #include "core/farm_errors.h"
 #include "core/text.h"
@@ -12,6 +13,7 @@ namespace {
 
 constexpr size_t kLetterBytes = size_t{4} << 20;
 constexpr int kAbsentKernels = 64;
+constexpr size_t kMostLost = 1000;
 constexpr double kLongestTaskSeconds = 1e7;
 
 double sane_seconds(double seconds) { return seconds > 0 ? std::min(seconds, kLongestTaskSeconds) : 0; }
@@ -45,7 +47,37 @@ void describe(const Plan& plan, const Stage& stage, v1::StageSpec& spec) {
   }
 }
 
+std::string_view state_of(const Scheduler& scheduler, const ScheduledWorker& worker) {
+  if (worker.drained && worker.leases.empty()) return "drained";
+  if (worker.drained || worker.draining) return "draining";
+  if (!worker.away.empty()) return "away";
+  if (!worker.trouble.empty()) return "stalled";
+  if (scheduler.is_set_aside(worker)) return "set aside";
+  return worker.leases.empty() ? "idle" : "busy";
+}
+
+std::string as_note(const std::string& text) {
+  return text.empty() ? "" : printable_line(text.substr(0, limits::kNameBytes));
+}
+
 }  // namespace
+
+v1::WorkerStatus worker_status(const Scheduler& scheduler, WorkerId id) {
+  const auto found = scheduler.workers().find(id);
+  if (found == scheduler.workers().end()) throw InputError("there is no worker {}", id);
+  const ScheduledWorker& worker = found->second;
+  v1::WorkerStatus status;
+  status.set_id(id);
+  *status.mutable_profile() = worker.profile;
+  // Whoever knows a run can take its place.
+  status.mutable_profile()->clear_run();
+  status.set_state(std::string(state_of(scheduler, worker)));
+  status.set_note(worker.away.empty() ? worker.trouble : worker.away);
+  status.set_leases(static_cast<int>(worker.leases.size()));
+  status.set_completed(worker.completed);
+  status.set_failed(worker.failed);
+  return status;
+}
 
 void check_hello(const v1::Hello& hello, const std::string& engine) {
   const v1::WorkerProfile& profile = hello.profile();
@@ -56,8 +88,9 @@ void check_hello(const v1::Hello& hello, const std::string& engine) {
       is_name(profile.name()) && is_name(profile.run()) && is_name(profile.engine()) && is_name(profile.cpu_class()) &&
       (hello.crash().empty() || is_name(hello.crash())) && (hello.identity().empty() || is_name(hello.identity())) &&
       profile.absent_kernels_size() <= kAbsentKernels && std::ranges::all_of(profile.absent_kernels(), is_name) &&
-      profile.memory() >= 0 && profile.threads() >= 1 && profile.threads() <= limits::kWorkerThreads &&
-      profile.slots() >= 1 && profile.slots() <= limits::kWorkerSlots && hello.held_size() <= 2 * limits::kWorkerSlots;
+      profile.tags_size() <= limits::kTags && std::ranges::all_of(profile.tags(), is_name) && profile.memory() >= 0 &&
+      profile.threads() >= 1 && profile.threads() <= limits::kWorkerThreads && profile.slots() >= 1 &&
+      profile.slots() <= limits::kWorkerSlots && hello.held_size() <= 2 * limits::kWorkerSlots;
   if (!valid) throw Error("the worker's description of itself is incomplete, or past a limit");
   if (profile.engine() != engine) {
     throw Error("the coordinator has engine version {}, but this worker has {}; use the same Kiln on both", engine,
@@ -73,17 +106,39 @@ void WorkerSessions::receive(WorkerEvent event, ClaimedResults& claimed) {
   try {
     if (event.news) {
       for (const v1::TaskRef& held : event.news->hello().held()) scheduler_.adopt(id, lease_of(held));
-      scheduler_.hear_from(id, event.news->draining());
+      scheduler_.hear_from(id, event.news->draining(), as_note(event.news->away()), as_note(event.news->trouble()));
       for (v1::Result& result : *event.news->mutable_results()) take_result(id, result, claimed);
       for (const v1::Pulse& pulse : event.news->pulses())
         scheduler_.pulse(id, lease_of(pulse.task()), pulse.checkpoints());
-      return;
+      if (!event.news->leaving()) return;
     }
   } catch (const Error& error) {
     log_.warn("a worker's message was not accepted", {{"worker", id}, {"reason", error.what()}});
   }
-  log_.info("worker left", {{"worker", id}, {"name", sessions_.at(id).name}});
+  log_.info("worker left", {{"worker", id}, {"name", sessions_.at(id).profile.name()}});
+  if (!event.news || !event.news->leaving()) note_lost(id, "it was killed, or its connection broke");
   close(id);
+}
+
+void WorkerSessions::note_lost(WorkerId id, const char* cause) {
+  if (lost_.size() == kMostLost) {
+    lost_.erase(std::ranges::min_element(lost_, {}, [](const auto& entry) { return entry.second.lost(); }));
+  }
+  v1::WorkerStatus& status = lost_[id];
+  if (scheduler_.workers().contains(id)) status = worker_status(scheduler_, id);
+  status.set_id(id);
+  *status.mutable_profile() = sessions_.at(id).profile;
+  status.mutable_profile()->clear_run();
+  status.set_state("lost");
+  status.set_note(cause);
+  status.set_lost(std::time(nullptr));
+  status.clear_leases();
+}
+
+v1::WorkerStatus WorkerSessions::forget(WorkerId id) {
+  const auto forgotten = lost_.extract(id);
+  if (!forgotten) throw InputError("worker {} is not among the lost", id);
+  return forgotten.mapped();
 }
 
 void WorkerSessions::close(WorkerId id) {
@@ -102,7 +157,8 @@ void WorkerSessions::greet(int64_t stream, std::shared_ptr<WorkerLink> link, con
   // Orders for its last stream must not go to this one.
   write_orders();
   close(id);
-  sessions_[id] = {.stream = stream, .link = std::move(link), .name = profile.name()};
+  sessions_[id] = {.stream = stream, .link = std::move(link), .profile = profile};
+  lost_.erase(id);
   workers_by_stream_[stream] = id;
   log_.info(
       "worker joined",
@@ -155,7 +211,8 @@ void WorkerSessions::write_orders() {
     if (found == sessions_.end()) continue;
     Session& session = found->second;
     if (order.kind == Order::Kind::kDismiss) {
-      log_.warn("worker lost", {{"worker", order.worker}, {"name", session.name}});
+      log_.warn("worker lost", {{"worker", order.worker}, {"name", session.profile.name()}});
+      note_lost(order.worker, "it fell silent: its machine is frozen, off or cut off");
       close(order.worker);
       continue;
     }

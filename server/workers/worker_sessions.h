@@ -23,6 +23,8 @@ struct WorkerEvent {
   std::shared_ptr<WorkerLink> link;
   // Empty when the stream has ended.
   std::optional<v1::WorkerNews> news;
+  // Whatever should last until the news has been dealt with.
+  std::shared_ptr<void> claim;
 };
 
 // Results that are claimed, and not yet stored. The two lists run in parallel.
@@ -30,6 +32,9 @@ struct ClaimedResults {
   std::vector<NewResult> results;
   std::vector<std::pair<WorkerId, Lease>> leases;
 };
+
+// Throws InputError if there is no such worker.
+v1::WorkerStatus worker_status(const Scheduler& scheduler, WorkerId id);
 
 // Throws Error if the worker may not join.
 void check_hello(const v1::Hello& hello, const std::string& engine);
@@ -47,11 +52,15 @@ class WorkerSessions {
   // Returns those messages, to be sent in order.
   std::vector<std::pair<std::shared_ptr<WorkerLink>, v1::Orders>> take_mail();
 
+  // Those that left without a word. Each stays until it comes back, is forgotten, or is the oldest of very many.
+  const std::map<WorkerId, v1::WorkerStatus>& lost() const { return lost_; }
+  v1::WorkerStatus forget(WorkerId id);
+
  private:
   struct Session {
     int64_t stream = 0;
     std::shared_ptr<WorkerLink> link;
-    std::string name;
+    v1::WorkerProfile profile;
     // The job and stage that the worker has in each place.
     std::vector<std::pair<JobId, int>> stage_places;
     int next_place = 0;
@@ -62,6 +71,7 @@ class WorkerSessions {
 
   void greet(int64_t stream, std::shared_ptr<WorkerLink> link, const v1::Hello& hello);
   void close(WorkerId id);
+  void note_lost(WorkerId id, const char* cause);
   void take_result(WorkerId id, v1::Result& result, ClaimedResults& claimed);
   void write_lease(Session& session, const Lease& lease);
   v1::Order& next_order(Session& session);
@@ -75,6 +85,7 @@ class WorkerSessions {
   std::unordered_map<int64_t, WorkerId> workers_by_stream_;
   std::vector<std::pair<std::shared_ptr<WorkerLink>, v1::Orders>> mail_;
   std::vector<WorkerId> addressees_;
+  std::map<WorkerId, v1::WorkerStatus> lost_;
 };
 
 }  // namespace kiln

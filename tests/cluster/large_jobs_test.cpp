@@ -99,7 +99,8 @@ TEST_F(LargeJobs, ADetachedOneWaitsForAFetchAndStopsNoOther) {
   cluster_.ask({"render", "spin.json", "--size", "64x64", "-o", "tiny.png", "--detach"});
   EXPECT_EQ(cluster_.ask({"watch", "2"})["state"], "done");
   EXPECT_EQ(cluster_.ask(spin("attached", {"--seed", "1"}))["state"], "done");
-  EXPECT_EQ(listed(1)["state"], "running");
+  EXPECT_EQ(listed(1)["state"], "waiting");
+  EXPECT_FALSE(listed(1).has("seconds_left"));
   cluster_.ask({"fetch", "1"});
   EXPECT_EQ(frames("late"), expected_frames());
 }

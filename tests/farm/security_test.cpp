@@ -35,17 +35,21 @@ class Security : public ToyFarm {
 
 TEST_F(Security, EveryRpcRefusesNoTokenAWrongTokenAndTheWrongRole) {
   const auto channel = open_channel(join("client"));
-  const std::map<std::string, std::set<std::string>> allowed{{"Submit", {"client"}},
-                                                             {"Watch", {"client"}},
-                                                             {"Control", {"client"}},
-                                                             {"ListJobs", {"client"}},
-                                                             {"ListWorkers", {"client"}},
-                                                             {"Work", {"worker"}},
-                                                             {"Drain", {"client"}},
-                                                             {"Invite", {"client"}},
-                                                             {"Browse", {"client"}},
-                                                             {"Upload", {"client", "worker"}},
-                                                             {"Download", {"client", "worker"}}};
+  const std::map<std::string, std::string> tokens{{"worker", join("worker").token},
+                                                  {"viewer", JoinFile::read(add_user("vic", "viewer")).token},
+                                                  {"artist", JoinFile::read(add_user("ada", "artist")).token},
+                                                  {"admin", JoinFile::read(add_user("max", "admin")).token},
+                                                  {"client", join("client").token}};
+  using Roles = std::set<std::string>;
+  const Roles admins{"admin", "client"};
+  const Roles artists{"artist", "admin", "client"};
+  const Roles people{"viewer", "artist", "admin", "client"};
+  const Roles movers{"worker", "artist", "admin", "client"};
+  const std::map<std::string, Roles> allowed{
+      {"WhoAmI", people},     {"Watch", people},     {"ListJobs", people}, {"ListWorkers", people}, {"Invite", people},
+      {"Browse", people},     {"Submit", artists},   {"Control", artists}, {"Drain", admins},       {"AddUser", admins},
+      {"RemoveUser", admins}, {"ListUsers", admins}, {"Snapshot", admins}, {"Work", {"worker"}},    {"Upload", movers},
+      {"Download", movers},   {"Sign", movers},      {"Confirm", movers}};
   // Nothing else would link the description of the service in.
   google::protobuf::internal::AssignDescriptors(&descriptor_table_proto_2ffarm_5fservice_2eproto);
   const auto* service = google::protobuf::DescriptorPool::generated_pool()->FindServiceByName("kiln.v1.Farm");
@@ -55,10 +59,10 @@ TEST_F(Security, EveryRpcRefusesNoTokenAWrongTokenAndTheWrongRole) {
     const std::string path = "/kiln.v1.Farm/" + name;
     EXPECT_EQ(call(channel, path, ""), grpc::UNAUTHENTICATED);
     EXPECT_EQ(call(channel, path, std::string(64, '0')), grpc::UNAUTHENTICATED);
-    EXPECT_EQ(call(channel, path, join(*roles.begin()).token.substr(0, 63)), grpc::UNAUTHENTICATED);
-    for (const char* role : {"client", "worker"}) {
-      const grpc::StatusCode code = call(channel, path, join(role).token);
-      EXPECT_EQ(code == grpc::PERMISSION_DENIED, !roles.contains(role));
+    EXPECT_EQ(call(channel, path, tokens.at(*roles.begin()).substr(0, 63)), grpc::UNAUTHENTICATED);
+    for (const auto& [role, token] : tokens) {
+      const grpc::StatusCode code = call(channel, path, token);
+      EXPECT_EQ(code == grpc::PERMISSION_DENIED, !roles.contains(role)) << role;
       EXPECT_NE(code, grpc::UNAUTHENTICATED);
       EXPECT_NE(code, grpc::UNIMPLEMENTED);
     }

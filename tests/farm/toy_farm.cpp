@@ -31,6 +31,10 @@ int64_t ToyFarm::submit(const v1::JobSpec& spec) {
 
 v1::JobStatus ToyFarm::status(int64_t job) const { return connect().list_jobs(job - 1, {}).jobs().at(0); }
 
+void ToyFarm::await_note(int64_t job, std::string_view part) const {
+  wait_until(fmt::format("job {}'s note has \"{}\"", job, part), [&] { return contains(status(job).note(), part); });
+}
+
 v1::JobUpdate ToyFarm::await_end(int64_t job) const {
   v1::WatchRequest request;
   request.set_job(job);

@@ -22,6 +22,16 @@ class ToyFarm : public testing::Test {
   // Uploads what the coordinator lacks from `assets_`.
   int64_t submit(const v1::JobSpec& spec);
   int64_t submit(const Value& settings, int tile = 0) { return submit(make_spec(settings, tile)); }
+  // Submits as the holder of that join file. The job must need no upload.
+  static int64_t submit_as(const std::filesystem::path& join_file, const v1::JobSpec& spec) {
+    return Connection(join_file).submit(spec, {}).job();
+  }
+  // Returns the person's join file.
+  std::filesystem::path add_user(const std::string& name, const std::string& role) const {
+    cluster_.ask({"user", "add", name, "--role", role, "-o", name + ".json"});
+    return cluster_.folder() / (name + ".json");
+  }
+  void await_note(int64_t job, std::string_view part) const;
   v1::JobStatus status(int64_t job) const;
   v1::JobUpdate await_end(int64_t job) const;
   // Waits for the job, and checks its output against the same job run without a farm.

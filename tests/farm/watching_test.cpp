@@ -5,8 +5,8 @@
 #include "client/collector.h"
 #include "core/farm_errors.h"
 #include "proto/farm_service.grpc.pb.h"
+#include "server/rpc/quotas.h"
 #include "tests/farm/toy_farm.h"
-#include "wire/limits.h"
 
 namespace kiln {
 namespace {
@@ -38,7 +38,7 @@ TEST_F(Watching, ThousandsOfWatchesKeepNoCommandWaitingAndAllSeeTheEnd) {
   }
 }
 
-TEST_F(Watching, TransfersPastTheLimitWaitAndKeepNoCommandWaiting) {
+TEST_F(Watching, TransfersPastATokensLimitWaitAndKeepNoOneElseWaiting) {
   struct Upload {
     grpc::ClientContext context;
     v1::UploadReply reply;
@@ -61,7 +61,7 @@ TEST_F(Watching, TransfersPastTheLimitWaitAndKeepNoCommandWaiting) {
       return true;
     }
   };
-  while (std::ssize(uploads) < limits::kTransfers - 1) begin_upload();
+  while (std::ssize(uploads) < Quotas::limit(Role::kAdmin, Quotas::Resource::kTransfers) - 1) begin_upload();
   EXPECT_FALSE(must_wait());
   // A download may take an upload's place, so each try adds one.
   wait_until("a download is put off", [&] {
@@ -69,6 +69,8 @@ TEST_F(Watching, TransfersPastTheLimitWaitAndKeepNoCommandWaiting) {
     return must_wait();
   });
   EXPECT_TRUE(cluster_.ask({"jobs"}).items().empty());
+  const std::vector tile{Hash::of("tile")};
+  EXPECT_NO_THROW(Connection(add_user("ada", "artist")).download(tile, 0, [](const Hash&, const Blob&) {}, {}));
   uploads.clear();
   wait_until("a download is served", [&] { return !must_wait(); });
 }

@@ -76,7 +76,8 @@ TEST_F(Workers, ADrainedOneStaysDrainedThroughARestartOfTheCoordinator) {
   wait_until("it rejoins", [&] { return !listed().empty(); });
   const int64_t job = submit(staged());
   EXPECT_EQ(listed().at(0)["state"], "drained");
-  EXPECT_EQ(status(job).note(), "waiting for a worker");
+  EXPECT_TRUE(status(job).note().starts_with("waiting for a worker: "));
+  EXPECT_TRUE(status(job).note().ends_with(" is drained"));
   cluster_.ask({"enable", id()});
   expect_right_output(job, staged());
 }

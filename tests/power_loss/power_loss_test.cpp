@@ -148,7 +148,7 @@ TEST(PowerLoss, ACommandIsSyncedBeforeItIsAnsweredWhileOtherCallsGoOn) {
   Coordinator coordinator(table, store, {.planner = plan_toy_job, .engine = {"toy"}});
   std::vector<std::future<v1::JobPage>> listings;
   meanwhile = [&] {
-    listings.push_back(std::async(std::launch::async, [&] { return coordinator.jobs(0); }));
+    listings.push_back(std::async(std::launch::async, [&] { return coordinator.jobs(Caller::of_farm(), {}); }));
     EXPECT_EQ(listings.back().wait_for(std::chrono::seconds(30)), std::future_status::ready);
   };
   const auto status_after_a_cut = [&] {
@@ -164,15 +164,15 @@ TEST(PowerLoss, ACommandIsSyncedBeforeItIsAnsweredWhileOtherCallsGoOn) {
   spec.set_engine("toy");
   spec.set_settings("{}");
   v1::ControlRequest request;
-  request.set_job(coordinator.submit(spec).job());
+  request.set_job(coordinator.submit(Caller::of_farm(), spec).job());
   EXPECT_EQ(status_after_a_cut().id(), request.job());
   request.set_action(v1::ControlRequest::ACTION_PAUSE);
-  coordinator.control(request);
+  coordinator.control(Caller::of_farm(), request);
   EXPECT_EQ(status_after_a_cut().state(), v1::JOB_STATE_PAUSED);
   request.set_action(v1::ControlRequest::ACTION_ACKNOWLEDGE);
   request.mutable_acknowledgement()->set_engine("toy");
   request.mutable_acknowledgement()->add_finished(plan_toy_job(Value::object(), 0).outputs.at(0).stage);
-  coordinator.control(request);
+  coordinator.control(Caller::of_farm(), request);
   const v1::JobStatus acknowledged = status_after_a_cut();
   EXPECT_TRUE(acknowledged.delivered_size() == 1 || acknowledged.fetched());
   const std::scoped_lock lock(mutex);

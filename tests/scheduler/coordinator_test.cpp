@@ -75,16 +75,16 @@ int run_job(Coordinator& coordinator, int seed) {
   spec.set_key(std::to_string(seed));
   spec.set_settings(Value::object({{"seed", seed}, {"gain", 1}}).dump());
   v1::WatchRequest request;
-  request.set_job(coordinator.submit(spec).job());
+  request.set_job(coordinator.submit(Caller::of_farm(), spec).job());
   request.set_with_tiles(true);
   WatchCursor cursor;
   int tiles = 0;
   for (v1::JobUpdate update; !update.has_report();) {
-    update = coordinator.watch(request, cursor);
+    update = coordinator.watch(Caller::of_farm(), request, cursor);
     for (const Hash& blob : unpack(update.tiles().blobs()))
       tiles += coordinator.get_blob(blob, 0, &BlobStream::read_all) ? 1 : 0;
-    coordinator.jobs(0);
-    coordinator.workers(0);
+    coordinator.jobs(Caller::of_farm(), {});
+    coordinator.workers({});
     coordinator.figures();
     std::this_thread::yield();
   }
@@ -92,7 +92,7 @@ int run_job(Coordinator& coordinator, int seed) {
   v1::ControlRequest fetched;
   fetched.set_job(request.job());
   fetched.set_action(v1::ControlRequest::ACTION_MARK_FETCHED);
-  coordinator.control(fetched);
+  coordinator.control(Caller::of_farm(), fetched);
   return tiles;
 }
 

@@ -40,6 +40,29 @@ TEST_F(Turns, AnyNumberOfJobsTogetherCostWithinATenthOfWhatTheyCostInTurn) {
   }
 }
 
+TEST_F(Turns, PeopleGetEqualTimeHoweverManyJobsTheyHave) {
+  for (const double setup : {0.0, 0.5}) {
+    for (const JobId id : {1, 2, 3, 4}) add_job(id, 5000, {.owner = id == 4 ? "Bo" : "Ada"});
+    std::map<JobId, double> seconds;
+    for (int tasks = 0; tasks < 2000; ++tasks) {
+      const auto [id, taken] = work([&](JobId) { return setup; });
+      seconds[id] += taken;
+    }
+    const double total = seconds[1] + seconds[2] + seconds[3] + seconds[4];
+    EXPECT_NEAR(seconds[4] / total, 0.5, 0.06) << setup;
+    for (const JobId id : {1, 2, 3}) EXPECT_NEAR(seconds[id] / total, 0.5 / 3, 0.05) << setup;
+    for (const JobId id : {1, 2, 3, 4}) scheduler_.remove_job(id);
+  }
+}
+
+TEST_F(Turns, AJobBehindAHigherPriorityNamesIt) {
+  add_job(1, 100);
+  add_job(2, 100, {.priority = 5});
+  pass();
+  EXPECT_EQ(scheduler_.obstacle(job(1)), "waiting behind job 2, which has the higher priority 5");
+  EXPECT_EQ(scheduler_.obstacle(job(2)), "");
+}
+
 TEST_F(Turns, JobsGetEqualTimeHoweverLongTheirScenesTake) {
   for (const JobId id : {1, 2, 3}) add_job(id, 5000);
   std::map<JobId, double> seconds;

@@ -297,10 +297,11 @@ class Simulation {
   void end(JobId id) {
     const ScheduledJob& live = scheduler_.jobs().at(id);
     const SimulatedJob& job = jobs_.at(id);
-    ended_[id] = !live.failure;
+    ended_[id] = live.first_failure() == nullptr;
     for (const auto& [name, stage] : job.graph.plan().outputs) {
       const bool lacked = job.fetcher != 0 && std::ranges::count(job.written, stage) == 0;
-      if (live.failure || (live.delivered.contains(stage) && !lacked)) continue;
+      const bool has_failed = live.failure || live.failed_frames.contains(static_cast<int>(name.frame));
+      if (has_failed || (live.delivered.contains(stage) && !lacked)) continue;
       for (const int task : job.graph.tasks_of(stage))
         require_stored(live.graph.result(task), job.undisturbed.result(task));
     }

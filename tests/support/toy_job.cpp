@@ -52,6 +52,14 @@ Plan plan_toy_job(const Value& settings, int tile) {
   const int side = tile > 0 ? tile : 16;
   const Tiling tiling{{integer_or(settings["width"], 64), integer_or(settings["height"], 64)}, {side, side}};
   Plan plan;
+  for (int frame = 1; frame <= integer_or(settings["frames"], 0); ++frame) {
+    Value parameters = settings.with("frame", frame);
+    if (std::ranges::count(settings["bad_frames"].items(), Value(frame)) == 0)
+      parameters = parameters.with("fault", {}).with("trap", {});
+    const int stage = plan.add({.kernel = "toy.fill", .label = "fill", .parameters = parameters, .tiling = tiling});
+    plan.outputs.push_back({{OutputKind::kPicture, frame}, stage});
+  }
+  if (!plan.outputs.empty()) return plan;
   int last =
       plan.add({.kernel = "toy.fill", .label = "fill", .parameters = settings.with("gain", {}), .tiling = tiling});
   if (settings.has("asset")) plan.stages[last].assets = {Hash::from_hex(settings["asset"].text())};

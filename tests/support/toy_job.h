@@ -10,6 +10,7 @@
 //   trap           a folder. The tile at the origin creates "entered" there, and waits for "open" to appear
 //   fault          what the tile at the origin does: "input", "error" or "crash"
 //   milliseconds   how long each tile of the first stage takes
+//   frames         makes that many frames of one stage each, and only those in "bad_frames" have the trap and the fault
 namespace kiln {
 
 Plan plan_toy_job(const Value& settings, int tile);

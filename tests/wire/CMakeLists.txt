@@ -1,1 +1,1 @@
-kiln_tests(kiln_wire_plain)
+kiln_tests(kiln_scene kiln_wire_plain)

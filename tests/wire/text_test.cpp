@@ -6,8 +6,10 @@
 #include <algorithm>
 
 #include "core/error.h"
+#include "scene/frames.h"
 #include "tests/support/scratch_folder.h"
 #include "wire/join_file.h"
+#include "wire/messages.h"
 
 namespace kiln {
 namespace {
@@ -22,6 +24,15 @@ TEST(Printable, LetsNoControlCodeThrough) {
     const std::string line = printable_line(text);
     RC_ASSERT(std::ranges::none_of(line, [](unsigned char byte) { return byte < ' ' || byte == 0x7f; }));
     RC_ASSERT(printable_line(line) == line);
+  }));
+}
+
+TEST(Frames, AreDescribedAsTheyWouldBeTyped) {
+  EXPECT_EQ(describe_frames(std::vector{1, 3, 5, 8, 10, 11, 12}), "1-5x2,8,10-12");
+  EXPECT_TRUE(rc::check([] {
+    const auto chosen = *rc::gen::nonEmpty(rc::gen::container<std::set<int>>(rc::gen::inRange(0, 300)));
+    const std::vector frames(chosen.begin(), chosen.end());
+    RC_ASSERT(parse_frames(describe_frames(frames)) == frames);
   }));
 }
 

@@ -8,6 +8,7 @@
 #include "core/farm_errors.h"
 #include "proto/farm_service.grpc.pb.h"
 #include "storage/home.h"
+#include "wire/forbidden.h"
 #include "wire/messages.h"
 #include "wire/rpc/chunks.h"
 
@@ -61,7 +62,8 @@ class Connection::Call {
  public:
   Call(Connection& connection, const std::stop_token& stop)
       : connection_(connection), line_(connection.line()), stop_(stop), on_stop_(stop, Cancel{&context_}) {
-    if (!line_->join.token.empty()) context_.AddMetadata("authorization", "Bearer " + line_->join.token);
+    const std::string& token = connection.shared_ != nullptr ? connection.token_ : line_->join.token;
+    if (!token.empty()) context_.AddMetadata("authorization", "Bearer " + token);
   }
 
   v1::Farm::Stub& stub() { return line_->stub; }
@@ -87,10 +89,11 @@ class Connection::Call {
         throw Error("{}", message);
       case grpc::RESOURCE_EXHAUSTED:
         throw DiskFull("{}", message);
-      case grpc::UNAUTHENTICATED:
       case grpc::PERMISSION_DENIED:
-        connection_.hang_up(line_);
-        throw AccessDenied("{}: {}", connection_.join_file_.string(), message);
+        throw Forbidden("{}", of_join_file(message));
+      case grpc::UNAUTHENTICATED:
+        if (connection_.shared_ == nullptr) connection_.hang_up(line_);
+        throw AccessDenied("{}", of_join_file(message));
       default:
         connection_.hang_up(line_);
         throw Unavailable("cannot reach the coordinator at {}: {}", line_->join.address, message);
@@ -98,6 +101,10 @@ class Connection::Call {
   }
 
  private:
+  std::string of_join_file(const std::string& message) const {
+    return connection_.shared_ != nullptr ? message : fmt::format("{}: {}", connection_.join_file_.string(), message);
+  }
+
   struct Cancel {
     grpc::ClientContext* context;
     void operator()() const { context->TryCancel(); }
@@ -133,12 +140,27 @@ Connection::Connection(std::filesystem::path join_file) : join_file_(std::move(j
 Connection::Connection(const std::shared_ptr<grpc::Channel>& channel)
     : line_(std::make_shared<Line>(v1::Farm::Stub(channel), JoinFile{.address = "this process"})) {}
 
+std::unique_ptr<Connection> Connection::with_token(std::string token) {
+  // gRPC ends the process if a header is not plain text.
+  if (token.size() > limits::kNameBytes ||
+      !std::ranges::all_of(token, [](char letter) { return letter >= ' ' && letter <= '~'; }))
+    throw AccessDenied("this is not a token");
+  return std::unique_ptr<Connection>(new Connection(*this, std::move(token)));
+}
+
+JoinFile Connection::join() { return line()->join; }
+
 std::shared_ptr<Connection::Line> Connection::line() {
+  if (shared_ != nullptr) return shared_->line();
   const std::scoped_lock lock(mutex_);
   return line_;
 }
 
 void Connection::hang_up(const std::shared_ptr<Line>& failed) {
+  if (shared_ != nullptr) {
+    shared_->hang_up(failed);
+    return;
+  }
   const std::scoped_lock lock(mutex_);
   if (in_process() || line_ != failed) return;
   JoinFile join = failed->join;
@@ -178,16 +200,36 @@ v1::WebReply Connection::browse(const v1::WebRequest& request, const std::stop_t
   return call.ask(&v1::Farm::Stub::Browse, request);
 }
 
-v1::JobPage Connection::list_jobs(int64_t after, const std::stop_token& stop) {
+v1::JobPage Connection::list_jobs(int64_t after, const std::stop_token& stop, const v1::JobFilter& filter) {
   v1::PageRequest request;
+  *request.mutable_filter() = filter;
   request.set_after(after);
   return Call(*this, stop).ask(&v1::Farm::Stub::ListJobs, request);
 }
 
-v1::WorkerPage Connection::list_workers(int64_t after, const std::stop_token& stop) {
+v1::WorkerPage Connection::list_workers(int64_t after, const std::stop_token& stop, bool with_lost) {
   v1::PageRequest request;
+  request.set_with_lost(with_lost);
   request.set_after(after);
   return Call(*this, stop).ask(&v1::Farm::Stub::ListWorkers, request);
+}
+
+v1::User Connection::who_am_i(const std::stop_token& stop) {
+  Call call(*this, stop);
+  call.context()->set_deadline(std::chrono::system_clock::now() + kBrowsePatience);
+  return call.ask(&v1::Farm::Stub::WhoAmI, v1::Nothing());
+}
+
+v1::User Connection::add_user(const v1::User& user, const std::stop_token& stop) {
+  return Call(*this, stop).ask(&v1::Farm::Stub::AddUser, user);
+}
+
+v1::User Connection::remove_user(const v1::User& user, const std::stop_token& stop) {
+  return Call(*this, stop).ask(&v1::Farm::Stub::RemoveUser, user);
+}
+
+v1::UserList Connection::list_users(const std::stop_token& stop) {
+  return Call(*this, stop).ask(&v1::Farm::Stub::ListUsers, v1::Nothing());
 }
 
 void Connection::watch(const v1::WatchRequest& request, const std::function<void(const v1::JobUpdate&)>& receive,

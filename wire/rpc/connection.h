@@ -35,7 +35,7 @@ class WorkCall {
 };
 
 // The calls of the Farm service, safe from several threads. A call throws Unavailable if it may work later,
-// Interrupted if stopped, and otherwise InputError, AccessDenied or Error.
+// Interrupted if stopped, and otherwise InputError, AccessDenied, Forbidden or Error.
 class Connection {
  public:
   // How often a long-lived caller should try a token. After a rotation the join file changes a moment later.
@@ -47,6 +47,10 @@ class Connection {
   explicit Connection(const std::shared_ptr<grpc::Channel>& channel);
 
   bool in_process() const { return join_file_.empty(); }
+  // Its calls carry that token in place of the join file's. It shares this connection, which must outlive it. Throws
+  // AccessDenied if the text cannot be a token.
+  std::unique_ptr<Connection> with_token(std::string token);
+  JoinFile join();
 
   v1::SubmitReply submit(const v1::JobSpec& spec, const std::stop_token& stop);
   v1::JobStatus control(int64_t job, v1::ControlRequest::Action action, const std::stop_token& stop);
@@ -55,8 +59,13 @@ class Connection {
   v1::Invitation invite(const std::stop_token& stop);
   // Gives up after some seconds, as the browser that asked will have.
   v1::WebReply browse(const v1::WebRequest& request, const std::stop_token& stop);
-  v1::JobPage list_jobs(int64_t after, const std::stop_token& stop);
-  v1::WorkerPage list_workers(int64_t after, const std::stop_token& stop);
+  v1::JobPage list_jobs(int64_t after, const std::stop_token& stop, const v1::JobFilter& filter = {});
+  v1::WorkerPage list_workers(int64_t after, const std::stop_token& stop, bool with_lost = false);
+  // This too gives up after some seconds.
+  v1::User who_am_i(const std::stop_token& stop);
+  v1::User add_user(const v1::User& user, const std::stop_token& stop);
+  v1::User remove_user(const v1::User& user, const std::stop_token& stop);
+  v1::UserList list_users(const std::stop_token& stop);
   // Returns after the job's last update.
   void watch(const v1::WatchRequest& request, const std::function<void(const v1::JobUpdate&)>& receive,
              const std::stop_token& stop);
@@ -74,10 +83,16 @@ class Connection {
   class Call;
   class OpenWorkCall;
 
+  Connection(Connection& shared, std::string token)
+      : join_file_(shared.join_file_), shared_(&shared), token_(std::move(token)) {}
+
   std::shared_ptr<Line> line();
   void hang_up(const std::shared_ptr<Line>& failed);
 
   std::filesystem::path join_file_;
+  // These two are set if it has a token of its own. It then has no line of its own.
+  Connection* shared_ = nullptr;
+  std::string token_;
   std::mutex mutex_;
   std::shared_ptr<Line> line_;
 };
