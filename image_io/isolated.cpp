@@ -46,14 +46,15 @@ void lower_limit(int resource, rlim_t most) {
   _exit(written ? status : kFailed);
 }
 
-[[noreturn]] void run_child(const IsolatedLimits& limits, const std::function<std::string()>& work, FILE* file) {
+[[noreturn]] void run_child(const IsolatedLimits& limits, size_t mapped, const std::function<std::string()>& work,
+                            FILE* file) {
   try {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     // Neither a core dump nor a library's remarks are of use to the user, and they would spoil --json.
     prctl(PR_SET_DUMPABLE, 0);
     const int nowhere = open("/dev/null", O_WRONLY);
     for (const int stream : {STDOUT_FILENO, STDERR_FILENO}) dup2(nowhere, stream);
-    lower_limit(RLIMIT_AS, mapped_bytes() + limits.memory_bytes);
+    lower_limit(RLIMIT_AS, mapped + limits.memory_bytes);
     lower_limit(RLIMIT_CPU, limits.processor_seconds);
     finish(kDone, work(), file);
   } catch (const InputError& error) {
@@ -67,9 +68,11 @@ void lower_limit(int resource, rlim_t most) {
 
 std::optional<std::string> run_isolated(const IsolatedLimits& limits, const std::function<std::string()>& work) {
   const std::unique_ptr<FILE, int (*)(FILE*)> file(fdopen(memfd_create("isolated", MFD_CLOEXEC), "w+"), std::fclose);
+  // A sandbox may let only this process see its size.
+  const size_t mapped = mapped_bytes();
   const pid_t child = file ? fork() : -1;
   if (child < 0) throw_system_error();
-  if (child == 0) run_child(limits, work, file.get());
+  if (child == 0) run_child(limits, mapped, work, file.get());
 
   int status = 0;
   if (TEMP_FAILURE_RETRY(waitpid(child, &status, 0)) != child) throw_system_error();

@@ -1,6 +1,8 @@
 #include "import/files.h"
 
+#include <fcntl.h>
 #include <iconv.h>
+#include <unistd.h>
 #include <utf8proc.h>
 
 #include <algorithm>
@@ -22,6 +24,14 @@ constexpr int kMostNumber = 99'999'999;
 bool is_present(const fs::path& path) {
   std::error_code ignored;
   return fs::exists(path, ignored);
+}
+
+// Only opening a file shows what a sandbox allows.
+bool is_forbidden(const fs::path& path) {
+  const int descriptor = open(path.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+  if (descriptor < 0) return errno == EACCES;
+  close(descriptor);
+  return false;
 }
 
 fs::path with_slashes(std::string_view written) {
@@ -65,10 +75,13 @@ std::optional<fs::path> find_file(const fs::path& folder, std::string_view writt
 std::optional<fs::path> find_companion(const fs::path& model, std::string_view written) {
   const std::string name = with_slashes(written).filename().string();
   if (name.empty()) return std::nullopt;
+  std::optional<fs::path> forbidden;
   for (const std::string& attempt : {std::string(written), name, "textures/" + name}) {
-    if (std::optional<fs::path> found = find_file(model.parent_path(), attempt)) return found;
+    std::optional<fs::path> found = find_file(model.parent_path(), attempt);
+    if (found && !is_forbidden(*found)) return found;
+    if (!forbidden) forbidden = found;
   }
-  return std::nullopt;
+  return forbidden;
 }
 
 std::map<int, fs::path> find_numbered_files(const fs::path& pattern) {

@@ -72,15 +72,17 @@ CheckedRenderJob check_own_keys(const JobFile& file) {
 
 class BlendJob {
  public:
-  BlendJob(const JobFile& file, ImportLog& log, const StageWritten& stage)
+  BlendJob(const JobFile& file, ImportLog& log, const ExportedFrames& exported, const StageWritten& stage)
       : file_(file),
         log_(log),
+        exported_(exported),
         stage_(stage),
         job_(check_own_keys(file)),
         options_(job_.blender.value_or(kBlender.defaults())),
         name_(shown(*job_.scene)) {}
 
   RenderSettings stage(const std::stop_token& stop) {
+    if (exported_) return stage_animation(parse_frames(job_.frames.value_or("")));
     const FileFrames frames = reading(name_, [&] { return open(stop); });
     if (job_.frames && !job_.turntable) return stage_animation(selected_frames(frames));
     ask_for(frames.current);
@@ -140,15 +142,17 @@ class BlendJob {
   // Two sets of files take turns.
   void ask_for(int frame) {
     asked_frame_ = frame;
+    if (exported_) return;
     blender_->send(Value::object({{"frame", frame}, {"name", ++asked_ % 2 == 1 ? "frame" : "next_frame"}}));
   }
 
   Value receive_job() try {
-    const auto frame = from_stored<ExportedFrame>(reading(name_, [&] { return blender_->receive(); }));
+    const auto frame = exported_ ? ExportedFrame{.job = exported_(asked_frame_)}
+                                 : from_stored<ExportedFrame>(reading(name_, [&] { return blender_->receive(); }));
     for (const std::string& warning : frame.warnings) log_.warn(*job_.scene, warning);
     report(frame.problems);
     const Value exported = Value::parse(read_file(frame.job));
-    const std::filesystem::path scene = blender_->folder() / exported["scene"].text();
+    const std::filesystem::path scene = std::filesystem::path(frame.job).parent_path() / exported["scene"].text();
     return over_exported_job(file_.written(), exported.with("scene", scene.string()));
   } catch (const BlenderCrash& crash) {
     throw Error("{}: at frame {}, {}", name_, asked_frame_, crash.what());
@@ -219,7 +223,7 @@ class BlendJob {
 
   bool ask_for_next(std::set<int>& waiting) {
     if (waiting.empty()) {
-      blender_->end();
+      if (blender_) blender_->end();
       return false;
     }
     ask_for(waiting.extract(waiting.begin()).value());
@@ -228,6 +232,7 @@ class BlendJob {
 
   const JobFile& file_;
   ImportLog& log_;
+  const ExportedFrames& exported_;
   const StageWritten& stage_;
   CheckedRenderJob job_;
   JobBlender options_;
@@ -247,8 +252,8 @@ constexpr Declaration kBlenderDeclaration = kBlender.declaration;
 JobBlender JobBlender::from_stored(const Value& checked) { return kBlender.read(checked); }
 
 RenderSettings stage_blend_job(const JobFile& file, ImportLog& log, const std::stop_token& stop,
-                               const StageWritten& stage, std::string& compositor) {
-  BlendJob job(file, log, stage);
+                               const ExportedFrames& exported, const StageWritten& stage, std::string& compositor) {
+  BlendJob job(file, log, exported, stage);
   RenderSettings settings = job.stage(stop);
   job.add_compositor(settings, compositor);
   return settings;

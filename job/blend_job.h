@@ -5,6 +5,7 @@
 #include <stop_token>
 #include <string>
 
+#include "job/job.h"
 #include "job/job_file.h"
 #include "job/staging/staging.h"
 
@@ -30,8 +31,8 @@ bool uses_own_camera(const Value& written);
 using StageWritten = std::function<RenderSettings(const Value& written, FrameSequence* sequence)>;
 
 // For a job whose scene is a .blend. One Blender exports its frames, and each is staged while the next is exported.
-// It sets `compositor` as in Job.
+// It sets `compositor` as in Job. `exported` is as in JobRequest.
 RenderSettings stage_blend_job(const JobFile& file, ImportLog& log, const std::stop_token& stop,
-                               const StageWritten& stage, std::string& compositor);
+                               const ExportedFrames& exported, const StageWritten& stage, std::string& compositor);
 
 }  // namespace kiln

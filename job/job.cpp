@@ -57,7 +57,7 @@ Value without_material_edits(const Value& written) {
 }
 
 Value import_render_job(const JobFile& file, ImportLog& log, BlobSink& blobs, MipmapCache* mipmaps,
-                        const std::stop_token& stop, std::string& compositor) {
+                        const std::stop_token& stop, const ExportedFrames& exported, std::string& compositor) {
   Pictures pictures(log, mipmaps);
   CheckContext context = file.context();
   context.import_file = [&](const Parameter& parameter, const std::string& written) {
@@ -77,7 +77,7 @@ Value import_render_job(const JobFile& file, ImportLog& log, BlobSink& blobs, Mi
     return settings;
   };
   RenderSettings settings =
-      is_blend ? stage_blend_job(file, log, stop, stage, compositor) : stage(file.written(), nullptr);
+      is_blend ? stage_blend_job(file, log, stop, exported, stage, compositor) : stage(file.written(), nullptr);
   settings.texture_tiles = pictures.tiles();
   return stored_settings(settings);
 }
@@ -93,8 +93,9 @@ Job load_job(const JobRequest& request, BlobSink& blobs, const std::stop_token& 
   if (kind == "terrain") {
     settings = file.import_terrain(blobs);
   } else {
-    settings = check_settings(kind == "post" ? import_post_job(file, log, blobs)
-                                             : import_render_job(file, log, blobs, mipmaps, stop, compositor));
+    settings = check_settings(
+        kind == "post" ? import_post_job(file, log, blobs)
+                       : import_render_job(file, log, blobs, mipmaps, stop, request.exported_frame, compositor));
   }
   return {.settings = settings, .warnings = log.warnings(), .files = log.files(), .compositor = std::move(compositor)};
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <stop_token>
 #include <string>
 #include <vector>
@@ -12,6 +13,9 @@ namespace kiln {
 
 class MipmapCache;
 
+// Returns the job that a Blender elsewhere exported for a frame. Its files need last only until the next call.
+using ExportedFrames = std::function<std::filesystem::path(int frame)>;
+
 struct JobRequest {
   // A job file, or a model to render as it is.
   std::filesystem::path file;
@@ -19,6 +23,8 @@ struct JobRequest {
   std::vector<std::string> overrides;
   // Whether a terrain job is to be rendered, and not baked.
   bool shows_terrain = false;
+  // If this is set, a .blend is not opened, and the job must list its frames.
+  ExportedFrames exported_frame;
 };
 
 struct Job {
