@@ -5,6 +5,7 @@
 #include "job/declarations.h"
 #include "job/job_file.h"
 #include "job/staging/shapes.h"
+#include "job/terrain/usual_layers.h"
 #include "scene/terrain/terrain_bake.h"
 #include "scene/terrain_contents.h"
 #include "shaders/families.h"
@@ -27,45 +28,6 @@ constexpr auto kTints = std::to_array<glm::vec3>({{0.62F, 0.7F, 0.74F},
                                                   {1.04F, 1.04F, 1},
                                                   {1.24F, 1.16F, 1.02F},
                                                   {1.55F, 1.32F, 1.08F}});
-
-// A layer that a terrain gets for each node with this result, and of this type if one is given.
-struct UsualLayer {
-  std::string_view node_type, result, layer;
-};
-
-constexpr auto kUsualLayers = std::to_array<UsualLayer>({
-    {"dunes", "mask", R"({"type": "sand"})"},
-    {"wind", "sand", R"({"type": "sand"})"},
-    {"coast", "beach", R"({"type": "sand"})"},
-    {"", "shore", R"({"type": "scree", "scale": 0.6, "range": [0.6, 1]})"},
-    {"", "water", R"({"type": "sand", "color": [0.22, 0.19, 0.13]})"},
-    {"snow", "mask", R"({"type": "snow"})"},
-    {"road", "mask", R"({"type": "road"})"},
-});
-
-// Of any type, unless one is given.
-std::vector<std::string> nodes_with_result(const TerrainBake& bake, std::string_view result,
-                                           std::string_view type = {}) {
-  std::vector<std::string> names;
-  for (const int index : bake.shown_nodes) {
-    const GraphNode& node = bake.graph[{index}];
-    const bool has_it = std::ranges::count(choices_of({.choices = node.type->extra_results}), result) > 0;
-    if (has_it && (type.empty() || node.type->declaration.name == type)) names.push_back(node.name);
-  }
-  return names;
-}
-
-Value usual_layers(const TerrainBake& bake) {
-  std::vector<Value> layers = check_variant(material_family, "ground")["layers"].items();
-  layers.push_back(Value::parse(R"({"type": "snow", "height": [2950, 3250], "slope": [52, 36]})"));
-  for (const auto& [node_type, result, layer] : kUsualLayers) {
-    for (const std::string& node : nodes_with_result(bake, result, node_type)) {
-      layers.push_back(
-          Value::parse(layer).with("mask", fmt::format("{}.{}", node, result == "water" ? "mask" : result)));
-    }
-  }
-  return Value::list(layers);
-}
 
 // The names that a material's attribute nodes read, wherever in it they are.
 void find_attribute_names(const Value& value, std::set<std::string>& names) {
@@ -109,8 +71,10 @@ class TerrainImporter {
     const bool is_plain = layers.is_null() && (bake_.color || chosen || staging_.job.written_materials.has("*"));
     expect_masks(layers, file_.context(), "layers");
     const Value usual =
-        is_plain ? Value::object({{"type", "pbr"}, {"roughness", 1}})
-                 : Value::object({{"type", "ground"}, {"layers", layers.is_null() ? usual_layers(bake_) : layers}});
+        is_plain
+            ? Value::object({{"type", "pbr"}, {"roughness", 1}})
+            : Value::object({{"type", "ground"},
+                             {"layers", layers.is_null() ? usual_layers(bake_.graph, bake_.shown_nodes) : layers}});
     const uint32_t ground = materials_.add_for_shape(usual, chosen, place);
     expect_masks(materials_.materials()[ground]["layers"], staging_.context,
                  place_of(place_of("materials", chosen.value_or("*")), "layers"));
@@ -121,16 +85,13 @@ class TerrainImporter {
     const Value material = materials_.materials()[ground];
     TerrainContents contents{
         .samples = bake_.grid.size, .has_color = material["type"] != "ground", .attributes = attributes_of(material)};
-    contents.water_nodes = nodes_with_result(bake_, "water");
+    contents.water_nodes = nodes_with_result(bake_.graph, bake_.shown_nodes, "water");
     if (contents.has_water()) {
       const bool is_named = staging_.job.written_materials.has(kWaterMaterial);
       contents.water_material = materials_.add_for_shape(
           "water", is_named ? std::optional<std::string>(kWaterMaterial) : std::nullopt, place);
     }
-    for (const std::string& sea : nodes_with_result(bake_, "water", "sea")) {
-      const float level = bake_.graph[bake_.graph.find(sea, {}, place)].parameters["level"].number();
-      contents.sea_level = std::max(contents.sea_level.value_or(level), level);
-    }
+    contents.sea_level = highest_sea(bake_.graph, bake_.shown_nodes);
     const auto has_cover = [](const GroundLayer& layer) { return layer.blades > 0 || layer.stones > 0; };
     if (std::ranges::any_of(ground_layers(material["layers"]), has_cover)) {
       contents.grass_material = materials_.add(check_variant(material_family, Value::parse(kBladeMaterial)));

@@ -120,6 +120,10 @@ void crop_files(ImportNode& node, const CheckContext& context, const TerrainImpo
   }
 }
 
+bool reads_heights(const Value& node) {
+  return node["type"] == "import" || (node["type"] == "stamp" && node.has("file"));
+}
+
 // A stamp reads its file as an import would.
 Value import_of_stamp(const Value& stamp) {
   return Value::object({{"file", Value::list({stamp["file"]})}, {"south_first", false}})
@@ -210,8 +214,8 @@ ImportNodes::ImportNodes(const Value& nodes, const std::filesystem::path& folder
                          const TerrainImportOptions& options)
     : state_(std::make_unique<State>(context, options)) {
   for (const auto& [name, parameters] : nodes.entries()) {
-    const bool is_stamp = parameters["type"] == "stamp" && parameters.has("file");
-    if (parameters["type"] != "import" && !is_stamp) continue;
+    if (!reads_heights(parameters)) continue;
+    const bool is_stamp = parameters["type"] == "stamp";
     ImportNode& node = is_stamp ? state_->stamps.emplace_back(ImportNode{name, import_of_stamp(parameters)})
                                 : state_->nodes.emplace_back(ImportNode{name, parameters});
     at_place(context, node, [&] { open_files(node, folder, options); });
@@ -221,6 +225,23 @@ ImportNodes::ImportNodes(const Value& nodes, const std::filesystem::path& folder
 }
 
 ImportNodes::~ImportNodes() = default;
+
+Value ImportNodes::part_of(const Value& job) {
+  Value nodes = Value::object();
+  for (const auto& [name, node] : job["nodes"].entries()) {
+    if (!reads_heights(node)) continue;
+    // Where a stamp lies makes no difference to its file.
+    Value read = node;
+    for (const auto& [key, value] : node.entries()) {
+      const bool matters = key == "type" || key == "file" || key == "range" || key == "crop" || key == "size";
+      if (node["type"] == "stamp" && !matters) read = read.with(key, {});
+    }
+    nodes = nodes.with(name, read);
+  }
+  return Value::object({{"nodes", nodes}, {"origin", job["origin"]}})
+      .with("size", job["size"])
+      .with("extent", job["extent"]);
+}
 
 bool ImportNodes::empty() const { return state_->nodes.empty(); }
 

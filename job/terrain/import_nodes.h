@@ -18,6 +18,9 @@ class ImportNodes {
               const TerrainImportOptions& options);
   ~ImportNodes();
 
+  // All of a checked job that the rest of this class reads: its map, and the nodes that name files of heights.
+  static Value part_of(const Value& job);
+
   // Whether no file has a say in the map.
   bool empty() const;
   // The job with the files' "size" and "extent" where it has none, and their "georeference" if that is still true.

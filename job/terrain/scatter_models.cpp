@@ -110,7 +110,7 @@ Value with_scatter_models(const TerrainBake& bake, const std::filesystem::path& 
     const NodePort port{index};
     if (bake.graph[port].signal != Signal::kPoints) continue;
     const auto holds_model = [&](const Product& product) {
-      return product.format == TerrainFormat::kGlb && product.sources[0] == port;
+      return options.with_exported_models && product.format == TerrainFormat::kGlb && product.sources[0] == port;
     };
     if (!options.with_models && std::ranges::none_of(bake.products, holds_model)) continue;
     const GraphNode& node = bake.graph[port];

@@ -19,6 +19,16 @@ Value with_usual_map(Value job) {
   return job.has("extent") ? job : job.with("extent", Value::list({kUsualExtent, kUsualExtent}));
 }
 
+// `map` is the part of the job that reads files, once they have had their say.
+Value with_map(Value job, const Value& map) {
+  for (const char* key : {"size", "extent", "georeference"}) job = job.with(key, map[key]);
+  for (const auto& [name, node] : map["nodes"].entries()) {
+    if (node.has("size"))
+      job = job.with("nodes", job["nodes"].with(name, job["nodes"][name].with("size", node["size"])));
+  }
+  return job;
+}
+
 // Gives a preset a size of its own where its engine cannot take the job's.
 TerrainOutput fitted_preset(TerrainOutput output, const MapGrid& grid, bool is_preview,
                             const std::function<void(std::string)>& warn) {
@@ -73,14 +83,21 @@ Value import_terrain_job(const Value& written, const std::filesystem::path& fold
   const FlatTerrainJob flat(written, folder, own_context, options);
   const CheckContext& context = flat.context();
   Value job = check_object(terrain_job_declaration(), flat.job(), {context.locate});
-  ImportNodes imports(job["nodes"], folder, context, options);
-  job = with_presets_fitted(imports.empty() ? with_usual_map(job) : imports.with_map(job), context, options);
-  job = with_lines_read(job, folder, context, options);
-  job = with_included_paint(imports.with_stamp_sizes(job), flat);
+
+  const Value asked = ImportNodes::part_of(job);
+  std::optional<ImportNodes> opened;
+  const auto imports = [&]() -> ImportNodes& {
+    return opened ? *opened : opened.emplace(asked["nodes"], folder, context, options);
+  };
+  const Value map = options.remember(asked, "map", [&] {
+    return imports().with_stamp_sizes(imports().empty() ? with_usual_map(asked) : imports().with_map(asked));
+  });
+  job = with_presets_fitted(with_map(job, map), context, options);
+  job = with_included_paint(with_lines_read(job, folder, context, options), flat);
   // The graph and the outputs are checked before any time is spent on reading heights.
   const TerrainBake bake(job, context);
   return with_scatter_models(bake, folder, context, blobs, options)
-      .with("imports", imports.read(bake.grid.size, blobs));
+      .with("imports", options.remember(asked, "heights", [&] { return imports().read(bake.grid.size, blobs); }));
 }
 
 }  // namespace kiln

@@ -16,6 +16,12 @@ struct TerrainImportOptions {
   std::function<void(const std::filesystem::path& file)> note_file = [](const std::filesystem::path&) {};
   // Stores the models of all scatter nodes, as a render needs, and not just those that a file will hold.
   bool with_models = false;
+  // Turn it off if no file will be written.
+  bool with_exported_models = true;
+  // Stands before each reading of the files of heights, for a caller that imports one job again and again. While
+  // `asked` and those files are the same, so is the answer for each part.
+  std::function<Value(const Value& asked, std::string_view part, const std::function<Value()>& answer)> remember =
+      [](const Value&, std::string_view, const std::function<Value()>& answer) { return answer(); };
 };
 
 // Checks a terrain job as the user wrote it, imports its files, which are relative to `folder`, and returns the

@@ -6,6 +6,7 @@
 #include "core/error.h"
 #include "core/suggest.h"
 #include "shaders/kernels.h"
+#include "shaders/terrain/support/draft.h"
 
 namespace kiln {
 namespace {
@@ -112,10 +113,11 @@ class GraphPlanner::PassPlanner : public NodePlanner {
         stages_(planner.stages_),
         port_(port),
         node_(planner.bake_.graph[port]),
+        parameters_(planner.quality_ == Quality::kDraft ? node_.parameters.with(kDraftKey, true) : node_.parameters),
         grid_(planner.bake_.grid.resized(size)),
         label_(planner.label(port)) {}
 
-  const Value& parameters() const override { return node_.parameters; }
+  const Value& parameters() const override { return parameters_; }
   const Value& parameters_of(std::string_view parameter) const override {
     return planner_.bake_.graph[node_.wires.at(std::string(parameter))].parameters;
   }
@@ -171,12 +173,14 @@ class GraphPlanner::PassPlanner : public NodePlanner {
   StageList& stages_;
   NodePort port_;
   const GraphNode& node_;
+  Value parameters_;
   MapGrid grid_;
   std::string label_;
 };
 
-GraphPlanner::GraphPlanner(const TerrainBake& bake, StageList& stages, const std::vector<std::vector<NodePort>>& wanted)
-    : bake_(bake), stages_(stages), shared_(find_shared(bake.graph, wanted)) {}
+GraphPlanner::GraphPlanner(const TerrainBake& bake, StageList& stages, const std::vector<std::vector<NodePort>>& wanted,
+                           Quality quality)
+    : bake_(bake), stages_(stages), quality_(quality), shared_(find_shared(bake.graph, wanted)) {}
 
 StoredField GraphPlanner::field(NodePort port, Size size) {
   const GraphNode& node = bake_.graph[port];

@@ -15,8 +15,12 @@ namespace kiln {
 // reads them, unless several stages do: then they are stored, so that they are computed once.
 class GraphPlanner {
  public:
+  // In a draft, a slow node may stop at one of its early stages. See shaders/terrain/support/draft.h.
+  enum class Quality : bool { kExact, kDraft };
+
   // Each of `wanted` lists the nodes that one stage will hold.
-  GraphPlanner(const TerrainBake& bake, StageList& stages, const std::vector<std::vector<NodePort>>& wanted);
+  GraphPlanner(const TerrainBake& bake, StageList& stages, const std::vector<std::vector<NodePort>>& wanted,
+               Quality quality = Quality::kExact);
 
   // Where a node's values are stored, perhaps among other channels.
   StoredField field(NodePort port, Size size);
@@ -39,6 +43,7 @@ class GraphPlanner {
 
   const TerrainBake& bake_;
   StageList& stages_;
+  Quality quality_;
   std::set<int> shared_;
   std::map<Request, StoredField> fields_;
   std::map<Request, StoredField> unmasked_;

@@ -1,4 +1,5 @@
 #include "shaders/terrain/support/angles.h"
+#include "shaders/terrain/support/draft.h"
 #include "shaders/terrain/support/gullies.h"
 #include "shaders/terrain/support/landscape.h"
 #include "shaders/terrain/support/resampler.h"
@@ -83,7 +84,7 @@ StoredField plan(NodePlanner& node) {
   // from square get the detail of their area.
   int level = 0;
   while (level_size(node.parameters(), node.grid(), level).area() * 3 < wanted.area() * 2) ++level;
-  const int solved = plan_level(node, level);
+  const int solved = plan_level(node, node.parameters().has(kDraftKey) ? kFirstLevel : level);
   const StoredField result = node.resample({solved, node.result()}, wanted);
   if (node.result() != kHeight && node.result() != kSediment) return result;
 
