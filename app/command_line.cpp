@@ -321,6 +321,22 @@ class CommandLine {
     server.add_option("--http", arguments_.http, "Serve the dashboard, /healthz and /metrics here")
         ->type_name("HOST:PORT");
 
+    server.add_option("--store", arguments_.store, "Keep blobs in a bucket, as s3://BUCKET/PREFIX")
+        ->type_name("URL")
+        ->envname("KILN_STORE");
+    server.add_option("--webhook", arguments_.webhook, "Post to this when a job is done or has failed")
+        ->type_name("URL")
+        ->envname("KILN_WEBHOOK");
+    server.add_option("--on-job-end", arguments_.on_job_end, "Run this when a job is done or has failed")
+        ->type_name("COMMAND")
+        ->envname("KILN_ON_JOB_END");
+
+    CLI::App& backup = add_command(app_, "backup", "Copy this machine's coordinator, even while it runs");
+    backup.footer(help_notes::kBackup);
+    backup.add_option("folder", file_, "An empty folder, or an earlier backup to bring up to date")
+        ->type_name("")
+        ->required();
+
     CLI::App& worker = add_farm_command("worker", "Run a farm's tasks");
     worker.footer(help_notes::kWorker);
     add_threads(worker);

@@ -53,6 +53,9 @@ struct Arguments {
   std::string listen;
   std::string advertise;
   std::string http;
+  std::string store;
+  std::string webhook;
+  std::string on_job_end;
   std::string certificate;
   bool no_browser = false;
   std::optional<double> exit_when_idle;

@@ -44,7 +44,15 @@ inline constexpr const char* kServer = R"(A farm on this machine:
 
 For other machines, add --listen 0.0.0.0:7420. Copy join/worker.json or join/client.json to
 each, as you would a password, and name it with --farm. The log says where they are: under
-KILN_HOME, which is ~/.local/share/kiln by default.)";
+KILN_HOME, which is ~/.local/share/kiln by default.
+
+--store needs AWS_ENDPOINT_URL, AWS_REGION, AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY.)";
+
+inline constexpr const char* kBackup = R"(Example:
+  kiln backup /mnt/nas/kiln            Each night, on the coordinator's machine
+  KILN_HOME=/mnt/nas/kiln kiln server  On another machine, once the first is lost
+
+A backup holds the farm's keys, so keep it as private as KILN_HOME.)";
 
 inline constexpr const char* kFetch = R"(Examples:
   kiln fetch 12                        Every file, where the job's -o said

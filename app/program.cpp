@@ -15,6 +15,7 @@
 #include "job/describe.h"
 #include "scene/frames.h"
 #include "server/rpc/farm_server.h"
+#include "server/store/backup.h"
 #include "wire/machine.h"
 #include "wire/messages.h"
 #include "worker/availability.h"
@@ -55,6 +56,10 @@ class Program {
     prepare_grpc();
     if (arguments_.command == "server") {
       serve(signals);
+    } else if (arguments_.command == "backup") {
+      make_backup(signals.either());
+    } else if (arguments_.follow) {
+      deliver(signals);
     } else if (arguments_.command == "worker") {
       work(signals);
     } else if (runs_job() && arguments_.farm.empty() && !arguments_.detach) {
@@ -93,16 +98,37 @@ class Program {
   }
 
   void serve(const StopSignals& signals) const {
-    ServerAddresses addresses;
-    if (!arguments_.listen.empty()) addresses.listen = Address::parse(arguments_.listen, "--listen");
-    if (!arguments_.advertise.empty()) addresses.advertise = Address::parse(arguments_.advertise, "--advertise");
-    if (!arguments_.http.empty()) addresses.http = Address::parse(arguments_.http, "--http");
+    ServerSettings settings{.store = arguments_.store, .announcer = {arguments_.webhook, arguments_.on_job_end}};
+    if (!arguments_.listen.empty()) settings.listen = Address::parse(arguments_.listen, "--listen");
+    if (!arguments_.advertise.empty()) settings.advertise = Address::parse(arguments_.advertise, "--advertise");
+    if (!arguments_.http.empty()) settings.http = Address::parse(arguments_.http, "--http");
     raise_file_limit();
-    const FarmServer server(Home::from_environment(), addresses,
+    const FarmServer server(Home::from_environment(), settings,
                             {machinery_.planner, machinery_.engine, size_cap("KILN_STORE_GB", kStoreGigabytes),
-                             service_log(), std::min(allowance_.memory, memory_cap())});
+                             service_log(), std::min(allowance_.memory, memory_cap())},
+                            signals.either());
     sleep_until_stopped(signals.either());
     if (signals.interrupt().stop_requested()) throw Interrupted();
+  }
+
+  void make_backup(const std::stop_token& stop) const {
+    const Home home = Home::from_environment();
+    const auto take_snapshot = [&] { Connection(home.join() / "client.json").snapshot(stop); };
+    const auto [blobs, bytes, bucket] = back_up(home, arguments_.file, take_snapshot, stop);
+    const std::string folder = arguments_.file.string();
+    if (console_.json)
+      Console::print_json(Value::object({{"folder", folder}, {"blobs", blobs}, {"copied_bytes", bytes}}));
+    console_.remark(
+        fmt::format("Backed up to {}. {}", folder,
+                    bucket.empty() ? fmt::format("It has {} blobs, of which {} were new.", blobs, describe_bytes(bytes))
+                                   : fmt::format("The blobs stay in {}.", bucket)));
+  }
+
+  // As for the other services, SIGTERM is the usual way to end.
+  void deliver(const StopSignals& signals) const try {
+    tbb::task_arena(arguments_.threads).execute([&] { use_farm(signals.either()); });
+  } catch (const Interrupted&) {
+    if (signals.interrupt().stop_requested()) throw;
   }
 
   void work(const StopSignals& signals) const {

@@ -5,6 +5,7 @@
 
 #include "core/farm_errors.h"
 #include "core/waiting.h"
+#include "storage/s3_store.h"
 
 namespace kiln {
 namespace {
@@ -21,7 +22,8 @@ void Session::patiently(const std::function<void()>& call) const {
       call();
       return;
     } catch (const DiskFull& error) {
-      if (!std::exchange(warned, true)) Console::warn(fmt::format("paused: on the coordinator, {}", error.what()));
+      const char* where = dynamic_cast<const BucketTrouble*>(&error) != nullptr ? "" : "on the coordinator, ";
+      if (!std::exchange(warned, true)) Console::warn(fmt::format("paused: {}{}", where, error.what()));
       deadline = Clock::time_point::max();
     } catch (const Unavailable&) {
       deadline = std::min(deadline, Clock::now() + kPatience);

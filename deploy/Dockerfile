@@ -5,6 +5,19 @@ ARG MICROMAMBA_IMAGE=mambaorg/micromamba:2
 
 FROM ${MICROMAMBA_IMAGE} AS micromamba
 
+# With --target s3, this gives an S3 server for Compose's profile of that name.
+FROM ${BASE_IMAGE} AS s3
+RUN apt-get update && apt-get install --yes --no-install-recommends ca-certificates && rm -rf /var/lib/apt/lists/*
+COPY scripts/install-from-conda scripts/install-s3-server /opt/scripts/
+RUN --mount=from=micromamba,source=/bin/micromamba,target=/usr/local/bin/micromamba \
+    MAMBA_ROOT_PREFIX=/tmp/mamba /opt/scripts/install-s3-server && rm -rf /tmp/mamba \
+    && install -d -o 10001 -g 10001 /var/lib/s3
+COPY deploy/s3/kiln-s3-server /usr/local/bin/
+ENV PATH=$PATH:/opt/build/s3/bin
+USER 10001:10001
+EXPOSE 7422
+ENTRYPOINT ["kiln-s3-server", "0.0.0.0:7422", "/var/lib/s3"]
+
 FROM ${BASE_IMAGE} AS build
 ENV LANG=C.UTF-8
 WORKDIR /kiln

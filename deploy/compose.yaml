@@ -10,6 +10,12 @@ x-kiln: &kiln
   security_opt: ["no-new-privileges:true"]
   logging: {driver: local}
 
+# KILN_S3_SECRET is for the profile s3, and KILN_S3_KEY_ID and KILN_S3_KEY_SECRET for a bucket of your own.
+x-s3-key: &s3-key
+  AWS_REGION: ${KILN_S3_REGION:-us-east-1}
+  AWS_ACCESS_KEY_ID: ${KILN_S3_SECRET:+GK000000000000000000000001}${KILN_S3_KEY_ID:-}
+  AWS_SECRET_ACCESS_KEY: ${KILN_S3_SECRET:-}${KILN_S3_KEY_SECRET:-}
+
 services:
   coordinator:
     <<: *kiln
@@ -21,7 +27,13 @@ services:
       - --listen=0.0.0.0:7420
       - --advertise=${KILN_HOST:-127.0.0.1}:${KILN_PORT:-7420}
       - --http=0.0.0.0:7421
-    environment: [KILN_STORE_GB]
+    environment:
+      <<: *s3-key
+      KILN_STORE_GB:
+      KILN_WEBHOOK:
+      KILN_STORE: ${KILN_S3_SECRET:+s3://kiln/farm}${KILN_STORE:-}
+      AWS_ENDPOINT_URL: ${KILN_S3_SECRET:+http://s3:7422}${KILN_S3_URL:-}
+      KILN_S3_PUBLIC_URL: ${KILN_S3_SECRET:+http://${KILN_HOST:-127.0.0.1}:${KILN_S3_PORT:-7422}}
     ports:
       - ${KILN_BIND:-127.0.0.1}:${KILN_PORT:-7420}:7420
       - ${KILN_METRICS:-127.0.0.1:7421}:7421
@@ -51,7 +63,7 @@ services:
   worker:
     <<: *kiln
     command: [worker, --farm=/etc/kiln/worker.json]
-    environment: [KILN_CACHE_GB]
+    environment: [KILN_CACHE_GB, "KILN_S3_VIA=${KILN_S3_SECRET:+s3:7422}"]
     cpus: ${KILN_WORKER_CPUS:-0}
     mem_limit: ${KILN_WORKER_MEMORY:-0}
     volumes: ["worker-join:/etc/kiln:ro"]
@@ -63,6 +75,24 @@ services:
       test: [CMD, kiln-is-connected, "7420"]
       interval: 10s
 
+  s3:
+    <<: *kiln
+    profiles: [s3]
+    image: ${KILN_IMAGE:-kiln}-s3
+    build:
+      context: ..
+      dockerfile: deploy/Dockerfile
+      target: s3
+    environment: *s3-key
+    ports: ["${KILN_BIND:-127.0.0.1}:${KILN_S3_PORT:-7422}:7422"]
+    read_only: true
+    tmpfs: [/tmp]
+    volumes: ["s3:/var/lib/s3"]
+    healthcheck:
+      test: [CMD, test, -e, /tmp/ready]
+      interval: 5s
+
 volumes:
+  s3:
   coordinator:
   worker-join:

@@ -85,6 +85,9 @@ class Coordinator {
 
   // Throws DamagedBlob, and stores nothing, unless the content matches its name.
   void put_blob(const Hash& name, BlobStream content);
+  // The same in two steps, for a blob that its sender puts straight in the bucket. The first makes room for it.
+  void expect_upload(const Hash& name, int64_t bytes);
+  void note_upload(const Hash& name);
   // Hands the blob to `take`, as BlobStore::read_checked() does. Returns false if it is lost; it is then made again or
   // asked for. `job` is as in DownloadRequest.
   bool get_blob(const Hash& name, JobId job, const std::function<void(BlobStream&)>& take);

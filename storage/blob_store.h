@@ -16,6 +16,10 @@ struct BlobInfo {
   Time last_use = std::chrono::system_clock::now();
 };
 
+inline bool names_a_blob(std::string_view file) {
+  return file.size() == 2 * sizeof(Hash) && file.find_first_not_of("0123456789abcdef") == std::string_view::npos;
+}
+
 // Somewhere to keep blobs, each under the SHA-256 of its content. An implementation only moves bytes: checking them and
 // choosing what to evict are done above it. Safe from several threads.
 class BlobStore {
@@ -33,6 +37,8 @@ class BlobStore {
   virtual std::vector<BlobInfo> list() = 0;
   // How many more bytes there is room for, if that is known.
   virtual std::optional<int64_t> free_bytes() { return std::nullopt; }
+  // How many of its calls are worth making side by side.
+  virtual size_t calls_at_once() const { return 1; }
 
   // Hands a blob to `take` as a checked stream. Returns false if it is absent, or proves damaged and so is removed.
   bool read_checked(const Hash& name, const std::function<void(BlobStream&)>& take) {

@@ -14,10 +14,6 @@ constexpr int64_t kPieceBytes = 128 << 10;
 
 void mark_used(const std::filesystem::path& path) { utimensat(AT_FDCWD, path.c_str(), nullptr, 0); }
 
-bool names_a_blob(const std::string& file) {
-  return file.size() == 2 * sizeof(Hash) && file.find_first_not_of("0123456789abcdef") == std::string::npos;
-}
-
 std::optional<BlobInfo> info_of(const std::filesystem::path& path, const Hash& name) {
   struct stat status{};
   if (stat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode)) return std::nullopt;
@@ -41,10 +37,13 @@ FolderStore::FolderStore(std::filesystem::path folder, Durability durability)
 }
 
 std::optional<BlobStream> FolderStore::read(const Hash& name, ByteRange range) {
-  const std::filesystem::path path = path_of(name);
+  mark_used(path_of(name));
+  return read_blob_file(path_of(name), range);
+}
+
+std::optional<BlobStream> read_blob_file(const std::filesystem::path& path, ByteRange range) {
   std::optional<File> found = File::open_existing(path);
   if (!found) return std::nullopt;
-  mark_used(path);
   range = range.within(found->size());
   return BlobStream(range.length,
                     [file = std::make_shared<File>(*std::move(found)), offset = range.offset,

@@ -7,6 +7,9 @@
 
 namespace kiln {
 
+// Empty if there is no such file. Nothing about it is changed.
+std::optional<BlobStream> read_blob_file(const std::filesystem::path& path, ByteRange range);
+
 // Blobs as files, whose times record their last use. A durable folder belongs to one process; several may share a
 // cache.
 class FolderStore : public BlobStore {

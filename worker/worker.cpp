@@ -29,6 +29,7 @@ WorkerOptions completed(WorkerOptions options) {
 
 Worker::Worker(Connection& connection, FarmBlobs& blobs, WorkerOptions options)
     : connection_(connection),
+      blobs_(blobs),
       options_(completed(std::move(options))),
       runner_(blobs, options_.run_kernel, options_.hello.profile().threads(), options_.log),
       table_(options_.hello.profile().slots(), [this](LeasedTask& task) { return runner_.run(task); }) {}
@@ -80,6 +81,7 @@ void Worker::converse(const std::stop_token& stop) {
       if (!std::exchange(joined_, true)) {
         const v1::WorkerProfile& profile = options_.hello.profile();
         options_.log.info("joined the farm", {{"name", profile.name()}, {"threads", profile.threads()}});
+        blobs_.note_bucket(orders.has_bucket());
         options_.hello.clear_crash();
         options_.hello.clear_after_clean_exit();
       }
@@ -92,7 +94,8 @@ void Worker::converse(const std::stop_token& stop) {
 
 void Worker::send_news(WorkCall& call, const std::stop_token& stop) {
   while (!is_finished()) {
-    const v1::WorkerNews news = table_.next_news(stop);
+    v1::WorkerNews news = table_.next_news(stop);
+    news.set_trouble(blobs_.trouble());
     if (stop.stop_requested() || !call.write(news)) return;
     check_away();
   }

@@ -34,6 +34,7 @@ class Worker {
   bool is_finished();
 
   Connection& connection_;
+  FarmBlobs& blobs_;
   WorkerOptions options_;
   std::atomic<bool> draining_ = false;
   std::string away_;

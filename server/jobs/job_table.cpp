@@ -78,6 +78,8 @@ void JobTable::sync() { database_->sync(); }
 
 bool JobTable::needs_sync() const { return database_->needs_sync(); }
 
+void JobTable::copy_to(const std::filesystem::path& file) { database_->copy_to(file); }
+
 JobId JobTable::add(const v1::JobSpec& spec, const v1::JobStatus& status) {
   refill_reserve();
   return database_->locked([&] {

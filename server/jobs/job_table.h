@@ -39,6 +39,7 @@ class JobTable {
 
   void sync();
   bool needs_sync() const;
+  void copy_to(const std::filesystem::path& file);
 
   // An id is never used twice.
   JobId add(const v1::JobSpec& spec, const v1::JobStatus& status);

@@ -2,6 +2,7 @@
 
 #include "core/error.h"
 #include "server/dashboard/dashboard.h"
+#include "server/store/open_store.h"
 #include "wire/messages.h"
 #include "wire/rpc/chunks.h"
 
@@ -14,17 +15,39 @@ void require_blob_rights(const Caller& caller) {
   if (caller.role != Role::kWorker) caller.require(Role::kArtist, "send or fetch a job's files");
 }
 
+// `sizes` is empty, or has one for each blob.
+std::vector<Hash> checked_names(const std::string& blobs, const google::protobuf::RepeatedField<int64_t>& sizes) {
+  std::vector<Hash> names = unpack(blobs);
+  if (names.size() > limits::kSignaturesAtOnce || (!sizes.empty() && sizes.size() != std::ssize(names)))
+    throw InputError("a call may name at most {} blobs, each with its size or none with one",
+                     limits::kSignaturesAtOnce);
+  if (std::ranges::any_of(sizes, [](int64_t size) { return static_cast<size_t>(size) > limits::kBlobBytes; }))
+    throw InputError("a mesh, image or tile may take at most {} GiB", limits::kBlobBytes >> 30);
+  return names;
+}
+
+v1::UrlForm describe(const BucketPass& pass) {
+  v1::UrlForm form;
+  form.set_head(pass.head());
+  form.set_read_tail(pass.read_tail());
+  form.set_write_tail(pass.write_tail());
+  form.set_id(static_cast<int64_t>(std::hash<std::string>()(form.head() + form.read_tail())));
+  return form;
+}
+
 }  // namespace
 
+bool FarmService::has_bucket() const { return parts_.store != nullptr && parts_.store->bucket != nullptr; }
+
 Dashboard& FarmService::dashboard() const {
-  if (dashboard_ == nullptr) throw Error("this coordinator has no dashboard");
-  return *dashboard_;
+  if (parts_.dashboard == nullptr) throw Error("this coordinator has no dashboard");
+  return *parts_.dashboard;
 }
 
 Users& FarmService::users(const Caller& caller) const {
   caller.require(Role::kAdmin, "manage users");
-  if (identity_ == nullptr) throw Error("this coordinator has no users");
-  return identity_->users();
+  if (parts_.identity == nullptr) throw Error("this coordinator has no users");
+  return parts_.identity->users();
 }
 
 grpc::Status FarmService::WhoAmI(Context* context, const v1::Nothing* request, v1::User* reply) {
@@ -81,6 +104,53 @@ grpc::Status FarmService::RemoveUser(Context* context, const v1::User* request, 
 
 grpc::Status FarmService::ListUsers(Context* context, const v1::Nothing* request, v1::UserList* reply) {
   return for_people(context, request, [&](const Caller& caller) { *reply = users(caller).list(); });
+}
+
+grpc::Status FarmService::Snapshot(Context* context, const v1::Nothing* request, v1::Nothing* /*reply*/) {
+  return for_people(context, request, [&](const Caller& caller) {
+    caller.require(Role::kAdmin, "back the farm up");
+    if (!parts_.take_snapshot) throw Error("this coordinator has nothing to back up");
+    parts_.take_snapshot();
+    coordinator_.log().info("databases copied for a backup", {{"by", caller.name}});
+  });
+}
+
+grpc::Status FarmService::Sign(Context* context, const v1::SignRequest* request, v1::Signatures* reply) {
+  return gate_.guard_call(*context, Gate::Audience::kBoth, request->ByteSizeLong(), [&](const Caller& caller) {
+    require_blob_rights(caller);
+    if (!has_bucket()) return;
+    const BucketPass pass = parts_.store->bucket->pass();
+    for (int index = 0; const Hash& name : checked_names(request->blobs(), request->sizes())) {
+      Hash signature;
+      if (!request->sizes().empty()) {
+        const int64_t size = request->sizes(index++);
+        coordinator_.expect_upload(name, size);
+        signature = pass.sign_write(name, size);
+      } else if (parts_.store->store->is_large(name)) {
+        signature = pass.sign_read(name);
+      }
+      reply->mutable_signatures()->append(signature.bytes());
+    }
+    if (v1::UrlForm form = describe(pass); form.id() != request->known_form()) *reply->mutable_form() = std::move(form);
+  });
+}
+
+// A worker is trusted for a result, as it is for what that holds. Asking the bucket would double the traffic.
+grpc::Status FarmService::Confirm(Context* context, const v1::StoredBlobs* request, v1::Nothing* /*reply*/) {
+  return gate_.guard_call(*context, Gate::Audience::kBoth, request->ByteSizeLong(), [&](const Caller& caller) {
+    require_blob_rights(caller);
+    if (!has_bucket()) throw Unavailable("this coordinator has no bucket");
+    S3Store& bucket = *parts_.store->bucket;
+    const std::vector<Hash> names = checked_names(request->blobs(), request->sizes());
+    const bool is_trusted = caller.role == Role::kWorker && request->sizes_size() == 1;
+    constexpr size_t kChecksAtOnce = 8;
+    for_each_at_once(names.size(), kChecksAtOnce, [&](size_t index) {
+      const std::optional<int64_t> size = is_trusted ? request->sizes(0) : bucket.size(names[index]);
+      if (!size) return;
+      parts_.store->store->note_large({names[index], *size});
+      coordinator_.note_upload(names[index]);
+    });
+  });
 }
 
 // It passes the gate again for each blob, before and after waiting for it, so that a token that is withdrawn ends it.

@@ -1,19 +1,18 @@
 #pragma once
 
 #include "proto/farm_service.grpc.pb.h"
-#include "server/coordinator.h"
 #include "server/rpc/gate.h"
+#include "server/rpc/rpc_server.h"
 
 namespace kiln {
-
-class Dashboard;
 
 // WorkStreams serves Work, and WatchStreams serves Watch. Any other call takes a thread while it lasts.
 class FarmService : public v1::Farm::WithAsyncMethod_Watch<v1::Farm::WithAsyncMethod_Work<v1::Farm::Service>> {
  public:
-  // A farm inside a client has no dashboard and no identity.
-  FarmService(Coordinator& coordinator, Dashboard* dashboard, Identity* identity, Gate& gate)
-      : coordinator_(coordinator), dashboard_(dashboard), identity_(identity), gate_(gate) {}
+  FarmService(Coordinator& coordinator, FarmParts parts, Gate& gate)
+      : coordinator_(coordinator), parts_(std::move(parts)), gate_(gate) {}
+
+  bool has_bucket() const;
 
  private:
   using Context = grpc::ServerContext;
@@ -30,6 +29,9 @@ class FarmService : public v1::Farm::WithAsyncMethod_Watch<v1::Farm::WithAsyncMe
   Status AddUser(Context* context, const v1::User* request, v1::User* reply) override;
   Status RemoveUser(Context* context, const v1::User* request, v1::User* reply) override;
   Status ListUsers(Context* context, const v1::Nothing* request, v1::UserList* reply) override;
+  Status Snapshot(Context* context, const v1::Nothing* request, v1::Nothing* reply) override;
+  Status Sign(Context* context, const v1::SignRequest* request, v1::Signatures* reply) override;
+  Status Confirm(Context* context, const v1::StoredBlobs* request, v1::Nothing* reply) override;
   Status Upload(Context* context, grpc::ServerReader<v1::BlobChunk>* stream, v1::UploadReply* reply) override;
   Status Download(Context* context, const v1::DownloadRequest* request,
                   grpc::ServerWriter<v1::BlobChunk>* stream) override;
@@ -41,8 +43,7 @@ class FarmService : public v1::Farm::WithAsyncMethod_Watch<v1::Farm::WithAsyncMe
   Users& users(const Caller& caller) const;
 
   Coordinator& coordinator_;
-  Dashboard* dashboard_;
-  Identity* identity_;
+  FarmParts parts_;
   Gate& gate_;
 };
 

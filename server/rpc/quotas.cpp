@@ -16,7 +16,7 @@ struct Quota {
 
 // In the order of Resource.
 constexpr std::array kQuotas{
-    Quota{"calls", 64, 1024},       Quota{"uploads and downloads", 256, 1024, limits::kTransfers},
+    Quota{"calls", 64, 512},        Quota{"uploads and downloads", 256, 1024, limits::kTransfers},
     Quota{"streams", 4096, 16'384}, Quota{"large messages", int64_t{256} << 20, int64_t{1} << 30},
     Quota{"submissions", 2, 0},
 };

@@ -37,11 +37,11 @@ std::unique_ptr<Listener> listen_on(const Address& address) {
 }  // namespace
 
 struct RpcServer::State {
-  State(Coordinator& served, Dashboard* dashboard, Identity* identity, std::unique_ptr<Listener> port)
+  State(Coordinator& served, const FarmParts& parts, std::unique_ptr<Listener> port)
       : coordinator(served),
         listener(std::move(port)),
-        gate(identity, listener.get(), served.log()),
-        service(served, dashboard, identity, gate) {
+        gate(parts.identity, listener.get(), served.log()),
+        service(served, parts, gate) {
     builder.RegisterService(&service);
     builder.SetMaxReceiveMessageSize(limits::kMessageBytes);
     builder.SetSyncServerOption(grpc::ServerBuilder::MAX_POLLERS, kMostIdleThreads);
@@ -75,10 +75,10 @@ struct RpcServer::State {
   std::optional<WatchStreams> watches;
 };
 
-RpcServer::RpcServer(Coordinator& coordinator, Dashboard& dashboard, Identity& identity, const Address& address)
-    : state_(std::make_unique<State>(coordinator, &dashboard, &identity, listen_on(address))) {
+RpcServer::RpcServer(Coordinator& coordinator, const FarmParts& parts, const Address& address)
+    : state_(std::make_unique<State>(coordinator, parts, listen_on(address))) {
   grpc::SslServerCredentialsOptions tls;
-  tls.pem_key_cert_pairs.push_back({identity.private_key(), identity.certificate()});
+  tls.pem_key_cert_pairs.push_back({parts.identity->private_key(), parts.identity->certificate()});
   grpc::ServerBuilder& builder = state_->builder;
   builder.RegisterCallbackGenericService(&state_->health);
   const std::shared_ptr<grpc::ServerCredentials> credentials = grpc::SslServerCredentials(tls);
@@ -101,8 +101,7 @@ RpcServer::RpcServer(Coordinator& coordinator, Dashboard& dashboard, Identity& i
   });
 }
 
-RpcServer::RpcServer(Coordinator& coordinator)
-    : state_(std::make_unique<State>(coordinator, nullptr, nullptr, nullptr)) {
+RpcServer::RpcServer(Coordinator& coordinator) : state_(std::make_unique<State>(coordinator, FarmParts(), nullptr)) {
   if (!state_->start()) throw Error("cannot start the coordinator");
 }
 

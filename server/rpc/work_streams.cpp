@@ -23,6 +23,7 @@ class WorkStreams::Stream : public WorkerLink, public std::enable_shared_from_th
 
   void send(v1::Orders orders) override {
     const std::scoped_lock lock(mutex_);
+    orders.set_has_bucket(!std::exchange(has_greeted_, true) && owner_.service_.has_bucket());
     outbox_.push_back(std::move(orders));
     if (outbox_.size() == 1) stream_.Write(outbox_.front(), then(&Stream::on_written));
   }
@@ -114,6 +115,7 @@ class WorkStreams::Stream : public WorkerLink, public std::enable_shared_from_th
   Quotas::Claim standing_;
   Clock::time_point next_token_check_;
   std::mutex mutex_;
+  bool has_greeted_ = false;
   // The first is being written.
   std::deque<v1::Orders> outbox_;
 };

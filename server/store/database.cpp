@@ -1,7 +1,10 @@
 #include "server/store/database.h"
 
+#include <SQLiteCpp/Backup.h>
 #include <fcntl.h>
 #include <sqlite3.h>
+
+#include <thread>
 
 #include "core/farm_errors.h"
 
@@ -83,6 +86,25 @@ void Database::sync() {
     needs_sync_ = true;
     throw;
   }
+}
+
+// What this connection writes meanwhile goes to the copy too.
+void Database::copy_to(const std::filesystem::path& file) {
+  constexpr int kPagesAtOnce = 512;
+  // Without it, a thread that waits for the lock might never get it.
+  constexpr std::chrono::milliseconds kPause{1};
+  std::filesystem::remove(file);
+  SQLite::Database copy = connect(file);
+  std::optional<SQLite::Backup> backup;
+  const AtExit finish([&] {
+    const std::scoped_lock lock(mutex_);
+    backup.reset();
+  });
+  locked([&] {
+    copy.exec("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF");
+    backup.emplace(copy, connection_);
+  });
+  while (locked([&] { return backup->executeStep(kPagesAtOnce); }) != SQLITE_DONE) std::this_thread::sleep_for(kPause);
 }
 
 // SQLite requires values that were bound without a copy to last until they are unbound, and a reset leaves them bound.

@@ -42,6 +42,8 @@ class Database {
 
   // A commit survives a kill at once, and power loss only after this. It keeps no other call waiting.
   void sync();
+  // Writes a new file that holds the database as it is when this returns. Other calls go on meanwhile.
+  void copy_to(const std::filesystem::path& file);
   bool needs_sync() const { return needs_sync_; }
 
   // Runs `action` alone, and turns SQLite's failures into DiskFull or Error. The rest is for use inside it.

@@ -2,6 +2,7 @@
 
 #include "server/store/result_table.h"
 #include "storage/folder_store.h"
+#include "storage/http_client.h"
 #include "wire/limits.h"
 
 namespace kiln {
@@ -37,7 +38,7 @@ int64_t DurableStore::evict(int64_t bytes, const IsNeeded& is_needed, std::uniqu
   const int64_t files_freed = files_before - index_.bytes();
   index_lock.unlock();
   unlocked(lock, [&] {
-    for (const Hash& name : chosen) large_->remove(name);
+    for_each_at_once(chosen.size(), large_->calls_at_once(), [&](size_t index) { large_->remove(chosen[index]); });
   });
   const int64_t rows_before = table_->bytes();
   evict_rows(bytes, is_needed, lock);
@@ -79,9 +80,15 @@ std::optional<BlobStream> DurableStore::read(const Hash& name, ByteRange range) 
 void DurableStore::write(const Hash& name, BlobStream content) {
   const int64_t bytes = content.left();
   large_->write(name, std::move(content));
-  const std::scoped_lock lock(mutex_);
-  index_.add({name, bytes});
+  note_large({name, bytes});
 }
+
+void DurableStore::note_large(const BlobInfo& blob) {
+  const std::scoped_lock lock(mutex_);
+  index_.add(blob);
+}
+
+void DurableStore::copy_results_to(const std::filesystem::path& file) { table_->copy_to(file); }
 
 std::optional<int64_t> DurableStore::size(const Hash& name) {
   std::unique_lock lock(mutex_);

@@ -27,6 +27,11 @@ class DurableStore : public ResultStore, private BlobStore {
   int64_t bytes() override;
   int64_t evict(int64_t bytes, const IsNeeded& is_needed, std::unique_lock<std::mutex>& lock) override;
 
+  // For blobs that others read from the store for large ones, or have put there.
+  bool is_large(const Hash& name) { return indexed_size(name).has_value(); }
+  void note_large(const BlobInfo& blob);
+  void copy_results_to(const std::filesystem::path& file);
+
  private:
   std::optional<BlobStream> read(const Hash& name, ByteRange range) override;
   void write(const Hash& name, BlobStream content) override;

@@ -20,6 +20,7 @@ class ResultTable {
   std::optional<StoredResult> find(const Hash& task);
   // In a durable table they survive power loss once this returns.
   void add(std::span<const NewResult> results);
+  void copy_to(const std::filesystem::path& file) { database_.copy_to(file); }
   int64_t bytes() const { return bytes_; }
 
   // Null if absent. It is not checked.

@@ -7,8 +7,10 @@
 #include <random>
 
 #include "storage/home.h"
+#include "storage/s3_store.h"
 #include "tests/cluster/real_farm.h"
 #include "tests/cluster/relay.h"
+#include "tests/farm_support/s3_server.h"
 #include "wire/join_file.h"
 
 namespace kiln {
@@ -18,11 +20,23 @@ int setting(const char* variable, int usual) {
   return std::stoi(environment_variable(variable).value_or(std::to_string(usual)));
 }
 
-class Chaos : public RealFarm {
+// The parameter is "folder" or "bucket".
+class Chaos : public RealFarm, public testing::WithParamInterface<std::string> {
  protected:
-  enum class Fault : uint8_t { kKillWorker, kKillCoordinator, kFreezeWorker, kCutConnections, kFillDisk, kDamageBlob };
+  enum class Fault : uint8_t {
+    kKillWorker,
+    kKillCoordinator,
+    kFreezeWorker,
+    kCutConnections,
+    kFillDisk,
+    kDamageBlob,
+    kKillBucket,
+    kFreezeBucket,
+    kEmptyBucket
+  };
 
   Chaos() {
+    if (GetParam() == "bucket") cluster_.set_server_environment(S3Server::environment(s3_.emplace().port()));
     cluster_.start_server();
     relay_.emplace(Address::parse(JoinFile::read(cluster_.join_file("client")).address, "").port);
     for (const std::string role : {"client", "worker"}) {
@@ -52,6 +66,7 @@ class Chaos : public RealFarm {
   }
 
   std::mt19937 dice_{static_cast<uint32_t>(setting("KILN_CHAOS_SEED", 1))};
+  std::optional<S3Server> s3_;
 
  private:
   // This picks the next fault's moment, and waits for nothing.
@@ -86,6 +101,19 @@ class Chaos : public RealFarm {
       case Fault::kCutConnections:
         relay_->cut_connections();
         return;
+      case Fault::kKillBucket:
+        s3_.value().kill();
+        let_time_pass();
+        s3_.value().start();
+        return;
+      case Fault::kFreezeBucket:
+        s3_.value().process().signal(SIGSTOP);
+        let_time_pass();
+        s3_.value().process().signal(SIGCONT);
+        return;
+      case Fault::kEmptyBucket:
+        for (S3Store bucket(s3_.value().settings()); const BlobInfo& blob : bucket.list()) bucket.remove(blob.name);
+        return;
       case Fault::kFillDisk:
         limit_files(20'000);
         let_time_pass();
@@ -105,10 +133,11 @@ class Chaos : public RealFarm {
   int jobs_ = 0;
 };
 
-TEST_F(Chaos, EachKindOfFaultLeavesRendersAndBakesUnchanged) {
+TEST_P(Chaos, EachKindOfFaultLeavesRendersAndBakesUnchanged) {
   for (const char* verb : {"render", "bake"}) {
     std::vector faults{Fault::kKillWorker,     Fault::kKillCoordinator, Fault::kFreezeWorker,
                        Fault::kCutConnections, Fault::kFillDisk,        Fault::kDamageBlob};
+    if (s3_) faults.insert(faults.end(), {Fault::kKillBucket, Fault::kFreezeBucket, Fault::kEmptyBucket});
     std::ranges::shuffle(faults, dice_);
     while (!faults.empty() && !HasFailure()) {
       run_disturbed(verb, [&]() -> std::optional<Fault> {
@@ -121,7 +150,7 @@ TEST_F(Chaos, EachKindOfFaultLeavesRendersAndBakesUnchanged) {
   }
 }
 
-TEST_F(Chaos, RandomKillsLeaveRendersAndBakesUnchanged) {
+TEST_P(Chaos, RandomKillsLeaveRendersAndBakesUnchanged) {
   int kills = setting("KILN_CHAOS_KILLS", 8);
   for (int round = 0; kills > 0 && !HasFailure(); ++round) {
     // Eight deaths with one task in hand would rightly make it look like the cause.
@@ -129,10 +158,14 @@ TEST_F(Chaos, RandomKillsLeaveRendersAndBakesUnchanged) {
     run_disturbed(round % 2 == 0 ? "render" : "bake", [&]() -> std::optional<Fault> {
       if (kills == 0 || ++kills_in_job > 7) return std::nullopt;
       --kills;
+      if (s3_ && dice_() % 3 == 0) return Fault::kKillBucket;
       return dice_() % 3 == 0 ? Fault::kKillCoordinator : Fault::kKillWorker;
     });
   }
 }
+
+INSTANTIATE_TEST_SUITE_P(Store, Chaos, testing::Values("folder", "bucket"),
+                         [](const auto& test) { return test.param; });
 
 }  // namespace
 }  // namespace kiln

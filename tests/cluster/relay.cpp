@@ -20,11 +20,12 @@ sockaddr_in loopback(int port) {
 int open_socket() { return socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0); }
 
 // Passes on what the receiver has room for, so that a frozen one holds up no other. False once either end has closed.
-bool pass_bytes(int from, int to) {
+bool pass_bytes(int from, int to, std::atomic<int64_t>& total) {
   std::array<char, 1 << 16> bytes{};
   const ssize_t count = recv(from, bytes.data(), bytes.size(), MSG_PEEK);
   if (count <= 0) return false;
   const ssize_t sent = send(to, bytes.data(), count, MSG_NOSIGNAL | MSG_DONTWAIT);
+  if (sent > 0) total += sent;
   return sent < 0 ? errno == EAGAIN : recv(from, bytes.data(), sent, 0) == sent;
 }
 
@@ -54,8 +55,8 @@ void Relay::forward(int target_port, const std::stop_token& stop) {
     poll(sockets.data(), sockets.size(), 10);
     const bool cut = cut_.exchange(false) || stop.stop_requested();
     for (auto pair = sockets.begin() + 1; pair != sockets.end();) {
-      const auto flows = [](const pollfd& from, const pollfd& to) {
-        return from.revents == 0 || pass_bytes(from.fd, to.fd);
+      const auto flows = [this](const pollfd& from, const pollfd& to) {
+        return from.revents == 0 || pass_bytes(from.fd, to.fd, bytes_);
       };
       if (!cut && flows(pair[0], pair[1]) && flows(pair[1], pair[0])) {
         pair += 2;

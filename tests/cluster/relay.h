@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <cstdint>
 #include <thread>
 
 namespace kiln {
@@ -15,6 +16,8 @@ class Relay {
 
   int port() const { return port_; }
   void cut_connections() { cut_ = true; }
+  // Passed on so far, both ways.
+  int64_t bytes() const { return bytes_; }
 
  private:
   void forward(int target_port, const std::stop_token& stop);
@@ -22,6 +25,7 @@ class Relay {
   int listener_;
   int port_ = 0;
   std::atomic<bool> cut_ = false;
+  std::atomic<int64_t> bytes_ = 0;
   std::jthread thread_;
 };
 

@@ -46,6 +46,7 @@ Process& Cluster::start_server(const Words& environment, const Words& wrapper) {
     server_->wait();
   }
   Command serve = command("server", {"server", "--listen", address_, "--http", "127.0.0.1:0", "--json"}, environment);
+  serve.environment.insert(serve.environment.end(), server_environment_.begin(), server_environment_.end());
   serve.words.insert(serve.words.begin(), wrapper.begin(), wrapper.end());
   server_ = &start(serve);
   wait_for_log(*server_, "coordinator ready");

@@ -36,6 +36,8 @@ class Cluster {
 
   // Kills any coordinator, and returns once a new one is ready on the same port. `wrapper` comes before the program.
   Process& start_server(const Words& environment = {}, const Words& wrapper = {});
+  // For each coordinator that is started from now on.
+  void set_server_environment(Words environment) { server_environment_ = std::move(environment); }
   Process& server() { return *server_; }
   // Returns once it has joined.
   Process& add_worker(const Words& options = {"--threads", "1"}, const Words& environment = {});
@@ -45,6 +47,7 @@ class Cluster {
   std::string program_;
   ScratchFolder folder_;
   std::string address_ = "127.0.0.1:0";
+  Words server_environment_;
   Process* server_ = nullptr;
   std::deque<Process> processes_;
 };

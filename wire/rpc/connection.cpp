@@ -10,6 +10,7 @@
 #include "storage/home.h"
 #include "wire/forbidden.h"
 #include "wire/messages.h"
+#include "wire/rpc/bucket_transfers.h"
 #include "wire/rpc/chunks.h"
 
 namespace kiln {
@@ -56,6 +57,8 @@ std::shared_ptr<grpc::Channel> open_channel(const JoinFile& join) {
 struct Connection::Line {
   v1::Farm::Stub stub;
   JoinFile join;
+  // A coordinator that comes back may have gained a bucket, so this lasts no longer than the line.
+  BucketTransfers bucket;
 };
 
 class Connection::Call {
@@ -240,12 +243,31 @@ void Connection::watch(const v1::WatchRequest& request, const std::function<void
   call.check(stream->Finish());
 }
 
+void Connection::snapshot(const std::stop_token& stop) {
+  Call(*this, stop).ask(&v1::Farm::Stub::Snapshot, v1::Nothing());
+}
+
+v1::Signatures Connection::sign(const v1::SignRequest& request, const std::stop_token& stop) {
+  if (in_process()) return {};
+  Call call(*this, stop);
+  v1::Signatures reply;
+  // Older coordinators have neither the call nor a bucket.
+  if (const grpc::Status status = call.stub().Sign(call.context(), request, &reply);
+      status.error_code() != grpc::UNIMPLEMENTED)
+    call.check(status);
+  return reply;
+}
+
 void Connection::upload(std::span<const Hash> names, const std::function<Blob(const Hash&)>& read,
                         const std::stop_token& stop) {
+  const std::vector<Hash> left = line()->bucket.upload(
+      names, read, [&](const v1::SignRequest& request) { return sign(request, stop); },
+      [&](const v1::StoredBlobs& stored) { Call(*this, stop).ask(&v1::Farm::Stub::Confirm, stored); }, stop);
+  if (left.empty()) return;
   Call call(*this, stop);
   v1::UploadReply reply;
   const auto stream = call.stub().Upload(call.context(), &reply);
-  for (const Hash& name : names) {
+  for (const Hash& name : left) {
     BlobStream content(read(name));
     if (!write_chunks(*stream, name, content)) break;
   }
@@ -255,8 +277,11 @@ void Connection::upload(std::span<const Hash> names, const std::function<Blob(co
 
 void Connection::download(std::span<const Hash> names, int64_t job,
                           const std::function<void(const Hash&, const Blob&)>& receive, const std::stop_token& stop) {
+  const std::vector<Hash> left = line()->bucket.download(
+      names, receive, [&](const v1::SignRequest& request) { return sign(request, stop); }, stop);
+  if (left.empty()) return;
   v1::DownloadRequest request;
-  request.set_blobs(pack(names));
+  request.set_blobs(pack(left));
   request.set_job(job);
   Call call(*this, stop);
   const auto stream = call.stub().Download(call.context(), request);

@@ -70,9 +70,12 @@ class Connection {
   void watch(const v1::WatchRequest& request, const std::function<void(const v1::JobUpdate&)>& receive,
              const std::stop_token& stop);
 
-  // `read` never returns null.
+  void snapshot(const std::stop_token& stop);
+
+  // On a farm with a bucket these two go straight to it, and throw BucketTrouble if it fails. `read` never returns
+  // null.
   void upload(std::span<const Hash> names, const std::function<Blob(const Hash&)>& read, const std::stop_token& stop);
-  // Passes on each blob, checked against its name, or null for one that the coordinator lacks.
+  // Passes on each blob, in any order and checked against its name, or null for one that the farm lacks.
   void download(std::span<const Hash> names, int64_t job, const std::function<void(const Hash&, const Blob&)>& receive,
                 const std::stop_token& stop);
 
@@ -86,6 +89,7 @@ class Connection {
   Connection(Connection& shared, std::string token)
       : join_file_(shared.join_file_), shared_(&shared), token_(std::move(token)) {}
 
+  v1::Signatures sign(const v1::SignRequest& request, const std::stop_token& stop);
   std::shared_ptr<Line> line();
   void hang_up(const std::shared_ptr<Line>& failed);
 

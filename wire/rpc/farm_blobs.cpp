@@ -3,11 +3,34 @@
 #include <algorithm>
 
 #include "core/at_exit.h"
-#include "core/farm_errors.h"
+#include "storage/s3_store.h"
+#include "wire/limits.h"
 
 namespace kiln {
 
 using Save = LocalCache::Save;
+
+bool FarmBlobs::travels_inline(size_t bytes) const {
+  return !shares_store() && bytes <= (has_bucket_ ? limits::kInlineBytesWithBucket : limits::kInlineBytes);
+}
+
+std::string FarmBlobs::trouble() {
+  const std::scoped_lock lock(mutex_);
+  return Clock::now() < trouble_until_ ? trouble_ : "";
+}
+
+void FarmBlobs::note_trouble_in(const std::function<void()>& transfer) try {
+  transfer();
+  const std::scoped_lock lock(mutex_);
+  trouble_until_ = {};
+} catch (const BucketTrouble& error) {
+  // Longer than the next try can take to fail.
+  constexpr std::chrono::seconds kTroubleTime{30};
+  const std::scoped_lock lock(mutex_);
+  trouble_ = error.what();
+  trouble_until_ = Clock::now() + kTroubleTime;
+  throw;
+}
 
 Blob FarmBlobs::get(const Hash& name, int64_t job, const std::stop_token& stop) {
   Blob blob = find_here(name);
@@ -48,7 +71,7 @@ void FarmBlobs::publish(const Hash& name, const Blob& blob, bool is_cheap, const
     cache_.keep(name, blob, is_cheap ? Save::kCheap : Save::kNow);
   } else {
     remember(name, blob);
-    connection_.upload({&name, 1}, [&](const Hash&) { return blob; }, stop);
+    note_trouble_in([&] { connection_.upload({&name, 1}, [&](const Hash&) { return blob; }, stop); });
   }
 }
 
@@ -68,7 +91,7 @@ Blob FarmBlobs::download(std::span<const Hash> names, int64_t job, const std::st
       remember(name, blob);
     }
   };
-  connection_.download(names, job, receive, stop);
+  note_trouble_in([&] { connection_.download(names, job, receive, stop); });
   if (missing || !last) throw MissingBlob(missing.value_or(names.back()));
   return last;
 }

@@ -1,8 +1,10 @@
 #pragma once
 
+#include <atomic>
 #include <condition_variable>
 #include <unordered_set>
 
+#include "core/waiting.h"
 #include "storage/local_cache.h"
 #include "wire/rpc/connection.h"
 
@@ -22,6 +24,11 @@ class FarmBlobs {
       : connection_(connection), cache_(cache), options_(std::move(options)) {}
 
   bool shares_store() const { return connection_.in_process(); }
+  // Whether a result of this size goes in the worker's stream, and need not be published.
+  bool travels_inline(size_t bytes) const;
+  void note_bucket(bool has_bucket) { has_bucket_ = has_bucket; }
+  // Why the farm's bucket cannot be used from here, or empty if it can.
+  std::string trouble();
 
   // Null if this machine does not have the blob whole.
   Blob find_here(const Hash& name) { return cache_.find(name); }
@@ -44,11 +51,15 @@ class FarmBlobs {
  private:
   // Returns the last blob.
   Blob download(std::span<const Hash> names, int64_t job, const std::stop_token& stop);
+  void note_trouble_in(const std::function<void()>& transfer);
 
   Connection& connection_;
   LocalCache& cache_;
   Options options_;
+  std::atomic<bool> has_bucket_ = false;
   std::mutex mutex_;
+  std::string trouble_;
+  Clock::time_point trouble_until_;
   std::condition_variable_any arrived_;
   std::unordered_set<Hash> on_the_way_;
 };
