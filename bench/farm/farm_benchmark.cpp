@@ -2,6 +2,7 @@
 #include <benchmark/benchmark.h>
 #include <fmt/core.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <csignal>
@@ -62,6 +63,15 @@ class ToyCluster : public Cluster {
 
 double seconds_since(Clock::time_point start) { return Seconds(Clock::now() - start).count(); }
 
+double cpu_seconds(pid_t process) {
+  clockid_t clock = 0;
+  timespec used{};
+  clock_getcpuclockid(process, &clock);
+  clock_gettime(clock, &used);
+  return static_cast<double>(used.tv_sec) + 1e-9 * static_cast<double>(used.tv_nsec);
+}
+
+// The simulated workers share the machine, so the processor time that each task costs either side is given too.
 void thousand_workers_on_a_million_tasks(benchmark::State& state) {
   ToyCluster cluster;
   const auto swarm = cluster.add_swarm();
@@ -69,9 +79,13 @@ void thousand_workers_on_a_million_tasks(benchmark::State& state) {
   while (state.KeepRunning()) {
     const int before = cluster.completed(job);
     const Clock::time_point start = Clock::now();
+    const double coordinator_before = cpu_seconds(cluster.server().id());
+    const double swarm_before = cpu_seconds(getpid());
     std::this_thread::sleep_for(std::chrono::seconds(15));
     const int tasks = cluster.completed(job) - before;
     state.counters["tasks_per_second"] = tasks / seconds_since(start);
+    state.counters["coordinator_cpu_us"] = 1e6 * (cpu_seconds(cluster.server().id()) - coordinator_before) / tasks;
+    state.counters["swarm_cpu_us"] = 1e6 * (cpu_seconds(getpid()) - swarm_before) / tasks;
   }
   state.counters["coordinator_peak_MB"] = cluster.peak_megabytes();
 }
