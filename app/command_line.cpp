@@ -5,6 +5,7 @@
 #include <CLI/Formatter.hpp>
 
 #include "app/help_notes.h"
+#include "client/console.h"
 #include "core/error.h"
 #include "core/suggest.h"
 #include "wire/limits.h"
@@ -198,7 +199,7 @@ class CommandLine {
     render.add_option("file", file_, "A JSON job file, a .blend, or a model such as a .glb or .obj")
         ->type_name("")
         ->required();
-    add_outputs(render, "FILE", "A .png, .jpg, .exr or .mp4 to write, with #### for a frame's number");
+    add_outputs(render, "FILE", "A .png, .jpg, .exr, .mp4, .mov or .webm to write; #### is a frame's number");
     add_override(render, "samples", "N", "Samples for each pixel; four times as many halve the noise");
     add_override(render, "size", "WxH", "The picture's size, such as 1280x720");
     render.add_flag_callback(
@@ -222,6 +223,9 @@ class CommandLine {
     add_outputs(bake, "FOLDER", "The folder to write (default: named after the job)");
     add_override(bake, "size", "N", "Samples along a side, such as 4033 for Unreal or 4097 for Unity");
     bake.add_option("--preset", arguments_.preset, "Write the files for unreal, unity or godot")->type_name("ENGINE");
+    const auto ignore = [](double) { Console::warn("--time-limit has no effect: a bake has no samples to leave out"); };
+    bake.add_option_function<double>("--time-limit", ignore, "Has no effect, as a bake has no samples to leave out")
+        ->type_name("SECONDS");
     add_run_options(bake);
 
     CLI::App& check = add_command(app_, "check", "Check a job without running it");

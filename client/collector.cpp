@@ -22,6 +22,7 @@ void Collector::take(const v1::JobUpdate& update) {
   if (!delivery_) return;
   if (has_ended(state)) unsent_.set_fetcher(0);
   if (update.has_spec()) acknowledge();
+  if (delivery_->wants_drafts()) take_drafts(update);
   std::map<int, std::vector<Hash>> fresh = place_tiles(update.tiles());
   // Each stage is written before the next is downloaded, so that the cache need hold only one.
   for (auto& [index, stage] : stages_) {
@@ -35,6 +36,24 @@ void Collector::take(const v1::JobUpdate& update) {
   }
   acknowledge();
   if (update.has_report() && state == v1::JOB_STATE_DONE) finish();
+  if (update.has_report() && state == v1::JOB_STATE_FAILED) delivery_->salvage();
+}
+
+// A draft may be deleted at any moment, and a better one then follows.
+void Collector::take_drafts(const v1::JobUpdate& update) {
+  std::vector<Hash> blobs;
+  for (const v1::DraftTile& tile : update.drafts()) blobs.push_back(unpack(tile.blob()).at(0));
+  try {
+    session_.blobs.prefetch(blobs, 0, session_.stop);
+  } catch (const MissingBlob&) {  // NOLINT(bugprone-empty-catch): the others are still wanted.
+  }
+  for (size_t index = 0; const v1::DraftTile& tile : update.drafts()) {
+    if (const Blob blob = session_.blobs.find_here(blobs[index++])) {
+      const Rect window{tile.x(), tile.y(), tile.size().width(), tile.size().height()};
+      delivery_->receive_draft({tile.frame(), tile.samples(), window}, Image::decode(*blob));
+    }
+  }
+  delivery_->show_drafts();
 }
 
 v1::Acknowledgement Collector::so_far() const {
@@ -53,7 +72,8 @@ Blob Collector::get(const Hash& name) {
 
 // Every tile is listed afresh after this, so whatever is unfinished is assembled again.
 void Collector::begin(const v1::JobUpdate& update) {
-  std::string layout;
+  // A time limit changes the samples in the settings.
+  std::string layout = std::to_string(update.status().samples());
   for (const v1::Output& output : update.outputs()) layout += output.SerializeAsString();
   if (!delivery_ || layout != layout_) open(update);
   layout_ = std::move(layout);

@@ -45,6 +45,7 @@ class Collector : private BlobSource {
   std::map<int, std::vector<Hash>> place_tiles(const v1::TileList& tiles);
   void download(const std::vector<Hash>& blobs);
   void take_tiles(const Assembly& stage, const std::vector<Hash>& tiles);
+  void take_drafts(const v1::JobUpdate& update);
   void deliver(Assembly& stage);
   void note_finished();
   void acknowledge();

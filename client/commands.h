@@ -38,6 +38,12 @@ struct FetchRequest {
 // Plans a job here, so that bad input fails before anything is sent. Throws InputError, with the file's name.
 Plan plan_locally(const Job& job, const std::filesystem::path& file, int tile);
 
+// The steps of run_command(), which loads the job between the first two.
+JobRequest job_to_load(const RunRequest& request);
+v1::JobSpec make_spec(const Job& job, const RunRequest& request);
+// Uploads the blobs that the farm lacks, and returns the job's id.
+int64_t submit_job(const JobSession& session, const v1::JobSpec& spec);
+
 // `kiln render` and `kiln bake`.
 void run_command(const JobSession& session, const RunRequest& request);
 void check_command(const Console& console, const JobRequest& request);

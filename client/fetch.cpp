@@ -8,6 +8,7 @@
 #include "client/receipt.h"
 #include "core/error.h"
 #include "core/text.h"
+#include "picture/output_paths.h"
 #include "plan/plan.h"
 #include "scene/settings.h"
 
@@ -49,9 +50,7 @@ Value with_frames(const Value& settings, const std::vector<int>& frames) {
 
 // A video of some frames must not take the place of the whole one.
 void leave_out_videos(Destination& destination, int64_t job) {
-  const auto is_video = [](const std::filesystem::path& path) {
-    return lower_case(path.extension().string()) == ".mp4";
-  };
+  const auto is_video = [](const std::filesystem::path& path) { return OutputPath::of(path).is_video(); };
   if (std::erase_if(destination.paths, is_video) > 0 && destination.paths.empty()) {
     throw InputError("job {} writes only a video; with --frames, add -o NAME_####.png, or -o for another video", job);
   }

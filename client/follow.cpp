@@ -25,13 +25,14 @@ void stream_status(const JobSession& session, const v1::JobStatus& status) {
   if (session.console.stream && !has_ended(status.state())) Console::print_json(to_json(status));
 }
 
-v1::JobUpdate await_end(const JobSession& session, int64_t job, std::span<const int> frames,
+v1::JobUpdate await_end(const JobSession& session, int64_t job, const FollowOptions& options,
                         std::optional<Collector>& collector) {
   v1::WatchRequest request;
   request.set_job(job);
   request.set_protocol(kProtocol);
-  request.mutable_frames()->Assign(frames.begin(), frames.end());
+  request.mutable_frames()->Assign(options.frames.begin(), options.frames.end());
   request.set_with_tiles(collector.has_value());
+  request.set_with_drafts(options.with_drafts);
   Progress progress(session.console);
   Backoff backoff;
   int denials = 0;
@@ -81,8 +82,11 @@ void report(const Console& console, const v1::JobUpdate& last, const Paths& file
                             .with("seconds", seconds));
   } else if (status.state() == v1::JOB_STATE_DONE && !console.quiet) {
     for (const std::filesystem::path& file : files) Console::print("Wrote " + printable_line(file.string()));
-    console.remark(fmt::format("Done in {}. Tasks: {} ran, {} from the cache.", describe_seconds(seconds), status.ran(),
-                               status.cached()));
+    const std::string samples =
+        status.samples() == 0 ? ""
+                              : fmt::format(", with {} sample{}", status.samples(), status.samples() == 1 ? "" : "s");
+    console.remark(fmt::format("Done in {}{}. Tasks: {} ran, {} from the cache.", describe_seconds(seconds), samples,
+                               status.ran(), status.cached()));
   }
 }
 
@@ -104,7 +108,7 @@ v1::JobStatus follow_job(const JobSession& session, int64_t job, const Collector
   if (open_delivery) collector.emplace(session, job, open_delivery);
   v1::JobUpdate last;
   try {
-    last = await_end(session, job, options.frames, collector);
+    last = await_end(session, job, options, collector);
   } catch (const Interrupted&) {
     if (session.console.stream || options.is_unattended) throw;
     Console::error(on_farm ? fmt::format("job {0} goes on: reattach with `kiln fetch {0}` or `kiln watch {0}`, or stop "

@@ -11,6 +11,8 @@ struct FollowOptions {
   std::vector<int> frames;
   // No one is at a terminal: an interruption is not explained, and a job that ends undone is returned.
   bool is_unattended = false;
+  // For a delivery that wants them.
+  bool with_drafts = false;
 };
 
 // Shows a job's progress until it ends, through any loss of the coordinator, and then reports it. Writes its outputs

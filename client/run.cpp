@@ -9,6 +9,7 @@
 #include "core/farm_errors.h"
 #include "core/text.h"
 #include "job/job_file.h"
+#include "picture/preview.h"
 #include "wire/limits.h"
 #include "wire/messages.h"
 #include "wire/versions.h"
@@ -18,6 +19,8 @@ namespace {
 
 // The coordinator may evict a blob, or find it damaged, between being given it and being given the job.
 constexpr int kUploadRounds = 5;
+// For a job that took all of its time to import.
+constexpr double kLeastTimeLimit = 0.001;
 
 class CacheSink : public BlobSink {
  public:
@@ -50,6 +53,19 @@ std::string preset_override(const Value& job, const std::string& preset) {
   if (ground.is_null()) throw InputError(R"(--preset needs the job's "height" to name a node)");
   return fmt::format("outputs.{}={}", outputs.size(), Value::object({{"node", ground}, {"preset", preset}}).dump());
 }
+
+// Nobody else would want the tiles, so the job ends with its reader.
+void stream_job(const JobSession& session, int64_t job, const Collector::OpenDelivery& open) try {
+  follow_job(session, job, open, {.with_drafts = true});
+} catch (const Error&) {
+  try {
+    if (!session.connection.in_process()) session.connection.control(job, v1::ControlRequest::ACTION_CANCEL, {});
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): it has ended, or the first error says what is wrong.
+  }
+  throw;
+}
+
+}  // namespace
 
 // The kind is checked before the job is loaded, or the wrong command's options would be refused as unknown keys.
 JobRequest job_to_load(const RunRequest& request) {
@@ -84,7 +100,7 @@ v1::JobSpec make_spec(const Job& job, const RunRequest& request) {
   return spec;
 }
 
-int64_t submit(const JobSession& session, const v1::JobSpec& spec) {
+int64_t submit_job(const JobSession& session, const v1::JobSpec& spec) {
   for (int round = 0; round < kUploadRounds; ++round) {
     v1::SubmitReply reply;
     session.patiently([&] {
@@ -96,23 +112,14 @@ int64_t submit(const JobSession& session, const v1::JobSpec& spec) {
   throw Error("the coordinator keeps losing this job's files");
 }
 
-// Nobody else would want the tiles, so the job ends with its reader.
-void stream_job(const JobSession& session, int64_t job, const Collector::OpenDelivery& open) try {
-  follow_job(session, job, open);
-} catch (const Error&) {
-  try {
-    if (!session.connection.in_process()) session.connection.control(job, v1::ControlRequest::ACTION_CANCEL, {});
-  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): it has ended, or the first error says what is wrong.
-  }
-  throw;
-}
-
-}  // namespace
-
 void run_command(const JobSession& session, const RunRequest& request) {
   CacheSink sink(session);
   LocalMipmaps mipmaps(session);
-  const Job job = load_job(job_to_load(request), sink, session.stop, &mipmaps);
+  Job job = load_job(job_to_load(request), sink, session.stop, &mipmaps);
+  if (const Value limit = job.settings["time_limit"]; limit.is_number()) {
+    const double left = limit.precise_number() - Seconds(Clock::now() - session.began).count();
+    job.settings = job.settings.with("time_limit", std::max(left, kLeastTimeLimit));
+  }
   plan_locally(job, request.job.file, request.tile);
   v1::JobSpec spec = make_spec(job, request);
   spec.set_streamed(session.console.stream);
@@ -124,8 +131,8 @@ void run_command(const JobSession& session, const RunRequest& request) {
   const auto open = [&] {
     if (session.console.stream) return open_tile_stream(job.settings);
     std::unique_ptr<Delivery> files = open_delivery(job.settings, destination);
-    if (job.compositor.empty()) return files;
-    return with_compositor(std::move(files), job.settings, job.compositor, session.stop);
+    if (!job.compositor.empty()) files = with_compositor(std::move(files), job.settings, job.compositor, session.stop);
+    return with_preview(std::move(files), job.settings, destination);
   };
   std::unique_ptr<Delivery> delivery = open();
   destination.submitted = delivery->date_as_newest();
@@ -135,7 +142,7 @@ void run_command(const JobSession& session, const RunRequest& request) {
   const bool on_farm = !session.connection.in_process();
   if (on_farm) keep_receipt(session.home, spec, destination);
   if (on_farm && !job.compositor.empty()) keep_compositor(session.home, job.settings, job.compositor);
-  const int64_t id = submit(session, spec);
+  const int64_t id = submit_job(session, spec);
   session.on_submitted();
   if (request.detach) {
     session.console.remark(
@@ -146,12 +153,16 @@ void run_command(const JobSession& session, const RunRequest& request) {
   if (on_farm) session.console.remark(fmt::format("Submitted job {}.", id));
   const auto reopen = [&](const v1::JobSpec& running) {
     if (std::exchange(destination.engine, running.engine()) != running.engine()) delivery.reset();
+    if (running.settings() != spec.settings()) {
+      job.settings = Value::parse(running.settings());
+      delivery.reset();
+    }
     return delivery ? std::move(delivery) : open();
   };
   if (session.console.stream) {
     stream_job(session, id, reopen);
   } else {
-    follow_job(session, id, reopen);
+    follow_job(session, id, reopen, {.with_drafts = delivery->wants_drafts()});
   }
 }
 

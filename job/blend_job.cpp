@@ -61,7 +61,7 @@ struct ExportedFrame {
 // A slip in these keys need not wait for Blender. The others may be just changes to what the file supplies.
 CheckedRenderJob check_own_keys(const JobFile& file) {
   Value own = file.written();
-  for (const char* key : {"camera", "environment", "materials", "tonemap"}) own = own.with(key, {});
+  for (const char* key : {"camera", "environment", "materials", "tonemap", "mist"}) own = own.with(key, {});
   CheckedRenderJob job = CheckedRenderJob::read(check_object(render_job_declaration(), own, file.context()), own);
   if (job.blender && job.blender->scripts && !file.is_overridden("blender.scripts")) {
     refuse(file.context(), "blender.scripts",
@@ -85,6 +85,7 @@ class BlendJob {
     if (exported_) return stage_animation(parse_frames(job_.frames.value_or("")));
     const FileFrames frames = reading(name_, [&] { return open(stop); });
     if (job_.frames && !job_.turntable) return stage_animation(selected_frames(frames));
+    if (!job_.turntable && wants_motion()) return stage_animation({std::clamp(frames.current, 0, kLastFrame)});
     ask_for(frames.current);
     const Value written = receive_job();
     blender_->end();
@@ -95,11 +96,7 @@ class BlendJob {
 
   void add_compositor(RenderSettings& settings, std::string& content) const {
     if (compositor_passes_.is_null()) return;
-    for (const RenderPass pass : from_stored<std::vector<RenderPass>>(compositor_passes_)) {
-      if (settings.wants(pass)) continue;
-      settings.passes.push_back(pass);
-      settings.compositor_passes.push_back(pass);
-    }
+    settings.compositor_passes = added_passes();
     content = read_file(blender_->folder() / "compositor.blend");
     // Blender never writes the same bytes twice, but a job that is run again must have the same settings.
     settings.compositor = Hash::of(
@@ -109,6 +106,21 @@ class BlendJob {
   }
 
  private:
+  // Those that only the compositor wants.
+  std::vector<RenderPass> added_passes() const {
+    auto passes = from_stored<std::vector<RenderPass>>(compositor_passes_);
+    std::erase_if(passes, [&](RenderPass pass) { return job_.options.wants(pass); });
+    return passes;
+  }
+
+  std::vector<RenderPass> all_passes() const {
+    std::vector<RenderPass> passes = job_.options.passes;
+    std::ranges::copy(added_passes(), std::back_inserter(passes));
+    return passes;
+  }
+
+  bool wants_motion() const { return std::ranges::count(all_passes(), RenderPass::kMotion) > 0; }
+
   FileFrames open(const std::stop_token& stop) try {
     const Value camera = file_.written()["camera"]["name"];
     blender_.emplace(Value::object({{"module", "export_service"},
@@ -153,7 +165,8 @@ class BlendJob {
     report(frame.problems);
     const Value exported = Value::parse(read_file(frame.job));
     const std::filesystem::path scene = std::filesystem::path(frame.job).parent_path() / exported["scene"].text();
-    return over_exported_job(file_.written(), exported.with("scene", scene.string()));
+    return over_exported_job(file_.written(), exported.with("scene", scene.string()))
+        .with("passes", to_stored(all_passes()));
   } catch (const BlenderCrash& crash) {
     throw Error("{}: at frame {}, {}", name_, asked_frame_, crash.what());
   }
@@ -173,7 +186,7 @@ class BlendJob {
         name_, job_.frames ? fmt::format("frame {}", asked_frame_) : "the picture", fmt::join(problems, "\n  "));
   }
 
-  // A job has one set of options. Noise differs from frame to frame whatever the seed.
+  // A job has one set of options. A seed that changes is an "animated_seed".
   void expect_same_options(const RenderOptions& first, RenderOptions later) const {
     later.seed = first.seed;
     const Value before = to_stored(first);
@@ -192,6 +205,8 @@ class BlendJob {
   RenderSettings stage_animation(const std::vector<int>& selected) {
     ask_for(selected[0]);
     std::set<int> waiting(selected.begin() + 1, selected.end());
+    const std::vector<int> neighbours = wants_motion() ? neighbour_frames_of(selected) : std::vector<int>();
+    waiting.insert(neighbours.begin(), neighbours.end());
     std::vector<int> metered;
     std::optional<RenderSettings> whole;
     FrameSequence sequence;
@@ -207,7 +222,7 @@ class BlendJob {
         continue;
       }
       whole = std::move(one);
-      if (whole->tone_map.adapts) metered = meter_frames_for(selected, /*loops=*/false);
+      if (whole->animated && whole->tone_map.adapts) metered = meter_frames_for(selected, /*loops=*/false);
       waiting.insert(metered.begin(), metered.end());
       waiting.erase(selected[0]);
       has_next = ask_for_next(waiting);
@@ -217,6 +232,7 @@ class BlendJob {
       return [&](const StagedFrame& frame) { return std::ranges::binary_search(numbers, frame.number); };
     };
     std::ranges::copy_if(whole->frames, std::back_inserter(whole->meter_frames), is_among(metered));
+    std::ranges::copy_if(whole->frames, std::back_inserter(whole->neighbour_frames), is_among(neighbours));
     std::erase_if(whole->frames, std::not_fn(is_among(selected)));
     return std::move(*whole);
   }

@@ -109,6 +109,7 @@ CheckedRenderJob CheckedRenderJob::read(const Value& checked, const Value& writt
   }
   job.written_materials = written["materials"];
   job.has_chosen_size = written.has("size");
+  job.has_chosen_samples = written.has("samples");
   return job;
 }
 

@@ -40,6 +40,7 @@ struct CheckedRenderJob : ModelChoices {
 
   // Whether it asks for frames, and not for a still.
   bool is_animated() const { return frames || turntable; }
+  bool has_shadow_in_alpha() const { return options.transparent && floor && floor->only_shadow; }
 
   RenderOptions options;
   std::optional<std::string> scene;
@@ -61,6 +62,7 @@ struct CheckedRenderJob : ModelChoices {
 
   Value written_materials;
   bool has_chosen_size = false;
+  bool has_chosen_samples = false;
   // There is no job file, so nobody has arranged the picture.
   bool is_bare_model = false;
 };

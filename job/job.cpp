@@ -39,6 +39,7 @@ Value import_post_job(const JobFile& file, ImportLog& log, BlobSink& blobs) {
   FieldReader job(check_job(post_job_declaration(), file.written(), file.context()));
   job.required("post", settings.effects);
   job.required("tonemap", settings.tone_map);
+  job.optional("exr", settings.exr);
   job.required("image", path);
   const std::string picture = read_file(path);
   const Warn warn = [&](std::string_view warning) { log.warn(path, warning); };

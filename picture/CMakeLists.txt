@@ -10,4 +10,4 @@ set_source_files_properties(formats/exr_writer.cpp formats/png_writer.cpp
 set_source_files_properties(destination.cpp PROPERTIES COMPILE_DEFINITIONS KILN_VERSION="${PROJECT_VERSION}")
 
 kiln_find_sources(.)
-kiln_library(PRIVATE JPEG::JPEG OpenEXR::OpenEXRCore PkgConfig::isal ZLIB::ZLIB kiln_gdal_headers)
+kiln_library(PRIVATE JPEG::JPEG OpenEXR::OpenEXR OpenEXR::OpenEXRCore PkgConfig::isal ZLIB::ZLIB kiln_gdal_headers)

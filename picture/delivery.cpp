@@ -33,10 +33,11 @@ struct PictureJob {
   std::vector<int64_t> frames;
   bool animated = false;
   double fps = 24;
-  std::vector<RenderPass> passes;
+  Passes passes;
   std::optional<int> samples;
   // Those of the passes that its files hold.
-  std::vector<RenderPass> layers;
+  Passes layers;
+  std::optional<ExrSettings> exr;
 };
 
 PictureJob picture_job(const RenderSettings& render) {
@@ -45,10 +46,10 @@ PictureJob picture_job(const RenderSettings& render) {
                  .transparent = render.transparent,
                  .animated = render.animated,
                  .fps = render.fps,
-                 .passes = render.passes,
+                 .passes = Passes(render),
                  .samples = render.samples,
-                 .layers = render.passes};
-  for (const RenderPass pass : render.compositor_passes) std::erase(job.layers, pass);
+                 .layers = Passes(render, Passes::Which::kInFiles),
+                 .exr = render.exr};
   for (const StagedFrame& frame : render.frames) job.frames.push_back(frame.number);
   if (job.frames.empty()) throw InputError("frames: there are none");
   return job;
@@ -58,7 +59,8 @@ PictureJob picture_job(const PostSettings& post) {
   return {.metering = {post.tone_map},
           .layout = FrameLayout(post.image),
           .transparent = post.image.transparent,
-          .frames = {PostSettings::kFrame}};
+          .frames = {PostSettings::kFrame},
+          .exr = post.exr};
 }
 
 // A file being written, whatever its format.
@@ -88,6 +90,25 @@ auto to_16_bits(const Development& development) {
   return [=](const Image& band) { return KILN_WIDE(active_isa(), develop_16)(band, development); };
 }
 
+VideoCodec codec_of(FileFormat format) {
+  if (format == FileFormat::kMp4) return VideoCodec::kH264;
+  return format == FileFormat::kMov ? VideoCodec::kProRes : VideoCodec::kVp9;
+}
+
+std::vector<uint8_t> video_frame(const Raster& picture, Development development, const VideoFormat& format) {
+  development.keep_alpha = format.has_alpha();
+  development.dither &= format.bits() == 8;
+  std::vector<uint8_t> frame;
+  const auto append = [&](const auto& codes) {
+    const auto* bytes = reinterpret_cast<const uint8_t*>(codes.data());
+    frame.insert(frame.end(), bytes, bytes + std::span(codes).size_bytes());
+  };
+  for_each_band(picture, [&](const Image& band) {
+    format.bits() == 8 ? append(to_8_bits(development)(band)) : append(to_16_bits(development)(band));
+  });
+  return frame;
+}
+
 class PictureDelivery : public Delivery {
  public:
   PictureDelivery(const PictureJob& job, const std::string& stored_settings, const Destination& destination)
@@ -100,14 +121,16 @@ class PictureDelivery : public Delivery {
         passes_(job.passes),
         layers_(job.layers),
         layout_(job.layout),
+        exr_(job.exr.value_or(ExrSettings())),
         bits_(job.metering.tone_map.bits),
         transparent_(job.transparent),
         frames_(job.frames),
         unwritten_(frames_.begin(), frames_.end()) {
     for (const OutputPath& output : choose_output_paths(destination, frames_, job.animated)) {
-      if (output.format == FileFormat::kMp4) {
-        videos_.emplace(output.pattern,
-                        std::make_unique<VideoWriter>(output.pattern, layout_.shown.size(), job.fps, metadata_));
+      if (output.is_video()) {
+        const VideoFormat format{codec_of(output.format), transparent_};
+        videos_.emplace(output.pattern, std::make_unique<VideoWriter>(output.pattern, layout_.shown.size(), job.fps,
+                                                                      metadata_, format));
       } else {
         stills_.push_back(output);
       }
@@ -151,6 +174,12 @@ class PictureDelivery : public Delivery {
 
   std::vector<OutputId> take_finished() override { return std::exchange(finished_, {}); }
 
+  void salvage() override {
+    is_salvaging_ = true;
+    metering_.narrow_to({});
+    std::erase_if(arriving_, [&](const auto& frame) { return write_if_ready(frame.first, frame.second); });
+  }
+
   std::vector<fs::path> finish() override {
     if (!unwritten_.empty()) throw Error("the farm did not send all of frame {}", *unwritten_.begin());
     add_to_videos();
@@ -170,7 +199,9 @@ class PictureDelivery : public Delivery {
     return kept_.contains(path);
   }
 
-  Origin origin_of(int64_t number) const { return {destination_.submitted, fmt::format("{}.{}", digest_, number)}; }
+  Origin origin_of(int64_t number) const {
+    return {destination_.submitted, is_salvaging_ ? "" : fmt::format("{}.{}", digest_, number)};
+  }
 
   bool adopt_stills(int64_t number) {
     const Origin origin = origin_of(number);
@@ -206,7 +237,10 @@ class PictureDelivery : public Delivery {
   }
 
   OpenFile open_exr(const fs::path& path, const FrameParts& parts) const {
-    const auto writer = std::make_shared<ExrWriter>(path, layout_.windows, layers_.channel_names(), metadata_);
+    Metadata metadata = metadata_;
+    std::ranges::copy(layers_.metadata(), std::back_inserter(metadata));
+    const auto writer = std::make_shared<ExrWriter>(path, layout_.windows, layers_.channel_names(), metadata,
+                                                    layers_.exr_encoding(exr_));
     if (layers_.empty()) return open_file(writer, std::identity());
     return open_file(writer, [this, &parts](const Image& band) { return layers_.join(band, parts); });
   }
@@ -252,13 +286,13 @@ class PictureDelivery : public Delivery {
     for (; !early_.empty() && early_.begin()->first == frames_[frames_in_videos_]; ++frames_in_videos_) {
       const auto& [number, parts] = *early_.begin();
       const ShownPicture shown(layout_, parts.at(OutputKind::kPicture));
-      const auto develop = to_8_bits(metering_.prepare(number, shown.raster()));
-      // The encoder cannot take back part of a frame whose other tiles turn out to be lost.
-      std::vector<std::vector<uint8_t>> bands;
-      for_each_band(shown.raster(), [&](const Image& band) { bands.push_back(develop(band)); });
-      for (const auto& [path, video] : videos_) {
-        for (const std::vector<uint8_t>& rows : bands) video->write(rows);
-      }
+      const Development development = metering_.prepare(number, shown.raster());
+      // An encoder cannot take back part of a frame whose other tiles turn out to be lost.
+      std::vector<std::vector<uint8_t>> pixels;
+      pixels.reserve(videos_.size());
+      for (const auto& [path, video] : videos_)
+        pixels.push_back(video_frame(shown.raster(), development, video->format()));
+      for (size_t index = 0; const auto& [path, video] : videos_) video->write(pixels[index++]);
       finish_frame(number);
       early_.erase(early_.begin());
     }
@@ -268,10 +302,12 @@ class PictureDelivery : public Delivery {
   Metadata metadata_;
   std::string digest_;
   bool can_resume_;
+  bool is_salvaging_ = false;
   Metering metering_;
   Passes passes_;
   Passes layers_;
   FrameLayout layout_;
+  ExrSettings exr_;
   int bits_;
   bool transparent_;
   // In rising order.

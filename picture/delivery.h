@@ -8,6 +8,7 @@
 
 #include "core/output_id.h"
 #include "core/raster.h"
+#include "core/stage.h"
 #include "core/value.h"
 #include "picture/destination.h"
 
@@ -26,6 +27,11 @@ class Delivery {
   virtual void resume() {}
   // Called for each tile of an output as it lands, perhaps more than once. `load` may throw as a raster's read does.
   virtual void receive_tile(const OutputId& /*output*/, const std::function<Blob()>& /*load*/) {}
+  // If it wants them, it is given tiles of rough pictures as they land, in any order and with gaps. show_drafts()
+  // follows each batch, and is called now and then besides.
+  virtual bool wants_drafts() const { return false; }
+  virtual void receive_draft(const Draft& /*draft*/, const Image& /*tile*/) {}
+  virtual void show_drafts() {}
   // Called for each of the plan's outputs as it finishes, in any order, from one thread. The raster stays readable
   // until take_finished() names it, or finish() returns.
   //
@@ -34,6 +40,9 @@ class Delivery {
   virtual void receive(const OutputId& output, const Raster& raster) = 0;
   // The outputs, not named before, that will not be read again: they are safely on the disk, or with the video encoder.
   virtual std::vector<OutputId> take_finished() { return {}; }
+  // For a job that has failed: writes the frames that wait only for meters which will never come. A delivery that
+  // resumes writes them again.
+  virtual void salvage() {}
   // Returns every file written.
   virtual std::vector<std::filesystem::path> finish() = 0;
   // The files that were not written, because they hold newer work.

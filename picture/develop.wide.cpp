@@ -20,21 +20,30 @@ Float dither_offset(int x, int y) {
   return fma(to_unit(column * 0xc13fa9a9U + static_cast<uint32_t>(y) * 0x91e10da5U), 0.98F, 0.01F);
 }
 
+// A highlight on clear glass has more light than a straight colour can hold at its alpha, so it covers more.
+KILN_INLINE Pixel covering(Pixel pixel, const Development& development) {
+  pixel.alpha = max(pixel.alpha, min(max_component(displayable(pixel.color * development.gain)), 1.0F));
+  return pixel;
+}
+
 void expose(const Image& band, int left, int y, const Development& development, ColorRun& run) {
   for (int i = 0; i < run.count; i += kLanes) {
     const Pixel pixel = load_pixel(band, left + i, y);
-    const Color color = development.keep_alpha ? pixel.straight() : pixel.color;
+    const Color color = development.keep_alpha ? covering(pixel, development).straight() : pixel.color;
     store_color(displayable(color * development.gain), run, i);
   }
 }
 
-void quantize(const ColorRun& run, const Image& band, int left, int y, bool dither, float largest, Codes& codes) {
+void quantize(const ColorRun& run, const Image& band, int left, int y, const Development& development, float largest,
+              Codes& codes) {
   for (int i = 0; i < run.count; i += kLanes) {
-    const Float offset = dither ? dither_offset(left + i, y) : 0.5F;
+    const Float offset = development.dither ? dither_offset(left + i, y) : 0.5F;
     for (int channel = 0; channel < 3; ++channel) {
       to_int(fma(saturate(Float::load(&run.planes[channel][i])), largest, offset)).store(&codes[channel][i]);
     }
-    to_int(fma(saturate(Float::load(band.cell(3, left + i, y))), largest, 0.5F)).store(&codes[3][i]);
+    if (!development.keep_alpha) continue;
+    to_int(fma(saturate(covering(load_pixel(band, left + i, y), development).alpha), largest, 0.5F))
+        .store(&codes[3][i]);
   }
 }
 
@@ -58,7 +67,7 @@ std::vector<Code> develop(const Image& band, const Development& development) {
       run.count = std::min(ColorRun::kCapacity, rect.right() - left);
       expose(band, left, y, development, run);
       development.tone_map->apply(run);
-      quantize(run, band, left, y, development.dither, std::numeric_limits<Code>::max(), codes);
+      quantize(run, band, left, y, development, std::numeric_limits<Code>::max(), codes);
       Code* out = &rows[(int64_t{y - rect.y} * rect.width + left - rect.x) * channels];
       (development.keep_alpha ? interleave<4, Code> : interleave<3, Code>)(codes, run.count, out);
     }

@@ -1,7 +1,5 @@
 #include "picture/frame_layout.h"
 
-#include <cstring>
-
 #include "picture/bands.h"
 #include "picture/passes.h"
 
@@ -19,15 +17,11 @@ ShownPicture::ShownPicture(const FrameLayout& layout, const Raster& picture) : p
   if (layout.shows_data_window()) return;
   shown_.x -= layout.windows.data.x;
   shown_.y -= layout.windows.data.y;
-  moved_ = {.tiling = {shown_.size(), {shown_.width, kBandRows}}, .blobs = this};
-  for (int index = 0; index < moved_.tiling.count(); ++index)
-    std::memcpy(moved_.tiles.emplace_back().digest.data(), &index, sizeof index);
+  moved_ = numbered_bands(shown_.size(), *this);
 }
 
 Blob ShownPicture::get(const Hash& name) {
-  int index = 0;
-  std::memcpy(&index, name.digest.data(), sizeof index);
-  Image tile(moved_.tiling.rect(index), Passes::kPictureChannels);
+  Image tile(moved_.tiling.rect(band_number(name)), Passes::kPictureChannels);
   const Rect wanted{shown_.x, shown_.y + tile.rect().y, shown_.width, tile.rect().height};
   if (const Rect known = wanted.intersection(Rect::of(picture_.size())); !known.empty()) {
     const Image part = picture_.read(known);

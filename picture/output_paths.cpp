@@ -22,7 +22,9 @@ FileFormat format_of(const fs::path& path) {
   if (extension == ".jpg" || extension == ".jpeg") return FileFormat::kJpeg;
   if (extension == ".exr") return FileFormat::kExr;
   if (extension == ".mp4") return FileFormat::kMp4;
-  throw InputError("{}: an output's name must end in .png, .jpg, .jpeg, .exr or .mp4", path.string());
+  if (extension == ".mov") return FileFormat::kMov;
+  if (extension == ".webm") return FileFormat::kWebm;
+  throw InputError("{}: an output's name must end in .png, .jpg, .jpeg, .exr, .mp4, .mov or .webm", path.string());
 }
 
 // What "new/../a.png" names cannot be checked until "new" is made, and may turn out to be an input.
@@ -57,10 +59,12 @@ void check_can_replace(const fs::path& path, std::span<const fs::path> inputs) {
   }
 }
 
+OutputPath OutputPath::of(const fs::path& pattern) { return {pattern, format_of(pattern)}; }
+
 fs::path OutputPath::for_frame(int64_t number) const {
   std::string name = pattern.filename().string();
   const size_t mark = name.rfind(kFrameMark);
-  if (mark == std::string::npos || format == FileFormat::kMp4) return pattern;
+  if (mark == std::string::npos || is_video()) return pattern;
   // Wraps to zero where the name starts with the marks.
   const size_t start = name.find_last_not_of('#', mark) + 1;
   const size_t digits = mark + kFrameMark.size() - start;
@@ -76,9 +80,9 @@ std::vector<OutputPath> choose_output_paths(const Destination& destination, std:
   std::vector<OutputPath> outputs;
   for (const fs::path& pattern : patterns) {
     if (std::ranges::count(outputs, pattern, &OutputPath::pattern) > 0) continue;
-    const OutputPath& output = outputs.emplace_back(OutputPath{pattern, format_of(pattern)});
+    const OutputPath& output = outputs.emplace_back(OutputPath::of(pattern));
     check_way_to(pattern);
-    if (frames.size() > 1 && output.format != FileFormat::kMp4 && output.for_frame(0) == pattern) {
+    if (frames.size() > 1 && !output.is_video() && output.for_frame(0) == pattern) {
       throw InputError("{}: the job has {} frames, so the name needs #### for the frame's number, as in {}_####{}",
                        pattern.string(), frames.size(), pattern.stem().string(), pattern.extension().string());
     }

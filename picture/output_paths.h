@@ -9,13 +9,17 @@
 
 namespace kiln {
 
-enum class FileFormat : uint8_t { kPng, kJpeg, kExr, kMp4 };
+enum class FileFormat : uint8_t { kPng, kJpeg, kExr, kMp4, kMov, kWebm };
 
 // One -o of a render or post job.
 struct OutputPath {
+  // Throws InputError if its extension is not that of a format.
+  static OutputPath of(const std::filesystem::path& pattern);
+
   std::filesystem::path pattern;
   FileFormat format = FileFormat::kPng;
 
+  bool is_video() const { return format >= FileFormat::kMp4; }
   // The last run of two or more # in the file's name becomes the frame's number. A video has one name.
   std::filesystem::path for_frame(int64_t number) const;
 };

@@ -1,47 +1,28 @@
 #include <algorithm>
-#include <cmath>
 
 #include "core/output_id.h"
-#include "core/render_block.h"
+#include "plan/frame_stages.h"
 #include "plan/plan.h"
-#include "plan/terrain_inputs.h"
-#include "scene/kernel_parameters.h"
-#include "scene/settings.h"
 #include "shaders/effect.h"
 
 namespace kiln {
 namespace {
 
-// A tile of this many paths takes about a tenth of a second: long beside a lease, short beside a frame.
-constexpr double kPathsInTile = 500'000;
-constexpr int kLargestTile = 256;
-constexpr double kNanosecondsForPath = 250;
-constexpr Size kIrradianceGrid{512, 256};
+using Stops = SampleSchedule::Stops;
+
+constexpr int kPlainTile = SampleSchedule::kLargestTile;
 // Fixed, since the denoiser's last bits depend on them. It asks for this overlap, and for multiples of 16.
 constexpr int kDenoisedTile = 1088;
 constexpr int kDenoisedHalo = 96;
+constexpr double kNanosecondsToDenoise = 2500;
 // Frames that only measure the light of an animation.
 constexpr int kMeterRows = 90;
-constexpr int kMeterSamples = 16;
-
-// A part of a frame.
-struct View {
-  Size frame;
-  Rect crop;
-
-  View times(int factor) const {
-    return {{frame.width * factor, frame.height * factor},
-            {crop.x * factor, crop.y * factor, crop.width * factor, crop.height * factor}};
-  }
-};
-
-// A tile that cut through a block would only trace that block twice.
-Tiling traced_tiling(Size grid, int wanted, int samples) {
-  const int by_cost =
-      std::clamp(static_cast<int>(std::sqrt(kPathsInTile / static_cast<double>(samples))), 1, kLargestTile);
-  const int side = ceil_divide(wanted > 0 ? wanted : by_cost, kRenderBlock) * kRenderBlock;
-  return {grid, {side, side}};
-}
+// A frame of fewer paths is finished before anyone would look at it.
+constexpr double kFewestPathsToShow = 1 << 21;
+// A draft has a pixel for this many of its frame's paths, so that it costs a hundredth as much at most.
+constexpr double kPathsForEachDraftPixel = 200;
+constexpr double kMostDraftPixels = 480 * 270;
+constexpr size_t kDraftedFrames = 8;
 
 // Such an effect would be far too wide on a meter's few pixels, and mostly moves light about. The others, such as a
 // grade, change what there is to measure.
@@ -53,43 +34,66 @@ bool works_in_pixels(const Value& effect) {
 class RenderPlanner {
  public:
   RenderPlanner(const RenderSettings& settings, const PlanOptions& options)
-      : settings_(settings), options_(options), view_{settings.size, settings.region()} {
-    for (size_t i = 0; i < settings.terrains.size(); ++i) {
-      const Value contents = i < settings.terrain_contents.size() ? settings.terrain_contents[i] : Value();
-      terrains_.emplace_back(plan_, settings.terrains[i], contents, options);
-    }
-    if (!settings.texture_tiles.empty()) add_texture_tiles();
-    if (settings.environment_map && std::ranges::count(settings.material_types, "prefiltered") > 0)
-      add_irradiance(*settings.environment_map);
-  }
+      : settings_(settings), options_(options), view_{settings.size, settings.region()} {}
 
   Plan finish() && {
+    const std::vector<StagedFrame>& frames = settings_.frames;
     for (const StagedFrame& frame : settings_.meter_frames) add_meter(frame);
-    for (const StagedFrame& frame : settings_.frames) add_frame(frame);
+    if (!settings_.revision.traced_samples) {
+      add_drafts();
+      // A job that was interrupted has more samples in its first frame than in the others.
+      stages_.add_shortcuts(frames.back(), view_);
+      if (frames.size() > 1) stages_.add_shortcuts(frames.front(), view_);
+    }
+    // The first frame shows how the others will look, and how long they will take.
+    for (const StagedFrame& frame : frames) add_frame(frame, &frame == frames.data() ? first_stops() : Stops::kNone);
     return std::move(plan_);
   }
 
  private:
+  double pixels() const { return static_cast<double>(view_.crop.size().area()); }
+  bool is_worth_showing() const { return pixels() * settings_.samples >= kFewestPathsToShow; }
+
+  Stops first_stops() const {
+    if (settings_.time_limit) return Stops::kEveryRun;
+    return is_worth_showing() ? Stops::kSome : Stops::kNone;
+  }
+
+  bool wants_any(std::initializer_list<RenderPass> passes) const {
+    return std::ranges::any_of(passes, [&](RenderPass pass) { return settings_.wants(pass); });
+  }
+
   void deliver(OutputKind kind, const StagedFrame& frame, int stage) {
     plan_.outputs.push_back({{kind, frame.number}, stage});
   }
 
-  void add_frame(const StagedFrame& frame) {
-    const bool guide_passes = settings_.wants(RenderPass::kAlbedo) || settings_.wants(RenderPass::kNormal);
-    int picture = add_trace(frame, view_, settings_.samples, settings_.denoise || guide_passes, "trace");
-    if (guide_passes) deliver(OutputKind::kGuides, frame, picture);
-    if (settings_.denoise) {
-      picture = add_denoise(picture);
-    } else if (guide_passes) {
-      picture = plan_.add({.kernel = "render.drop_guides",
-                           .label = "passes",
-                           .parameters = Value::object(),
-                           .tiling = plan_.stages[picture].tiling,
-                           .inputs = {{picture}}});
+  void add_drafts() {
+    const std::vector<StagedFrame>& frames = settings_.frames;
+    const size_t count = settings_.preview ? std::min(frames.size(), kDraftedFrames) : 1;
+    const double affordable = std::min(pixels() * settings_.samples / kPathsForEachDraftPixel, kMostDraftPixels);
+    if (count == 1 && !settings_.time_limit && (!is_worth_showing() || affordable >= pixels())) return;
+    for (size_t nth = 0; nth < count; ++nth) {
+      const size_t index = nth * (frames.size() - 1) / std::max<size_t>(count - 1, 1);
+      stages_.add_draft(frames[index], view_, count > 1 ? kMostDraftPixels : affordable);
     }
-    const auto add_surfaces = [&](int factor) { return add_surface_passes(frame, factor); };
-    if (settings_.wants(RenderPass::kDepth) || settings_.wants(RenderPass::kObjectId))
-      deliver(OutputKind::kSurfaces, frame, add_surfaces(1));
+  }
+
+  void add_frame(const StagedFrame& frame, Stops stops) {
+    using enum RenderPass;
+    const FrameStages::Traced traced = stages_.add_trace(frame, view_, stops);
+    int picture = add_picture(traced);
+    if (wants_any({kAlbedo, kNormal}))
+      deliver(OutputKind::kGuides, frame, add_join(picture, stages_.add_guides(frame, view_, false)));
+    std::optional<int> layers;
+    if (traced.layout.layers.count() > 0) layers = add_develop(traced, true);
+    if (settings_.denoise) add_denoise(stages_.add_guides(frame, view_, true), picture, layers);
+    if (layers) deliver(OutputKind::kLayers, frame, *layers);
+
+    const auto add_surfaces = [&](int factor) { return stages_.add_surfaces(frame, view_, factor); };
+    if (wants_any({kDepth, kObjectId})) deliver(OutputKind::kSurfaces, frame, add_surfaces(1));
+    if (wants_any({kPosition, kUv, kMotion})) deliver(OutputKind::kGeometry, frame, stages_.add_geometry(frame, view_));
+    if (wants_any({kMist, kAmbientOcclusion, kCryptomatte}))
+      deliver(OutputKind::kMattes, frame, stages_.add_mattes(frame, view_));
     const Rect whole{-view_.crop.x, -view_.crop.y, view_.frame.width, view_.frame.height};
     deliver(OutputKind::kPicture, frame,
             plan_effects(plan_, picture, settings_.effects, add_surfaces, options_, whole));
@@ -99,101 +103,68 @@ class RenderPlanner {
     const Size size{std::clamp(kMeterRows * view_.frame.width / view_.frame.height, 1, 8 * kMeterRows), kMeterRows};
     std::vector<Value> effects = settings_.effects.items();
     std::erase_if(effects, works_in_pixels);
-    const int traced = add_trace(frame, {size, Rect::of(size)}, kMeterSamples, false, "meter");
-    deliver(OutputKind::kMeter, frame, plan_effects(plan_, traced, Value::list(effects), {}, options_));
+    const int picture = add_picture(stages_.add_meter(frame, size));
+    deliver(OutputKind::kMeter, frame, plan_effects(plan_, picture, Value::list(effects), {}, options_));
   }
 
-  // No stage reads this one. It has the tiles uploaded and pinned, where assets would also be fetched by every worker.
-  void add_texture_tiles() {
-    const Size grid{static_cast<int>(settings_.texture_tiles.size()), 1};
-    plan_.add({.label = "textures", .tiling = {grid, {1, 1}}, .given_tiles = settings_.texture_tiles});
+  // Traced tiles that hold nothing else are the picture, so the store has it only once.
+  int add_picture(const FrameStages::Traced& traced) {
+    const bool is_plain = traced.layout.channels() == TraceLayout::kRgba &&
+                          traced.window == Rect::of(plan_.stages[traced.stage].tiling.grid);
+    return is_plain ? traced.stage : add_develop(traced, false);
   }
 
-  // Nothing but the map is in its name, so every frame and job with that map shares it.
-  void add_irradiance(const Hash& map) {
-    const int stage = plan_.add({.kernel = "render.irradiance",
-                                 .label = "prefilter",
-                                 .parameters = to_stored(IrradianceParameters{map}),
-                                 .assets = {map},
-                                 .tiling = {kIrradianceGrid, {kIrradianceGrid.width, kIrradianceGrid.height / 4}},
-                                 .cell_cost = 2000});
-    irradiance_ = {stage, Reach::everything()};
+  int add_develop(const FrameStages::Traced& traced, bool gives_layers) {
+    Reach reach;
+    if (traced.window.x != 0 || traced.window.y != 0)
+      reach.transform = {{static_cast<double>(traced.window.x), 1, 0, static_cast<double>(traced.window.y), 0, 1}};
+    return plan_.add({.kernel = "render.develop",
+                      .label = "develop",
+                      .parameters = to_stored(DevelopParameters{traced.layout, gives_layers}),
+                      .tiling = {traced.window.size(), {kPlainTile, kPlainTile}},
+                      .inputs = {{traced.stage, reach}}});
   }
 
-  static glm::ivec2 focus_of(const StagedFrame& frame, size_t terrain) {
-    return terrain < frame.terrain_focus.size() ? frame.terrain_focus[terrain] : glm::ivec2(0);
+  int add_join(int picture, int guides) {
+    return plan_.add({.kernel = "render.join",
+                      .label = "passes",
+                      .parameters = Value::object(),
+                      .tiling = plan_.stages[guides].tiling,
+                      .inputs = {{picture}, {guides}}});
   }
 
-  ViewParameters view_parameters(const StagedFrame& frame, const View& view) const {
-    std::vector<Hash> names(terrains_.size());
-    for (size_t i = 0; i < names.size(); ++i) names[i] = terrains_[i].name(focus_of(frame, i));
-    return {frame.scene, names, view.frame, {view.crop.x, view.crop.y}};
-  }
-
-  Stage stage_on_scene(const StagedFrame& frame, const Value& parameters) const {
-    Stage stage{.parameters = parameters, .assets = {frame.scene}, .shared_assets = shared_assets_};
-    stage.assets.insert(stage.assets.end(), frame.assets.begin(), frame.assets.end());
-    for (size_t i = 0; i < terrains_.size(); ++i)
-      std::ranges::copy(terrains_[i].inputs(focus_of(frame, i)), std::back_inserter(stage.inputs));
-    return stage;
-  }
-
-  int add_trace(const StagedFrame& frame, const View& view, int samples, bool guides, const char* label) {
-    const TraceParameters parameters{.view = view_parameters(frame, view),
-                                     .samples = samples,
-                                     .max_bounces = settings_.max_bounces,
-                                     .limits = settings_.limits,
-                                     .seeds = {settings_.seed, frame.number},
-                                     .filter = settings_.filter,
-                                     .filter_radius = settings_.filter_radius,
-                                     .film_exposure = settings_.film_exposure,
-                                     .indirect_limit = settings_.clamp.limit(),
-                                     .transparent = settings_.transparent,
-                                     .adaptive = settings_.adaptive,
-                                     .guides = guides};
-    Stage stage = stage_on_scene(frame, to_stored(parameters));
-    stage.kernel = "render.trace";
-    stage.label = label;
-    stage.tiling = traced_tiling(view.crop.size(), options_.tile, samples);
-    if (irradiance_) stage.inputs.push_back(*irradiance_);
-    stage.cell_cost = kNanosecondsForPath * static_cast<double>(samples);
-    return plan_.add(std::move(stage));
-  }
-
-  int add_surface_passes(const StagedFrame& frame, int factor) {
-    const View view = view_.times(factor);
-    Stage stage = stage_on_scene(frame, to_stored(view_parameters(frame, view)));
-    stage.kernel = "render.surfaces";
-    stage.label = "surfaces";
-    stage.tiling = traced_tiling(view.crop.size(), options_.tile * factor, 1);
-    stage.cell_cost = kNanosecondsForPath / 5;
-    return plan_.add(std::move(stage));
-  }
-
-  int add_denoise(int guided) {
+  void add_denoise(int guides, int& picture, std::optional<int>& layers) {
     const Size grid = view_.crop.size();
-    const Size squares{ceil_divide(grid.width, kLargestTile), ceil_divide(grid.height, kLargestTile)};
+    const Size squares{ceil_divide(grid.width, kPlainTile), ceil_divide(grid.height, kPlainTile)};
     const int brightness = plan_.add({.kernel = "render.brightness",
                                       .label = "denoise",
-                                      .parameters = to_stored(BrightnessParameters{kLargestTile}),
+                                      .parameters = to_stored(BrightnessParameters{kPlainTile}),
                                       .tiling = {squares, {2, 2}},
-                                      .inputs = {{guided, {.multiply = kLargestTile}}},
-                                      .cell_cost = 10 * kLargestTile * kLargestTile});
-    return plan_.add({.kernel = "render.denoise",
-                      .label = "denoise",
-                      .parameters = Value::object(),
-                      .tiling = {grid, {kDenoisedTile, kDenoisedTile}},
-                      .inputs = {{guided, Reach::halo(kDenoisedHalo)}, {brightness, Reach::everything()}},
-                      .cell_cost = 2500});
+                                      .inputs = {{picture, {.multiply = kPlainTile}}},
+                                      .cell_cost = 10 * kPlainTile * kPlainTile});
+    const Reach halo = Reach::halo(kDenoisedHalo);
+    // The denoiser runs once more for an alpha.
+    Stage stage{.kernel = "render.denoise",
+                .label = "denoise",
+                .parameters = Value::object(),
+                .tiling = {grid, {kDenoisedTile, kDenoisedTile}},
+                .inputs = {{picture, halo}, {guides, halo}, {brightness, Reach::everything()}},
+                .cell_cost = kNanosecondsToDenoise * (settings_.transparent ? 2 : 1)};
+    picture = plan_.add(stage);
+    if (!layers) return;
+    stage.kernel = "render.denoise_layers";
+    stage.parameters = to_stored(settings_.layers());
+    stage.inputs[0].stage = *layers;
+    stage.inputs.push_back({picture});
+    stage.cell_cost = kNanosecondsToDenoise * settings_.layers().count();
+    layers = plan_.add(stage);
   }
 
   const RenderSettings& settings_;
   const PlanOptions& options_;
-  View view_;
-  std::shared_ptr<const std::vector<Hash>> shared_assets_ = std::make_shared<const std::vector<Hash>>(settings_.assets);
+  FrameView view_;
   Plan plan_;
-  std::vector<TerrainInputs> terrains_;
-  std::optional<StageInput> irradiance_;
+  FrameStages stages_{plan_, settings_, options_};
 };
 
 }  // namespace

@@ -5,6 +5,7 @@
 #include "render/lights/irradiance.h"
 #include "render/world.h"
 #include "scene/path_limits.h"
+#include "scene/render_passes.h"
 
 namespace kiln::KILN_ISA {
 
@@ -15,11 +16,15 @@ enum class CatcherPass : uint8_t {
   kBackground,  // camera rays meet nothing
 };
 
+// What is traced in place of the picture, if anything: an albedo and a normal.
+enum class Guides : uint8_t { kNone, kFirstHit, kThroughGlass };
+
+struct LightGroups;
+
 // All that the tiles of one frame share.
 struct RenderContext {
   std::shared_ptr<const World> world;
   Viewer viewer;
-  int samples = 1;
   int max_bounces = 0;
   PathLimits limits;
   uint32_t seed = 0;
@@ -29,8 +34,13 @@ struct RenderContext {
   // If not, every ray is cast at time zero.
   bool has_motion = false;
   bool transparent = false;
+  bool transparent_glass = false;
   bool adaptive = false;
-  bool guides = false;
+  float exposure = 1;
+  Guides guides = Guides::kNone;
+  LayerSet layers;
+  // If there are layers for them.
+  std::shared_ptr<const LightGroups> light_groups;
   // The pilot pass changes these two, to measure what the others would hide.
   int camera_ray_shift = 0;  // each run of 2 to this power samples shares one camera ray
   bool shadow_roulette = true;

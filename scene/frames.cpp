@@ -69,6 +69,13 @@ class FrameReader {
 
 std::vector<int> parse_frames(std::string_view text) { return FrameReader(text).read(); }
 
+std::vector<int> neighbour_frames_of(const std::vector<int>& frames) {
+  std::set<int> neighbours;
+  for (const int frame : frames) neighbours.insert({frame - 1, frame + 1});
+  for (const int frame : frames) neighbours.erase(frame);
+  return {neighbours.begin(), neighbours.end()};
+}
+
 std::vector<int> meter_frames_for(const std::vector<int>& frames, bool loops) {
   std::set<int> metered;
   for (const int frame : frames) {

@@ -19,6 +19,9 @@ inline constexpr int kMaxMeterFrames = kMaxFrames * (2 * kMeterReach / kMeterSte
 // The frames to meter for these, in order. Only in a loop do they start before frame 1.
 std::vector<int> meter_frames_for(const std::vector<int>& frames, bool loops);
 
+// The frames just before and after these, and not among them. Both lists are in order.
+std::vector<int> neighbour_frames_of(const std::vector<int>& frames);
+
 // Frame 1 is the start of an animation.
 constexpr double seconds_at(double frame, double fps) { return (frame - 1) / fps; }
 

@@ -92,6 +92,32 @@ inline constexpr auto kLimitParameters = std::to_array<Parameter>({
 });
 inline constexpr Declaration kLimits{"limits", "Cycles' ways to trade a little light for less noise", kLimitParameters};
 
+inline constexpr Range kSamples{1, 1 << 20};
+inline constexpr Range kPassDistance{1e-9, 1e15};
+
+inline constexpr auto kMistParameters = std::to_array<Parameter>({
+    {.name = "start", .fallback = "0", .range = {0, 1e15}, .unit = "m", .help = "How far from the camera it begins"},
+    {.name = "depth", .required = true, .range = kPassDistance, .unit = "m", .help = "How much farther it reaches 1"},
+    {.name = "falloff",
+     .type = Type::kChoice,
+     .fallback = R"("linear")",
+     .choices = "linear quadratic inverse_quadratic",
+     .help = "How it grows"},
+});
+inline constexpr Declaration kMist{"mist", "The distances that the mist pass spans", kMistParameters};
+
+inline constexpr auto kExrParameters = std::to_array<Parameter>({
+    flag("half", "Whether light is written in 16 bits. Depths, positions, motion and ids keep 32"),
+    {.name = "compression",
+     .type = Type::kChoice,
+     .fallback = R"("zip")",
+     .choices = "zip zips piz rle none dwaa dwab",
+     .help = "dwaa and dwab are much the smallest, and lose a little. The others lose nothing"},
+});
+inline constexpr Declaration kExr{"exr", "How .exr files are written", kExrParameters};
+inline constexpr Parameter kExrKey{
+    .name = "exr", .type = Type::kObject, .object = &kExr, .help = "The precision and compression of .exr files"};
+
 inline constexpr auto kRenderOptions = std::to_array<Parameter>({
     kind("render", R"("render")"),
     {.name = "size",
@@ -103,13 +129,23 @@ inline constexpr auto kRenderOptions = std::to_array<Parameter>({
     {.name = "samples",
      .type = Type::kInteger,
      .fallback = "64",
-     .range = {1, 1 << 20},
+     .range = kSamples,
      .help = "Camera rays for each pixel. Four times as many halve the noise"},
+    {.name = "time_limit",
+     .range = {0.001, 1e9},
+     .unit = "s",
+     .help = R"(Takes as many samples as fit in this time, up to any "samples" that the job gives)"},
+    {.name = "preview",
+     .type = Type::kBoolean,
+     .help = "Whether rough pictures are written meanwhile. An animation starts with a few spread-out frames"},
     {.name = "seed",
      .type = Type::kInteger,
      .fallback = "0",
      .range = {0, 0xFFFFFFFF},
      .help = "Picks another pattern of noise"},
+    {.name = "animated_seed",
+     .type = Type::kBoolean,
+     .help = "Whether each frame has its own noise. By default it does, unless it is denoised, which would flicker"},
     {.name = "max_bounces",
      .type = Type::kInteger,
      .fallback = "8",
@@ -137,13 +173,26 @@ inline constexpr auto kRenderOptions = std::to_array<Parameter>({
     flag("adaptive", "Whether smooth parts of the picture stop early. It saves time, but can miss rare glints"),
     flag("denoise", "Whether Open Image Denoise cleans the picture"),
     flag("transparent", "Whether the background is left clear"),
+    {.name = "transparent_glass",
+     .type = Type::kBoolean,
+     .help = "Whether a clear background is clear through polished glass too. By default it is"},
     {.name = "crop", .type = Type::kObject, .object = &kCrop, .help = "Renders only a part of the picture"},
     {.name = "passes",
      .type = Type::kChoice,
      .count = Count::kList,
      .fallback = "[]",
-     .choices = "albedo normal depth object_id",
+     .choices = "albedo normal depth object_id diffuse specular transmission volume emission background light_groups "
+                "shadow_catcher position uv motion mist ambient_occlusion cryptomatte",
      .help = "Further layers of an .exr output"},
+    {.name = "mist",
+     .type = Type::kObject,
+     .object = &kMist,
+     .help = "For the mist pass. By default it grows evenly from the camera to the back of the scene"},
+    {.name = "occlusion_distance",
+     .range = kPassDistance,
+     .unit = "m",
+     .help = "How far the ambient_occlusion pass looks. By default a quarter of the way across the scene"},
+    kExrKey,
     {.name = "fps", .fallback = "24", .range = {0.001, 10000}, .help = "Frames in a second of animation"},
     kEffects,
     tone_map(R"({"type": "pbr_neutral"})"),
@@ -151,6 +200,7 @@ inline constexpr auto kRenderOptions = std::to_array<Parameter>({
 
 inline constexpr auto kPostOptions = std::to_array<Parameter>({
     kind("post", R"("post")"),
+    kExrKey,
     kEffects,
     // A photograph keeps its colours.
     tone_map(R"({"type": "standard"})"),

@@ -15,6 +15,7 @@ constexpr auto kFrameParameters = std::to_array<Parameter>({
     {.name = "scene", .type = Type::kImage, .required = true},
     {.name = "assets", .type = Type::kImage, .count = Count::kList},
     {.name = "terrain_focus", .type = Type::kSize, .count = Count::kList, .range = {0, 1 << 20}},
+    {.name = "labels", .type = Type::kImage},
 });
 constexpr Declaration kFrame{.name = "frame", .parameters = kFrameParameters};
 
@@ -29,6 +30,15 @@ constexpr auto kImported = std::to_array<Parameter>({
     {.name = "compositor_passes", .type = Type::kText, .count = Count::kList},
     {.name = "material_types", .type = Type::kText, .count = Count::kList, .required = true},
     options::flag("animated", ""),
+    {.name = "neighbour_frames", .type = Type::kObject, .count = Count::kList, .object = &kFrame},
+    options::flag("catches_shadows", ""),
+    {.name = "object_names", .type = Type::kText, .count = Count::kList},
+    {.name = "material_names", .type = Type::kText, .count = Count::kList},
+    {.name = "light_groups", .type = Type::kText, .count = Count::kList},
+    {.name = "environment_group", .type = Type::kText},
+    {.name = "traced_samples", .type = Type::kInteger, .range = options::kSamples},
+    {.name = "traced_tile", .type = Type::kInteger, .range = {1, 1 << 16}},
+    {.name = "slowdown", .type = Type::kInteger, .range = {1, 1 << 20}},
 });
 
 constexpr auto kRenderParameters = options::join(options::kRenderOptions, kImported);
@@ -95,6 +105,13 @@ Rect RenderOptions::region() const {
   return crop ? Rect{crop->position.x, crop->position.y, crop->size.width, crop->size.height} : Rect::of(size);
 }
 
+LayerSet RenderSettings::layers() const {
+  LayerSet set{.groups = wants(RenderPass::kLightGroups) ? 1 + static_cast<int>(light_groups.size()) : 0,
+               .has_shadow = wants(RenderPass::kShadowCatcher)};
+  for (int layer = 0; layer < kLightLayers; ++layer) set.by_kind |= wants(pass_of(layer));
+  return set;
+}
+
 Rect ImportedPicture::data_window() const {
   const glm::ivec2 corner = origin.value_or(glm::ivec2(0));
   return {corner.x, corner.y, size.width, size.height};
@@ -112,6 +129,12 @@ RenderSettings check_render_settings(const Value& stored) {
   check_frames(settings.frames, "frames", kMaxFrames);
   if (settings.frames[0].number < 0) throw InputError("frames: they are numbered from 0");
   if (!settings.meter_frames.empty()) check_frames(settings.meter_frames, "meter_frames", kMaxMeterFrames);
+  if (!settings.neighbour_frames.empty())
+    check_frames(settings.neighbour_frames, "neighbour_frames", size_t{2} * kMaxFrames);
+  if (settings.light_groups.size() > kMostLightGroups)
+    throw InputError("a scene may have at most {} light groups", kMostLightGroups);
+  if (settings.wants(RenderPass::kCryptomatte) && settings.exr && settings.exr->is_lossy())
+    throw InputError("exr.compression: dwaa and dwab would spoil Cryptomatte's ids; use zip or piz");
   check_crop(settings, {});
   return settings;
 }

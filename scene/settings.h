@@ -12,6 +12,7 @@
 #include "core/hash.h"
 #include "core/rect.h"
 #include "scene/path_limits.h"
+#include "scene/render_passes.h"
 
 namespace kiln {
 
@@ -21,10 +22,22 @@ constexpr auto stored_names(JobKind) { return std::to_array<std::string_view>({"
 // Empty if the settings name none of these.
 std::optional<JobKind> kind_of(const Value& settings);
 
-enum class RenderPass : uint8_t { kAlbedo, kNormal, kDepth, kObjectId };
-constexpr auto stored_names(RenderPass) {
-  return std::to_array<std::string_view>({"albedo", "normal", "depth", "object_id"});
+enum class ExrCompression : uint8_t { kZip, kZips, kPiz, kRle, kNone, kDwaa, kDwab };
+constexpr auto stored_names(ExrCompression) {
+  return std::to_array<std::string_view>({"zip", "zips", "piz", "rle", "none", "dwaa", "dwab"});
 }
+
+struct ExrSettings {
+  bool is_lossy() const { return compression >= ExrCompression::kDwaa; }
+
+  bool half = false;
+  ExrCompression compression = ExrCompression::kZip;
+
+  static void fields(auto& self, auto& io) {
+    io.required("half", self.half);
+    io.required("compression", self.compression);
+  }
+};
 
 // A checked member of tone_map_family(), and what Kiln itself needs to know of it.
 struct ToneMapSettings {
@@ -71,11 +84,17 @@ struct RenderOptions {
   // The part of the frame that is rendered.
   Rect region() const;
   bool wants(RenderPass pass) const { return std::ranges::count(passes, pass) > 0; }
+  bool needs_labels() const {
+    return wants(RenderPass::kCryptomatte) || wants(RenderPass::kLightGroups) || wants(RenderPass::kMotion);
+  }
 
   JobKind kind = JobKind::kRender;
   Size size;
   int samples = 0;
+  std::optional<double> time_limit;
+  bool preview = false;
   int64_t seed = 0;
+  std::optional<bool> animated_seed;
   int max_bounces = 0;
   std::optional<PathLimits> limits;
   std::string filter;
@@ -85,8 +104,13 @@ struct RenderOptions {
   bool adaptive = false;
   bool denoise = false;
   bool transparent = false;
+  std::optional<bool> transparent_glass;
   std::optional<Crop> crop;
   std::vector<RenderPass> passes;
+  // Staging chooses these two, if a pass needs them and the job does not.
+  std::optional<Mist> mist;
+  std::optional<double> occlusion_distance;
+  std::optional<ExrSettings> exr;
   double fps = 0;
   // A list of checked members of effect_family().
   Value effects;
@@ -96,7 +120,10 @@ struct RenderOptions {
     io.required("kind", self.kind);
     io.required("size", self.size);
     io.required("samples", self.samples);
+    io.optional("time_limit", self.time_limit);
+    io.optional("preview", self.preview);
     io.required("seed", self.seed);
+    io.optional("animated_seed", self.animated_seed);
     io.required("max_bounces", self.max_bounces);
     io.optional("limits", self.limits);
     io.required("filter", self.filter);
@@ -106,8 +133,12 @@ struct RenderOptions {
     io.required("adaptive", self.adaptive);
     io.required("denoise", self.denoise);
     io.required("transparent", self.transparent);
+    io.optional("transparent_glass", self.transparent_glass);
     io.optional("crop", self.crop);
     io.required("passes", self.passes);
+    io.optional("mist", self.mist);
+    io.optional("occlusion_distance", self.occlusion_distance);
+    io.optional("exr", self.exr);
     io.required("fps", self.fps);
     io.required("post", self.effects);
     io.required("tonemap", self.tone_map);
@@ -122,16 +153,35 @@ struct StagedFrame {
   std::vector<Hash> assets;
   // For each terrain, the sample around which the view needs the most detail.
   std::vector<glm::ivec2> terrain_focus;
+  // A SceneLabels blob, if a pass needs one.
+  std::optional<Hash> labels;
 
   static void fields(auto& self, auto& io) {
     io.required("number", self.number);
     io.required("scene", self.scene);
     io.optional("assets", self.assets);
     io.optional("terrain_focus", self.terrain_focus);
+    io.optional("labels", self.labels);
+  }
+};
+
+// What the coordinator has learnt of a render, and laid over its settings. It changes the tasks, and never the picture.
+struct Revision {
+  // The store has a picture of this many samples, in tiles of this side.
+  std::optional<int> traced_samples, traced_tile;
+  // How many times as long as usual a path takes.
+  std::optional<int> slowdown;
+
+  static void fields(auto& self, auto& io) {
+    io.optional("traced_samples", self.traced_samples);
+    io.optional("traced_tile", self.traced_tile);
+    io.optional("slowdown", self.slowdown);
   }
 };
 
 struct RenderSettings : RenderOptions {
+  LayerSet layers() const;
+
   // Whether the job asked for frames or a turntable.
   bool animated = false;
   std::vector<std::string> material_types;
@@ -151,6 +201,14 @@ struct RenderSettings : RenderOptions {
   // Those on which an animation's exposure is metered, if it adapts. Both lists are in order.
   std::vector<StagedFrame> meter_frames;
   std::vector<StagedFrame> frames;
+  // For the motion pass: those just before and after the frames, and not among them.
+  std::vector<StagedFrame> neighbour_frames;
+  // Whether some instance is a shadow catcher.
+  bool catches_shadows = false;
+  // These lists are in order, and are filled only for the passes that need them.
+  std::vector<std::string> object_names, material_names, light_groups;
+  std::optional<std::string> environment_group;
+  Revision revision;
 
   static void fields(auto& self, auto& io) {
     RenderOptions::fields(self, io);
@@ -165,6 +223,13 @@ struct RenderSettings : RenderOptions {
     io.optional("terrain_contents", self.terrain_contents);
     io.optional("meter_frames", self.meter_frames);
     io.required("frames", self.frames);
+    io.optional("neighbour_frames", self.neighbour_frames);
+    io.optional("catches_shadows", self.catches_shadows);
+    io.optional("object_names", self.object_names);
+    io.optional("material_names", self.material_names);
+    io.optional("light_groups", self.light_groups);
+    io.optional("environment_group", self.environment_group);
+    Revision::fields(self.revision, io);
   }
 };
 
@@ -200,12 +265,14 @@ struct PostSettings {
   JobKind kind = JobKind::kPost;
   Value effects;
   ToneMapSettings tone_map;
+  std::optional<ExrSettings> exr;
   ImportedPicture image;
 
   static void fields(auto& self, auto& io) {
     io.required("kind", self.kind);
     io.required("post", self.effects);
     io.required("tonemap", self.tone_map);
+    io.optional("exr", self.exr);
     io.required("image", self.image);
   }
 };

@@ -282,6 +282,7 @@ void Coordinator::run(const std::stop_token& stop) {
       if (now >= next_write_) {
         evictor_.tidy(lock);
         store_claimed(lock);
+        evictor_.discard(scheduler_.take_superseded(), lock);
         if (schedule()) patience = {};
         if (scheduler_.jobs().empty()) patience = kIdleTick;
       }
@@ -323,7 +324,9 @@ void Coordinator::store_claimed(std::unique_lock<std::mutex>& lock) {
 
 bool Coordinator::schedule() {
   roster_.save();
-  const int looked_up = consult_store();
+  int looked_up = consult_store();
+  // Before any task of a plan that is about to change is given out.
+  if (registry_.revise_jobs()) looked_up += 1 + consult_store();
   const std::vector<JobId> ended = registry_.settle();
   if (end_listener_) std::ranges::for_each(ended, end_listener_);
   scheduler_.set_room(evictor_.room());

@@ -27,8 +27,9 @@ class Shading {
   KILN_INLINE void show(Mask lanes, const Color& radiance) { shown = select(lanes, shown + radiance, shown); }
   // The same, if nothing stands between the surface and the light.
   virtual void show_unless_shadowed(Mask lanes, const Color& radiance, const KeyLight& light) = 0;
-  // What lies behind the surface, darkened by the share of its light that the scene blocks.
-  virtual void show_shadow_on_background(Mask lanes, const Surface& surface) = 0;
+  // What lies behind the surface, darkened by the share of its light that the scene blocks. Shadows fade out
+  // towards the picture's edges, over `margin` of its size.
+  virtual void show_shadow_on_background(Mask lanes, const Surface& surface, float margin) = 0;
 
   // The path goes on in one exact direction.
   KILN_INLINE void mirror(Mask lanes, const Vec3& direction, const Color& weight) {

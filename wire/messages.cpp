@@ -112,6 +112,7 @@ Value to_json(const v1::JobStatus& status) {
       {"cached", status.cached()},
       {"progress", status.progress()},
       {"seconds_left", if_set(status.seconds_left())},
+      {"samples", if_set(status.samples())},
       {"note", if_set(status.note())},
       {"cpu_class", if_set(status.cpu_class())},
       {"fetched", status.fetched()},

@@ -93,9 +93,10 @@ void TaskRunner::fetch_and_compute(LeasedTask& task, v1::Result& result) {
     tile = compute_in_arena(task);
   }
   result.set_seconds(tile.seconds);
+  result.set_own_setup_seconds(tile.setup_seconds);
   result.set_setup_seconds(task.stage->setup_seconds());
   result.mutable_blob()->assign(tile.name.bytes());
-  if (tile.blob->size() <= limits::kInlineBytes && !blobs_.shares_store()) {
+  if (blobs_.travels_inline(tile.blob->size())) {
     blobs_.remember(tile.name, tile.blob);
     result.set_content(*tile.blob);
   } else {
@@ -131,8 +132,9 @@ TaskRunner::Tile TaskRunner::compute(LeasedTask& task) {
   const Clock::time_point start = Clock::now();
   LeasedStage& stage = *task.stage;
   const Rect tile = stage.tiling.rect(task.lease.tile());
+  double setup_seconds = 0;
   const auto checkpoint = [&] {
-    if (++task.checkpoints == 1) stage.note_setup(Seconds(Clock::now() - start).count());
+    if (++task.checkpoints == 1) stage.note_setup(setup_seconds = Seconds(Clock::now() - start).count());
     stage.open();
     if (task.cancel.stop_requested()) throw Interrupted();
   };
@@ -144,7 +146,8 @@ TaskRunner::Tile TaskRunner::compute(LeasedTask& task) {
   const Seconds in_kernel = Clock::now() - assembled;
   if (image.rect() != tile) throw Error("{} did not cover exactly its tile", stage.kernel);
   const Blob blob = std::make_shared<const std::string>(image.encode());
-  return {Hash::of(*blob), blob, Seconds(Clock::now() - start).count(), is_cheap(stage, in_kernel, *blob)};
+  return {Hash::of(*blob), blob, Seconds(Clock::now() - start).count(), is_cheap(stage, in_kernel, *blob),
+          stage.assets.empty() ? 0 : setup_seconds};
 }
 
 WholeInputs::Images TaskRunner::inputs_of(const LeasedTask& task, const Rect& tile) {

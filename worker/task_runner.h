@@ -33,6 +33,8 @@ class TaskRunner {
     Blob blob;
     double seconds = 0;
     bool is_cheap = false;
+    // The part of its time for which it waited for its scene.
+    double setup_seconds = 0;
   };
 
   void fetch_and_compute(LeasedTask& task, v1::Result& result);

@@ -35,9 +35,10 @@ class Compositor:
         """Inside Blender's own render, other view layers are rendered too, and File Output nodes write."""
         self.problems: list[str] = []
         self.warnings: list[str] = []
-        self.passes: set[str] = set()
+        self.passes: set[render_passes.Pass] = set()
         self.changes_picture = False
         self._scene, self._layer, self._in_blender = scene, layer, in_blender
+        self._known = render_passes.known(layer, in_blender=in_blender)
         if not scene.render.use_compositing or not (tree := tree_of(scene)):
             return
         self._follow(tree)
@@ -59,11 +60,8 @@ class Compositor:
             scene.collection.children.unlink(child)
         for one in list(scene.collection.objects):
             scene.collection.objects.unlink(one)
-        # Mist needs only the world's settings, and its nodes might bring a large picture along.
-        if scene.world:
-            mist, scene.world = scene.world.mist_settings, bpy.data.worlds.new("Mist")
-            for name in ("start", "depth", "falloff"):
-                setattr(scene.world.mist_settings, name, getattr(mist, name))
+        # Its nodes might bring a large picture along.
+        scene.world = None
         if bpy.app.version >= (5, 0):
             scene.compositing_node_group = scene.compositing_node_group.copy()
         for node in getattr(tree_of(scene), "nodes", ()):
@@ -96,7 +94,7 @@ class Compositor:
                 if link.from_node.bl_idname == RENDER_LAYERS:
                     # While Kiln is the engine, the passes that it lacks look as if they were turned off.
                     if link.from_socket.enabled or self._in_blender:
-                        self._note_pass(link.from_node, link.from_socket.name)
+                        self._note_pass(link.from_node.scene, link.from_node.layer, link.from_socket.name)
                 elif link.from_socket.enabled and link.from_node not in seen:
                     seen.add(link.from_node)
                     waiting.append(link.from_node)
@@ -105,17 +103,16 @@ class Compositor:
         if (not is_end and node.bl_idname != "NodeReroute") or not getattr(node, "use_alpha", True):
             self.changes_picture = True
         if node.bl_idname == "CompositorNodeCryptomatteV2" and node.source == "RENDER":
-            self._refuse("it needs the Cryptomatte passes, which Kiln lacks")
+            layer, _, matte = node.layer_name.rpartition(".")
+            self._note_pass(node.scene, layer or self._layer.name, f"{matte or 'CryptoObject'}00")
         if inner := getattr(node, "node_tree", None):
             self._follow(inner)
 
-    def _note_pass(self, node: Any, name: str) -> None:
+    def _note_pass(self, scene: bpy.types.Scene | None, layer: str, name: str) -> None:
         self.changes_picture |= name != "Image"
-        if not self._in_blender and (node.scene not in (None, self._scene) or node.layer != self._layer.name):
-            self._refuse(f'it needs the view layer "{node.layer}", but Kiln renders only "{self._layer.name}"')
-        elif name in render_passes.PASSES:
-            self.passes.add(name)
-            if name == "Mist" and not self._in_blender:
-                self.warnings.append("compositor: Kiln's Mist pass is not antialiased")
+        if not self._in_blender and (scene not in (None, self._scene) or layer != self._layer.name):
+            self._refuse(f'it needs the view layer "{layer}", but Kiln renders only "{self._layer.name}"')
+        elif name in self._known:
+            self.passes.add(self._known[name])
         elif name not in PICTURE_SOCKETS:
             self._refuse(f'it needs the pass "{name}", which Kiln lacks')

@@ -3,7 +3,6 @@
 import contextlib
 import json
 import queue
-import signal
 import subprocess
 import tempfile
 import threading
@@ -29,6 +28,7 @@ class KilnEngine(render_passes.PassEngine):
     bl_idname = "KILN"
     bl_label = "Kiln"
     bl_use_eevee_viewport = True
+    in_blender = True
 
     def render(self, depsgraph: bpy.types.Depsgraph) -> None:
         try:
@@ -56,12 +56,8 @@ class KilnEngine(render_passes.PassEngine):
             )
         for warning in problems + exported.warnings:
             self.report({"WARNING"}, warning)
-        passes = set(render_passes.needed_for(render_passes.enabled(layer)))
-        job = json.loads(exported.job.read_text())
-        # The tiles of this pass bring the picture as it is traced, before the steps that must wait for all of it.
-        if job.get("denoise") or job.get("post") or "Noisy Image" in render_passes.enabled(layer):
-            passes.add("albedo")
-        return ["render", str(exported.job), "--stream", f"--set=passes={json.dumps(sorted(passes))}", *options]
+        passes = render_passes.needed_for(render_passes.enabled(layer, in_blender=True).values())
+        return ["render", str(exported.job), "--stream", f"--set=passes={json.dumps(passes)}", *options]
 
     def _run(self, arguments: list[str], depsgraph: bpy.types.Depsgraph) -> None:
         canvas = render_passes.Canvas(self, depsgraph)
@@ -125,5 +121,5 @@ def _stop(process: subprocess.Popen[bytes]) -> None:
             process.kill()
             process.wait()
 
-    process.send_signal(signal.SIGINT)
+    process.terminate()
     threading.Thread(target=reap, daemon=True).start()

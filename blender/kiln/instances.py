@@ -61,6 +61,11 @@ class SceneWriter:
         return {
             **self._shapes.entries(),
             "prototypes": [json.loads(prototype) for prototype in self._prototypes],
+            "objects": [
+                {"name": one.object.name, **lights.group_of(one.object, one.parent or one.object)}
+                for one in self._sources
+            ],
+            "instance_objects": self._file.add(sources[kept]),
             "instance_prototypes": self._file.add(np.array(self._source_prototypes, np.int32)[sources[kept]]),
             "instance_transforms": self._file.add(_as_transforms(matrices[kept])),
             **motion,

@@ -51,7 +51,7 @@ def light(export: Export, instance: bpy.types.DepsgraphObjectInstance) -> Json |
     result |= {"cast_shadows": data.use_shadow, "multiple_importance_sampling": uses_mis}
     if data.cycles.is_caustics_light:
         export.warn(named("light", own), "its shadow caustics are left to ordinary paths, so they are noisier")
-    return result | _bounces(export, data) | light_linking.links_of(export, own)
+    return result | group_of(own, parent) | _bounces(export, data) | light_linking.links_of(export, own)
 
 
 def environment(export: Export) -> Json:
@@ -61,7 +61,12 @@ def environment(export: Export) -> Json:
         return {"color": 0}
     visibility = {f"visible_to_{kind}": getattr(world.cycles_visibility, kind) for kind in RAY_KINDS}
     visibility["visible_to_volume"] = world.cycles_visibility.scatter
-    return {"shader": shader_nodes.graph(export, world)} | visibility | _bounces(export, world)
+    return {"shader": shader_nodes.graph(export, world)} | visibility | group_of(world) | _bounces(export, world)
+
+
+def group_of(*owners: bpy.types.ID) -> Json:
+    """That of the first which has one."""
+    return next(({"light_group": owner.lightgroup} for owner in owners if owner.lightgroup), {})
 
 
 def _bounces(export: Export, owner: bpy.types.ID) -> Json:

@@ -25,28 +25,72 @@ def _stores_denoising(layer: bpy.types.ViewLayer) -> bool:
     return layer.cycles.denoising_store_passes
 
 
+def _layer(name: str, letters: str = "RGB") -> tuple[str, ...]:
+    return tuple(f"{name}.{letter}" for letter in letters)
+
+
+def _renamed(until_4: str, from_5: str) -> str:
+    return from_5 if bpy.app.version >= (5, 0) else until_4
+
+
+def _cryptomatte(kind: str) -> dict[str, Pass]:
+    flag = f"use_pass_cryptomatte_{kind.lower()}"
+    names = [f"Crypto{kind}{number:02}" for number in range(3)]
+    return {
+        name: Pass("rgba", "COLOR", "cryptomatte", _layer(name, "RGBA"), lambda layer: getattr(layer, flag))
+        for name in names
+    }
+
+
 PICTURE = ("R", "G", "B", "A")
-NOISY = ("noisy.R", "noisy.G", "noisy.B", "noisy.A")
-NORMAL = ("normal.X", "normal.Z", "normal.Y")
+ROUGH = _layer("rough", "RGBA")
+# These two have Blender's order, and their second is negated.
+NORMAL, POSITION = _layer("normal", "XZY"), _layer("position", "XZY")
 PASSES = {
     "Combined": Pass("RGBA", "COLOR", None, PICTURE, lambda _: True),
     "Depth": Pass("Z", "VALUE", "depth", ("depth.Z",), lambda layer: layer.use_pass_z),
-    "Mist": Pass("Z", "VALUE", "depth", ("depth.Z",), lambda layer: layer.use_pass_mist),
+    "Mist": Pass("Z", "VALUE", "mist", ("mist.Z",), lambda layer: layer.use_pass_mist),
     "Normal": Pass("XYZ", "VECTOR", "normal", NORMAL, lambda layer: layer.use_pass_normal),
+    "Position": Pass("XYZ", "VECTOR", "position", POSITION, lambda layer: layer.use_pass_position),
+    "UV": Pass("UVA", "VECTOR", "uv", _layer("uv", "UVA"), lambda layer: layer.use_pass_uv),
+    "Vector": Pass("XYZW", "VECTOR", "motion", _layer("motion", "XYZW"), lambda layer: layer.use_pass_vector),
+    _renamed("AO", "Ambient Occlusion"): Pass(
+        "RGB", "COLOR", "ambient_occlusion", _layer("ambient_occlusion"), lambda layer: layer.use_pass_ambient_occlusion
+    ),
+    _renamed("Emit", "Emission"): Pass(
+        "RGB", "COLOR", "emission", _layer("emission"), lambda layer: layer.use_pass_emit
+    ),
+    _renamed("Env", "Environment"): Pass(
+        "RGB", "COLOR", "background", _layer("background"), lambda layer: layer.use_pass_environment
+    ),
+    "Shadow Catcher": Pass(
+        "RGB", "COLOR", "shadow_catcher", _layer("shadow_catcher"), lambda layer: layer.cycles.use_pass_shadow_catcher
+    ),
     "Denoising Normal": Pass("XYZ", "VECTOR", "normal", NORMAL, _stores_denoising),
-    "Denoising Albedo": Pass("RGB", "COLOR", "albedo", ("albedo.R", "albedo.G", "albedo.B"), _stores_denoising),
+    "Denoising Albedo": Pass("RGB", "COLOR", "albedo", _layer("albedo"), _stores_denoising),
     "Denoising Depth": Pass("Z", "VALUE", "depth", ("depth.Z",), _stores_denoising),
-    "Noisy Image": Pass("RGBA", "COLOR", None, NOISY, _stores_denoising),
+    "Noisy Image": Pass("RGBA", "COLOR", "albedo", _layer("noisy", "RGBA"), _stores_denoising),
+    **_cryptomatte("Object"),
+    **_cryptomatte("Material"),
 }
 
 
-def enabled(layer: bpy.types.ViewLayer) -> list[str]:
-    return [name for name, one in PASSES.items() if one.is_on(layer)]
+def known(layer: bpy.types.ViewLayer, *, in_blender: bool = False) -> dict[str, Pass]:
+    """Inside Blender's own render there is no Vector pass, which needs the frames before and after."""
+    groups = {
+        f"Combined_{one.name}": Pass("RGB", "COLOR", "light_groups", _layer(f"light_{one.name}"), lambda _: True)
+        for one in layer.lightgroups
+    }
+    return {name: one for name, one in (PASSES | groups).items() if not (in_blender and name == "Vector")}
 
 
-def needed_for(names: Iterable[str]) -> list[str]:
+def enabled(layer: bpy.types.ViewLayer, *, in_blender: bool = False) -> dict[str, Pass]:
+    return {name: one for name, one in known(layer, in_blender=in_blender).items() if one.is_on(layer)}
+
+
+def needed_for(passes: Iterable[Pass]) -> list[str]:
     """The "passes" of a job that is to fill these."""
-    return sorted({needs for name in names if (needs := PASSES[name].needs)})
+    return sorted({one.needs for one in passes if one.needs})
 
 
 class PassEngine(bpy.types.RenderEngine):
@@ -54,27 +98,27 @@ class PassEngine(bpy.types.RenderEngine):
 
     bl_use_postprocess = True
     bl_use_shading_nodes_custom = False
+    in_blender = False
 
     def update_render_passes(self, scene: Any = None, renderlayer: Any = None) -> None:
-        for name in enabled(renderlayer):
-            one = PASSES[name]
+        for name, one in enabled(renderlayer, in_blender=self.in_blender).items():
             self.register_pass(scene, renderlayer, name, len(one.channels), one.channels, one.socket)
 
 
 class Canvas:
     """The result of a view layer. Blender replaces all the passes of a tile at once, so this remembers each channel."""
 
-    def __init__(self, engine: bpy.types.RenderEngine, depsgraph: bpy.types.Depsgraph) -> None:
+    def __init__(self, engine: PassEngine, depsgraph: bpy.types.Depsgraph) -> None:
         self._engine = engine
-        self._depsgraph = depsgraph
+        self._passes = enabled(depsgraph.view_layer, in_blender=engine.in_blender)
         self._layer = depsgraph.view_layer.name
         # It is the size of the render region.
         whole = engine.get_result()
         self._shape = whole.resolution_y, whole.resolution_x
         self._channels: dict[str, Planes] = {}
         self._is_final = np.zeros(self._shape, bool)
-        for name in enabled(depsgraph.view_layer):
-            engine.add_pass(name, len(PASSES[name].channels), PASSES[name].channels, layer=self._layer)
+        for name, one in self._passes.items():
+            engine.add_pass(name, len(one.channels), one.channels, layer=self._layer)
 
     def show(self, left: int, top: int, names: list[str], planes: Planes) -> None:
         """Takes some channels of a tile, with their top rows first."""
@@ -91,7 +135,7 @@ class Canvas:
         self._is_final[tile] |= PICTURE[0] in names
         result = self._engine.begin_result(left, self._shape[0] - top - height, width, height, layer=self._layer)
         for target in result.layers[0].passes:
-            if target.name in PASSES:
+            if target.name in self._passes:
                 target.rect.foreach_set(np.ascontiguousarray(self._pixels(target.name, tile)[::-1], np.float32).ravel())
         self._engine.end_result(result)
 
@@ -100,32 +144,10 @@ class Canvas:
         return np.dstack([self._channels[name][tile] if name in self._channels else blank for name in names])
 
     def _pixels(self, name: str, tile: Any) -> NDArray[Any]:
-        sources = PASSES[name].sources
-        pixels = self._read(PICTURE if sources == NOISY and NOISY[0] not in self._channels else sources, tile)
+        sources = self._passes[name].sources
+        pixels = self._read(PICTURE if name == "Noisy Image" and sources[0] not in self._channels else sources, tile)
         if name == "Combined":
-            return np.where(self._is_final[tile][..., None], pixels, self._read(NOISY, tile))
-        if sources == NORMAL:
+            return np.where(self._is_final[tile][..., None], pixels, self._read(ROUGH, tile))
+        if sources in (NORMAL, POSITION):
             return pixels * (1, -1, 1)
-        if name == "Mist":
-            return self._mist(pixels, tile)
         return np.where(pixels > 0, pixels, FAR) if name == "Depth" else pixels
-
-    def _mist(self, depth: Planes, tile: Any) -> NDArray[Any]:
-        """Mist goes by the distance from the camera, whereas depth is measured along its axis."""
-        scene = self._depsgraph.scene_eval
-        distance: NDArray[Any] = np.where(depth > 0, depth, FAR)
-        if scene.camera.type == "CAMERA" and scene.camera.data.type == "PERSP":
-            right_top, _, left_bottom, _ = (corner / -corner.z for corner in scene.camera.data.view_frame(scene=scene))
-            rows, columns = np.ogrid[tile]
-            across, up = (columns + 0.5) / self._shape[1], 1 - (rows + 0.5) / self._shape[0]
-            if (render := scene.render).use_border:
-                across = render.border_min_x + across * (render.border_max_x - render.border_min_x)
-                up = render.border_min_y + up * (render.border_max_y - render.border_min_y)
-            span = right_top - left_bottom
-            slope = np.hypot(left_bottom.x + across * span.x, left_bottom.y + up * span.y)
-            distance = distance * np.hypot(1, slope)[..., None]
-        if not scene.world:
-            return np.zeros_like(distance)
-        mist = scene.world.mist_settings
-        share = ((distance - mist.start) / max(mist.depth, 1e-9)).clip(0, 1)
-        return share ** {"QUADRATIC": 2, "LINEAR": 1, "INVERSE_QUADRATIC": 0.5}[mist.falloff]

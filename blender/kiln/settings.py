@@ -6,6 +6,7 @@ from .context import Export, Json
 
 MOST_BOUNCES = 256
 MOST_SAMPLES = 1 << 20
+FARTHEST = 1e15
 # For each filter, Kiln's radius as a share of Cycles' width. Kiln cuts a Gaussian off at three standard deviations.
 FILTER_RADII = {"BOX": None, "GAUSSIAN": 0.75, "BLACKMAN_HARRIS": 1.0}
 
@@ -19,11 +20,15 @@ def settings(export: Export) -> Json:
         "fps": render.fps / render.fps_base,
         "samples": min(_samples(export), MOST_SAMPLES),
         "seed": cycles.seed,
+        # Keys or a driver may change the seed instead.
+        "animated_seed": cycles.use_animated_seed or (None if export.scene.original.animation_data else False),
         "adaptive": cycles.use_adaptive_sampling,
         "denoise": cycles.use_denoising and export.view_layer.cycles.use_denoising,
         "filter": cycles.pixel_filter_type.lower(),
         "filter_radius": radius and radius * cycles.filter_width,
         "transparent": render.film_transparent,
+        "transparent_glass": cycles.film_transparent_glass,
+        **_pass_distances(export.world),
         "film_exposure": None if cycles.film_exposure == 1 else cycles.film_exposure,
         "clamp": _clamp(cycles.sample_clamp_indirect),
         "max_bounces": min(cycles.max_bounces, MOST_BOUNCES),
@@ -44,6 +49,20 @@ def settings(export: Export) -> Json:
         },
     }
     return {key: value for key, value in job.items() if value is not None}
+
+
+def _pass_distances(world: bpy.types.World | None) -> Json:
+    if not world:
+        return {}
+    mist = world.mist_settings
+    return {
+        "mist": {"start": min(mist.start, FARTHEST), "depth": _distance(mist.depth), "falloff": mist.falloff.lower()},
+        "occlusion_distance": _distance(world.light_settings.distance or FARTHEST),
+    }
+
+
+def _distance(metres: float) -> float:
+    return min(max(metres, 1e-9), FARTHEST)
 
 
 def _clamp(limit: float) -> float | None:

@@ -74,7 +74,8 @@ struct StoredExport {
   // Each has the range of its "bytes", within which its own arrays lie.
   std::vector<Value> meshes;
   std::vector<StoredPrototype> prototypes;
-  ArrayPlace instance_prototypes, instance_transforms;
+  std::vector<ExportedObject> objects;
+  ArrayPlace instance_objects, instance_prototypes, instance_transforms;
   std::vector<StoredAttribute> object_attributes;
   // How many of the transforms each instance has while the shutter is open.
   ArrayPlace motion_steps, motion_transforms;
@@ -87,6 +88,8 @@ struct StoredExport {
     io.optional("unused_materials", self.unused_materials);
     io.required("meshes", self.meshes);
     io.required("prototypes", self.prototypes);
+    io.optional("objects", self.objects);
+    io.optional("instance_objects", self.instance_objects);
     io.required("instance_prototypes", self.instance_prototypes);
     io.required("instance_transforms", self.instance_transforms);
     io.optional("object_attributes", self.object_attributes);
@@ -175,6 +178,11 @@ void read_instances(const StoredExport& stored, std::string_view data, ExportedS
   scene.instance_transforms = stored.instance_transforms.copy_in<glm::mat4x3>(data);
   const size_t count = scene.instance_prototypes.size();
   if (scene.instance_transforms.size() != count) throw InputError("each instance must have one transform");
+  scene.objects = stored.objects.empty() ? std::vector<ExportedObject>{{"object"}} : stored.objects;
+  scene.instance_objects = stored.instance_objects.copy_in<uint32_t>(data);
+  scene.instance_objects.resize(count);
+  if (std::ranges::any_of(scene.instance_objects, [&](uint32_t index) { return index >= scene.objects.size(); }))
+    throw InputError("an instance has no object");
   size_t parts = 0;
   for (const uint32_t index : scene.instance_prototypes) {
     if (index >= scene.prototypes.size()) throw InputError("an instance has no prototype");

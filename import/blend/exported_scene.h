@@ -27,6 +27,17 @@ struct Prototype {
   bool moves = false;
 };
 
+// What Blender calls some instances.
+struct ExportedObject {
+  std::string name;
+  std::string light_group;
+
+  static void fields(auto& self, auto& io) {
+    io.required("name", self.name);
+    io.optional("light_group", self.light_group);
+  }
+};
+
 struct ExportedScene {
   // By the hash of what they were made from.
   std::map<Hash, std::shared_ptr<const ExportedMesh>> meshes;
@@ -34,7 +45,9 @@ struct ExportedScene {
   std::vector<Prototype> prototypes;
   std::vector<Subdivision> subdivisions;
   std::vector<GridSet> grids;
+  std::vector<ExportedObject> objects;
   // These have an entry for each instance, as does each attribute.
+  std::vector<uint32_t> instance_objects;
   std::vector<uint32_t> instance_prototypes;
   std::vector<glm::mat4x3> instance_transforms;
   std::vector<Attribute> object_attributes;

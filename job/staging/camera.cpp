@@ -8,6 +8,7 @@
 #include "job/declarations.h"
 #include "job/staging/direction.h"
 #include "job/staging/section.h"
+#include "job/staging/studio.h"
 #include "scene/frames.h"
 #include "scene/motion.h"
 
@@ -176,6 +177,14 @@ float tan_half(double fov) { return static_cast<float>(std::tan(glm::radians(fov
 
 double aspect_of(Size picture) { return static_cast<double>(picture.width) / picture.height; }
 
+// A cut-out's shadow is a part of it. Under any light but the studio's, there is no telling which way that falls.
+std::optional<ShadowReach> shadow_in_view(const CheckedRenderJob& job, Viewpoint viewpoint) {
+  if (!job.has_shadow_in_alpha()) return std::nullopt;
+  if (!job.lights.empty() || (job.environment && job.environment->has_own_light())) return ShadowReach{.spread = 0.7};
+  const glm::dvec3 key = studio_key_light(viewpoint.azimuth);
+  return ShadowReach{glm::dvec3(-key.x, 0, -key.z) / key.y, 0.4};
+}
+
 // Gives each key the slope of the line between its neighbours, as in a Catmull-Rom spline.
 Curve smoothed(const Curve& keys) {
   Curve curve{.interpolation = Interpolation::kCubic, .times = keys.times};
@@ -296,7 +305,7 @@ void CameraRig::choose_source(const Snapshot& first, const std::function<const S
     const double aspect = aspect_of(job.options.size);
     const Camera lens{.orthographic = orthographic,
                       .half_height = chosen_half_height(pose, aspect).value_or(tan_half(kFramingFov))};
-    framed_ = frame_subject(subject(), viewpoint, lens, aspect * camera_.pixel_aspect);
+    framed_ = frame_subject(subject(), viewpoint, lens, aspect * camera_.pixel_aspect, shadow_in_view(job, viewpoint));
   }
 }
 

@@ -28,6 +28,7 @@ struct JobLightOptions {
   std::optional<bool> visible_to_camera;
   bool visible_to_diffuse = true, visible_to_glossy = true, visible_to_transmission = true, visible_to_volume = true;
   std::optional<int> max_bounces;
+  std::optional<std::string> light_group;
   // The environment lacks the rest.
   bool cast_shadows = true, multiple_importance_sampling = true;
   std::optional<std::string> receivers, blockers;
@@ -57,7 +58,10 @@ constexpr auto keys_with_light_options(const Keys&... own) {
       key<&JobLightOptions::max_bounces>({.name = "max_bounces",
                                           .type = Type::kInteger,
                                           .range = {0, 1e6},
-                                          .help = "It is not sampled after a path has bounced more often than this"}));
+                                          .help = "It is not sampled after a path has bounced more often than this"}),
+      key<&JobLightOptions::light_group>({.name = "light_group",
+                                          .type = Type::kText,
+                                          .help = "Names the layer that the light_groups pass gives its light"}));
 }
 
 }  // namespace kiln

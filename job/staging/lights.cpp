@@ -174,7 +174,7 @@ PlacedLight place_light(const JobLight& given, const CheckContext& context, cons
   } else {
     light.radius = given.radius;
   }
-  return {light, given.position};
+  return {light, given.position, given.light_group.value_or("")};
 }
 
 // The irradiance on a typical part, if nothing were in the way.
@@ -185,7 +185,7 @@ double typical_irradiance(const Snapshot& snapshot) {
     const glm::dvec3 centre = part.to_world(part.part->bounds.centre());
     const double radius = glm::distance(centre, part.to_world(part.part->bounds.low));
     double& irradiance = probes.emplace_back();
-    for (const auto& [light, position] : snapshot.lights) {
+    for (const auto& [light, position, group] : snapshot.lights) {
       const double distance = light.type == LightType::kSun ? 1 : std::max(glm::distance(position, centre), radius / 2);
       irradiance += glm::compMax(light.emission) / (distance * distance);
     }

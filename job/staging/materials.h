@@ -32,6 +32,8 @@ class MaterialTable {
 
   // The set of uvs along which a material wants tangents, if it ever does.
   std::optional<int> tangent_uv_set(uint32_t index) const;
+  // That of the first model's material that it was made from, if any.
+  const std::string& name(uint32_t index) const { return origins_[index].name; }
   bool is_animated(uint32_t index, std::string_view parameter) const;
 
   // As they are at the start. They hold tickets in place of pictures.

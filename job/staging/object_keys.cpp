@@ -34,6 +34,10 @@ constexpr auto object_keys(const Own&... own) {
                               .help = "Along its own axes. A negative one mirrors it"}),
       key<&JobObject::material>(
           {.name = "material", .type = Type::kText, .help = R"(A name from the job's "materials")"}),
+      key<&JobObject::name>({.name = "name", .type = Type::kText, .help = "What a Cryptomatte calls it"}),
+      key<&JobObject::light_group>({.name = "light_group",
+                                    .type = Type::kText,
+                                    .help = "Names the layer that the light_groups pass gives its light"}),
       key<&JobObject::tags>(
           {.name = "tags",
            .type = Type::kText,

@@ -75,8 +75,10 @@ class ObjectImporter {
     } else if (job.scene) {
       add_model(*job.scene, job, glm::dmat4(1), std::nullopt, "");
     }
+    if (job.scene) imported_.objects.back().name = std::filesystem::path(*job.scene).stem();
     for (size_t i = 0; i < job.objects.size(); ++i) {
       add_object(job.objects[i], place_of("objects", i));
+      name_last_object(job.objects[i]);
       tag_last_object(job.objects[i].tags, place_of(place_of("objects", i), "tags"));
       if (job.objects[i].fur) add_fur(*job.objects[i].fur, place_of(place_of("objects", i), "fur"));
     }
@@ -161,8 +163,9 @@ class ObjectImporter {
     } catch (const InputError& error) {
       refuse(staging_.context, place, error.what());
     }
-    if (fur.material)
-      std::ranges::fill(objects.back().materials, materials_.add_for_shape(hair_material(false), fur.material, place));
+    if (!fur.material) return;
+    std::ranges::fill(objects.back().materials, materials_.add_for_shape(hair_material(false), fur.material, place));
+    objects.back().material_name = fur.material;
   }
 
   void add_exported(const std::string& file) {
@@ -179,6 +182,18 @@ class ObjectImporter {
         .exported = imported_.exported};
     scene_object.materials = materials_.add_for_model(scene_object, std::nullopt, "");
     imported_.objects.push_back(std::move(scene_object));
+  }
+
+  // Those that would have one name are numbered, as in Blender.
+  void name_last_object(const JobObject& object) {
+    SceneObject& named = imported_.objects.back();
+    named.name = object.name.value_or(object.file.empty() ? std::string(shape_name(object.shape))
+                                                          : std::filesystem::path(object.file).stem().string());
+    const int repeats = object.name ? 0 : uses_of_names_[named.name]++;
+    if (repeats > 0) named.name += fmt::format(".{:03}", repeats);
+    named.has_chosen_name = object.name || repeats > 0;
+    named.material_name = object.material;
+    named.light_group = object.light_group.value_or("");
   }
 
   void tag_last_object(const std::vector<std::string>& tags, const std::string& place) {
@@ -273,6 +288,7 @@ class ObjectImporter {
   std::map<VolumeFiles::Request, std::shared_ptr<const VolumeFiles>> volume_files_;
   ImportedObjects imported_;
   int32_t numbered_objects_ = 0;
+  std::map<std::string, int> uses_of_names_;
 };
 
 }  // namespace

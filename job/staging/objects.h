@@ -86,6 +86,7 @@ struct JobObject : ModelChoices, JobVolume, RoundChoices {
   glm::dvec3 rotation{0};
   glm::dvec3 scale{1};
   std::optional<std::string> material;
+  std::optional<std::string> name, light_group;
   std::vector<std::string> tags;
   std::optional<JobFur> fur;
   double radius = 0;

@@ -12,7 +12,7 @@
 #include "job/staging/studio.h"
 #include "scene/frames.h"
 #include "scene/motion.h"
-#include "shaders/families.h"
+#include "scene/options.h"
 
 namespace kiln {
 namespace {
@@ -21,6 +21,8 @@ namespace {
 constexpr float kFillStrength = 0.4F;
 // Between the floor and the subject, in the subject's radii, so that a flat underside does not lie in the floor.
 constexpr double kFloorGap = 0.001;
+// Of the picture.
+constexpr double kShadowMargin = 0.15;
 // The frames of an animation at which an interior is looked at.
 constexpr int kInteriorMoments = 24;
 // The least for a whole turn while the shutter is open.
@@ -87,11 +89,13 @@ void SceneBuilder::lay_floor(MaterialTable& materials) {
   const Bounds& bounds = subject().bounds();
   const glm::dvec3 centre(bounds.centre().x, bounds.low.y - kFloorGap * bounds.radius(), bounds.centre().z);
   const bool only_shadow = staging_.job.floor && staging_.job.floor->only_shadow;
+  // A framed cut-out may be laid anywhere on a plate, where the edge of its frame must not show.
+  const double margin = staging_.job.has_shadow_in_alpha() && camera_.is_framed() ? kShadowMargin : 0;
+  const Value catcher = Value::object({{"type", "shadow_catcher"}, {"margin", margin}});
   floor_part_ = studio_floor();
   floor_ = {.part = &floor_part_,
             .transform = glm::dmat4x3(NodePose{.translation = centre, .scale = glm::dvec3(bounds.radius())}.matrix()),
-            .material = materials.add(only_shadow ? check_variant(material_family, "shadow_catcher")
-                                                  : studio_floor_material())};
+            .material = materials.add(only_shadow ? check_variant(material_family, catcher) : studio_floor_material())};
 }
 
 void SceneBuilder::light_interior(const MaterialTable& materials) {
@@ -146,6 +150,7 @@ PosedScene SceneBuilder::pose(int frame) const {
   if (staging_.job.turntable) turn(interval, posed);
   if (floor_) posed.parts.push_back(*floor_);
   for (const InteriorLight& light : interior_lights_) posed.lights.push_back(light.among(posed.parts));
+  std::erase_if(posed.lights, [](const PlacedLight& placed) { return placed.light.emission == glm::vec3(0); });
   return posed;
 }
 
@@ -190,6 +195,13 @@ Size SceneBuilder::size() const {
   const glm::ivec2 half =
       glm::round(glm::clamp(glm::dvec2(most.y * *aspect, most.x / *aspect), glm::dvec2(2), most) / 2.0);
   return {2 * half.x, 2 * half.y};
+}
+
+SceneBuilder::Extent SceneBuilder::extent() const {
+  const Bounds bounds = rough_bounds(*first_);
+  if (bounds.empty() || bounds.radius() < options::kPassDistance.min * 4) return {1, 1};
+  const double farthest = glm::distance(camera_.at(1, *first_).position, bounds.centre()) + bounds.radius();
+  return {std::min(2 * bounds.radius(), options::kPassDistance.max), std::min(farthest, options::kPassDistance.max)};
 }
 
 int SceneBuilder::last_frame() const {

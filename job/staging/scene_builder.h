@@ -41,6 +41,11 @@ class SceneBuilder {
 
   // The job's "size". Without one, the largest picture of the camera's shape that fits in the default.
   Size size() const;
+  // Roughly how far it is across the scene at the start, and from the camera to its back. Neither is zero.
+  struct Extent {
+    double width, farthest;
+  };
+  Extent extent() const;
   // The last frame in which anything new happens.
   int last_frame() const;
   // The parts that any number of frames may share.

@@ -96,11 +96,11 @@ class ObjectPlacer {
         steps.emplace_back(glm::translate(object_.transform * pose.transforms[index] * copy, part->origin));
       return steps;
     };
-    if (node.copies.empty()) add(*part, use, transform, moves, motion_of(glm::dmat4(1)));
-    for (const glm::dmat4& copy : node.copies) add(*part, use, transform * copy, moves, motion_of(copy));
+    if (node.copies.empty()) add(*part, index, use, transform, moves, motion_of(glm::dmat4(1)));
+    for (const glm::dmat4& copy : node.copies) add(*part, index, use, transform * copy, moves, motion_of(copy));
   }
 
-  void add(const MeshPart& part, PartUse use, const glm::dmat4& transform, bool moves,
+  void add(const MeshPart& part, uint32_t node, PartUse use, const glm::dmat4& transform, bool moves,
            std::vector<glm::dmat4x3> motion) {
     add({.part = &part,
          .source = &model_.parts[use.part],
@@ -109,7 +109,8 @@ class ObjectPlacer {
          .is_scenery = object_.is_scenery,
          .moves = moves,
          .object = object_.object,
-         .motion = std::move(motion)});
+         .motion = std::move(motion),
+         .origin = {&object_, node, use.material}});
   }
 
   void place_exported(const ExportedScene& scene) {
@@ -129,7 +130,8 @@ class ObjectPlacer {
              .moves = prototype.moves || !motion.empty(),
              .object = is_object ? i : -1,
              .traits = &prototype.traits,
-             .motion = motion});
+             .motion = motion,
+             .origin = {&object_, scene.instance_objects[i], material}});
       }
     }
   }
@@ -154,7 +156,8 @@ class ObjectPlacer {
         snapshot_.camera_steps[step].push_back(camera_in(poses_[std::min(step, poses_.size() - 1)], index));
     }
     if (node.light && pose_.visible[index]) {
-      PlacedLight& placed = snapshot_.lights.emplace_back(PlacedLight{pose_.lights.at(index), transform[3]});
+      PlacedLight& placed =
+          snapshot_.lights.emplace_back(PlacedLight{pose_.lights.at(index), transform[3], object_.light_group});
       placed.light.direction = -orientation_of(transform)[2];
     }
   }

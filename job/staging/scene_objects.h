@@ -29,6 +29,24 @@ struct SceneObject {
   std::shared_ptr<const ExportedScene> exported;
   // Its Instance::object, if it has tags.
   int32_t object = -1;
+  // For passes. Its model's nodes keep their own names, after this one if the job chose it.
+  std::string name;
+  bool has_chosen_name = false;
+  // The job's material, if one takes the place of all its own.
+  std::optional<std::string> material_name;
+  std::string light_group;
+};
+
+// Where a part comes from.
+struct PartOrigin {
+  auto operator<=>(const PartOrigin&) const = default;
+
+  // Null for the floor.
+  const SceneObject* owner = nullptr;
+  // Its place among the owner's nodes, or among an exported scene's objects.
+  uint32_t node = 0;
+  // Its place among the owner's materials.
+  uint32_t material = 0;
 };
 
 // Places are in double precision until a scene is written, since a model may be far from the origin.
@@ -46,6 +64,7 @@ struct PlacedPart {
   int32_t object = -1;
   const Instance* traits = nullptr;
   std::vector<glm::dmat4x3> motion;  // as an Instance's
+  PartOrigin origin;
 
   glm::dvec3 to_world(const glm::vec3& position) const { return transform * glm::dvec4(position, 1); }
 };
@@ -59,6 +78,7 @@ struct PlacedTerrain {
 struct PlacedLight {
   Light light;
   glm::dvec3 position{0};
+  std::string group;
 };
 
 struct PlacedCamera {

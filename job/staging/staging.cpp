@@ -4,12 +4,15 @@
 #include <tbb/parallel_for_each.h>
 #include <tbb/parallel_invoke.h>
 
+#include <atomic>
+#include <bit>
 #include <unordered_map>
 #include <unordered_set>
 
 #include "core/error.h"
 #include "import/blend/exported_scene.h"
 #include "job/declarations.h"
+#include "job/staging/labeller.h"
 #include "job/staging/landscape.h"
 #include "job/staging/lights.h"
 #include "job/staging/scene_builder.h"
@@ -26,6 +29,7 @@ namespace {
 // Building a triangle into a tree takes about as long as 8 paths lose by being cast at two trees. It is doubled, since
 // each worker that has a part of a frame would build its own.
 constexpr double kPathsForEachTriangle = 16;
+constexpr double kUsualSamples = 64;
 
 std::vector<int> frames_of(const Staging& staging, int last_frame) {
   if (staging.sequence != nullptr) return {staging.sequence->frame};
@@ -135,9 +139,8 @@ Scene scene_of(const PosedScene& posed, const MeshNames& shared, BlobSink& blobs
     // The ground's height takes in the origin's.
     scene.grounded_view = {view->first - posed.origin * glm::dvec3(1, 0, 1), view->second};
   }
-  for (const auto& [light, position] : posed.lights) {
-    if (light.emission != glm::vec3(0)) scene.lights.emplace_back(light).position = position - posed.origin;
-  }
+  for (const PlacedLight& placed : posed.lights)
+    scene.lights.emplace_back(placed.light).position = placed.position - posed.origin;
   return scene;
 }
 
@@ -183,6 +186,31 @@ std::vector<std::string> material_types_of(const std::vector<Value>& materials) 
   return {types.begin(), types.end()};
 }
 
+// Fills in the distances of the passes that need them, and leaves out those of the others.
+void choose_pass_distances(const SceneBuilder& builder, RenderSettings& settings) {
+  const auto keep_if_wanted = [&](RenderPass pass, auto& setting, const auto& choose) {
+    if (!settings.wants(pass)) setting.reset();
+    if (settings.wants(pass) && !setting) setting = choose();
+  };
+  keep_if_wanted(RenderPass::kMist, settings.mist, [&] { return Mist{.depth = builder.extent().farthest}; });
+  keep_if_wanted(RenderPass::kAmbientOcclusion, settings.occlusion_distance,
+                 [&] { return builder.extent().width / 4; });
+}
+
+// With a time limit, the usual number would soon be reached. This one still makes a job of a size that is quick to
+// plan.
+int most_samples_in_time(Size size, size_t frames) {
+  constexpr double kMostPaths = 1e11;
+  const double fitting = kMostPaths / static_cast<double>(size.area()) / static_cast<double>(frames);
+  return static_cast<int>(std::bit_floor(static_cast<unsigned>(std::clamp(fitting, 64.0, 65536.0))));
+}
+
+void merge_names(std::vector<std::string>& names, const std::vector<std::string>& more) {
+  std::vector<std::string> all;
+  std::ranges::set_union(names, more, std::back_inserter(all));
+  names = std::move(all);
+}
+
 }  // namespace
 
 RenderSettings stage_job(const Staging& staging) {
@@ -197,8 +225,12 @@ RenderSettings stage_job(const Staging& staging) {
   const std::vector<int> metered = settings.animated && settings.tone_map.adapts && staging.sequence == nullptr
                                        ? meter_frames_for(selected, staging.job.turntable.has_value())
                                        : std::vector<int>();
+  const std::vector<int> neighbours = settings.wants(RenderPass::kMotion) && staging.sequence == nullptr
+                                          ? neighbour_frames_of(selected)
+                                          : std::vector<int>();
   std::vector<int> numbers = selected;
   numbers.insert(numbers.end(), metered.begin(), metered.end());
+  numbers.insert(numbers.end(), neighbours.begin(), neighbours.end());
 
   std::set<Hash> assets = imported.model_blobs;
   std::vector<Value> materials;
@@ -213,7 +245,13 @@ RenderSettings stage_job(const Staging& staging) {
   if (map) assets.insert(*map);
 
   settings.size = builder.size();
-  const double paths = static_cast<double>(settings.size.area()) * settings.samples;
+  // It must not depend on the samples, or asking for more would change the scene.
+  const double paths = static_cast<double>(settings.size.area()) * kUsualSamples;
+  if (settings.time_limit && !staging.job.has_chosen_samples)
+    settings.samples = most_samples_in_time(settings.size, selected.size());
+  choose_pass_distances(builder, settings);
+  Labeller labeller(staging, imported.objects, table);
+  std::atomic<bool> catches_shadows = false;
   const Shutter shutter = shutter_of(staging.job);
   std::vector<StagedFrame> frames(numbers.size());
   tbb::parallel_for(size_t{0}, numbers.size(), [&](size_t i) {
@@ -238,6 +276,8 @@ RenderSettings stage_job(const Staging& staging) {
     if (fog) scene.environment.volumes.emplace_back(*fog).base_height -= static_cast<float>(posed.origin.y);
     if (surroundings.sun) scene.lights.push_back(*surroundings.sun);
     frames[i] = {.number = numbers[i], .assets = assets_of(scene), .terrain_focus = terrain_focus(posed)};
+    if (std::ranges::any_of(scene.instances, &Instance::shadow_catcher)) catches_shadows = true;
+    if (settings.needs_labels()) frames[i].labels = staging.blobs.put(labeller.label(posed, scene).encode());
     frames[i].scene = staging.sequence != nullptr
                           ? store_in_pieces(encode_scene(scene), staging.blobs, frames[i].assets)
                           : staging.blobs.put(encode_scene(scene));
@@ -245,7 +285,10 @@ RenderSettings stage_job(const Staging& staging) {
   assets.merge(take_common_meshes(frames));
   const auto first_meter = frames.begin() + std::ssize(selected);
   settings.frames.assign(frames.begin(), first_meter);
-  settings.meter_frames.assign(first_meter, frames.end());
+  settings.meter_frames.assign(first_meter, first_meter + std::ssize(metered));
+  settings.neighbour_frames.assign(first_meter + std::ssize(metered), frames.end());
+  settings.catches_shadows = catches_shadows;
+  labeller.list_names(settings);
   settings.assets.assign(assets.begin(), assets.end());
   settings.environment_map = map;
   settings.material_types = material_types_of(materials);
@@ -264,9 +307,10 @@ void add_frame(RenderSettings& settings, RenderSettings next) {
   StagedFrame& added = settings.frames.emplace_back(std::move(next.frames[0]));
   std::ranges::set_difference(next.assets, common, std::back_inserter(added.assets));
   settings.assets = std::move(common);
-  std::set<std::string> types(settings.material_types.begin(), settings.material_types.end());
-  types.insert(next.material_types.begin(), next.material_types.end());
-  settings.material_types.assign(types.begin(), types.end());
+  for (const auto list : {&RenderSettings::material_types, &RenderSettings::object_names,
+                          &RenderSettings::material_names, &RenderSettings::light_groups})
+    merge_names(settings.*list, next.*list);
+  settings.catches_shadows |= next.catches_shadows;
 }
 
 }  // namespace kiln

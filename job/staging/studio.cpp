@@ -66,6 +66,10 @@ class Room {
 
 std::string studio_map() { return bake_panorama(kMapHeight, Room()); }
 
+glm::dvec3 studio_key_light(double camera_azimuth) {
+  return direction_towards(camera_azimuth + kKey.azimuth, kKey.elevation);
+}
+
 glm::vec3 studio_backdrop() { return kFarFloor * irradiance_from_above(Room()) / std::numbers::pi; }
 
 MeshPart studio_floor() {

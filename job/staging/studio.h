@@ -11,6 +11,9 @@ namespace kiln {
 // A Bitmap of soft key, fill and rim lights, for a camera that stands where the map's middle is.
 std::string studio_map();
 
+// Towards the key light, for a camera that looks from this azimuth.
+glm::dvec3 studio_key_light(double camera_azimuth);
+
 // The radiance of the floor far from the subject. With this as the backdrop, there is no horizon.
 glm::vec3 studio_backdrop();
 

@@ -57,7 +57,8 @@ Subject::Subject(std::span<const SceneObject> objects, const Snapshot& first, do
   if (bounds_.empty() || bounds_.radius() == 0) bounds_ = {.low = glm::dvec3(-1), .high = glm::dvec3(1)};
 }
 
-std::vector<double> Subject::reach(std::span<const glm::dvec3> directions) const {
+std::vector<double> Subject::reach(std::span<const glm::dvec3> directions,
+                                   const std::optional<ShadowReach>& shadow) const {
   std::vector<double> reaches(directions.size(), -std::numeric_limits<double>::infinity());
   const auto level_length = [](const glm::dvec3& vector) { return glm::length(glm::dvec2(vector.x, vector.z)); };
   const auto include = [&, centre = bounds_.centre()](const glm::dvec3& point) {
@@ -65,7 +66,10 @@ std::vector<double> Subject::reach(std::span<const glm::dvec3> directions) const
     for (size_t i = 0; i < directions.size(); ++i) {
       const double along = turns_ ? offset.y * directions[i].y + level_length(offset) * level_length(directions[i])
                                   : glm::dot(offset, directions[i]);
-      reaches[i] = std::max(reaches[i], along);
+      const double to_shadow = shadow ? glm::dot(shadow->offset, directions[i]) - directions[i].y +
+                                            shadow->spread * level_length(directions[i])
+                                      : 0;
+      reaches[i] = std::max(reaches[i], along + (point.y - bounds_.low.y) * std::max(to_shadow, 0.0));
     }
   };
   for_each_point(include);
@@ -84,13 +88,15 @@ Viewpoint flattering_viewpoint(const Subject& subject) {
   return {azimuth, glm::mix(elevation, 42.0, flatness(size, 1))};
 }
 
-PlacedCamera frame_subject(const Subject& subject, Viewpoint viewpoint, Camera lens, double aspect) {
+PlacedCamera frame_subject(const Subject& subject, Viewpoint viewpoint, Camera lens, double aspect,
+                           const std::optional<ShadowReach>& shadow) {
   const glm::dmat3 frame = facing(-direction_towards(viewpoint.azimuth, viewpoint.elevation));
   // The four sides of the view lean in by these slopes, and each must clear the subject.
   const glm::dvec2 slope = glm::dvec2(aspect, 1) * (lens.orthographic ? 0 : kFill * lens.half_height);
   const std::vector<double> reach =
       subject.reach(std::array{frame * glm::dvec3(1, 0, slope.x), frame * glm::dvec3(-1, 0, slope.x),
-                               frame * glm::dvec3(0, 1, slope.y), frame * glm::dvec3(0, -1, slope.y), frame[2]});
+                               frame * glm::dvec3(0, 1, slope.y), frame * glm::dvec3(0, -1, slope.y), frame[2]},
+                    shadow);
   const glm::dvec2 middle = glm::dvec2(reach[0] - reach[1], reach[2] - reach[3]) / 2.0;
   const glm::dvec2 half_size = glm::dvec2(reach[0] + reach[1], reach[2] + reach[3]) / 2.0;
   const double radius = subject.bounds().radius();

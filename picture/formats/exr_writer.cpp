@@ -3,6 +3,7 @@
 
 #include "picture/formats/exr_writer.h"
 
+#include <Imath/half.h>
 #include <openexr.h>
 #include <tbb/parallel_for.h>
 #include <unistd.h>
@@ -14,6 +15,7 @@
 #include "core/atomic_file.h"
 #include "core/error.h"
 #include "picture/formats/deflate.h"
+#include "picture/formats/exr_codec_file.h"
 
 namespace kiln {
 namespace {
@@ -39,6 +41,14 @@ std::vector<uint8_t> filter_chunk(std::string_view raw) {
 std::string pack_chunk(std::string raw) {
   std::string packed = deflated(filter_chunk(raw), Framing::kZlibStream);
   return packed.size() < raw.size() ? std::move(packed) : std::move(raw);
+}
+
+// Light past the largest half would become infinite, which spoils every filter in a compositor.
+void append_halves(std::span<const float> row, std::string& raw) {
+  std::vector<uint16_t> halves(row.size());
+  std::ranges::transform(row, halves.begin(),
+                         [](float cell) { return imath_float_to_half(std::clamp<float>(cell, -HALF_MAX, HALF_MAX)); });
+  raw.append(reinterpret_cast<const char*>(halves.data()), halves.size() * sizeof(uint16_t));
 }
 
 exr_attr_box2i_t to_box(const Rect& rect) {
@@ -89,9 +99,23 @@ struct ExrWriter::State {
     for (int y = std::max(top, next_row); y < bottom; ++y) {
       for (const int plane : planes) {
         const float* row = band.cell(plane, band.rect().x, band.rect().y + y - next_row);
-        raw.append(reinterpret_cast<const char*>(row), row_bytes);
+        if (is_half[plane]) {
+          append_halves({row, static_cast<size_t>(size.width)}, raw);
+        } else {
+          raw.append(reinterpret_cast<const char*>(row), row_bytes);
+        }
       }
     }
+  }
+
+  template <class Action>
+  void use_codec(const Action& action) const {
+    try {
+      action();
+    } catch (const std::exception& error) {
+      throw Error("{}: cannot write: {}", path.string(), error.what());
+    }
+    check(EXR_ERR_SUCCESS);
   }
 
   std::filesystem::path path;
@@ -105,15 +129,26 @@ struct ExrWriter::State {
   int next_row = 0;
   // The rows of a chunk that the last band did not complete.
   std::string unfinished;
+  std::vector<bool> is_half;
+  // For any compression but ZIP. There is then no context.
+  std::optional<ExrCodecFile> codec;
 };
 
 ExrWriter::ExrWriter(const std::filesystem::path& path, const Windows& windows,
-                     const std::vector<std::string>& channels, const Metadata& metadata)
+                     const std::vector<std::string>& channels, const Metadata& metadata, const ExrEncoding& encoding)
     : state_(std::make_unique<State>(path, windows.data)) {
   State& state = *state_;
   state.planes.resize(channels.size());
   std::iota(state.planes.begin(), state.planes.end(), 0);
   std::ranges::sort(state.planes, {}, [&](int plane) { return channels[plane]; });
+  for (const std::string& name : channels) state.is_half.push_back(encoding.halves.contains(name));
+  if (encoding.compression != ExrCompression::kZip) {
+    const auto write_at = [&state](std::string_view bytes, uint64_t offset) {
+      State::write_at(nullptr, &state, bytes.data(), bytes.size(), offset, nullptr);
+    };
+    state.use_codec([&] { state.codec.emplace(write_at, windows, channels, metadata, encoding); });
+    return;
+  }
 
   exr_context_initializer_t options = EXR_DEFAULT_CONTEXT_INITIALIZER;
   // The default handler prints.
@@ -121,6 +156,9 @@ ExrWriter::ExrWriter(const std::filesystem::path& path, const Windows& windows,
   options.user_data = &state;
   options.write_fn = State::write_at;
   state.check(exr_start_write(&state.context, path.c_str(), EXR_WRITE_FILE_DIRECTLY, &options));
+  constexpr size_t kLongestShortName = 31;
+  if (std::ranges::any_of(channels, [](const std::string& name) { return name.size() > kLongestShortName; }))
+    state.check(exr_set_longname_support(state.context, 1));
   int part = 0;
   state.check(exr_add_part(state.context, nullptr, EXR_STORAGE_SCANLINE, &part));
   const exr_attr_box2i_t display = to_box(windows.display);
@@ -131,8 +169,8 @@ ExrWriter::ExrWriter(const std::filesystem::path& path, const Windows& windows,
   for (const auto& [key, value] : metadata)
     state.check(exr_attr_set_string(state.context, part, key.c_str(), value.c_str()));
   for (const std::string& name : channels) {
-    state.check(
-        exr_add_channel(state.context, part, name.c_str(), EXR_PIXEL_FLOAT, EXR_PERCEPTUALLY_LOGARITHMIC, 1, 1));
+    const exr_pixel_type_t type = encoding.halves.contains(name) ? EXR_PIXEL_HALF : EXR_PIXEL_FLOAT;
+    state.check(exr_add_channel(state.context, part, name.c_str(), type, EXR_PERCEPTUALLY_LOGARITHMIC, 1, 1));
   }
   state.check(exr_write_header(state.context));
 }
@@ -144,6 +182,13 @@ void ExrWriter::write(const Image& band) {
   const int end = state.next_row + band.rect().height;
   if (band.rect().width != state.size.width || end > state.size.height || band.channels() < std::ssize(state.planes)) {
     throw Error("{}: a band does not fit the file", state.path.string());
+  }
+  if (state.codec) {
+    std::string rows;
+    state.append_rows(band, state.next_row, end, rows);
+    state.use_codec([&] { state.codec->write(rows, band.rect().height); });
+    state.next_row = end;
+    return;
   }
   const int first = state.next_row / kChunkRows;
   const int last = end == state.size.height ? ceil_divide(end, kChunkRows) : end / kChunkRows;
@@ -167,6 +212,7 @@ void ExrWriter::write(const Image& band) {
 void ExrWriter::commit(const Origin& origin) {
   State& state = *state_;
   if (state.next_row != state.size.height) throw Error("{}: rows are missing", state.path.string());
+  state.codec.reset();
   state.check(exr_finish(&state.context));
   state.file.commit(origin);
 }

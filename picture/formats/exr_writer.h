@@ -2,12 +2,14 @@
 
 #include <filesystem>
 #include <memory>
+#include <set>
 #include <string>
 #include <vector>
 
 #include "core/image.h"
 #include "core/work_date.h"
 #include "picture/formats/metadata.h"
+#include "scene/settings.h"
 
 namespace kiln {
 
@@ -18,13 +20,18 @@ struct Windows {
   float pixel_aspect = 1;
 };
 
-// Writes an OpenEXR file of 32-bit floats band by band, compressing each band without loss on all threads. The file
-// appears at commit().
+struct ExrEncoding {
+  ExrCompression compression = ExrCompression::kZip;
+  // The channels that have 16 bits, and not 32.
+  std::set<std::string> halves;
+};
+
+// Writes an OpenEXR file band by band, compressing each band on all threads. The file appears at commit().
 class ExrWriter {
  public:
   // `channels` names the first planes of each band, in order.
   ExrWriter(const std::filesystem::path& path, const Windows& windows, const std::vector<std::string>& channels,
-            const Metadata& metadata = {});
+            const Metadata& metadata = {}, const ExrEncoding& encoding = {});
   ExrWriter(const std::filesystem::path& path, Size size, const std::vector<std::string>& channels,
             const Metadata& metadata = {})
       : ExrWriter(path, Windows{Rect::of(size), Rect::of(size)}, channels, metadata) {}

@@ -5,6 +5,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <csignal>
@@ -17,23 +18,43 @@
 namespace kiln {
 namespace {
 
-std::vector<std::string> ffmpeg_arguments(const std::filesystem::path& output, Size size, double frames_per_second,
-                                          const Metadata& metadata) {
-  // Players want 4:2:0, which needs even sides, and guess the colours wrongly unless they are labelled.
-  const std::string filters = fmt::format(
-      "pad=ceil(iw/2)*2:ceil(ih/2)*2,fillborders=right={}:bottom={},scale=out_color_matrix=bt709,format=yuv420p",
-      size.width % 2, size.height % 2);
-  // Without -xerror, ffmpeg reports success when the disk fills as it finishes the file.
-  // clang-format off
-  return {"ffmpeg", "-nostdin", "-loglevel", "error", "-xerror", "-y",
-          "-f", "rawvideo", "-pixel_format", "rgb24", "-video_size", fmt::format("{}x{}", size.width, size.height),
-          "-framerate", fmt::format("{}", frames_per_second), "-i", "pipe:0",
-          "-vf", filters, "-c:v", "libx264", "-preset", "fast", "-crf", "16",
-          "-colorspace", "bt709", "-color_primaries", "bt709", "-color_trc", "iec61966-2-1",
-          "-metadata", "comment=" + as_comment(metadata),
-          "-movflags", "+faststart", "-f", "mp4", "file:" + output.string()};
-  // clang-format on
+// clang-format off
+std::vector<std::string> codec_arguments(const VideoFormat& format, Size size) {
+  // Without the flags, an odd width's last column is off colour. ProRes takes its labels from the frames.
+  constexpr const char* kMatrix = "scale=out_color_matrix=bt709:flags=bicubic+accurate_rnd+full_chroma_inp,"
+                                  "setparams=colorspace=bt709:color_primaries=bt709:color_trc=iec61966-2-1";
+  const char* planes = format.has_alpha() ? "yuva" : "yuv";
+  switch (format.codec) {
+    case VideoCodec::kProRes:
+      return {"-vf", fmt::format("{},format={}444p10le", kMatrix, planes), "-c:v", "prores_ks", "-profile:v", "4444",
+              "-vendor", "apl0", "-alpha_bits", format.has_alpha() ? "16" : "0", "-f", "mov"};
+    case VideoCodec::kVp9:
+      return {"-vf", fmt::format("{},format={}420p", kMatrix, planes), "-c:v", "libvpx-vp9", "-crf", "18", "-b:v", "0",
+              "-row-mt", "1", "-cpu-used", "4", "-f", "webm"};
+    default:
+      // Players want 4:2:0, which in H.264 needs even sides.
+      return {"-vf", fmt::format("pad=ceil(iw/2)*2:ceil(ih/2)*2,fillborders=right={}:bottom={},{},format=yuv420p",
+                                 size.width % 2, size.height % 2, kMatrix),
+              "-c:v", "libx264", "-preset", "fast", "-crf", "16", "-movflags", "+faststart", "-f", "mp4"};
+  }
 }
+
+// Without -xerror, ffmpeg reports success when the disk fills as it finishes the file. Players guess the colours wrongly
+// unless they are labelled.
+std::vector<std::string> ffmpeg_arguments(const std::filesystem::path& output, Size size, double frames_per_second,
+                                          const Metadata& metadata, const VideoFormat& format) {
+  const char* pixels = format.bits() == 16 ? (format.has_alpha() ? "rgba64" : "rgb48") : format.has_alpha() ? "rgba" : "rgb24";
+  std::vector<std::string> words{
+      "ffmpeg", "-nostdin", "-loglevel", "error", "-xerror", "-y",
+      "-f", "rawvideo", "-pixel_format", pixels, "-video_size", fmt::format("{}x{}", size.width, size.height),
+      "-framerate", fmt::format("{}", frames_per_second), "-i", "pipe:0",
+      "-colorspace", "bt709", "-color_primaries", "bt709", "-color_trc", "iec61966-2-1",
+      "-metadata", "comment=" + as_comment(metadata)};
+  std::ranges::copy(codec_arguments(format, size), std::back_inserter(words));
+  words.push_back("file:" + output.string());
+  return words;
+}
+// clang-format on
 
 // Starts a program whose standard input and error are `socket`, and which inherits `output`. Returns zero or an error
 // number.
@@ -54,16 +75,17 @@ int spawn(std::vector<std::string> arguments, int socket, int output, pid_t& pro
 
 }  // namespace
 
-VideoWriter::VideoWriter(std::filesystem::path path, Size size, double frames_per_second, const Metadata& metadata)
-    : path_(std::move(path)), file_(path_) {
+VideoWriter::VideoWriter(std::filesystem::path path, Size size, double frames_per_second, const Metadata& metadata,
+                         const VideoFormat& format)
+    : path_(std::move(path)), format_(format), file_(path_) {
   // Unlike a pipe, a socket can be written without the risk of SIGPIPE.
   std::array<int, 2> ends{};
   if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) {
     throw Error("{}: cannot start ffmpeg: {}", path_.string(), std::generic_category().message(errno));
   }
   socket_ = ends[0];
-  const int failure = spawn(ffmpeg_arguments(file_.temporary_path(), size, frames_per_second, metadata), ends[1],
-                            file_.descriptor(), process_);
+  const int failure = spawn(ffmpeg_arguments(file_.temporary_path(), size, frames_per_second, metadata, format),
+                            ends[1], file_.descriptor(), process_);
   close(ends[1]);
   if (failure == 0) return;
   close(socket_);

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <glm/common.hpp>
+#include <glm/geometric.hpp>
 
 #include "core/error.h"
 #include "core/render_block.h"
@@ -46,6 +48,9 @@ static_assert(OIDN_VERSION == 20501);
 namespace {
 
 constexpr int kMemoryMegabytes = 700;
+// A plate is shown to the denoiser as an ordinary floor in ordinary light.
+constexpr float kFloorAlbedo = 0.8F;
+constexpr float kPlateExposure = 0.25F;
 
 // The factor that brings the picture's typical brightness to middle grey.
 float exposure_for(const Image& sums) {
@@ -72,17 +77,18 @@ std::vector<glm::vec3> interleave(const Image& image, int first_channel, const R
   return pixels;
 }
 
-// Alpha as a grey picture, or nothing if every pixel is either clear or covered.
-std::vector<glm::vec3> partial_alpha(const Image& image, const Rect& region) {
+// How much of a white plate shows, or nothing if every pixel is either clear or covered. The denoiser knows that
+// picture better than an alpha: it is a floor with shadows on it.
+std::vector<glm::vec3> plate_through(const Image& image, const Rect& region) {
   std::vector<glm::vec3> pixels = interleave(image, 1, region);
-  for (glm::vec3& pixel : pixels) pixel = glm::vec3(pixel.z);
-  if (std::ranges::none_of(pixels, [](const glm::vec3& alpha) { return alpha.x > 0 && alpha.x < 1; })) pixels.clear();
+  for (glm::vec3& pixel : pixels) pixel = glm::vec3(std::max(1 - pixel.z, 0.0F));
+  if (std::ranges::none_of(pixels, [](const glm::vec3& plate) { return plate.x > 0 && plate.x < 1; })) pixels.clear();
   return pixels;
 }
 
-// Denoised alpha stays within that of the pixels around it, so what is clear stays exactly so. A covered pixel among
-// many others is inside an outline, and stays covered.
-float limit_alpha(float denoised, const Image& noisy, const Rect& region, int x, int y) {
+// A denoised alpha or shadow stays within that of the pixels around it, so what is clear stays exactly so. A covered
+// pixel among many others is inside an outline, and stays covered.
+float within_neighbours(float denoised, const Image& noisy, int channel, const Rect& region, int x, int y) {
   constexpr int kReach = 2;
   const Rect around = Rect{x, y, 1, 1}.grown(kReach, kReach).intersection(region);
   float least = 1;
@@ -90,13 +96,29 @@ float limit_alpha(float denoised, const Image& noisy, const Rect& region, int x,
   int covered = 0;
   for (int row = around.y; row < around.bottom(); ++row) {
     for (int column = around.x; column < around.right(); ++column) {
-      least = std::min(least, noisy.at(3, column, row));
-      most = std::max(most, noisy.at(3, column, row));
-      covered += noisy.at(3, column, row) == 1 ? 1 : 0;
+      least = std::min(least, noisy.at(channel, column, row));
+      most = std::max(most, noisy.at(channel, column, row));
+      covered += noisy.at(channel, column, row) == 1 ? 1 : 0;
     }
   }
-  if (noisy.at(3, x, y) == 1 && 3 * covered > around.size().area()) return 1;
+  if (noisy.at(channel, x, y) == 1 && 3 * covered > around.size().area()) return 1;
   return std::min(std::max(denoised, least), most);
+}
+
+// Scales a set of layers so that they add up to the picture. Where none has any light, the first takes it.
+void fit_to_picture(const Image& picture, int first, int count, Image& layers) {
+  const Rect rect = layers.rect();
+  for (int channel = 0; channel < 3 && count > 0; ++channel) {
+    for (int y = rect.y; y < rect.bottom(); ++y) {
+      for (int x = rect.x; x < rect.right(); ++x) {
+        const auto layer = [&](int nth) -> float& { return layers.at(3 * (first + nth) + channel, x, y); };
+        float sum = 0;
+        for (int nth = 0; nth < count; ++nth) sum += layer(nth);
+        const float whole = picture.at(channel, x, y);
+        for (int nth = 0; nth < count; ++nth) layer(nth) = sum > 0 ? layer(nth) / sum * whole : nth == 0 ? whole : 0;
+      }
+    }
+  }
 }
 
 }  // namespace
@@ -120,55 +142,115 @@ struct Denoiser::Device {
   }
 };
 
-bool Denoiser::is_available() { return true; }
+// Denoises any number of pictures over one task's tile and halo.
+class Denoiser::Filter {
+ public:
+  Filter(Device& device, const KernelCall& call)
+      : device_(device),
+        call_(call),
+        region_(call.inputs[0].rect().intersection(Rect::of(call.grid))),
+        albedo_(interleave(call.inputs[1], 0, region_)),
+        normal_(interleave(call.inputs[1], kNormalGuideChannel, region_)) {}
 
-Image Denoiser::denoise(const KernelCall& call) {
-  const Image& noisy = call.inputs[0];
-  if (noisy.channels() != kGuidedChannels) throw Error("the denoiser needs a picture with guides");
-  const Rect region = noisy.rect().intersection(Rect::of(call.grid));
-  std::vector<glm::vec3> color = interleave(noisy, 0, region);
-  std::vector<glm::vec3> albedo = interleave(noisy, kAlbedoGuide, region);
-  std::vector<glm::vec3> normal = interleave(noisy, kNormalGuide, region);
-  std::vector<glm::vec3> alpha = partial_alpha(noisy, region);
-  const auto denoise_in_place = [&](std::vector<glm::vec3>& picture, float exposure) {
-    const std::scoped_lock lock(device_->mutex);
-    device_->open();
-    oidn::FilterRef filter = device_->device.newFilter("RT");
+  const Rect& region() const { return region_; }
+
+  // From here on the pictures are of a white floor, on which the objects are black.
+  void guide_by_plate() {
+    const Image& guides = call_.inputs[1];
+    if (guides.channels() <= kPlateGuideChannel) return;
+    albedo_ = interleave(guides, kPlateGuideChannel - 2, region_);
+    for (size_t pixel = 0; pixel < albedo_.size(); ++pixel) {
+      albedo_[pixel] = glm::vec3(std::min(albedo_[pixel].z, 1.0F) * kFloorAlbedo);
+      normal_[pixel].y += std::max(1 - glm::length(normal_[pixel]), 0.0F);
+    }
+  }
+
+  void run(std::vector<glm::vec3>& picture, float exposure) {
+    const std::scoped_lock lock(device_.mutex);
+    device_.open();
+    oidn::FilterRef filter = device_.device.newFilter("RT");
     const auto attach = [&](const char* name, std::vector<glm::vec3>& pixels) {
-      filter.setImage(name, pixels.data(), oidn::Format::Float3, region.width, region.height);
+      filter.setImage(name, pixels.data(), oidn::Format::Float3, region_.width, region_.height);
     };
     attach("color", picture);
-    attach("albedo", albedo);
-    attach("normal", normal);
+    attach("albedo", albedo_);
+    attach("normal", normal_);
     attach("output", picture);
     filter.set("hdr", true);
     filter.set("inputScale", exposure);
     filter.set("maxMemoryMB", kMemoryMegabytes);
     filter.commit();
-    device_->check();
+    device_.check();
     const int alignment = filter.get<int>("tileAlignment");
-    const int halo = call.tile.x - noisy.rect().x;
-    if (halo < filter.get<int>("tileOverlap") || region.x % alignment != 0 || region.y % alignment != 0) {
+    const int halo = call_.tile.x - call_.inputs[0].rect().x;
+    if (halo < filter.get<int>("tileOverlap") || region_.x % alignment != 0 || region_.y % alignment != 0) {
       throw Error("the denoiser's tiles must overlap by {} and align to {}", filter.get<int>("tileOverlap"), alignment);
     }
-    call.checkpoint();
+    call_.checkpoint();
     filter.execute();
-    device_->check();
-  };
-  denoise_in_place(color, exposure_for(call.inputs[1]));
-  if (!alpha.empty()) denoise_in_place(alpha, 1);
+    device_.check();
+  }
+
+  // Calls `visit(x, y, pixel)` for each cell of the tile, with its place in a picture.
+  template <class Visit>
+  void for_each_cell(const Visit& visit) const {
+    for (int y = call_.tile.y; y < call_.tile.bottom(); ++y) {
+      for (int x = call_.tile.x; x < call_.tile.right(); ++x)
+        visit(x, y, static_cast<size_t>(y - region_.y) * region_.width + x - region_.x);
+    }
+  }
+
+ private:
+  Device& device_;
+  const KernelCall& call_;
+  Rect region_;
+  std::vector<glm::vec3> albedo_, normal_;
+};
+
+bool Denoiser::is_available() { return true; }
+
+Image Denoiser::denoise(const KernelCall& call) {
+  const Image& noisy = call.inputs[0];
+  Filter filter(*device_, call);
+  std::vector<glm::vec3> color = interleave(noisy, 0, filter.region());
+  std::vector<glm::vec3> plate = plate_through(noisy, filter.region());
+  filter.run(color, exposure_for(call.inputs[2]));
+  filter.guide_by_plate();
+  if (!plate.empty()) filter.run(plate, kPlateExposure);
 
   Image clean(call.tile, 4);
   clean.paste(noisy);
-  for (int y = call.tile.y; y < call.tile.bottom(); ++y) {
-    for (int x = call.tile.x; x < call.tile.right(); ++x) {
-      const size_t pixel = (y - region.y) * region.width + x - region.x;
-      if (!alpha.empty()) clean.at(3, x, y) = limit_alpha(alpha[pixel].y, noisy, region, x, y);
-      // What is clear stays clear.
-      for (int channel = 0; channel < 3; ++channel)
-        clean.at(channel, x, y) = clean.at(3, x, y) > 0 ? color[pixel][channel] : 0;
-    }
+  filter.for_each_cell([&](int x, int y, size_t pixel) {
+    if (!plate.empty()) clean.at(3, x, y) = within_neighbours(1 - plate[pixel].y, noisy, 3, filter.region(), x, y);
+    // What is clear stays clear.
+    for (int channel = 0; channel < 3; ++channel)
+      clean.at(channel, x, y) = clean.at(3, x, y) > 0 ? color[pixel][channel] : 0;
+  });
+  return clean;
+}
+
+Image Denoiser::denoise_layers(const KernelCall& call) {
+  const auto set = from_stored<LayerSet>(call.parameters);
+  const Image& noisy = call.inputs[0];
+  if (noisy.channels() != 3 * set.count()) throw Error("the layers are not those that were planned");
+  Filter filter(*device_, call);
+  Image clean(call.tile, noisy.channels());
+  for (int layer = 0; layer < set.count(); ++layer) {
+    const bool is_shadow = layer == set.shadow();
+    std::vector<glm::vec3> color = interleave(noisy, 3 * layer, filter.region());
+    if (is_shadow) filter.guide_by_plate();
+    // Most scenes leave some layers empty.
+    if (std::ranges::count(color, color.front()) < std::ssize(color))
+      filter.run(color, is_shadow ? kPlateExposure : exposure_for(call.inputs[2]));
+    filter.for_each_cell([&](int x, int y, size_t pixel) {
+      const glm::vec3 value =
+          is_shadow ? glm::vec3(within_neighbours(color[pixel].y, noisy, 3 * layer, filter.region(), x, y))
+                    : glm::max(color[pixel], 0.0F);
+      for (int channel = 0; channel < 3; ++channel) clean.at(3 * layer + channel, x, y) = value[channel];
+    });
   }
+  fit_to_picture(call.inputs[3], 0, set.first_group(), clean);
+  fit_to_picture(call.inputs[3], set.first_group(), set.groups, clean);
   return clean;
 }
 
@@ -180,6 +262,7 @@ bool Denoiser::is_available() { return false; }
 
 // NOLINTNEXTLINE(readability-convert-member-functions-to-static)
 Image Denoiser::denoise(const KernelCall& /*call*/) { throw InputError("this Kiln was built without the denoiser"); }
+Image Denoiser::denoise_layers(const KernelCall& call) { return denoise(call); }
 
 #endif
 

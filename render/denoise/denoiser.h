@@ -18,12 +18,16 @@ class Denoiser {
 
   static bool is_available();
 
-  // The inputs are the picture with its guides, over the tile and a halo, and the whole of meter_brightness()'s grid.
+  // The inputs are the picture and its guides, over the tile and a halo, and the whole of meter_brightness()'s grid.
   // Returns RGBA.
   Image denoise(const KernelCall& call);
+  // The same for the layers of a LayerSet, with the denoised picture as a further input. Each set still adds up to it.
+  Image denoise_layers(const KernelCall& call);
 
  private:
   struct Device;
+  class Filter;
+
   std::unique_ptr<Device> device_;
 };
 

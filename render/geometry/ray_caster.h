@@ -34,6 +34,8 @@ struct CastOptions {
     float distance;
   };
   std::vector<PassedCutout>* passed_cutouts = nullptr;
+  // If given, rays stop at every cutout that is more opaque than this, and not by chance.
+  std::optional<float> least_opacity;
   // A shadow ray is blocked by any more cutouts and tinted surfaces than this.
   Int most_crossings = INT32_MAX;
 };

@@ -116,7 +116,9 @@ void RayCaster::filter(const RTCFilterFunctionNArguments* arguments) {
   if (context.kind != Kind::kProbe && any(undecided)) {
     if ((geometry.any_flags & Part::kRound) != 0)
       hit.weights = weights_on_round(geometry, hit, candidates.normal(), undecided);
-    passes |= context.caster->passes_cutouts(context, hit, candidates.ids(), chance_for(candidates, hit), undecided);
+    const std::optional<float>& least = context.options->least_opacity;
+    const Float chance = least ? *least : chance_for(candidates, hit);
+    passes |= context.caster->passes_cutouts(context, hit, candidates.ids(), chance, undecided);
   }
   let_pass(passes);
 

@@ -20,7 +20,7 @@ static_assert(kSamples <= kSamplesInWave);
 // It bounds the memory that observations take.
 constexpr int kMostBounces = 8;
 // With fewer, the picture is a preview: it should be quick, and its edges are as noisy as its light.
-constexpr int kFewestSamplesToSplit = 32;
+constexpr int kFewestSamplesToSplit = kSamplesInWave;
 
 // The geometric mean, which neither lamps nor fireflies sway, of the pixels that are not black.
 float typical_brightness(const Image& picture) {
@@ -46,16 +46,29 @@ FilterOffsets sparse_filter(FilterOffsets filter, double scale, int round) {
 
 }  // namespace
 
-void run_pilot_pass(RenderContext& context) {
+PilotEpoch pilot_epoch(int sample, int job_samples, bool adaptive) {
+  if (job_samples < kSamplesInWave) return {job_samples, job_samples};
+  // Each block goes at its own pace.
+  if (adaptive) return {64, INT32_MAX};
+  if (sample < 256) return {64, 256};
+  return sample < 2048 ? PilotEpoch{512, 2048} : PilotEpoch{4096, INT32_MAX};
+}
+
+int64_t pilot_paths(Size frame, int samples) {
+  return static_cast<int64_t>(std::min(kShareOfPaths * static_cast<double>(frame.area()) * samples, kMostPaths));
+}
+
+void run_pilot_pass(RenderContext& context, int samples) {
   const auto area = static_cast<double>(context.viewer.frame.area());
-  const double paths = std::min(kShareOfPaths * area * context.samples, kMostPaths);
+  const auto paths = static_cast<double>(pilot_paths(context.viewer.frame, samples));
   const double scale = std::sqrt(paths / (kRounds * kSamples) / area);
   RenderContext pilot = context;
   pilot.viewer.frame = {static_cast<int>(context.viewer.frame.width * scale),
                         static_cast<int>(context.viewer.frame.height * scale)};
   if (context.world->light_tables().clusters.empty() || pilot.viewer.frame.area() < Film::kPixels) return;
-  pilot.samples = kSamples;
-  pilot.guides = false;
+  pilot.adaptive = false;
+  pilot.exposure = 1;
+  pilot.layers = {};
   pilot.camera_ray_shift = 1;
   pilot.shadow_roulette = false;
   pilot.max_bounces = std::min(context.max_bounces, kMostBounces);
@@ -71,7 +84,7 @@ void run_pilot_pass(RenderContext& context) {
       observations[block] = observe(records, guiding.guiding_targets);
     };
     guiding.darkest_that_matters =
-        typical_brightness(trace_region(pilot, Rect::of(pilot.viewer.frame), [] {}, read_records)) / 2;
+        typical_brightness(trace_region(pilot, Rect::of(pilot.viewer.frame), kSamples, [] {}, read_records)) / 2;
 
     for (const Observations& block : observations) {
       for (const Observations::Attempt& attempt : block.attempts) visibility.count(attempt);
@@ -81,7 +94,7 @@ void run_pilot_pass(RenderContext& context) {
     visibility.update(guiding);
     if (round == 0) guiding.guiding_targets = find_guiding_targets(observations, guiding.darkest_that_matters);
   }
-  if (context.samples >= kFewestSamplesToSplit) splitting.update(guiding);
+  if (samples >= kFewestSamplesToSplit) splitting.update(guiding);
   if (context.world->volumes() != nullptr) {
     for (GuidingCache::Cell& cell : guiding.cells) {
       cell.bsdf_copies = std::min<uint16_t>(cell.bsdf_copies, std::bit_floor(unsigned{kCopyForVolumes}));

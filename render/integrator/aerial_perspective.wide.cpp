@@ -94,7 +94,8 @@ Float shadowed_length(const Bounds& bounds, const glm::vec3& to_sun, const Paths
 
 // The sunlight of all the air has been added. This takes back an estimate of it from one point of each ray, for a
 // shadow ray to restore. So air that is wholly in the sun has no noise.
-void test_for_shadow(Wave& wave, const Paths& paths, const AirAlong& along, const Color& sun_glow, Float distance) {
+void test_for_shadow(Wave& wave, const Paths& paths, const AirAlong& along, const Color& sun_glow, Float distance,
+                     Mask to_sky) {
   const Environment& environment = wave.context.world->scene().environment;
   const glm::vec3& to_sun = environment.air->to_sun;
   distance = min(distance, shadowed_length(wave.context.world->air_bounds(), to_sun, paths));
@@ -116,9 +117,12 @@ void test_for_shadow(Wave& wave, const Paths& paths, const AirAlong& along, cons
   const Float density = (1.0F - random * opacity) * depth * exp(-thinning * share) / (opacity * column * distance);
   const Color radiance =
       paths.throughput * sun_glow * extinction_at(place) * along.transmittance(along.up_to(place)) / (density * chance);
-  wave.film.add(paths.id.pixel(), -wave.received(paths.id, radiance, wave.bounce + 1), 0.0F, lanes);
+  // The sky holds the light of the air before it, so that is where its shadow is taken from.
+  const LightSource source = LightSource::environment(select(to_sky, Int(kBackgroundLayer), kVolumeLayer));
+  wave.add_light(lanes, paths.id, -wave.received(paths.id, radiance, wave.bounce + 1), source);
   wave.push_shadow(lanes, paths.id, {fma(paths.direction, place, paths.origin.position), to_sun}, kInfinity, radiance,
-                   QueuedShadow::kNoStep, {.odds = 0.0F, .medium = Media::kAir, .passes = QueuedShadow::kAnyGlass});
+                   wave.step_for(lanes, paths.id, source),
+                   {.odds = 0.0F, .medium = Media::kAir, .passes = QueuedShadow::kAnyGlass});
 }
 
 Mask is_hazed(const Wave& wave, const Paths& paths) {
@@ -141,9 +145,10 @@ Color cross_air(Wave& wave, const Paths& paths, Float distance, Mask to_sky) {
   const Color kept = along.transmittance(crossed);
   const auto [of_sun, of_sky] = along.glow(world.environment(), paths.direction, crossed);
   const Color radiance = paths.throughput * (of_sun + of_sky) * (Color(1.0F) - kept);
-  wave.film.add(paths.id.pixel(), wave.received(paths.id, radiance, wave.bounce), 0.0F, paths.lanes & !to_sky);
+  wave.add_light(paths.lanes & !to_sky, paths.id, wave.received(paths.id, radiance, wave.bounce),
+                 LightSource::environment(kVolumeLayer));
   if (environment.air->sunlight != glm::vec3(0) && environment.options.casts_shadows)
-    test_for_shadow(wave, paths, along, of_sun, distance);
+    test_for_shadow(wave, paths, along, of_sun, distance, to_sky);
   return kept;
 }
 
@@ -177,7 +182,8 @@ void add_air(Wave& wave, int first, Mask lanes, Float distance) {
   const Color passed = paths.throughput * cross_air(wave, paths, distance, !(hits | meets_plain));
   if (const Mask on_plain = paths.lanes & meets_plain; any(on_plain)) {
     const Color plain = passed * (environment.air->ground * environment.color);
-    wave.film.add(paths.id.pixel(), wave.received(paths.id, plain, wave.bounce), 0.0F, on_plain);
+    wave.add_light(on_plain, paths.id, wave.received(paths.id, plain, wave.bounce),
+                   LightSource::environment(kBackgroundLayer));
     stored.throughput = select(on_plain, Color(0.0F), stored.throughput);
   }
   stored.throughput = select(paths.lanes & hits, passed, stored.throughput);

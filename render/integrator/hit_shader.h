@@ -31,10 +31,14 @@ class HitShader {
   void leave_subsurface(SubsurfacePaths::Exit& exit);
   HitPoint point_for_graphs(const Arrival& arrival, Surface& surface, const Sampler& sampler) const;
   void run_materials(const Arrival& arrival, Mask with_closures);
-  void add_guides(const Color& albedo, const Vec3& normal, Int pixel, Mask lanes);
+  void find_guides(const Arrival& arrival);
+  Mask follow_guides(const Arrival& arrival, Mask lanes, const Closures* closures);
+  void queue_guides(const Arrival& arrival, Mask lanes, const Vec3& direction, const Color& weight, Float density,
+                    Int kinds);
   Color emitted(const SurfaceReader& reader, const Surface& surface, Mask lanes) const;
   Int cell_at(const Surface& surface, PathId id) const;
   void queue_key_shadows(const Paths& paths, const Surface& surface, const Receiver& receiver, Int medium);
+  void queue_caught_shadows(const Paths& paths, const Surface& surface, const Receiver& receiver, Int medium);
   void queue_mirrored(const Arrival& arrival, const Receiver& receiver, const Sampler& sampler, Int medium);
 
   Wave& wave_;

@@ -4,6 +4,15 @@
 #include "shaders/scattering/dispersion.h"
 
 namespace kiln::KILN_ISA {
+namespace {
+
+// Guides pass through this many faces of glass, and only those that diffuse less than this share of their light.
+constexpr int kMostGuideBounces = 8;
+constexpr float kMostDiffuseChance = 0.2F;
+// It tells a guide that has been bent from one that has come straight, whose density is infinite.
+constexpr float kBentDensity = 1e30F;
+
+}  // namespace
 
 void HitShader::shade(Paths& paths, const Hit& hit) {
   const SurfaceReader reader(world_.geometry(), hit);
@@ -102,11 +111,15 @@ KILN_INLINE void HitShader::add_emitted(const Arrival& arrival, const Hit& hit) 
   const Mask lit = emits & is_lit(radiance);
   const Float weight =
       world_.light_sampler().weight_on_triangle(wave_.finder(paths, chain), hit, reader, surface.distance, lit);
-  wave_.add_found(lit, paths.id, radiance * weight, wave_.bounce);
+  wave_.add_found(lit, paths.id, radiance * weight, wave_.bounce, {kEmissionLayer, LightSource::Kind::kPart, hit.part});
 }
 
 void HitShader::scatter(const Arrival& arrival) {
   const auto& [paths, reader, surface, history, chain] = arrival;
+  if (wave_.context.guides != Guides::kNone) {
+    find_guides(arrival);
+    return;
+  }
   paths.lanes &= has_flag(reader.flags(), Part::kGlass) | !wave_.is_spent(paths.id);
   paths.lanes &= !wave_.is_past_limits(paths.id, history);
   if (!any(paths.lanes)) return;
@@ -122,10 +135,11 @@ void HitShader::scatter(const Arrival& arrival) {
   }
 
   if (const Mask shows = paths.lanes & is_lit(lighting_.shown); any(shows)) {
-    wave_.add_found(shows, paths.id, paths.throughput * lighting_.shown, wave_.bounce + 1);
+    wave_.add_found(shows, paths.id, paths.throughput * lighting_.shown, wave_.bounce + 1, {kDiffuseLayer});
   }
   const Int medium = chain != nullptr ? chain->medium : Media::kAir;
   queue_key_shadows(paths, surface, receiver, medium);
+  if (wave_.context.layers.has_shadow) queue_caught_shadows(paths, surface, receiver, medium);
   const bool has_lobes = any(lighting_.lobes.lanes);
   const bool has_closures = any(with_closures) && any(closures_.lanes());
   if (has_lobes || has_closures) {
@@ -141,7 +155,6 @@ void HitShader::scatter(const Arrival& arrival) {
 KILN_INLINE void HitShader::run_materials(const Arrival& arrival, Mask with_closures) {
   const Paths& paths = arrival.paths;
   const Surface& surface = arrival.surface;
-  const bool guides = wave_.bounce == 0 && wave_.context.guides;
   if (any(with_closures)) {
     const PathLimits& limits = wave_.context.limits;
     const Mask diffused = (arrival.history.kinds & kDiffuseRay) != 0;
@@ -158,23 +171,80 @@ KILN_INLINE void HitShader::run_materials(const Arrival& arrival, Mask with_clos
     const Material& material = *world_.materials()[index];
     lighting_.begin_material();
     material.shade(surface, lanes, lighting_);
-    if (guides && !material.has_closures()) {
-      add_guides(material.base_color(surface), material.shading_normal(surface), paths.id.pixel(), lanes);
-    }
   });
 
   if (!any(with_closures)) return;
   closures_.finish();
-  if (guides) add_guides(closures_.albedo(), to_y_up(closures_.normal()), paths.id.pixel(), with_closures);
   if (wave_.bounce == 0 && wave_.context.transparent) {
     const Float hole = lighting_.holdout * average(paths.throughput);
     wave_.film.add(paths.id.pixel(), Color(0.0F), -hole, with_closures & (hole > 0.0F));
   }
 }
 
-void HitShader::add_guides(const Color& albedo, const Vec3& normal, Int pixel, Mask lanes) {
-  wave_.albedo.add(pixel, at_most_white(albedo), 0.0F, lanes);
-  wave_.normal.add(pixel, normal, 0.0F, lanes);
+// The normal is never that of what lies behind glass, so it shows the denoiser the glass's outline.
+void HitShader::find_guides(const Arrival& arrival) {
+  const auto& [paths, reader, surface, history, chain] = arrival;
+  if (!any(paths.lanes)) return;
+  const Sampler sampler = wave_.sampler(paths.id);
+  const Receiver receiver{surface.start(surface.face_normal), surface.normal, GuidingCache::kOpenCell};
+  lighting_.begin(receiver, sampler, wave_.dimension(kKeyLightDimension), reader.time());
+  const Mask with_closures = paths.lanes & has_flag(reader.flags(), Part::kHasClosures);
+  run_materials(arrival, with_closures);
+  const bool goes_on = wave_.context.guides == Guides::kThroughGlass && wave_.bounce < kMostGuideBounces;
+  Color albedo = any(with_closures) ? closures_.albedo() : Color(0.0F);
+  Vec3 normal = any(with_closures) ? to_y_up(closures_.normal()) : surface.normal;
+  Float opacity = 1.0F;
+  for_each_distinct(reader.material(), paths.lanes, [&](int index, Mask lanes) {
+    const Material& material = *world_.materials()[index];
+    if (const Mask blends = lanes & has_flag(reader.flags(), Part::kSeeThrough); goes_on && any(blends))
+      opacity = select(blends, material.opacity(surface), opacity);
+    if (material.has_closures()) return;
+    albedo = select(lanes, material.base_color(surface), albedo);
+    normal = select(lanes, material.shading_normal(surface), normal);
+  });
+
+  // In a transparent picture, a floor that catches shadows is as bare as the background.
+  const Mask shows = paths.lanes & !(lighting_.catches() & Mask::every(wave_.context.transparent));
+  const Color weight = paths.throughput * opacity;
+  wave_.albedo.add(paths.id.pixel(), Color(0.0F), min_component(weight), paths.lanes & !shows);
+  wave_.normal.add(paths.id.pixel(), normal * average(weight), 0.0F, shows & (paths.density == kInfinity));
+  Mask ends = shows;
+  if (goes_on) {
+    const Mask blends = paths.lanes & (opacity < 1.0F);
+    queue_guides(arrival, blends, paths.direction, Color(1.0F - opacity), paths.density, kTransmissionRay);
+    if (any(lighting_.lobes.lanes)) ends &= !follow_guides(arrival, lighting_.lobes.lanes & !blends, nullptr);
+    if (any(with_closures)) ends &= !follow_guides(arrival, with_closures & closures_.lanes() & !blends, &closures_);
+  }
+  wave_.albedo.add(paths.id.pixel(), at_most_white(albedo) * weight, 0.0F, ends);
+}
+
+// Returns the lanes that go on: through glass if they can, and else off it or off a mirror. Nothing is left to chance.
+Mask HitShader::follow_guides(const Arrival& arrival, Mask lanes, const Closures* closures) {
+  const SurfaceBsdf bsdf(lighting_.lobes, closures, arrival.surface);
+  lanes &= arrival.paths.lanes & (bsdf.diffuse_chance() < kMostDiffuseChance);
+  if (!any(lanes)) return lanes;
+  Closures::Sample chosen = bsdf.sample({0.5F, 0.5F});
+  for (const float place : {0.1F, 0.75F, 0.95F}) {
+    const Closures::Sample other = bsdf.sample({place, 0.5F});
+    const Mask better =
+        other.valid & has_flag(other.kinds, kTransmissionRay) & !has_flag(chosen.kinds, kTransmissionRay);
+    chosen = {select(better, other.direction, chosen.direction), chosen.valid | better,
+              select(better, other.kinds, chosen.kinds)};
+  }
+  const auto [value, density] = bsdf.evaluate(chosen.direction);
+  lanes &= chosen.valid & bsdf.is_polished(lighting_.lobes, density) & !has_flag(chosen.kinds, kSubsurfaceRay);
+  queue_guides(arrival, lanes, chosen.direction, at_most_white(value / density), kBentDensity, chosen.kinds);
+  return lanes;
+}
+
+void HitShader::queue_guides(const Arrival& arrival, Mask lanes, const Vec3& direction, const Color& weight,
+                             Float density, Int kinds) {
+  if (!any(lanes)) return;
+  const Paths& paths = arrival.paths;
+  const Receiver origin{arrival.surface.start(direction), Vec3(0.0F), GuidingCache::kOpenCell};
+  Paths{lanes, origin, 0.0F, direction, density, paths.throughput * weight, paths.id}.push_to(wave_.next_paths);
+  if (wave_.histories.are_kept())
+    wave_.histories.store_bounce(lanes, paths.id.number(), arrival.history, kinds, density, arrival.reader.part());
 }
 
 Color HitShader::emitted(const SurfaceReader& reader, const Surface& surface, Mask lanes) const {
@@ -215,13 +285,33 @@ KILN_INLINE Int HitShader::cell_at(const Surface& surface, PathId id) const {
 void HitShader::queue_key_shadows(const Paths& paths, const Surface& surface, const Receiver& receiver, Int medium) {
   for (const KeyLighting::ShadowRay& ray : lighting_.shadow_rays()) {
     // A light behind the face is blocked by the face itself.
-    const Mask in_front = dot(ray.direction, surface.face_normal) > 0.0F;
-    wave_.push_shadow(ray.lanes() & in_front, paths.id,
-                      {surface.body ? surface.start(ray.direction) : receiver.position, ray.direction}, ray.length,
-                      paths.throughput * ray.weighted_radiance(),
-                      select(lighting_.uncovers(), Int(QueuedShadow::kUncovers), QueuedShadow::kNoStep),
+    const Mask lanes = ray.lanes() & (dot(ray.direction, surface.face_normal) > 0.0F);
+    const Mask catches = lighting_.catches();
+    Int step =
+        wave_.step_for(lanes & !catches, paths.id, {kDiffuseLayer, LightSource::Kind::kKeySource, ray.key_source});
+    if (any(catches)) {
+      step = select(catches,
+                    wave_.context.transparent
+                        ? QueuedShadow::kUncovers
+                        : wave_.step_for(lanes & catches, paths.id, LightSource::environment(kBackgroundLayer)),
+                    step);
+    }
+    wave_.push_shadow(lanes, paths.id, {surface.body ? surface.start(ray.direction) : receiver.position, ray.direction},
+                      ray.length, paths.throughput * ray.weighted_radiance(), step,
                       {0.0F, medium, QueuedShadow::kAnyGlass});
   }
+}
+
+// A ray of its own, since the picture's is not cast where the background is black.
+void HitShader::queue_caught_shadows(const Paths& paths, const Surface& surface, const Receiver& receiver, Int medium) {
+  const Mask lanes = paths.lanes & lighting_.catches();
+  if (wave_.bounce > 0 || !any(lanes)) return;
+  const KeyLight& light = lighting_.caught_light();
+  const Color darkest = paths.throughput * light.strength;
+  wave_.layers->add_shadow(lanes, paths.id, average(darkest));
+  wave_.push_shadow(lanes & (dot(light.shadow_direction, surface.face_normal) > 0.0F), paths.id,
+                    {receiver.position, light.shadow_direction}, light.shadow_length, darkest,
+                    QueuedShadow::kLightensShadow, {0.0F, medium, QueuedShadow::kAnyGlass});
 }
 
 void HitShader::queue_mirrored(const Arrival& arrival, const Receiver& receiver, const Sampler& sampler, Int medium) {
@@ -231,6 +321,7 @@ void HitShader::queue_mirrored(const Arrival& arrival, const Receiver& receiver,
   const float survival = wave_.bounce == 0 ? kFirstSurvival : GuidingCache::kPlainSurvival;
   const Chain chain = Chain::in_medium(medium);
   wave_.push_survivors(next, &chain, max_component(throughput) * survival, sampler);
+  wave_.name_paths(next, {kSpecularLayer});
   if (wave_.histories.are_kept()) {
     wave_.histories.store_bounce(next.lanes, next.id.number(), arrival.history,
                                  kGlossyRay | kSingularRay | kReflectionRay, kInfinity, arrival.reader.part());

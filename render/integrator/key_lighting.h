@@ -17,6 +17,7 @@ class KeyLighting final : public Shading {
     Float length;
     Float own_weight;
     Float all_weights;  // of the lights that share it
+    Int key_source;
 
     Mask lanes() const { return own_weight > 0.0F; }
     Color weighted_radiance() const { return radiance * (all_weights / own_weight); }
@@ -35,7 +36,7 @@ class KeyLighting final : public Shading {
     mirrors = Mask::every(false);
     lobes.clear();
     requests_ = 0;
-    uncovers_ = Mask::every(false);
+    catches_ = Mask::every(false);
   }
   // Starts a material within the batch.
   void begin_material() { next_ray_ = 0; }
@@ -43,11 +44,12 @@ class KeyLighting final : public Shading {
     return std::span(rays_).first(std::min(requests_, kMostShadowRays));
   }
 
-  // Where a shadow ray that gets through clears the pixel, and adds no light.
-  Mask uncovers() const { return uncovers_; }
+  // Where only shadows show, and the ray that tells whether there is one. Its strength is the shadow's.
+  Mask catches() const { return catches_; }
+  const KeyLight& caught_light() const { return caught_light_; }
 
   void show_unless_shadowed(Mask lanes, const Color& radiance, const KeyLight& light) override;
-  void show_shadow_on_background(Mask lanes, const Surface& surface) override;
+  void show_shadow_on_background(Mask lanes, const Surface& surface, float margin) override;
   int key_light_count() const override;
   KeyLight key_light(int index) override;
   Color environment(const Vec3& direction) const override;
@@ -67,7 +69,9 @@ class KeyLighting final : public Shading {
   std::array<Float, kMostShadowRays> chances_{};
   int requests_ = 0;  // the most that one material of the batch has made
   int next_ray_ = 0;
-  Mask uncovers_{};
+  int latest_source_ = 0;
+  Mask catches_{};
+  KeyLight caught_light_{};
 };
 
 }  // namespace kiln::KILN_ISA

@@ -1,5 +1,7 @@
 #include "render/integrator/key_lighting.h"
 
+#include "render/integrator/camera_rays.h"
+
 namespace kiln::KILN_ISA {
 namespace {
 
@@ -25,12 +27,16 @@ void KeyLighting::show_unless_shadowed(Mask lanes, const Color& radiance, const 
   }
   const Float weight = select(lanes, average(abs(radiance)), 0.0F);
   const Mask takes = offer_to_reservoir(weight, ray.all_weights, chance);
-  ray = {select(takes, radiance, ray.radiance), select(takes, light.shadow_direction, ray.direction),
-         select(takes, light.shadow_length, ray.length), select(takes, weight, ray.own_weight), ray.all_weights};
+  ray = {select(takes, radiance, ray.radiance),
+         select(takes, light.shadow_direction, ray.direction),
+         select(takes, light.shadow_length, ray.length),
+         select(takes, weight, ray.own_weight),
+         ray.all_weights,
+         select(takes, latest_source_, ray.key_source)};
 }
 
 // One direction is drawn in proportion to the light that it brings, by resampling a few light samples.
-void KeyLighting::show_shadow_on_background(Mask lanes, const Surface& surface) {
+void KeyLighting::show_shadow_on_background(Mask lanes, const Surface& surface, float margin) {
   constexpr int kCandidates = 8;
   const World& world = *context_.world;
   const auto clusters = static_cast<int>(world.light_tables().clusters.size());
@@ -56,8 +62,22 @@ void KeyLighting::show_shadow_on_background(Mask lanes, const Surface& surface) 
   // The air before it has been added, so it stands for the plain.
   if (environment.air && !environment.backdrop)
     behind = select(surface.view.y > 0.0F, Color(environment.air->ground * environment.color), behind);
-  if (context_.transparent) uncovers_ |= lanes;
-  show_unless_shadowed(lanes, context_.transparent ? Color(1.0F) : behind, chosen);
+  if (context_.transparent) behind = Color(1.0F);
+  Float strength = 1.0F;
+  if (margin > 0) {
+    const Vec2 place = window_point(context_.viewer.camera, context_.viewer.frame, surface.position);
+    const auto inside = [&](Float along) { return smoothstep(0.0F, margin, min(along, 1.0F - along)); };
+    strength = inside(place.x) * inside(place.y);
+  }
+  catches_ |= lanes;
+  caught_light_ = {.strength = select(lanes, Color(strength), caught_light_.strength),
+                   .shadow_direction = select(lanes, chosen.shadow_direction, caught_light_.shadow_direction),
+                   .shadow_length = select(lanes, chosen.shadow_length, caught_light_.shadow_length)};
+  show_unless_shadowed(lanes, behind * strength, chosen);
+  // Nothing blocks a ray of no length.
+  if (margin > 0)
+    show_unless_shadowed(lanes, behind * (1.0F - strength),
+                         {.shadow_direction = surface.face_normal, .shadow_length = 0.0F});
 }
 
 // All emissive triangles together count as one more light.
@@ -69,6 +89,7 @@ int KeyLighting::key_light_count() const {
 KeyLight KeyLighting::key_light(int index) {
   const World& world = *context_.world;
   const Mask every = Mask::every(true);
+  latest_source_ = index;
   if (index == std::ssize(world.key_sources())) {
     const Receiver unturned{receiver_->position, Vec3(0.0F), receiver_->cell};
     const LightSampler& lights = world.light_sampler();

@@ -32,13 +32,15 @@ struct alignas(64) QueuedShadow {
   static constexpr int32_t kNoStep = -1;
   // Getting through takes the radiance from the sample's coverage, and adds no light.
   static constexpr int32_t kUncovers = -2;
+  // Getting through takes it from the layer of shadows, and adds no light.
+  static constexpr int32_t kLightensShadow = -3;
   // Which glass a ray passes. A stylised material has no paths to find what its shadow rays leave out.
   enum Passes : int32_t { kWindows, kAnyGlass, kNoGlass };  // NOLINT(performance-enum-size): it fills a lane.
 
   glm::vec3 origin;
   float length;
   glm::vec3 direction;
-  int32_t step;  // of the PathRecords, or one of the two values above
+  int32_t step;  // of the PathRecords or the LightLayers, or one of the three values above
   glm::vec3 radiance;
   int32_t id;  // see PathId
   float odds;  // the density of a BSDF sample this way over that of the light sample; zero if that is exact

@@ -47,6 +47,15 @@ class SurfaceBsdf {
     return {value, density};
   }
 
+  // Of what evaluate() gives.
+  LobeShares shares(const Vec3& light, Int hidden_from = 0, Mask lifted = Mask::every(false)) const;
+  // Whether a sample of this density leaves what is seen along it sharp.
+  KILN_INLINE Mask is_polished(const Lobes& lobes, Float density) const {
+    // Glass of roughness 0.1 mostly gives more than this.
+    constexpr float kPolishedDensity = 2000;
+    return lobes_ ? (density > kSharpDensity) & !lobes.is_frosted() : density > kPolishedDensity;
+  }
+
   KILN_INLINE Closures::Sample sample(const Vec2& random) const {
     if (!lobes_) {
       const auto [direction, valid, kinds] = closures_->sample(random);
@@ -139,14 +148,18 @@ class Scatterer {
   Int sample_light(const Copy& copy);
   Departure sample_bsdf(const Copy& copy);
   void enter_subsurface(const Copy& copy, Mask lanes, const Resampled& drawn, const Vec3& direction);
+  void note_departure(const Paths& next, const Closures::Sample& sample, Float density);
+  // For the layers: the light of an emitter, which arrives along this direction.
+  LightSource source_of(Int emitter, const Vec3& direction, Int hidden_from = 0, Mask lifted = Mask::every(false));
   Mask disperse(PathId id, const Vec3& direction, Color& value) const;
 
   // These are in scatterer_at_glass.wide.cpp.
   void weigh_at_glass(const LightSampler::Choice& choice, const LightSample& light, Color& value,
                       ShadowTerms& terms) const;
   void sample_frosted_glass(const Copy& copy, LightSampler::Choice choice, const LightSample& light);
-  Mask sample_out_of_solid(const Copy& copy, const LightSample& light);
-  void add_through_glass(PathId id, const LightSample& light, const Color& radiance, Mask lanes);
+  Mask sample_out_of_solid(const Copy& copy, Int emitter, const LightSample& light);
+  void add_through_glass(PathId id, const LightSample& light, const Color& radiance, Mask lanes,
+                         const LightSource& source);
   void push_at_glass(Paths& next, const Copy& copy, Float chance, Float kept);
 
   // These are in scatterer_on_strands.wide.cpp.
@@ -175,9 +188,17 @@ class Scatterer {
   Float sensitivity_;
   // BSDF samples for each light sample. It scales the density that multiple importance sampling compares.
   Float bsdf_ratio_ = 1.0F;
-  Float through_glass_ = 0.0F;  // for the pilot pass
-  std::optional<Haze> haze_;    // if some lane is on a strand that light passes through
+  Float through_glass_ = 0.0F;        // for the pilot pass
+  std::optional<LobeShares> shares_;  // that the latest LightSource points to
+  std::optional<Haze> haze_;          // if some lane is on a strand that light passes through
 };
+
+KILN_INLINE LightSource Scatterer::source_of(Int emitter, const Vec3& direction, Int hidden_from, Mask lifted) {
+  LightSource source = LightSource::emitter(kSpecularLayer, emitter);
+  if (wave_.bounce == 0 && wave_.context.layers.by_kind)
+    source.shares = &shares_.emplace(bsdf_.shares(direction, hidden_from, lifted));
+  return source;
+}
 
 KILN_INLINE Mask Scatterer::is_transmitted(const Vec3& direction) const {
   return bsdf_.has_closures()

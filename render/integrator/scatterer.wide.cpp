@@ -17,6 +17,16 @@ std::span<const GuidingTarget> guiding_targets_for(const Wave& wave) {
 
 }  // namespace
 
+LobeShares SurfaceBsdf::shares(const Vec3& light, Int hidden_from, Mask lifted) const {
+  const Color whole = evaluate(light, lobes_ ? 0 : hidden_from, lifted).value;
+  const Color diffuse =
+      lobes_ ? lobes_->diffuse_part(light) : whole - evaluate(light, hidden_from | kDiffuseRay, lifted).value;
+  const auto share = [](Float part, Float all) { return select(all > 0.0F, saturate(part / all), 0.0F); };
+  const Color diffused(share(diffuse.x, whole.x), share(diffuse.y, whole.y), share(diffuse.z, whole.z));
+  const Mask behind = (dot(light, surface_.face_normal) < 0.0F) & !lifted;
+  return {diffused, select(behind, Color(1.0F) - diffused, Color(0.0F))};
+}
+
 Scatterer::Scatterer(Wave& wave, const Vertex& vertex, const Lobes& lobes, const Closures* closures)
     : wave_(wave),
       guiding_(wave.context.guiding),
@@ -127,8 +137,8 @@ Int Scatterer::sample_light(const Copy& copy) {
   const Mask lifted = bsdf_.has_closures() ? lift_shadow_ray(shadow, reach) : Mask::every(false);
 
   // A mirror would show a point light as a rare spark.
-  Bsdf::Scatter scatter =
-      bsdf_.evaluate(light.direction, light.hidden_from | select(light.exact, Int(kSingularRay), 0), lifted);
+  const Int hidden_from = light.hidden_from | select(light.exact, Int(kSingularRay), 0);
+  Bsdf::Scatter scatter = bsdf_.evaluate(light.direction, hidden_from, lifted);
   ShadowTerms terms{select(light.exact | lifted, 0.0F, scatter.density * bsdf_ratio_ / light.density), Media::kAir,
                     QueuedShadow::kWindows, light.blockers};
   if (step_ != nullptr) weigh_at_glass(choice, light, scatter.value, terms);
@@ -136,7 +146,7 @@ Int Scatterer::sample_light(const Copy& copy) {
   // The balance heuristic.
   Color radiance = paths_.throughput * scatter.value * light.radiance / (light.density * (1.0F + terms.odds));
   Mask lanes = is_allowed(light.direction) & !(light.density <= 0.0F);
-  if (step_ != nullptr) lanes &= !sample_out_of_solid(copy, light);
+  if (step_ != nullptr) lanes &= !sample_out_of_solid(copy, choice.emitter, light);
   lanes = wave_.film.keep_finite(copy.id.pixel(), radiance, lanes) & is_lit(radiance);
 
   if (wave_.has_shadow_roulette()) {
@@ -145,8 +155,11 @@ Int Scatterer::sample_light(const Copy& copy) {
     if (copy.nth > 0) roulette = fract(fma(copy.share, static_cast<float>(copy.nth), roulette));
     lanes &= wave_.survives_shadow_roulette(radiance, visible, sensitivity_, roulette);
   }
-  wave_.push_shadow(lanes, copy.id.with_crossing(is_transmitted(light.direction)), shadow, reach, radiance,
-                    wave_.recorder.next_steps(lanes_), terms);
+  const Int step = wave_.layers
+                       ? wave_.step_for(lanes, copy.id, source_of(choice.emitter, light.direction, hidden_from, lifted))
+                       : wave_.recorder.next_steps(lanes_);
+  wave_.push_shadow(lanes, copy.id.with_crossing(is_transmitted(light.direction)), shadow, reach, radiance, step,
+                    terms);
   return select(weights_.total > 0.0F, choice.cluster, PathRecords::kNone);
 }
 
@@ -193,7 +206,15 @@ Scatterer::Departure Scatterer::sample_bsdf(const Copy& copy) {
     wave_.histories.store_bounce(next.lanes, next.id.number(), vertex_.history, sample.kinds, scatter.density,
                                  vertex_.reader.part());
   }
+  if (wave_.layers || wave_.clear_paths.are_kept()) note_departure(next, sample, scatter.density);
   return {select(next.lanes, max_component(next.throughput), 0.0F), guiding_target};
+}
+
+void Scatterer::note_departure(const Paths& next, const Closures::Sample& sample, Float density) {
+  wave_.name_paths(next, source_of(0, sample.direction));
+  if (!wave_.clear_paths.are_kept() || vertex_.walk) return;
+  const Mask passes = has_flag(sample.kinds, kTransmissionRay) & bsdf_.is_polished(lobes_, density);
+  wave_.clear_paths.add(next.lanes & passes & wave_.clear_paths.contains(paths_.id, wave_.bounce), next.id);
 }
 
 void Scatterer::enter_subsurface(const Copy& copy, Mask lanes, const Resampled& drawn, const Vec3& direction) {

@@ -62,11 +62,11 @@ void Scatterer::sample_frosted_glass(const Copy& copy, LightSampler::Choice choi
                             .frosted_wall = shadow.crossed_frosted_wall(),
                             .spread_density = spread.density(direction)};
   const Color radiance = paths_.throughput * scatter.value * arriving * (way.shadow_share() / way.spread_density);
-  add_through_glass(copy.id.with_crossing(transmitted), light, radiance, lanes);
+  add_through_glass(copy.id.with_crossing(transmitted), light, radiance, lanes, source_of(choice.emitter, direction));
 }
 
 // The light sample of an opaque surface inside a solid, such as the bottom of a pool. Returns the lanes that it serves.
-Mask Scatterer::sample_out_of_solid(const Copy& copy, const LightSample& light) {
+Mask Scatterer::sample_out_of_solid(const Copy& copy, Int emitter, const LightSample& light) {
   const Int medium = step_->arriving_medium();
   Mask lanes = (medium != Media::kAir) & (lobes_.layers.transmission == 0.0F) & (light.density > 0.0F);
   if (!any(lanes)) return lanes;
@@ -82,17 +82,19 @@ Mask Scatterer::sample_out_of_solid(const Copy& copy, const LightSample& light) 
                             .lone = lanes};
   const Color arriving = shadow.follow_refracted(lanes, light.exact) * light.radiance;
   const Float weight = refraction.concentration * way.shadow_share() / light.density;
-  add_through_glass(copy.id, light, paths_.throughput * scatter.value * arriving * weight, lanes);
+  add_through_glass(copy.id, light, paths_.throughput * scatter.value * arriving * weight, lanes,
+                    source_of(emitter, refraction.direction));
   return refraction.lanes;
 }
 
-void Scatterer::add_through_glass(PathId id, const LightSample& light, const Color& radiance, Mask lanes) {
+void Scatterer::add_through_glass(PathId id, const LightSample& light, const Color& radiance, Mask lanes,
+                                  const LightSource& source) {
   const Color received = wave_.received(id, radiance, wave_.bounce + 1);
   if (wave_.has_volumes) {
     // They dim it as if it had come straight.
-    wave_.push_unblocked(lanes, id, {receiver_.position, light.direction}, light.length, radiance);
+    wave_.push_unblocked(lanes, id, {receiver_.position, light.direction}, light.length, radiance, source);
   } else {
-    wave_.film.add(id.pixel(), received, 0.0F, lanes);
+    wave_.add_light(lanes, id, received, source);
   }
   through_glass_ += select(lanes, average(received), 0.0F);
 }

@@ -6,13 +6,15 @@
 #include <functional>
 
 #include "render/render_context.h"
+#include "scene/kernel_parameters.h"
 
 namespace kiln::KILN_ISA {
 
 // Sets the context's `catchers_alone`, if it has any.
 void prepare_shadow_catchers(RenderContext& context, BlobSource& blobs);
 
-// For a picture that trace_region() has made with that context, and in which the catchers are holes.
-void add_caught_shadows(Image& picture, const RenderContext& context, const std::function<void()>& checkpoint);
+// As trace_samples() does, for the channels that develop_picture() makes the shadows of.
+void trace_catchers(const RenderContext& context, const SampleRange& range, const TraceLayout& layout, Image& tile,
+                    const std::function<void()>& checkpoint);
 
 }  // namespace kiln::KILN_ISA

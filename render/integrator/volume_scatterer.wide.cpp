@@ -86,7 +86,7 @@ class VolumeScatterer {
         sample_phase({lanes, vertex.distance, vertex.weight}, phase, part, light_total, id);
       }
     });
-    if (wave_.bounce == 0) add_coverage(transmittance, has_hit, passes);
+    if (wave_.bounce == 0) add_coverage(transmittance, has_hit);
     return select(passes, passed / pass_chance, Color(0.0F));
   }
 
@@ -120,8 +120,16 @@ class VolumeScatterer {
       radiance += span.throughput * span.emission *
                   Color(seen(span.extinction.x), seen(span.extinction.y), seen(span.extinction.z));
     }
-    if (const Mask lit = paths_.lanes & is_lit(radiance); any(lit))
-      wave_.add_found(lit, paths_.id, radiance * through_air_, wave_.bounce);
+    const Mask lit = paths_.lanes & is_lit(radiance);
+    if (!any(lit)) return;
+    // Where volumes overlap, the first stands for the light groups of all.
+    LightSource source{kEmissionLayer, LightSource::Kind::kPart};
+    if (wave_.layers) {
+      for_each_distinct(span.volume, lit, [&](int index, Mask own) {
+        source.index = select(own, volumes_[index].placement().part, source.index);
+      });
+    }
+    wave_.add_found(lit, paths_.id, radiance * through_air_, wave_.bounce, source);
   }
 
   // Between the closed form's place and the walk's.
@@ -228,7 +236,8 @@ class VolumeScatterer {
                                            sampler_.single(wave_.volume_dimension(kVolumeShadowRouletteDimension)));
       }
       const Int passes = select(segment_.solid == Media::kAir, Int(QueuedShadow::kWindows), QueuedShadow::kNoGlass);
-      wave_.push_shadow(lanes, paths_.id, {position, light.direction}, light.length, radiance, QueuedShadow::kNoStep,
+      wave_.push_shadow(lanes, paths_.id, {position, light.direction}, light.length, radiance,
+                        wave_.step_for(lanes, paths_.id, LightSource::emitter(kVolumeLayer, choice.emitter)),
                         {odds, segment_.solid, passes, light.blockers});
     });
   }
@@ -254,16 +263,17 @@ class VolumeScatterer {
     Chain chain = Chain::in_medium(segment_.solid);
     chain.flags = select(segment_.solid == Media::kAir, Int(0), Chain::kNoSource | Chain::kDiffused);
     wave_.push_survivors(next, &chain, max_component(abs(next.throughput)) * kScatterSurvival, sampler);
+    wave_.name_paths(next, {kVolumeLayer});
     wave_.histories.store_bounce(next.lanes, next.id.number(), segment_.history, kVolumeRay, scatter.density, part);
   }
 
-  // The denoiser is told of a volume where no surface will be seen through it.
-  void add_coverage(const Color& transmittance, Mask has_hit, Mask passes) {
+  // To the denoiser, a volume is a white surface that faces the camera.
+  void add_coverage(const Color& transmittance, Mask has_hit) {
     const Int pixel = paths_.id.pixel();
     const Float opacity = average(paths_.throughput * (Color(1.0F) - transmittance));
     if (wave_.context.transparent) wave_.film.add(pixel, Color(0.0F), opacity, paths_.lanes & !has_hit);
-    if (!wave_.context.guides) return;
-    const Float share = select(has_hit, select(passes, 0.0F, Float(1.0F)), saturate(opacity));
+    if (wave_.context.guides == Guides::kNone) return;
+    const Float share = saturate(opacity);
     wave_.albedo.add(pixel, Color(share), 0.0F, paths_.lanes);
     wave_.normal.add(pixel, paths_.direction * -share, 0.0F, paths_.lanes);
   }

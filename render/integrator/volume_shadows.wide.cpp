@@ -113,7 +113,8 @@ KILN_INLINE void VolumeShadows::add(Mask lanes, const Lanes<QueuedShadow>& ray, 
   if (!any(lanes)) return;
   const PathId id{ray.id};
   if (rays_ == Rays::kPath) {
-    wave_.add_found(lanes, id, ray.radiance * transmittance, wave_.bounce);
+    const Float share = wave_.add_found(lanes, id, ray.radiance * transmittance, wave_.bounce);
+    if (wave_.layers) wave_.layers->add_deferred(lanes, id, ray.radiance * transmittance * share, ray.step);
   } else {
     wave_.add_unshadowed(lanes, wave_.received(id, ray.radiance * transmittance, wave_.bounce + 1), id, ray.step);
   }

@@ -1,11 +1,11 @@
 #pragma once
 
-#include <bit>
-
 #include "render/glass/chain.h"
 #include "render/guiding/path_recorder.h"
+#include "render/integrator/clear_paths.h"
 #include "render/integrator/film.h"
 #include "render/integrator/key_lighting.h"
+#include "render/integrator/light_layers.h"
 #include "render/integrator/path_history.h"
 #include "render/integrator/queues.h"
 #include "render/integrator/sampler.h"
@@ -49,47 +49,8 @@ enum VolumeDimension : uint8_t {
 // The copy of a camera ray that scatters in a volume. Where there are volumes, surfaces make fewer copies.
 inline constexpr int kCopyForVolumes = GuidingCache::kMostCopies - 1;
 
-// A wave has this many samples of each pixel: enough to keep vectors full for several bounces, and few enough that
-// its queues stay in the cache.
-inline constexpr int kSamplesInWave = 16;
-
 // Times its throughput, a first bounce's chance in Russian roulette. It is spared longest, being the best stratified.
 inline constexpr float kFirstSurvival = 16;
-
-// A path's name within its wave. Where a camera ray splits, each of its copies has a name of its own.
-struct PathId {
-  static_assert(Film::kPixels == 1 << 8 && kSamplesInWave == 1 << 4 && GuidingCache::kMostCopies == 1 << 4 &&
-                kMostCrossings < 1 << 10);
-  Int bits;
-
-  KILN_INLINE static PathId of(Int pixel, Int sample) { return {sample << 8 | pixel}; }
-  KILN_INLINE PathId split(int copy, Int copies) const { return {bits | copy << 12 | (copies - 1) << 16}; }
-
-  KILN_INLINE Int pixel() const { return bits & 0xff; }
-  KILN_INLINE Int sample() const { return bits >> 8 & 0xf; }
-  KILN_INLINE Int copy() const { return bits >> 12 & 0xf; }
-  KILN_INLINE Float copies() const { return to_float((bits >> 16 & 0xf) + 1); }
-
-  // Whether its latest ray was aimed at a guiding target.
-  KILN_INLINE Mask was_guided() const { return (bits & 1 << 20) != 0; }
-  KILN_INLINE PathId with_guided(Mask guided) const { return {select(guided, bits | 1 << 20, bits & ~(1 << 20))}; }
-
-  // How many of its bounces went through glass. Those are not held to a job's limit.
-  KILN_INLINE Int crossings() const { return bits >> 21 & 0x3ff; }
-  KILN_INLINE PathId with_crossing(Mask lanes) const {
-    return {select(lanes & (crossings() < kMostCrossings), bits + (1 << 21), bits)};
-  }
-
-  // Whether it has been dispersed, and so carries just its own wavelength.
-  KILN_INLINE Mask is_dispersed() const { return bits < 0; }
-  KILN_INLINE PathId with_dispersion(Mask lanes) const { return {select(lanes, bits | INT32_MIN, bits)}; }
-
-  // Without those marks or copies, it counts the wave's paths.
-  KILN_INLINE Int camera_ray() const { return bits & 0xfff; }
-  // The same, with copies apart.
-  static constexpr int kNumbers = 1 << 16;
-  KILN_INLINE Int number() const { return bits & (kNumbers - 1); }
-};
 
 // A vector of paths, as read from the queue.
 struct Paths {
@@ -161,7 +122,9 @@ struct Wave {
   uint32_t block_seed = 0;
   int bounce = 0;
   Film film;
-  Film albedo, normal;  // if the frame has guides
+  Film albedo, normal;  // if it is guides that are traced
+  std::unique_ptr<LightLayers> layers = context.layers.count() > 0 ? std::make_unique<LightLayers>(context) : nullptr;
+  ClearPaths clear_paths{context};
   // How much noise shows in each pixel: one for the darkest that matter, and less for brighter ones.
   std::array<float, Film::kPixels> sensitivity{};
   // Of each camera ray, if anything moves.
@@ -199,10 +162,15 @@ struct Wave {
   }
 
   KILN_INLINE Uint pixel_seed(PathId id) const { return mix_bits(as<Uint>(id.pixel()) + block_seed); }
-  // Copies take the samples that would follow the pixel's last, so that together they are still stratified.
+  // The copies of a pixel's samples take one unbroken run of the sequence, so that together they are still stratified.
+  // Those that scatter in a volume have a run of their own.
   KILN_INLINE Sampler sampler(PathId id) const {
-    const auto stride = static_cast<int32_t>(std::bit_ceil(static_cast<uint32_t>(context.samples)));
-    return {pixel_seed(id), as<Uint>(id.copy() * stride + id.sample() + first_sample)};
+    constexpr int32_t kVolumeRun = 1 << 28;
+    const Int copies = id.copy_count();
+    const Int copy = id.copy();
+    const Int place =
+        select(copy < copies, copy * kSamplesInWave, (kCopyForVolumes - copy) * kSamplesInWave + kVolumeRun);
+    return {pixel_seed(id), as<Uint>(copies * first_sample + place + id.sample())};
   }
   // For what all the rays of a path have in common.
   KILN_INLINE Sampler camera_sampler(PathId id) const {
@@ -241,8 +209,8 @@ struct Wave {
            (PathHistories::volume_depth(history) > limits.volume_bounces.value_or(INT32_MAX));
   }
 
-  // What a pixel gets of a path's light, which met this many surfaces on its way from the lamp.
-  KILN_INLINE Color received(PathId id, const Color& radiance, int surfaces) const {
+  // The share that a pixel gets of a path's light, which met this many surfaces on its way from the lamp.
+  KILN_INLINE Float received_share(PathId id, const Color& radiance, int surfaces) const {
     const Float share = 1.0F / id.copies();
     const auto share_within = [&](float limit) {
       const Float size = context.limits.clamp_by_mean == true ? average(abs(radiance)) : max_component(radiance);
@@ -250,16 +218,39 @@ struct Wave {
     };
     const std::optional<double>& direct_limit = context.limits.clamp_direct;
     const Float direct = direct_limit ? share_within(static_cast<float>(*direct_limit)) : 1.0F;
-    if (surfaces < 2) return radiance * (share * direct);
+    if (surfaces < 2) return share * direct;
     const Float indirect = context.indirect_limit == kInfinity ? 1.0F : share_within(context.indirect_limit);
-    return radiance * (share * select(id.crossings() > surfaces - 2, direct, indirect));
+    return share * select(id.crossings() > surfaces - 2, direct, indirect);
+  }
+  KILN_INLINE Color received(PathId id, const Color& radiance, int surfaces) const {
+    return radiance * received_share(id, radiance, surfaces);
   }
 
-  // Light at the end of a ray.
-  KILN_INLINE void add_found(Mask lanes, PathId id, const Color& radiance, int surfaces) {
-    const Color light = received(id, radiance, surfaces);
+  // Light that a pixel has received.
+  KILN_INLINE void add_light(Mask lanes, PathId id, const Color& light, const LightSource& source) {
     film.add(id.pixel(), light, 0.0F, lanes);
-    recorder.add_found(lanes, id.camera_ray(), light);
+    if (layers) layers->add(lanes, id, bounce, light, source);
+  }
+
+  // Light at the end of a ray. The caller adds it to any layers, and is given the share that was received.
+  KILN_INLINE Float add_found(Mask lanes, PathId id, const Color& radiance, int surfaces) {
+    const Float share = received_share(id, radiance, surfaces);
+    film.add(id.pixel(), radiance * share, 0.0F, lanes);
+    recorder.add_found(lanes, id.camera_ray(), radiance * share);
+    return share;
+  }
+  KILN_INLINE void add_found(Mask lanes, PathId id, const Color& radiance, int surfaces, const LightSource& source) {
+    const Float share = add_found(lanes, id, radiance, surfaces);
+    if (layers) layers->add(lanes, id, bounce, radiance * share, source);
+  }
+
+  // The QueuedShadow::step of light that no pilot pass records.
+  KILN_INLINE Int step_for(Mask lanes, PathId id, const LightSource& source) const {
+    return layers ? layers->defer(lanes, id, bounce, source) : QueuedShadow::kNoStep;
+  }
+  // Says which layers take the light of the paths that leave a bounce.
+  KILN_INLINE void name_paths(const Paths& next, const LightSource& source) const {
+    if (layers && bounce == 0) layers->name_paths(next.lanes, next.id, source);
   }
 
   // Russian roulette: the survivors carry the others' share. `next` is left as it was queued.
@@ -289,17 +280,22 @@ struct Wave {
   // What a pixel has received by a shadow ray.
   KILN_INLINE void add_unshadowed(Mask lanes, const Color& radiance, PathId id, Int step) {
     const Mask uncovers = step == QueuedShadow::kUncovers;
+    if (layers) {
+      layers->add_deferred(lanes, id, radiance, step);
+      lanes &= step != QueuedShadow::kLightensShadow;
+    }
     film.add(id.pixel(), select(uncovers, Color(0.0F), radiance), select(uncovers, -average(radiance), 0.0F), lanes);
     recorder.add_direct(lanes, step, radiance);
   }
 
   // Light along a ray that is known to be clear of surfaces.
-  KILN_INLINE void push_unblocked(Mask lanes, PathId id, const Ray& ray, Float length, const Color& radiance) {
+  KILN_INLINE void push_unblocked(Mask lanes, PathId id, const Ray& ray, Float length, const Color& radiance,
+                                  const LightSource& source) {
     if (!any(lanes)) return;
     unblocked.push(lanes, {.origin = ray.origin,
                            .length = length,
                            .direction = ray.direction,
-                           .step = QueuedShadow::kNoStep,
+                           .step = step_for(lanes, id, source),
                            .radiance = radiance,
                            .id = id.bits});
   }

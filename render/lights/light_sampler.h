@@ -59,10 +59,10 @@ class LightSampler {
     const Chain* chain = nullptr;  // if it may have come through glass or be in a medium
     const LightPath* path = nullptr;
   };
+  // It is told of each light apart. The environment's emitter is -1.
+  using LampVisitor = std::function<void(const Color& radiance, int emitter, Float distance, Mask lanes)>;
   // Each gives the radiance that the ray finds, weighed against the chance that a light sample finds it too.
-  Color found_in_sky(const Finder& finder, Mask lanes) const;
-  // `each`, if given, is told of each lamp apart.
-  using LampVisitor = std::function<void(const Color& radiance, Float distance, Mask lanes)>;
+  Color found_in_sky(const Finder& finder, Mask lanes, const LampVisitor& each = {}) const;
   Color found_on_lamps(const Finder& finder, Float clear_distance, Mask lanes, const LampVisitor& each = {}) const;
   Float weight_on_triangle(const Finder& finder, const Hit& hit, const SurfaceReader& reader, Float distance,
                            Mask lanes) const;

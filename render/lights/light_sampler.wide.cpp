@@ -271,7 +271,7 @@ KILN_INLINE Color LightSampler::found_share(const Finder& finder, int32_t contro
   return select(lanes, shaded * allowed, Color(0.0F));
 }
 
-Color LightSampler::found_in_sky(const Finder& finder, Mask lanes) const {
+Color LightSampler::found_in_sky(const Finder& finder, Mask lanes, const LampVisitor& each) const {
   Color found(0.0F);
   if (environment_.color() != glm::vec3(0)) {
     const Vec2 unturned = map_place(finder.direction);
@@ -286,6 +286,7 @@ Color LightSampler::found_in_sky(const Finder& finder, Mask lanes) const {
     }
     const Color share = found_share(finder, tables_.sky_controls, patch, kInfinity, density, lanes);
     found = select(is_in_sky_sun(finder.direction), found, environment_.radiance_at(place) * share);
+    if (each) each(found, -1, kInfinity, lanes);
   }
   for (int index = 0; index < std::ssize(tables_.suns); ++index) {
     const Sun& sun = tables_.suns[index];
@@ -293,6 +294,7 @@ Color LightSampler::found_in_sky(const Finder& finder, Mask lanes) const {
     if (!any(inside)) continue;
     const Color share =
         found_share(finder, sun.controls, tables_.first_sun() + index, kInfinity, 1 / (2 * kPi * sun.cap), inside);
+    if (each) each(Color(sun.radiance) * share, tables_.first_sun() + index, kInfinity, inside);
     found = select(inside, found + Color(sun.radiance) * share, found);
   }
   return found;
@@ -312,7 +314,7 @@ Color LightSampler::found_on_lamps(const Finder& finder, Float clear_distance, M
     if (!any(hit.lanes)) return;
     Color radiance = hit.radiance * found_share(finder, controls, emitter, hit.distance, hit.density, hit.lanes);
     if (finder.chain != nullptr) radiance = radiance * attenuation(finder.chain->extinction, hit.distance);
-    if (each) each(radiance, hit.distance, hit.lanes);
+    if (each) each(radiance, emitter, hit.distance, hit.lanes);
     found = select(hit.lanes, found + radiance, found);
   });
   return found;

@@ -2,9 +2,9 @@
 
 #include <map>
 
+#include "picture/canvas.h"
 #include "proto/dashboard.pb.h"
 #include "server/coordinator.h"
-#include "server/dashboard/canvas.h"
 #include "server/dashboard/look.h"
 
 namespace kiln {
@@ -30,9 +30,12 @@ class Painting {
   int64_t bytes() const;
 
  private:
+  // Looks up the stages that show it, which change as a render is refined.
+  void find_view();
   void fit_canvas(const v1::TileSheet& final_tiles);
-  // Returns false if it ran out of time.
-  bool paint_layer(const v1::TileSheet& sheet, Canvas::Layer layer, Clock::time_point deadline);
+  // Both return false if they ran out of time.
+  bool paint_drafts(Clock::time_point deadline);
+  bool paint_layer(const v1::TileSheet& sheet, int rank, Clock::time_point deadline);
   // Takes the final tiles if all are in. Returns false if it had to guess the exposure, for want of a meter.
   bool develop(const v1::TileSheet* whole_frame);
 
@@ -44,7 +47,8 @@ class Painting {
   std::vector<std::pair<int64_t, int>> meters_;
   // Dropped once the picture is whole.
   std::optional<Canvas> canvas_;
-  std::map<Canvas::Layer, std::vector<bool>> painted_;
+  // The blob of each tile that has been painted, by rank.
+  std::map<int, std::vector<Hash>> painted_;
   bool is_dirty_ = false;
   bool is_whole_ = false;
   std::string jpeg_;

@@ -47,6 +47,7 @@ void JobRegistry::update_live(const ScheduledJob& job, const v1::WatchRequest& r
   // Until its stages are checked, the list may name evicted tiles.
   if (!job.unchecked.empty()) return;
   if (request.with_tiles()) *update.mutable_tiles() = next_tiles(job, cursor.tiles);
+  if (request.with_drafts()) *update.mutable_drafts() = next_drafts(job, cursor.drafts);
   if (cursor.unwanted.empty() || update.tiles().stages_size() == kTilesPerUpdate) return;
   bool has_failed = false;
   for (const PlanOutput& output : job.graph.plan().outputs) {
@@ -108,7 +109,10 @@ google::protobuf::RepeatedPtrField<v1::Output> JobRegistry::outputs_of(JobId id)
 
 void JobRegistry::introduce(JobId id, v1::JobUpdate& update) {
   *update.mutable_status() = status(id);
-  *update.mutable_spec() = table_.spec(id);
+  v1::JobSpec& spec = *update.mutable_spec() = table_.spec(id);
+  // Files say how many samples they have. The rest of a revision is no business of a client's.
+  if (const int samples = statuses_.at(id).samples(); samples > 0 && !statuses_.at(id).revision().empty())
+    spec.set_settings(Value::parse(spec.settings()).with("samples", samples).dump());
   *update.mutable_outputs() = outputs_of(id);
   for (v1::Output& output : *update.mutable_outputs()) output.set_engine(update.status().engine());
 }

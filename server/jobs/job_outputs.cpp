@@ -102,6 +102,25 @@ v1::TileList next_tiles(const v1::TileList& all, int& position) {
   return page;
 }
 
+google::protobuf::RepeatedPtrField<v1::DraftTile> next_drafts(const ScheduledJob& job, size_t& position) {
+  google::protobuf::RepeatedPtrField<v1::DraftTile> tiles;
+  for (const std::vector<int>& tasks = job.tally.finished_drafts();
+       position < tasks.size() && tiles.size() < kTilesPerUpdate; ++position) {
+    const int task = tasks[position];
+    const std::optional<Draft>& draft = job.graph.plan().stages[job.graph.place(task).stage].draft;
+    if (!draft || !job.graph.is_done(task) || !job.pinned[task]) continue;
+    v1::DraftTile& tile = *tiles.Add();
+    tile.set_frame(draft->frame);
+    tile.set_samples(draft->samples);
+    tile.set_x(draft->window.x);
+    tile.set_y(draft->window.y);
+    tile.mutable_size()->set_width(draft->window.width);
+    tile.mutable_size()->set_height(draft->window.height);
+    tile.mutable_blob()->assign(job.graph.result(task).bytes());
+  }
+  return tiles;
+}
+
 v1::JobOutcome make_outcome(const ScheduledJob& job) {
   v1::JobOutcome outcome;
   int position = 0;

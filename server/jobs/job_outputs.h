@@ -26,6 +26,9 @@ void leave_out(std::span<const int> stages, v1::JobUpdate& update);
 v1::TileList next_tiles(const ScheduledJob& job, int& position);
 v1::TileList next_tiles(const v1::TileList& all, int& position);
 
+// The same for the tiles of drafts, less those that better ones have replaced.
+google::protobuf::RepeatedPtrField<v1::DraftTile> next_drafts(const ScheduledJob& job, size_t& position);
+
 v1::JobOutcome make_outcome(const ScheduledJob& job);
 // The outcome's tiles that are in none of these stages. One that was skipped has a name of all zeros.
 std::vector<Hash> tiles_apart_from(const v1::JobOutcome& outcome, std::span<const int> stages);

@@ -43,7 +43,11 @@ bool awaits_fetch(const v1::JobStatus& status) { return status.state() == v1::JO
 }  // namespace
 
 JobRegistry::JobRegistry(JobTable& table, ResultStore& store, Scheduler& scheduler, RegistryOptions options)
-    : table_(table), scheduler_(scheduler), options_(std::move(options)), pins_(scheduler.pins(), store) {
+    : table_(table),
+      store_(store),
+      scheduler_(scheduler),
+      options_(std::move(options)),
+      pins_(scheduler.pins(), store) {
   for (v1::JobStatus& status : table_.statuses()) {
     if (status.owner().empty()) complete_record(status);
     statuses_[status.id()] = status;
@@ -61,7 +65,7 @@ JobRegistry::Planned JobRegistry::plan(const v1::JobSpec& spec) const {
   if (spec.protocol() != 0 || !is_same_engine) ProtocolRange().admit(spec.protocol());
   const Value settings = Value::parse(spec.settings());
   try {
-    return {make_graph(spec, settings), settings["kind"].is_text() ? printable_line(settings["kind"].text()) : ""};
+    return {make_graph(spec, settings), settings};
   } catch (const InputError& error) {
     if (is_same_engine) throw;
     // The client has checked the job, so the likely cause is something that only its build knows.
@@ -81,7 +85,7 @@ JobId JobRegistry::add(const Caller& caller, const v1::JobSpec& spec, Planned pl
   v1::JobStatus status;
   describe_spec(spec, describe_outputs(planned.graph.plan()), status);
   status.set_owner(caller.name);
-  status.set_kind(planned.kind);
+  if (const Value kind = planned.settings["kind"]; kind.is_text()) status.set_kind(printable_line(kind.text()));
   status.set_priority(spec.priority());
   status.set_submitted(std::time(nullptr));
   status.set_engine(options_.engine.whole);
@@ -91,7 +95,7 @@ JobId JobRegistry::add(const Caller& caller, const v1::JobSpec& spec, Planned pl
   options_.log.info(
       "job submitted",
       {{"job", status.id()}, {"name", status.name()}, {"tasks", planned.graph.size()}, {"by", caller.name}});
-  start(status, spec, std::move(planned.graph));
+  start(status, spec, std::move(planned));
   return status.id();
 }
 
@@ -278,6 +282,11 @@ TaskGraph JobRegistry::make_graph(const v1::JobSpec& spec, const Value& settings
   return {options_.planner(settings, spec.tile()), options_.engine};
 }
 
+JobRegistry::Planned JobRegistry::plan_again(const v1::JobSpec& spec, const v1::JobStatus& status) const {
+  const Value settings = revised(Value::parse(spec.settings()), status.revision());
+  return {make_graph(spec, settings), settings};
+}
+
 void JobRegistry::complete_record(v1::JobStatus& status) {
   const v1::JobOutcome outcome = table_.outcome(status.id());
   describe_spec(table_.spec(status.id()), outcome.outputs(), status);
@@ -293,13 +302,13 @@ void JobRegistry::complete_record(v1::JobStatus& status) {
 void JobRegistry::resume(v1::JobStatus status) {
   try {
     const v1::JobSpec spec = table_.spec(status.id());
-    TaskGraph graph = make_graph(spec, Value::parse(spec.settings()));
+    Planned planned = plan_again(spec, status);
     take_over(status);
-    const std::vector<int> frames = frames_of(describe_outputs(graph.plan()));
+    const std::vector<int> frames = frames_of(describe_outputs(planned.graph.plan()));
     status.set_frames(describe_frames(frames));
     status.set_frame_count(static_cast<int>(frames.size()));
     statuses_[status.id()] = status;
-    start(status, spec, std::move(graph));
+    start(status, spec, std::move(planned));
     options_.log.info("job resumed", {{"job", status.id()}});
   } catch (const Error& error) {
     // Left as it is in the table, so that the Kiln that took the job can still finish it.
@@ -345,9 +354,9 @@ void JobRegistry::remove(JobId id) {
 
 void JobRegistry::restart(const Caller& caller, JobId id, std::span<const int> left_out) {
   const v1::JobSpec spec = table_.spec(id);
-  TaskGraph graph = make_graph(spec, Value::parse(spec.settings()));
   v1::JobStatus status = statuses_.at(id);
-  check_room(caller, status.owner(), spec, graph);
+  Planned planned = plan_again(spec, status);
+  check_room(caller, status.owner(), spec, planned.graph);
   status.set_remaking(status.state() == v1::JOB_STATE_DONE);
   if (!status.remaking()) status.clear_ended();
   status.mutable_left_out()->Assign(left_out.begin(), left_out.end());
@@ -358,14 +367,14 @@ void JobRegistry::restart(const Caller& caller, JobId id, std::span<const int> l
   status.clear_unannounced();
   take_over(status);
   if (status.fetched()) {
-    for (const PlanOutput& output : graph.plan().outputs) status.add_delivered(output.stage);
+    for (const PlanOutput& output : planned.graph.plan().outputs) status.add_delivered(output.stage);
   }
   status.clear_fetched();
   save(status);
   unannounced_.erase(id);
   incomplete_.erase(id);
   failed_blobs_.reset();
-  start(status, spec, std::move(graph));
+  start(status, spec, std::move(planned));
   options_.log.info("job started again", {{"job", id}});
 }
 
@@ -375,7 +384,11 @@ void JobRegistry::take_over(v1::JobStatus& status) const {
   status.set_engine(options_.engine.whole);
 }
 
-void JobRegistry::start(const v1::JobStatus& status, const v1::JobSpec& spec, TaskGraph graph) {
+void JobRegistry::start(const v1::JobStatus& status, const v1::JobSpec& spec, Planned planned) {
+  TaskGraph& graph = planned.graph;
+  start_reviser(status, spec, planned.settings, graph);
+  // It may be running by an earlier plan.
+  scheduler_.remove_job(status.id());
   pins_.pin_inputs(status.id(), graph.input_blobs());
   JobTerms terms{.priority = status.priority(),
                  .paused = status.state() == v1::JOB_STATE_PAUSED,

@@ -6,6 +6,7 @@
 #include "server/jobs/job_pins.h"
 #include "server/jobs/job_spec.h"
 #include "server/jobs/job_table.h"
+#include "server/jobs/reviser.h"
 #include "server/scheduler/scheduler.h"
 #include "wire/log.h"
 
@@ -30,6 +31,7 @@ struct RegistryOptions {
 struct WatchCursor {
   int starts = -1;
   int tiles = 0;
+  size_t drafts = 0;
   // Set if the watcher takes the tiles of a job that has not ended.
   FetcherId fetcher = 0;
   // The output stages of the frames that it did not ask for, in rising order.
@@ -47,7 +49,7 @@ class JobRegistry {
 
   struct Planned {
     TaskGraph graph;
-    std::string kind;
+    Value settings;
   };
   // Checks and plans a submission. It alone is safe to call while another thread uses this object.
   Planned plan(const v1::JobSpec& spec) const;
@@ -66,6 +68,8 @@ class JobRegistry {
   void note_loss(JobId id, const Hash& lost);
   // Records some of the jobs that have ended, and returns them.
   std::vector<JobId> settle();
+  // Plans again the renders that should be. Returns whether there were any.
+  bool revise_jobs();
   // Whether it is an input or a finished tile of a failed job, and so worth keeping for a retry.
   bool is_of_failed_job(const Hash& blob);
   // Jobs that have ended, oldest first, until they are marked. The second does nothing if the job has started since.
@@ -75,6 +79,8 @@ class JobRegistry {
 
  private:
   TaskGraph make_graph(const v1::JobSpec& spec, const Value& settings) const;
+  // With its revision.
+  Planned plan_again(const v1::JobSpec& spec, const v1::JobStatus& status) const;
   // Throws Error if the job would give its owner, or the farm, more than it may have.
   void check_room(const Caller& caller, const std::string& owner, const v1::JobSpec& spec,
                   const TaskGraph& graph) const;
@@ -86,7 +92,7 @@ class JobRegistry {
   void retry(const Caller& caller, const v1::ControlRequest& request);
   void restart(const Caller& caller, JobId id, std::span<const int> left_out = {});
   void remove(JobId id);
-  void start(const v1::JobStatus& status, const v1::JobSpec& spec, TaskGraph graph);
+  void start(const v1::JobStatus& status, const v1::JobSpec& spec, Planned planned);
   void take_over(v1::JobStatus& status) const;
   void end(JobId id, v1::JobState state, std::string note = {});
   void save(const v1::JobStatus& status);
@@ -102,7 +108,13 @@ class JobRegistry {
   void acknowledge(JobId id, const v1::Acknowledgement& news);
   void record_deliveries(JobId id);
 
+  // job_revising.cpp
+  void start_reviser(const v1::JobStatus& status, const v1::JobSpec& spec, const Value& settings, TaskGraph& graph);
+  bool is_stored(const Stage& stage, std::string_view cpu_class);
+  void revise(JobId id, const Value& keys);
+
   JobTable& table_;
+  ResultStore& store_;
   Scheduler& scheduler_;
   RegistryOptions options_;
   JobPins pins_;
@@ -112,6 +124,8 @@ class JobRegistry {
   // Jobs that have ended, and have been found to lack a tile.
   std::set<JobId> incomplete_;
   std::set<JobId> unannounced_;
+  // Of the jobs whose first frames are not finished.
+  std::map<JobId, Reviser> revisers_;
   // Empty until it is next needed.
   std::optional<std::unordered_set<Hash>> failed_blobs_;
 };

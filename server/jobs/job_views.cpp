@@ -20,13 +20,31 @@ void add_output(v1::JobOutline& outline, const OutputId& id, int stage) {
   }
 }
 
-// Denoising and effects take the picture as their first input.
-int traced_stage(const Plan& plan, int picture) {
-  int stage = picture;
-  while (plan.stages[stage].kernel != "render.trace" && !plan.stages[stage].inputs.empty()) {
-    stage = plan.stages[stage].inputs[0].stage;
+// By frame, from the roughest.
+std::map<int64_t, std::vector<int>> draft_stages(const Plan& plan) {
+  std::map<int64_t, std::vector<int>> stages;
+  for (int stage = 0; stage < std::ssize(plan.stages); ++stage) {
+    if (const std::optional<Draft>& draft = plan.stages[stage].draft) stages[draft->frame].push_back(stage);
   }
+  return stages;
+}
+
+// A post job's effects take the picture as their first input.
+int source_stage(const Plan& plan, int picture) {
+  int stage = picture;
+  while (!plan.stages[stage].inputs.empty()) stage = plan.stages[stage].inputs[0].stage;
   return plan.stages[stage].tiling.grid == plan.stages[picture].tiling.grid ? stage : picture;
+}
+
+// The draft is the level of samples that is being traced, or else the last.
+void choose_drafts(const ScheduledJob& job, std::span<const int> stages, v1::View& view) {
+  const auto is_under_way = [&](int stage) {
+    return job.graph.plan().stages[stage].draft.value_or(Draft()).samples > 0 && !job.graph.is_complete(stage);
+  };
+  const auto current = std::min(std::ranges::find_if(stages, is_under_way), stages.end() - 1);
+  view.set_draft_stage(*current);
+  // The level before it is whole, and hides any others.
+  if (current != stages.begin()) view.add_earlier_stages(current[-1]);
 }
 
 // The first range that a bake measures is the ground's, and its reductions lead back to the heights.
@@ -52,13 +70,15 @@ void add_to_summaries(v1::JobOutline& outline, std::map<std::string, int>& place
   sum.set_seconds(sum.seconds() + stage.seconds());
 }
 
-void describe_view(const ScheduledJob& job, std::optional<int> heights, v1::View& view) {
+void describe_view(const ScheduledJob& job, std::optional<int> heights, std::vector<int> stages, v1::View& view) {
   const Plan& plan = job.graph.plan();
   if (const auto failed = job.failed_frames.find(static_cast<int>(view.frame())); failed != job.failed_frames.end())
     view.set_failure(job.partial_failures[failed->second].reason);
   view.set_draft_is_heights(heights.has_value());
-  view.set_draft_stage(heights ? *heights : traced_stage(plan, view.final_stage()));
-  for (const int stage : std::set{view.draft_stage(), view.final_stage()}) {
+  if (heights || stages.empty()) stages = {heights ? *heights : source_stage(plan, view.final_stage())};
+  choose_drafts(job, stages, view);
+  if (stages.back() != view.final_stage()) stages.push_back(view.final_stage());
+  for (const int stage : stages) {
     const int tiles = plan.stages[stage].tiling.count();
     const Tally::StageTally& tally = job.tally.stage(stage);
     view.set_tiles(view.tiles() + tiles);
@@ -82,7 +102,8 @@ v1::JobOutline make_outline(const ScheduledJob& job) {
   v1::JobOutline outline;
   for (const auto& [id, stage] : plan.outputs) add_output(outline, id, stage);
   const std::optional<int> heights = height_stage(plan);
-  for (v1::View& view : *outline.mutable_views()) describe_view(job, heights, view);
+  std::map<int64_t, std::vector<int>> drafts = draft_stages(plan);
+  for (v1::View& view : *outline.mutable_views()) describe_view(job, heights, std::move(drafts[view.frame()]), view);
 
   std::map<std::string, int> places;
   v1::StageSummary summary;
@@ -127,7 +148,11 @@ v1::TileSheet make_sheet(const ScheduledJob& job, int stage) {
 
 JobViews::JobViews(const ScheduledJob& job) : outline(make_outline(job)) {
   for (const auto& [frame, stage] : outline.meters()) sheets.try_emplace(stage);
-  for (const v1::View& view : outline.views()) sheets.insert({{view.draft_stage(), {}}, {view.final_stage(), {}}});
+  for (v1::View& view : *outline.mutable_views()) {
+    if (view.finished_tiles() == view.tiles()) view.clear_earlier_stages();
+    sheets.insert({{view.draft_stage(), {}}, {view.final_stage(), {}}});
+    for (const int stage : view.earlier_stages()) sheets.try_emplace(stage);
+  }
   for (auto& [stage, sheet] : sheets) {
     sheet = make_sheet(job, stage);
     sheet.clear_leased();

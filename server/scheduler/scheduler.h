@@ -82,6 +82,8 @@ class Scheduler {
   bool dispatch();
   // Take the orders before telling the scheduler more, since a lease's inputs are read from its job.
   std::vector<Order> take_orders() { return std::exchange(orders_, {}); }
+  // The results of transient stages that have been read. Some may be pinned for other reasons.
+  std::vector<Hash> take_superseded() { return std::exchange(superseded_, {}); }
 
   const std::map<JobId, ScheduledJob>& jobs() const { return jobs_; }
   const std::map<WorkerId, ScheduledWorker>& workers() const { return workers_; }
@@ -186,6 +188,7 @@ class Scheduler {
   double reserved_ = 0;
   FetcherId last_fetcher_ = 0;
   std::vector<Order> orders_;
+  std::vector<Hash> superseded_;
   Counters counters_;
   Throughput throughput_;
   int64_t slots_ = 0;

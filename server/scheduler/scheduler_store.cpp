@@ -155,7 +155,11 @@ void Scheduler::follow_demand(ScheduledJob& job) {
       continue;
     }
     job.unchecked.erase(stage);
+    // What another job made may be its result, and a frame that was given up may be tried again.
+    const bool is_superseded = job.graph.plan().stages[stage].is_transient && !job.demand.is_abandoned(stage);
     for (const int task : job.graph.tasks_of(stage)) {
+      if (is_superseded && job.pinned[task] && !job.tally.is_cached(task))
+        superseded_.push_back(job.graph.result(task));
       unpin(job, task);
       if (job.queued.erase(task) > 0) job.graph.put_back(task);
     }

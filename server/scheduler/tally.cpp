@@ -35,7 +35,11 @@ void Tally::add(const TaskGraph& graph, int task, const StoredResult& result, bo
   tasks_by_maker_.resize(maker_numbers_.size());
   cached_[task] = cached;
   count(graph, task, 1);
-  if (graph.is_output(graph.place(task).stage)) finished_outputs_.push_back(task);
+  if (const int stage = graph.place(task).stage; graph.is_output(stage)) {
+    finished_outputs_.push_back(task);
+  } else if (graph.plan().stages[stage].draft) {
+    finished_drafts_.push_back(task);
+  }
 }
 
 void Tally::remove(const TaskGraph& graph, int task) { count(graph, task, -1); }
@@ -57,6 +61,8 @@ void Tally::time_task(const TaskGraph& graph, int task, double seconds) {
   StageTally& stage = stages_[graph.place(task).stage];
   ++stage.timed;
   stage.seconds += seconds;
+  stage.slowest = std::max(stage.slowest, seconds);
+  stage.timed_cost += cost_of(graph, task);
   timed_cost_ += cost_of(graph, task);
 }
 

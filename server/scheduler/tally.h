@@ -21,6 +21,8 @@ class Tally {
     // Of those that ran since, which tell how fast today's workers are.
     int timed = 0;
     double seconds = 0;
+    double slowest = 0;
+    double timed_cost = 0;
   };
 
   explicit Tally(const TaskGraph& graph);
@@ -41,11 +43,15 @@ class Tally {
   double bytes_to_come() const;
   const StageTally& stage(int stage) const { return stages_[stage]; }
   bool has_run() const { return ran_ > 0; }
-  // These two are for a finished task.
+  double busy_seconds() const { return busy_seconds_; }
+  // These three are for a finished task.
+  bool is_cached(int task) const { return cached_[task]; }
   const Maker& maker_of(int task) const { return known_makers_[makers_[task]]; }
   float seconds_of(int task) const { return seconds_[task]; }
   // The tasks of output stages, in the order that they finished.
   const std::vector<int>& finished_outputs() const { return finished_outputs_; }
+  // The same for drafts that are not outputs.
+  const std::vector<int>& finished_drafts() const { return finished_drafts_; }
   void describe(v1::JobStatus& status) const;
   v1::JobReport report(const TaskGraph& graph) const;
 
@@ -59,7 +65,7 @@ class Tally {
   std::vector<int> makers_;
   std::vector<float> seconds_;
   std::vector<bool> cached_;
-  std::vector<int> finished_outputs_;
+  std::vector<int> finished_outputs_, finished_drafts_;
   int ran_ = 0;
   double total_cost_ = 0;
   double done_cost_ = 0;

@@ -13,6 +13,10 @@ namespace kiln {
 namespace {
 
 Hash stage_digest(const Plan& plan, const Stage& stage, std::string_view version) {
+  if (!stage.identity.is_null()) {
+    return Hash::of(fmt::format("{:?} {}x{} {}", version, stage.tiling.grid.width, stage.tiling.grid.height,
+                                stage.identity.dump()));
+  }
   std::string text = fmt::format("{:?} {:?} {}x{} {}", version, std::string_view(stage.kernel), stage.tiling.grid.width,
                                  stage.tiling.grid.height, stage.parameters.dump());
   for (const auto& [source, reach] : stage.inputs) {
@@ -25,7 +29,16 @@ Hash stage_digest(const Plan& plan, const Stage& stage, std::string_view version
   return Hash::of(text);
 }
 
+std::string name_of_tile(const Hash& digest, std::string_view cpu_class, const Rect& tile) {
+  return fmt::format("{}{:?} {} {} {} {}", digest.bytes(), cpu_class, tile.x, tile.y, tile.width, tile.height);
+}
+
 }  // namespace
+
+Hash name_by_identity(const Stage& stage, int tile, const EngineVersion& engine, std::string_view cpu_class) {
+  return Hash::of(
+      name_of_tile(stage_digest({}, stage, engine.of_kernel(stage.kernel)), cpu_class, stage.tiling.rect(tile)));
+}
 
 TaskGraph::TaskGraph(Plan plan, const EngineVersion& engine) : plan_(std::move(plan)), first_tasks_{0} {
   check_plan_limits(plan_);
@@ -131,9 +144,9 @@ std::vector<std::string> TaskGraph::inputs(int task) const {
 
 Hash TaskGraph::name(int task, std::string_view cpu_class) const {
   const Place at = place(task);
-  const Rect tile = plan_.stages[at.stage].tiling.rect(at.tile);
-  std::string text = fmt::format("{}{:?} {} {} {} {}", stages_[at.stage].digest.bytes(), cpu_class, tile.x, tile.y,
-                                 tile.width, tile.height);
+  const Stage& stage = plan_.stages[at.stage];
+  std::string text = name_of_tile(stages_[at.stage].digest, cpu_class, stage.tiling.rect(at.tile));
+  if (!stage.identity.is_null()) return Hash::of(text);
   for (const std::string& blobs : inputs(task)) text += fmt::format(" {}:{}", blobs.size(), blobs);
   return Hash::of(text);
 }

@@ -5,12 +5,16 @@
 #include <optional>
 #include <queue>
 #include <ranges>
+#include <utility>
 #include <vector>
 
 #include "core/stage.h"
 #include "wire/versions.h"
 
 namespace kiln {
+
+// What TaskGraph::name() would give a task of a stage that has an identity, in any plan.
+Hash name_by_identity(const Stage& stage, int tile, const EngineVersion& engine, std::string_view cpu_class);
 
 // A plan's tasks, numbered stage by stage, and which of them can run. It stores no edges: a task that cannot run waits
 // on one unfinished input, and looks again when that finishes. So a task takes about 50 bytes.
@@ -34,6 +38,9 @@ class TaskGraph {
   bool is_output(int stage) const { return stages_[stage].is_output; }
   // The assets and given tiles, sorted.
   const std::vector<Hash>& input_blobs() const { return input_blobs_; }
+
+  // They are wanted only once.
+  std::vector<Shortcut> take_shortcuts() { return std::exchange(plan_.shortcuts, {}); }
 
   // The first task whose inputs are done and that has not been taken.
   std::optional<int> first_ready();

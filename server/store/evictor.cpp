@@ -111,6 +111,22 @@ void Evictor::tidy(Lock& lock) {
   if (store_.bytes() > cap_ && is_worth_evicting()) evict(cap_, lock);
 }
 
+void Evictor::discard(std::vector<Hash> blobs, Lock& lock) {
+  if (blobs.empty()) return;
+  evicted_.wait(lock, [&] { return !evicting_; });
+  std::erase_if(blobs, [&](const Hash& blob) { return is_needed(blob); });
+  evicting_ = true;
+  const AtExit finish([&] { end_eviction(); });
+  unlocked(lock, [&] {
+    for (const Hash& blob : blobs) store_.blobs().remove(blob);
+  });
+}
+
+void Evictor::end_eviction() {
+  evicting_ = false;
+  evicted_.notify_all();
+}
+
 void Evictor::report_failure(const std::exception& error, Lock& lock) {
   if (trouble().empty()) log_.warn("work is paused until the store can be written", {{"reason", error.what()}});
   trouble_ = printable(fmt::format("paused: {}", error.what()));
@@ -139,14 +155,10 @@ int64_t Evictor::free_up(int64_t bytes, const ResultStore::IsNeeded& must_stay, 
 
 void Evictor::evict(int64_t bytes, Lock& lock) {
   evicting_ = true;
-  const AtExit finish([&] {
-    evicting_ = false;
-    evicted_.notify_all();
-  });
+  const AtExit finish([&] { end_eviction(); });
   next_eviction_ = Clock::now() + kEvictionRest;
   immovable_bytes_ = unneeded_bytes();
   const int64_t excess = store_.bytes() - bytes + std::min(share_of(bytes, kEvictedShare), kMostEvictedBytes);
-  const auto is_needed = [&](const Hash& blob) { return pins_.contains(blob) || shielded_.contains(blob); };
   bool any_spared = false;
   const auto is_spared = [&](const Hash& blob) {
     if (is_needed(blob)) return true;
@@ -155,7 +167,7 @@ void Evictor::evict(int64_t bytes, Lock& lock) {
     return spared;
   };
   int64_t freed = free_up(excess, is_spared, lock);
-  if (any_spared) freed += free_up(excess - freed, is_needed, lock);
+  if (any_spared) freed += free_up(excess - freed, [&](const Hash& blob) { return is_needed(blob); }, lock);
   if (freed >= excess) next_eviction_ = {};
   // What was unpinned while the lock was released has not been tried yet.
   const int64_t left = std::min(unneeded_bytes(), immovable_bytes_ - freed);

@@ -38,6 +38,8 @@ class Evictor {
   void write(int64_t bytes, Lock& lock, const std::function<void()>& action);
   // Now and then looks at the disk, and evicts what has ceased to be pinned if the store is past its cap.
   void tidy(Lock& lock);
+  // Deletes those of these blobs that are not needed, however much room there is.
+  void discard(std::vector<Hash> blobs, Lock& lock);
   StoreRoom room() const { return room_; }
   void report_failure(const std::exception& error, Lock& lock);
   // Empty unless a write has just failed.
@@ -54,7 +56,9 @@ class Evictor {
   void expire_shields();
   Shield& add_shield(const Hash& blob);
   int64_t unneeded_bytes() { return store_.bytes() - pins_.bytes() - shielded_bytes_; }
+  bool is_needed(const Hash& blob) const { return pins_.contains(blob) || shielded_.contains(blob); }
   bool is_worth_evicting();
+  void end_eviction();
   // Returns how much it freed, which is less than `bytes` if too much must stay.
   int64_t free_up(int64_t bytes, const ResultStore::IsNeeded& must_stay, Lock& lock);
   void evict(int64_t bytes, Lock& lock);

@@ -197,7 +197,7 @@ void WorkerSessions::take_result(WorkerId id, v1::Result& result, ClaimedResults
   }
 
   const double seconds = sane_seconds(result.seconds());
-  scheduler_.claim(id, lease, seconds, sane_seconds(result.setup_seconds()));
+  scheduler_.claim(id, lease, sane_seconds(seconds - result.own_setup_seconds()), sane_seconds(result.setup_seconds()));
   time_task_(seconds);
   const v1::WorkerProfile& profile = scheduler_.workers().at(id).profile;
   claimed.results.push_back(

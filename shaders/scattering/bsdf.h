@@ -29,6 +29,8 @@ class Bsdf {
     Float density;  // of sample() giving this direction, for each steradian
   };
   Scatter evaluate(const Vec3& light) const;
+  // The part of that value which is diffused, to either side.
+  Color diffuse_part(const Vec3& light) const;
 
   struct Sample {
     Vec3 direction;
@@ -54,6 +56,9 @@ class Bsdf {
 
   Fresnel fresnel(Float cosine) const;
   Float diffused(const Fresnel& split) const;
+  Color diffuse_reflection(const Fresnel& split, Float lambert) const;
+  // The share of light that passes the sheen and the coat.
+  Float under_upper_layers() const;
   void prepare_layers(const Vec3& view);
   void choose_lobe_chances();
   Scatter transmitted(const Vec3& light) const;

@@ -91,6 +91,15 @@ KILN_INLINE Float Bsdf::diffused(const Fresnel& split) const {
   return select(lobes_.layers.relative_ior < 1.0F, inside, split.entering);
 }
 
+KILN_INLINE Color Bsdf::diffuse_reflection(const Fresnel& split, Float lambert) const {
+  return diffuse_color_ * (diffused(split) * lambert * (1.0F - lobes_.layers.transmission));
+}
+
+KILN_INLINE Float Bsdf::under_upper_layers() const {
+  return (lobes_.has(Lobes::kSheen) ? 1.0F - sheen_albedo_ : 1.0F) *
+         (lobes_.has(Lobes::kCoat) ? 1.0F - coat_reflectance_ : 1.0F);
+}
+
 // In proportion to an estimate of each lobe's albedo. A rough surface's facets are seen less aslant than it is.
 KILN_INLINE void Bsdf::choose_lobe_chances() {
   const Layers& layers = lobes_.layers;
@@ -124,7 +133,7 @@ Bsdf::Scatter Bsdf::evaluate(const Vec3& world_light) const {
   const Fresnel split = fresnel(dot(view_, half));
   const Microfacets::Reflection specular = facets_.reflection(half, light);
   const Float lambert = light.z * (1 / kPi);
-  const Color diffuse = diffuse_color_ * (diffused(split) * lambert * (1.0F - lobes_.layers.transmission));
+  const Color diffuse = diffuse_reflection(split, lambert);
 
   const Mask above = light.z > 0.0F;
   Scatter scatter{select(above, fma(split.reflected, specular.value, diffuse), Color(0.0F)),
@@ -136,6 +145,14 @@ Bsdf::Scatter Bsdf::evaluate(const Vec3& world_light) const {
   if (lobes_.has(Lobes::kDiffuseTransmission)) add_translucency(light, scatter);
   if (lobes_.has(Lobes::kSheen) || lobes_.has(Lobes::kCoat)) add_upper_layers(world_light, light, scatter);
   return scatter;
+}
+
+Color Bsdf::diffuse_part(const Vec3& world_light) const {
+  const Vec3 light = frame_.to_local(world_light);
+  const Color reflected = diffuse_reflection(fresnel(dot(view_, normalize(view_ + light))), light.z * (1 / kPi));
+  Scatter scatter{select(light.z > 0.0F, reflected, Color(0.0F)), 0.0F};
+  if (lobes_.has(Lobes::kDiffuseTransmission)) add_translucency(light, scatter);
+  return scatter.value * under_upper_layers();
 }
 
 // A thin wall transmits the mirror image of its reflection. A volume refracts as in Walter et al. 2007, less the
@@ -163,10 +180,7 @@ void Bsdf::add_translucency(const Vec3& light, Scatter& scatter) const {
 }
 
 Color Bsdf::straight_through() const {
-  Float entering = fresnel(view_.z).entering;
-  if (lobes_.has(Lobes::kSheen)) entering *= 1.0F - sheen_albedo_;
-  if (lobes_.has(Lobes::kCoat)) entering *= 1.0F - coat_reflectance_;
-  return body_color_ * (lobes_.layers.transmission * entering);
+  return body_color_ * (lobes_.layers.transmission * fresnel(view_.z).entering * under_upper_layers());
 }
 
 void Bsdf::add_upper_layers(const Vec3& world_light, const Vec3& light, Scatter& scatter) const {

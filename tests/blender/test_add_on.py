@@ -73,8 +73,8 @@ class AddOn(commands.Case):
 
     def test_a_pass_that_was_linked_under_cycles_is_not_lost_in_silence(self):
         self.scene.render.engine = "CYCLES"
-        self.scene.view_layers[0].use_pass_ambient_occlusion = True
-        self.composite("AO", "Ambient Occlusion")
+        self.scene.view_layers[0].use_pass_glossy_color = True
+        self.composite("GlossCol", "Glossy Color")
         self.scene.render.engine = "KILN"
         with self.assertRaisesRegex(RuntimeError, "which Kiln lacks"):
             self.press_f12()
@@ -96,10 +96,12 @@ class AddOn(commands.Case):
 
     def test_traced_tiles_are_shown_before_the_effects_are_done(self):
         bpy.ops.kiln.edit(action="choose", place="kiln.post.0", subject="blur")
+        # Drafts are sent only while the job runs.
+        self.scene.cycles.samples = 4096
         canvas = module("render_passes").Canvas
         with mock.patch.object(canvas, "show", autospec=True, side_effect=canvas.show) as show:
             self.press_f12()
-        self.assertIn("noisy.R", show.call_args_list[0].args[3])
+        self.assertIn("rough.R", show.call_args_list[0].args[3])
         self.assertIn("R", show.call_args_list[-1].args[3])
 
     def test_a_problem_stops_the_render_unless_the_artist_insists(self):

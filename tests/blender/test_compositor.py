@@ -57,6 +57,86 @@ class Compositor(commands.Case):
             self.assert_alike(theirs, ours, 0.04, 4, name)
             self.assertLess(np.abs(theirs - ours)[15:20, 42:48].max(), 0.02, name)
 
+    def assert_pass_is_alike(self, *names, tolerance=0.04):
+        self.show(next(one for one in self.layers.outputs if one.name in names and one.enabled))
+        theirs, ours = self.render_cycles(), self.render_file()
+        self.assertGreater(np.abs(theirs[..., :3]).max(), 0.05, names)
+        self.assert_alike(theirs, ours, tolerance, 4, names[0])
+
+    def test_positions_uvs_and_light_are_those_of_cycles(self):
+        layer = self.scene.view_layers[0]
+        layer.use_pass_position = layer.use_pass_uv = layer.use_pass_emit = layer.use_pass_environment = True
+        layer.use_pass_ambient_occlusion = True
+        harness.plane(location=(0, 0, -1), scale=(2, 2, 2))
+        for names in (("Position",), ("UV",), ("Emit", "Emission"), ("Env", "Environment")):
+            self.assert_pass_is_alike(*names)
+        harness.plane(location=(0, 0, -1.01), scale=(9, 9, 9))
+        self.assert_pass_is_alike("AO", "Ambient Occlusion")
+
+    def test_light_groups_are_those_of_cycles(self):
+        layer = self.scene.view_layers[0]
+        for name in ("key", "glow", "sky"):
+            layer.lightgroups.add(name=name)
+        self.scene.objects["Sphere"].lightgroup, self.scene.world.lightgroup = "glow", "sky"
+        harness.light("POINT", location=(-1, 0, 1), energy=60).lightgroup = "key"
+        harness.plane(location=(0, 0, -1), scale=(2, 2, 2))
+        self.scene.cycles.samples = 64
+        layer.update_render_passes()
+        for name in ("key", "glow", "sky"):
+            self.assert_pass_is_alike(f"Combined_{name}")
+
+    def test_motion_vectors_are_those_of_cycles(self):
+        self.scene.view_layers[0].use_pass_vector = True
+        ball, camera = self.scene.objects["Sphere"], self.scene.camera
+        stretched = [ball.shape_key_add(), ball.shape_key_add()][1]
+        for point in stretched.data:
+            point.co.x *= 1.6
+        for frame, step in ((1, 0), (2, 1), (3, 3)):
+            ball.location, ball.rotation_euler.z = (0.1 * step, 0.6, 0), 0.1 * step
+            camera.location.y, stretched.value = 0.05 * step, 0.3 * step
+            for owner, path in (
+                (ball, "location"),
+                (ball, "rotation_euler"),
+                (camera, "location"),
+                (stretched, "value"),
+            ):
+                owner.keyframe_insert(path, frame=frame)
+        self.scene.frame_set(2)
+        self.show(self.layers.outputs["Vector"])
+        inside = np.s_[12:24, 27:39, :3]
+        np.testing.assert_allclose(self.render_file()[inside], self.render_cycles()[inside], atol=0.1)
+
+    def pick(self, name, **properties):
+        node = self.graph.node("CompositorNodeCryptomatteV2", **properties)
+        node.matte_id = name
+        self.show(node.outputs["Matte"])
+        return node
+
+    def test_the_compositor_picks_an_object_by_name_from_the_render(self):
+        self.scene.view_layers[0].use_pass_cryptomatte_object = True
+        harness.cube(location=(-0.5, 0, -1.5)).name = "Crate é"
+        self.pick("Crate é", source="RENDER", scene=self.scene)
+        theirs = self.render_cycles()
+        self.assertGreater(theirs[..., 0].mean(), 0.05)
+        self.assert_alike(theirs, self.render_file(), 0.02, 2)
+
+    def test_blender_picks_by_name_from_a_cryptomatte_in_an_exr(self):
+        layer = self.scene.view_layers[0]
+        layer.use_pass_cryptomatte_object = layer.use_pass_cryptomatte_material = True
+        wood = harness.material(lambda graph: graph.node("BsdfDiffuse"), "Oak")
+        harness.cube(wood, location=(-0.5, 0, -1.5)).name = "Crate é"
+        self.show(self.layers)
+        self.kiln(
+            "render", self.save(), "-o", "layers.exr", "--set", 'passes=["cryptomatte"]', "--set", "exr.half=true"
+        )
+        image = bpy.data.images.load(str(self.folder / "layers.exr"))
+        for kind, name in (("Object", "Crate é"), ("Object", "Sphere"), ("Material", "Oak")):
+            self.pick(name, source="RENDER", scene=self.scene, layer_name=f"{layer.name}.Crypto{kind}")
+            theirs = self.render_cycles()
+            self.assertGreater(theirs[..., 0].mean(), 0.05)
+            self.pick(name, source="IMAGE", image=image, layer_name=f"Crypto{kind}")
+            self.assert_alike(theirs, self.render_cycles(), 0.02, 2, name)
+
     def test_a_render_region_is_composited_in_its_frame(self):
         self.show(self.graph.node("CompositorNodeEllipseMask"))
         render = self.scene.render
@@ -75,14 +155,14 @@ class Compositor(commands.Case):
         self.assertNotIn(b"depth.Z", header)
 
     def test_a_pass_that_kiln_lacks_is_a_problem_only_if_it_reaches_the_picture(self):
-        self.scene.view_layers[0].use_pass_ambient_occlusion = True
-        occlusion = next(one for one in self.layers.outputs if one.name in ("AO", "Ambient Occlusion"))
-        unused = self.graph.node("CompositorNodeExposure", {"Image": occlusion})
+        self.scene.view_layers[0].use_pass_glossy_color = True
+        lacking = next(one for one in self.layers.outputs if one.name in ("GlossCol", "Glossy Color"))
+        unused = self.graph.node("CompositorNodeExposure", {"Image": lacking})
         self.show(self.layers)
         self.kiln("check", self.save())
         self.show(unused)
         self.assertIn(
-            f'compositor: it needs the pass "{occlusion.name}"', self.kiln("check", self.save(), status=2).stderr
+            f'compositor: it needs the pass "{lacking.name}"', self.kiln("check", self.save(), status=2).stderr
         )
         self.kiln("check", "shot.blend", "--set", "blender.compositor=false")
 

@@ -6,6 +6,7 @@
 
 #include "core/error.h"
 #include "image_io/read_image.h"
+#include "picture/preview.h"
 #include "tests/picture/deliver.h"
 #include "tests/support/scratch_folder.h"
 
@@ -58,6 +59,11 @@ TEST(Delivery, GivesATransparentPngStraightAlpha) {
   const Image frame = paint({1, 1}, {0.2F, 0.1F, 0, 0.2F});
   EXPECT_EQ(Decoded(deliver(frame, "a.png", R"({"transparent": true})")).at(0), glm::ivec4(255, 188, 0, 51));
   EXPECT_EQ(Decoded(deliver(frame, "a.png")).at(0), glm::ivec4(124, 89, 0, 255));
+}
+
+TEST(Delivery, KeepsAHighlightOnClearGlassInStraightAlpha) {
+  const Image frame = paint({1, 1}, {0.6F, 0.6F, 0.3F, 0.05F});
+  EXPECT_EQ(Decoded(deliver(frame, "a.png", R"({"transparent": true})")).at(0), glm::ivec4(255, 255, 188, 153));
 }
 
 TEST(Delivery, LosesNothingOfAnImportedPng) {
@@ -223,6 +229,58 @@ TEST(Delivery, PutsAVideosFramesInOrder) {
     for (int channel = 0; channel < 3; ++channel) EXPECT_NEAR(read.at(33, 17)[channel], expected[frame][channel], 4);
   }
   EXPECT_FALSE(fs::exists(folder / "4.png"));
+}
+
+TEST(Delivery, GivesProResAndWebmAStraightAlpha) {
+  // Only libvpx's own decoder reads WebM's alpha.
+  for (const auto& [name, decoder] : {std::pair("a.mov", "prores"), std::pair("a.webm", "libvpx-vp9")}) {
+    const ScratchFolder folder;
+    folder.write(name, deliver(paint({33, 17}, {0.072F, 0.2F, 0.072F, 0.4F}), name, R"({"transparent": true})"));
+    const std::string command = fmt::format("ffmpeg -nostdin -v error -c:v {0} -i {1}/{2} -pix_fmt rgba {1}/a.png",
+                                            decoder, folder.path().string(), name);
+    ASSERT_EQ(std::system(command.c_str()), 0);  // NOLINT(bugprone-command-processor,concurrency-mt-unsafe)
+    const Decoded read(folder.read("a.png"));
+    ASSERT_EQ(read.size(), (Size{33, 17}));
+    const glm::ivec4 expected(118, 188, 118, 102);
+    for (int channel = 0; channel < 4; ++channel) EXPECT_NEAR(read.at(32, 16)[channel], expected[channel], 3) << name;
+  }
+}
+
+TEST(Delivery, SalvagesTheFramesThatWaitForAMeterButDoesNotResumePastThem) {
+  const ScratchFolder folder;
+  MemoryBlobs blobs;
+  Value settings = render_settings({4, 4}, kThreeFrames);
+  settings = settings.with("meter_frames", Value::list({settings["frames"].items()[0]}));
+  const auto delivery = open_delivery(settings, {{folder / "##.png"}});
+  delivery->receive({OutputKind::kPicture, 8}, store_tiles(paint({4, 4}, {1, 0, 0, 1}), 16, blobs));
+  EXPECT_FALSE(fs::exists(folder / "08.png"));
+  delivery->salvage();
+  EXPECT_TRUE(fs::exists(folder / "08.png"));
+  const auto again = open_delivery(settings, {{folder / "##.png"}});
+  again->resume();
+  EXPECT_THAT(again->take_finished(), testing::IsEmpty());
+}
+
+TEST(Preview, WritesAFrameOnceItsDraftCoversItAndNeverOverTheFinishedOne) {
+  const ScratchFolder folder;
+  MemoryBlobs blobs;
+  const Value settings = render_settings({8, 4}, R"({"preview": true})");
+  const Destination destination{{folder / "a.png"}};
+  const auto delivery = with_preview(open_delivery(settings, destination), settings, destination);
+  const auto draw = [&](const Rect& tile, const Draft& draft) {
+    Image part(tile, 4);
+    part.paste(paint({8, 4}, {1, 0, 0, 1}));
+    delivery->receive_draft(draft, part);
+    delivery->show_drafts();
+  };
+  draw({0, 0, 2, 2}, {1, 0, {0, 0, 4, 2}});
+  EXPECT_FALSE(fs::exists(folder / "a.png"));
+  draw({2, 0, 2, 2}, {1, 0, {0, 0, 4, 2}});
+  EXPECT_EQ(Decoded(folder.read("a.png")).at(7, 3), glm::ivec4(255, 0, 0, 255));
+
+  delivery->receive({OutputKind::kPicture, 1}, store_tiles(paint({8, 4}, {0, 0, 1, 1}), 16, blobs));
+  draw({0, 0, 8, 4}, {1, 16, {0, 0, 8, 4}});
+  EXPECT_EQ(Decoded(folder.read("a.png")).at(7, 3), glm::ivec4(0, 0, 255, 255));
 }
 
 }  // namespace

@@ -100,6 +100,36 @@ RC_GTEST_PROP(ExrWriter, KeepsEveryBitInBandsOfAnyHeight, ()) {
   RC_ASSERT(read_exr(folder / "a.exr", size, names) == frame);
 }
 
+RC_GTEST_PROP(ExrWriter, KeepsHalvesAndFloatsUnderEachLosslessCompression, ()) {
+  const Size size{any_between(1, 70), any_between(1, 70)};
+  Image frame = paint_noise(size, 1e5F);
+  const std::vector<std::string> names{"R", "a_name_of_more_than_thirty_one_bytes.Z", "B", "A"};
+  const ScratchFolder folder;
+  const auto compression = static_cast<ExrCompression>(any_between(0, static_cast<int>(ExrCompression::kDwaa)));
+  ExrWriter writer(folder / "a.exr", {Rect::of(size), Rect::of(size)}, names, {}, {compression, {"R", "B"}});
+  const Tiling bands{size, {size.width, any_between(1, 40)}};
+  for (int index = 0; index < bands.count(); ++index) {
+    Image band(bands.rect(index), 4);
+    band.paste(frame);
+    writer.write(band);
+  }
+  writer.commit();
+
+  for (int cell = 0; cell < 2 * size.area(); ++cell) {
+    float& value = frame.at(2 * (cell % 2), cell / 2 % size.width, cell / 2 / size.width);
+    value = Imath::half(std::clamp(value, -65504.0F, 65504.0F));
+  }
+  RC_ASSERT(read_exr(folder / "a.exr", size, names) == frame);
+}
+
+TEST(ExrWriter, WritesDwaSmallerAndNearlyTheSame) {
+  const Image frame = paint({200, 300}, {0.5F, 0.25F, 2, 1});
+  const ScratchFolder folder;
+  const std::string lossy = deliver(frame, "a.exr", R"({"exr": {"half": true, "compression": "dwab"}})");
+  EXPECT_LT(lossy.size(), deliver(frame, "a.exr", R"({"exr": {"half": true, "compression": "none"}})").size() / 20);
+  EXPECT_NEAR(read_exr(folder.write("a.exr", lossy), {200, 300}, {"R", "B"}).at(1, 150, 280), 2, 0.02);
+}
+
 TEST(Passes, BecomeLayersOfTheExrOnceAllAreIn) {
   const Size size{20, 300};
   const auto value = [](int first, int channel, int y) { return static_cast<float>(first + channel - 1000 * y); };

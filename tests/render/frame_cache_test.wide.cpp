@@ -47,8 +47,8 @@ class Frames : public testing::Test {
   }
 
   static Image picture_of(std::shared_ptr<const World> world) {
-    const RenderContext context{.world = std::move(world), .viewer = {{}, {32, 32}}, .samples = 4};
-    return trace_region(context, {0, 0, 32, 32}, [] {});
+    const RenderContext context{.world = std::move(world), .viewer = {{}, {32, 32}}};
+    return trace_region(context, {0, 0, 32, 32}, 4, [] {});
   }
 
   MemoryBlobs blobs_;

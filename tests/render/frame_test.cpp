@@ -210,18 +210,14 @@ TEST_F(Frames, ASampleThatIsNotFiniteFailsATest) {
 
 TEST_F(Frames, DenoisedTilesMeetWithoutASeam) {
   if (!Denoiser::is_available()) GTEST_SKIP() << "built without the denoiser";
-  const Value job =
-      still_life(R"(, "passes": ["albedo"], "denoise": true)").with("samples", 2).with("size", Value::list({1400, 48}));
-  const auto outputs = render_outputs(job);
-  const Size size = outputs.at("1").rect().size();
-
-  MemoryBlobs blobs;
-  const Raster guided{{size, size}, {blobs.put(outputs.at("1.guides").encode())}, &blobs};
-  const Image squares = guided.read({0, 0, 6 * 256, 256});
-  const std::array inputs{
-      guided.read(Rect::of(size).grown(96, 96)),
-      meter_brightness({Value::object({{"side", 256}}), {6, 1}, {0, 0, 6, 1}, {&squares, 1}, blobs})};
-  EXPECT_LT(squared_error(outputs.at("1"), Denoiser().denoise({{}, size, Rect::of(size), inputs, blobs})), 1e-10);
+  const Value job = still_life(R"(, "denoise": true)").with("samples", 2).with("size", Value::list({1400, 48}));
+  const Image tiled = render_outputs(job).at("1");
+  change_plan_ = [](Plan& plan) {
+    Stage& denoise = *std::ranges::find(plan.stages, "render.denoise", &Stage::kernel);
+    ASSERT_GT(denoise.tiling.count(), 1);
+    denoise.tiling.tile = denoise.tiling.grid;
+  };
+  EXPECT_LT(squared_error(tiled, render_outputs(job).at("1")), 1e-10);
 }
 
 TEST_F(Frames, AnAnimationIsMeteredAfterItsGrade) {

@@ -22,13 +22,12 @@ using glm::vec3;
 class PilotPass : public testing::Test {
  protected:
   // With no guiding yet.
-  RenderContext context_of(const std::string& job, Size size, int samples) {
+  RenderContext context_of(const std::string& job, Size size) {
     const Job loaded = load_job({folder_.write("job.json", job)}, blobs_);
     Scene scene = decode_scene(*blobs_.get(Hash::from_hex(loaded.settings["frames"].items()[0]["scene"].text())));
     const Camera camera = scene.camera;
     return {.world = std::make_shared<World>(std::move(scene), std::span<const Image>(), blobs_),
             .viewer = {camera, size},
-            .samples = samples,
             .max_bounces = 4,
             .filter = filter_offsets("box")};
   }
@@ -40,12 +39,12 @@ class PilotPass : public testing::Test {
         "materials": {"wall": {"type": "pbr", "color": 0.5}},
         "lights": [{"type": "disc", "position": [1, 1.4, -1], "direction": [0, 1, 0], "radius": 0.1, "intensity": 500}],
         "camera": {"position": [0, 0, 1.5], "look_at": [0, -1, -1], "fov": 50}})",
-                      {160, 96}, 32);
+                      {160, 96});
   }
 
-  static Image trace(RenderContext context, uint32_t seed) {
+  static Image trace(RenderContext context, uint32_t seed, int samples = 32) {
     context.seed = seed;
-    return trace_region(context, Rect::of(context.viewer.frame), [] {});
+    return trace_region(context, Rect::of(context.viewer.frame), samples, [] {});
   }
 
   static double noise(const RenderContext& context) {
@@ -77,7 +76,7 @@ TEST_F(PilotPass, NoGuidingHoweverBadChangesTheBrightness) {
       "objects": [{"shape": "box", "size": [2, 3, 4], "position": [0, 0, 0], "material": "wall"}],
       "materials": {"wall": {"type": "pbr", "specular": 0, "color": [0.7, 0.4, 0.1], "emission": 1}},
       "camera": {"position": [0, 0, 1], "look_at": [1, 1, 0], "fov": 100}})",
-                                     {48, 48}, 40);
+                                     {48, 48});
   const vec3 albedo(0.7F, 0.4F, 0.1F);
   const vec3 series = (1.0F - glm::pow(albedo, vec3(context.max_bounces + 2))) / (1.0F - albedo);
   for (uint32_t seed = 1; seed <= 4; ++seed) {
@@ -94,14 +93,14 @@ TEST_F(PilotPass, NoGuidingHoweverBadChangesTheBrightness) {
           {{between(-1, 1), between(-2, 2), between(-2, 2)}, between(0.01F, 1), between(1, 50)});
     }
     context.guiding.darkest_that_matters = between(0.1F, 5);
-    EXPECT_TRUE(is_near(mean_color(trace(context, seed)), series, 0.005F)) << seed;
+    EXPECT_TRUE(is_near(mean_color(trace(context, seed, 40)), series, 0.005F)) << seed;
   }
 }
 
 TEST_F(PilotPass, GuidingFindsALitPatchAndRemovesMostOfItsNoise) {
   const RenderContext plain = uplit_room();
   RenderContext guided = plain;
-  run_pilot_pass(guided);
+  run_pilot_pass(guided, 32);
   ASSERT_FALSE(guided.guiding.guiding_targets.empty());
   EXPECT_LT(glm::distance(guided.guiding.guiding_targets[0].centre, vec3(1, 1.5F, -1)), 0.2F);
 
@@ -111,21 +110,20 @@ TEST_F(PilotPass, GuidingFindsALitPatchAndRemovesMostOfItsNoise) {
 }
 
 TEST_F(PilotPass, OnlyAFrameOfManySamplesSplitsItsRays) {
-  const auto splits = [](RenderContext context) {
-    run_pilot_pass(context);
+  const auto splits = [&](int samples) {
+    RenderContext context = uplit_room();
+    run_pilot_pass(context, pilot_epoch(0, samples, false).samples);
     return std::ranges::max(context.guiding.cells, {}, &GuidingCache::Cell::bsdf_copies).bsdf_copies > 1;
   };
-  RenderContext context = uplit_room();
-  EXPECT_TRUE(splits(context));
-  context.samples = 31;
-  EXPECT_FALSE(splits(context));
+  EXPECT_TRUE(splits(16));
+  EXPECT_FALSE(splits(15));
 }
 
 TEST_F(PilotPass, WhatItLearnsDoesNotDependOnThreads) {
   RenderContext alone = uplit_room();
   RenderContext together = alone;
-  tbb::task_arena(1).execute([&] { run_pilot_pass(alone); });
-  run_pilot_pass(together);
+  tbb::task_arena(1).execute([&] { run_pilot_pass(alone, 32); });
+  run_pilot_pass(together, 32);
   EXPECT_TRUE(trace(alone, 1) == trace(together, 1));
 }
 

@@ -24,7 +24,8 @@ std::map<std::string, Image> RenderJob::render_outputs(const Value& job, int til
   if (as_shipped_) defaults = defaults.with("size", kPilotedSize).with("filter", {});
   MemoryBlobs blobs;
   const Job loaded = load_job({folder_.write("job.json", laid_over(defaults, job).dump())}, blobs);
-  Plan plan = make_plan(loaded.settings, {.tile = tile});
+  Plan plan = make_plan(laid_over(loaded.settings, revision_), {.tile = tile});
+  if (change_plan_) change_plan_(plan);
   for (Stage& stage : plan.stages) {
     if (stage.kernel == "render.trace") stage.parameters = stage.parameters.with("strict", true);
   }

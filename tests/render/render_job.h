@@ -7,6 +7,7 @@
 #include <string>
 
 #include "core/image.h"
+#include "core/stage.h"
 #include "core/value.h"
 #include "tests/render/colors.h"
 #include "tests/support/scratch_folder.h"
@@ -26,6 +27,9 @@ class RenderJob : public testing::Test {
 
   ScratchFolder folder_;
   bool as_shipped_ = false;
+  // Keys to lay over the settings, as a coordinator does.
+  Value revision_;
+  std::function<void(Plan&)> change_plan_;
 };
 
 // Runs each test twice. The second time has the program's own defaults, and a frame large enough for guiding,

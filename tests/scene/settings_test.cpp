@@ -7,6 +7,7 @@
 
 #include "core/output_id.h"
 #include "scene/kernel_parameters.h"
+#include "scene/labels.h"
 
 namespace kiln {
 namespace {
@@ -88,19 +89,41 @@ TEST(Settings, APostJobsPictureHasBothWindowsOrNeither) {
 
 TEST(KernelParameters, KeepTheirStoredFormAndTheirSeed) {
   const Value stored = parse(R"({"scene": BLOB, "terrains": [], "frame": [80, 60], "origin": [9, 7], "samples": 5,
-    "max_bounces": 3, "seed": [9, -3], "filter": "box", "transparent": false, "adaptive": true, "guides": false})");
+    "max_bounces": 3, "seed": [9, -3], "filter": "box", "transparent": false, "adaptive": true,
+    "first_sample": 0, "catches_shadows": false, "environment_group": 0,
+    "layers": {"by_kind": true, "groups": 2, "has_shadow": false}})");
   const auto trace = from_stored<TraceParameters>(stored);
-  EXPECT_EQ(trace.view.origin, glm::ivec2(9, 7));
-  EXPECT_EQ(trace.hashed_seed(), static_cast<uint32_t>(std::hash<Hash>()(Hash::of("[9,-3]"))));
+  EXPECT_EQ(trace.settings.view.origin, glm::ivec2(9, 7));
+  EXPECT_EQ(trace.settings.hashed_seed(), static_cast<uint32_t>(std::hash<Hash>()(Hash::of("[9,-3]"))));
   EXPECT_EQ(to_stored(trace).dump(), stored.dump());
+}
+
+// The first two are among the examples in Psyop's own tests. The exponent of the empty name's hash is zero.
+TEST(Cryptomatte, NamesHaveTheIdsOfTheSpecification) {
+  EXPECT_EQ(std::bit_cast<float>(cryptomatte_id("hello")), 6.0705627102400005616e-17F);
+  EXPECT_EQ(std::bit_cast<float>(cryptomatte_id("cube")), -4.08461912519e+15F);
+  EXPECT_EQ(cryptomatte_id(""), 1U << 23);
+}
+
+TEST(SceneLabels, ComeBackFromTheirBlobUnlessItIsCut) {
+  const std::string blob = SceneLabels{{{1, 2, 3}, {4, 5, 6}}, {}, {{7, 8, 9}}}.encode();
+  const SceneLabels labels = SceneLabels::decode(blob);
+  EXPECT_EQ(labels.of_part(1, 0).material, 5);
+  EXPECT_EQ(labels.of_part(2, 0).light_group, 9);
+  for (size_t size = 0; size < blob.size(); ++size) EXPECT_THROW(SceneLabels::decode(blob.substr(0, size)), Error);
 }
 
 TEST(OutputId, HasTheNamesThatStoresHold) {
   using enum OutputKind;
-  const std::map<std::string, OutputId> stored{
-      {"12", {kPicture, 12}},         {"12.guides", {kGuides, 12}},
-      {"0.surfaces", {kSurfaces, 0}}, {"meter.-3", {kMeter, -3}},
-      {"preview", {kPreview}},        {"range 3.1", {.kind = kRange, .node = 3, .result = 1}}};
+  const std::map<std::string, OutputId> stored{{"12", {kPicture, 12}},
+                                               {"12.guides", {kGuides, 12}},
+                                               {"0.surfaces", {kSurfaces, 0}},
+                                               {"meter.-3", {kMeter, -3}},
+                                               {"2.layers", {kLayers, 2}},
+                                               {"2.geometry", {kGeometry, 2}},
+                                               {"2.mattes", {kMattes, 2}},
+                                               {"preview", {kPreview}},
+                                               {"range 3.1", {.kind = kRange, .node = 3, .result = 1}}};
   for (const auto& [name, id] : stored) {
     EXPECT_EQ(id.name(), name);
     EXPECT_EQ(OutputId::parse(name), id) << name;

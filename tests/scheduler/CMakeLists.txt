@@ -1,1 +1,1 @@
-kiln_tests(kiln_server_plain SQLiteCpp SQLite::SQLite3)
+kiln_tests(kiln_server_plain kiln_plan SQLiteCpp SQLite::SQLite3)

@@ -1,18 +1,13 @@
-#include "server/dashboard/canvas.h"
-
-#include <turbojpeg.h>
+#include "picture/canvas.h"
 
 #include <glm/geometric.hpp>
 #include <glm/vec4.hpp>
-#include <memory>
 
-#include "core/error.h"
 #include "core/isa_list.h"
 
 namespace kiln {
 namespace {
 
-constexpr int kJpegQuality = 90;
 constexpr int kChequerSide = 16;
 
 int scaled_down(int position, int from, int to) { return static_cast<int>(int64_t{position} * to / from); }
@@ -36,22 +31,16 @@ float mean(const Image& tile, int channel, const Rect& box) {
   return sum / static_cast<float>(box.width * box.height);
 }
 
-std::string compress(const std::vector<uint8_t>& rgb, Size size) {
-  const std::unique_ptr<void, int (*)(tjhandle)> encoder(tjInitCompress(), tjDestroy);
-  unsigned char* bytes = nullptr;
-  unsigned long count = 0;
-  const bool made = encoder && tjCompress2(encoder.get(), rgb.data(), size.width, 0, size.height, TJPF_RGB, &bytes,
-                                           &count, TJSAMP_444, kJpegQuality, 0) == 0;
-  const std::unique_ptr<unsigned char, void (*)(unsigned char*)> owned(bytes, tjFree);
-  if (!made) throw Error("the picture cannot be encoded: {}", tjGetErrorStr2(encoder.get()));
-  return {reinterpret_cast<const char*>(bytes), count};
-}
-
 }  // namespace
 
 // A pixel belongs to the tile that holds its first cell, and is shaded from its cells in that tile alone.
 template <class Shade>
-void Canvas::paint(const Rect& tile, Size grid, Layer layer, const Shade& shade) {
+Rect Canvas::paint(Rect tile, const Rect& window, int rank, const Shade& shade) {
+  tile = tile.intersection(window);
+  if (tile.empty()) return {};
+  tile.x -= window.x;
+  tile.y -= window.y;
+  const Size grid = window.size();
   const Size size = image_.rect().size();
   const Rect pixels = Rect::between(
       scaled_up(tile.x, grid.width, size.width), scaled_up(tile.y, grid.height, size.height),
@@ -63,18 +52,20 @@ void Canvas::paint(const Rect& tile, Size grid, Layer layer, const Shade& shade)
     const int bottom = std::clamp(tops[row + 1], tops[row] + 1, tile.bottom());
     for (int column = 0; column < pixels.width; ++column) {
       const int x = pixels.x + column;
-      Layer& painted = layers_[int64_t{y} * size.width + x];
-      if (painted > layer) continue;
-      painted = layer;
+      int& painted = ranks_[int64_t{y} * size.width + x];
+      if (painted > rank) continue;
+      painted = rank;
       const int right = std::clamp(lefts[column + 1], lefts[column] + 1, tile.right());
-      const glm::vec4 color = shade(Rect::between(lefts[column], tops[row], right, bottom));
+      const glm::vec4 color =
+          shade(Rect{window.x + lefts[column], window.y + tops[row], right - lefts[column], bottom - tops[row]});
       for (int channel = 0; channel < 4; ++channel) image_.at(channel, x, y) = color[channel];
     }
   }
+  return pixels;
 }
 
-void Canvas::paint_colors(const Image& tile, Size grid, Layer layer) {
-  paint(tile.rect(), grid, layer, [&](const Rect& box) {
+Rect Canvas::paint_colors(const Image& tile, const Rect& window, int rank) {
+  return paint(tile.rect(), window, rank, [&](const Rect& box) {
     if (tile.channels() < 3) return glm::vec4(glm::vec3(mean(tile, 0, box)), 1);
     return glm::vec4(mean(tile, 0, box), mean(tile, 1, box), mean(tile, 2, box),
                      tile.channels() > 3 ? mean(tile, 3, box) : 1);
@@ -86,7 +77,7 @@ void Canvas::paint_relief(const Image& heights, Size grid, glm::dvec2 extent) {
   constexpr glm::vec3 kClay(0.7, 0.675, 0.625);
   constexpr float kAmbient = 0.06;
   const glm::vec2 spacing = extent / glm::dvec2(std::max(grid.width - 1, 1), std::max(grid.height - 1, 1));
-  paint(heights.rect(), grid, Layer::kDraft, [&](const Rect& box) {
+  paint(heights.rect(), Rect::of(grid), 0, [&](const Rect& box) {
     const Rect span = box.grown(1, 1).intersection(heights.rect());
     const auto slope = [](float from, float to, int cells, float step) {
       return (to - from) / (static_cast<float>(std::max(cells - 1, 1)) * step);
@@ -100,17 +91,17 @@ void Canvas::paint_relief(const Image& heights, Size grid, glm::dvec2 extent) {
   });
 }
 
-std::string Canvas::to_jpeg(const Development& development) const {
+std::vector<uint8_t> Canvas::to_rgb(const Development& development) const {
   std::vector<uint8_t> rgb = KILN_WIDE(active_isa(), develop_8)(image_, development);
   const Size size = image_.rect().size();
   for (int y = 0; y < size.height; ++y) {
     for (int x = 0; x < size.width; ++x) {
       const int64_t pixel = int64_t{y} * size.width + x;
-      if (layers_[pixel] != Layer::kNothing) continue;
+      if (ranks_[pixel] != kUnpainted) continue;
       std::fill_n(&rgb[3 * pixel], 3, (x / kChequerSide + y / kChequerSide) % 2 == 0 ? 26 : 30);
     }
   }
-  return compress(rgb, size);
+  return rgb;
 }
 
 }  // namespace kiln
