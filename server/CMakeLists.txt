@@ -9,7 +9,7 @@ pkg_check_modules(TURBOJPEG REQUIRED IMPORTED_TARGET GLOBAL libturbojpeg)
 # What is outside rpc/ and dashboard/ is a library of its own, so that it can be built and tested without gRPC.
 file(GLOB plain_sources CONFIGURE_DEPENDS *.cpp jobs/*.cpp scheduler/*.cpp store/*.cpp workers/*.cpp)
 add_library(kiln_server_plain STATIC ${plain_sources})
-target_link_libraries(kiln_server_plain PUBLIC kiln_wire_plain PRIVATE SQLiteCpp)
+target_link_libraries(kiln_server_plain PUBLIC kiln_wire_plain PRIVATE kiln_scene SQLiteCpp)
 kiln_use_profile(kiln_server_plain plain)
 
 file(GLOB sources CONFIGURE_DEPENDS dashboard/*.cpp rpc/*.cpp)

@@ -3,7 +3,7 @@
 #include <rapidcheck/gtest.h>
 
 #include "core/farm_errors.h"
-#include "server/dashboard/canvas.h"
+#include "picture/canvas.h"
 #include "server/dashboard/look.h"
 #include "server/dashboard/site.h"
 #include "tests/farm/toy_farm.h"
@@ -103,18 +103,18 @@ RC_GTEST_PROP(Canvas, FinalTilesOfAnySizeCoverItAndDraftsDoNotShowThrough, ()) {
   const auto any_size = [] { return Size{*rc::gen::inRange(1, 40), *rc::gen::inRange(1, 40)}; };
   const Size size = any_size();
   Canvas canvas(size);
-  const auto paint = [&](float grey, Canvas::Layer layer) {
+  const auto paint = [&](float grey, int rank) {
     const Tiling tiling{any_size(), any_size()};
     for (int index = 0; index < tiling.count(); ++index) {
       Image tile(tiling.rect(index), 1);
       tile.at(0, tile.rect().x, tile.rect().y) = grey;
       tile.extend_edges({tile.rect().x, tile.rect().y, 1, 1});
-      canvas.paint_colors(tile, tiling.grid, layer);
+      canvas.paint_colors(tile, Rect::of(tiling.grid), rank);
     }
   };
-  paint(0.25F, Canvas::Layer::kDraft);
-  paint(0.5F, Canvas::Layer::kFinal);
-  paint(1, Canvas::Layer::kDraft);
+  paint(0.25F, 0);
+  paint(0.5F, Canvas::kFinal);
+  paint(1, 16);
   for (int y = 0; y < size.height; ++y) {
     for (int x = 0; x < size.width; ++x) RC_ASSERT(canvas.image().at(1, x, y) == 0.5F);
   }

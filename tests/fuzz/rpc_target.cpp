@@ -165,7 +165,7 @@ class ScriptedFarm {
   // A server without a port has no dashboard, so this goes straight to what would answer.
   bool browse(const v1::WebRequest& request) {
     try {
-      dashboard_.answer(request);
+      dashboard_.answer(Caller::of_farm(), request);
       return true;
     } catch (const Error&) {
       return false;
