@@ -309,8 +309,11 @@ class CommandLine {
   void add_dashboard_command() {
     CLI::App& command = add_farm_command("dashboard", "Open a farm's dashboard in a browser, signed in");
     command.add_flag("--no-browser", arguments_.no_browser, "Only print the link");
-    command.add_option("--listen", arguments_.listen, "Serve it from here; off loopback, over HTTPS")
-        ->type_name("HOST:PORT");
+    CLI::Option* listen =
+        command.add_option("--listen", arguments_.listen, "Serve it from here; off loopback, over HTTPS")
+            ->type_name("HOST:PORT");
+    command.add_flag("--no-link", arguments_.no_link, "Run as a service: people sign in with their join files")
+        ->needs(listen);
     command.add_option("--advertise", arguments_.advertise, "The address for the link")->type_name("HOST:PORT");
     command.add_option("--certificate", arguments_.certificate, "A PEM key and certificate (default: self-signed)")
         ->type_name("FILE");

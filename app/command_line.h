@@ -58,6 +58,7 @@ struct Arguments {
   std::string on_job_end;
   std::string certificate;
   bool no_browser = false;
+  bool no_link = false;
   std::optional<double> exit_when_idle;
   std::vector<std::string> hours;
   std::optional<double> when_idle;

@@ -6,7 +6,7 @@
 namespace kiln {
 
 // `kiln dashboard`. On the coordinator's machine it gives a link to the coordinator's own --http port. Elsewhere it
-// serves the dashboard itself, until stopped, and relays the browser's calls over the farm's TLS.
-void dashboard_command(const Session& session, const std::filesystem::path& join_file, const Arguments& arguments);
+// serves the dashboard itself, as a gateway, until stopped.
+void dashboard_command(const Session& session, const Arguments& arguments, const std::string& engine);
 
 }  // namespace kiln

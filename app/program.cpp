@@ -12,6 +12,7 @@
 #include "client/commands.h"
 #include "core/farm_errors.h"
 #include "core/text.h"
+#include "gateway/importer.h"
 #include "job/describe.h"
 #include "scene/frames.h"
 #include "server/rpc/farm_server.h"
@@ -181,7 +182,7 @@ class Program {
     } else if (command == "user") {
       manage_users(session);
     } else if (command == "dashboard") {
-      dashboard_command(session, join_file(home, "client.json"), arguments_);
+      dashboard_command(session, arguments_, machinery_.engine.whole);
     } else if (command == "jobs") {
       v1::JobFilter filter;
       filter.set_text(printable_line(fmt::format("{}", fmt::join(arguments_.filter, " "))));
@@ -272,8 +273,11 @@ class Program {
 int run_program(int count, char** words, const Machinery& machinery) {
   keep_freed_memory();
   try {
-    if (auto arguments = parse_command_line(count, words, machinery.engine.whole))
+    if (count == 4 && std::string_view(words[1]) == kImporterCommand) {
+      run_importer(words[2], words[3]);
+    } else if (auto arguments = parse_command_line(count, words, machinery.engine.whole)) {
       Program(*arguments, words, machinery).run();
+    }
     return 0;
   } catch (const Interrupted&) {
     return kInterruptedStatus;

@@ -13,7 +13,8 @@ Dashboard::Dashboard(Coordinator& coordinator, const Identity& identity)
              .api =
                  [this, &identity](const HttpRequest& request) {
                    return to_http_reply(browse(identity.identify(request.token), to_web_request(request)));
-                 }}) {}
+                 },
+             .check_token = [&identity](const std::string& token) { identity.identify(token); }}) {}
 
 Dashboard::~Dashboard() = default;
 

@@ -95,7 +95,7 @@ std::optional<SignIn::Credentials> SignIn::redeem(const std::string& ticket, int
   const std::scoped_lock lock(mutex_);
   const auto found = std::ranges::find(tickets_, signature, &Ticket::signature);
   if (found == tickets_.end() || found->expiry < now) return std::nullopt;
-  const Credentials granted = grant(found->token, port, now);
+  Credentials granted = grant(found->token, port, now);
   tickets_.erase(found);
   return granted;
 }

@@ -6,6 +6,7 @@
 #include "core/farm_errors.h"
 #include "core/text.h"
 #include "server/rpc/addresses.h"
+#include "wire/forbidden.h"
 
 namespace kiln {
 namespace {
@@ -32,6 +33,15 @@ void require_own_page(const HttpRequest& request) {
   const bool from_elsewhere = request.fetch_site == "cross-site" || request.fetch_site == "same-site";
   if (request.method == "POST" ? !own_origin : from_elsewhere || !(own_origin || request.origin.empty()))
     throw HttpError(kHttpForbidden, "the request came from another site");
+}
+
+// A pass is good for one path with one set of parameters.
+std::string target_of(const std::string& path, const HttpRequest& request) {
+  std::string target = path;
+  for (const auto& [name, value] : request.parameters) {
+    if (name != "pass") target += fmt::format(" {}:{} {}:{}", name.size(), name, value.size(), value);
+  }
+  return target;
 }
 
 HttpReply with_cookie(HttpReply reply, const std::string& cookie, const HttpRequest& request) {
@@ -80,6 +90,10 @@ HttpReply Site::answer(const HttpRequest& request) {
     reply = failure(kHttpBadRequest, error.what());
   } catch (const AccessDenied& error) {
     reply = failure(kHttpUnauthorized, error.what());
+  } catch (const Forbidden& error) {
+    reply = failure(kHttpForbidden, error.what());
+  } catch (const DiskFull& error) {
+    reply = failure(kHttpInsufficientStorage, error.what());
   } catch (const Unavailable& error) {
     reply = failure(kHttpUnavailable, error.what());
   } catch (const Error& error) {
@@ -150,14 +164,18 @@ HttpReply Site::call_api(HttpRequest request) {
   const SignIn::Time now = SignIn::now();
   const std::optional<std::string> token =
       request.method != "POST" && request.parameters.contains("pass")
-          ? sign_in_.open_pass(request.parameter("pass"), request.path, request.port, now)
+          ? sign_in_.open_pass(request.parameter("pass"), target_of(request.path, request), request.port, now)
           : sign_in_.open_key(request.key, request.port, now);
   if (!token) throw AccessDenied("not signed in");
   request.token = *token;
   request.trust();
   if (request.method == "POST" && request.path == "/api/pass") {
-    return json_reply(
-        Value::object({{"pass", sign_in_.issue_pass(*token, request.parameter("path"), request.port, now)}}));
+    const std::string target = target_of(request.parameter("pass"), request);
+    return json_reply(Value::object({{"pass", sign_in_.issue_pass(*token, target, request.port, now)}}));
+  }
+  if (request.method == "POST" && request.path == "/api/link") {
+    if (options_.check_token) options_.check_token(*token);
+    return json_reply(Value::object({{"ticket", sign_in_.issue_ticket(now, *token)}}));
   }
   return options_.api(request);
 }

@@ -21,7 +21,8 @@ struct SiteOptions {
   // Everyone is signed out when it changes.
   std::function<std::string()> read_secret;
   // Answers each GET or POST under /api/ that is signed in and comes from the site's own page. What it throws is sent
-  // as {"error": ...}, with 400 for InputError, 401 for AccessDenied, 503 for Unavailable and 409 for any other Error.
+  // as {"error": ...}, with 400 for InputError, 401 for AccessDenied, 403 for Forbidden, 507 for DiskFull, 503 for
+  // Unavailable and 409 for any other Error.
   HttpServer::Handler api;
   // If it is set, a browser may sign in with a join file's token. Throws AccessDenied unless the farm knows the token.
   std::function<void(const std::string& token)> check_token;
