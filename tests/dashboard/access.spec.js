@@ -11,7 +11,7 @@ const tokenOf = (farm) => JSON.parse(readFileSync(farm.joinFile('client'))).toke
 test('without the token there are no pages, pictures or actions', async ({farm, page}) => {
   await farm.submit('secret.json', sky());
   expect((await page.goto(farm.origin)).status()).toBe(401);
-  await expect(page.getByText('kiln dashboard --farm client.json')).toBeVisible();
+  await expect(page.getByText('kiln dashboard', {exact: true})).toBeVisible();
   const statusOf = (path, method) => page.request.fetch(farm.origin + path, {method, headers: {origin: farm.origin}})
     .then((response) => response.status());
   for (const path of ['/main.js', '/api/jobs', '/api/workers', '/api/job?job=1', '/api/picture?job=1', '/api/thumbnail?job=1']) {
@@ -86,7 +86,7 @@ test('a job’s name and its error are shown as text', async ({farm, dashboard})
     outputs: [{node: markup, file: 'height.exr'}],
   });
   await expect(dashboard.locator('.name')).toHaveText(`${markup}.json`);
-  await expect(dashboard.locator('.trouble')).toContainText(markup);
+  await expect(dashboard.locator('tr .trouble')).toContainText(markup);
   await expect(dashboard.locator('img[src=x]')).toHaveCount(0);
   await dashboard.locator('.name').click();
   await expect(dashboard.getByRole('heading', {level: 1})).toHaveText(`${markup}.json`);

@@ -51,7 +51,7 @@ test('the overlays say who made each tile and how long it took, even after a res
   await dashboard.getByRole('application').focus();
   for (const key of ['ArrowRight', 'ArrowRight', 'ArrowDown']) await dashboard.keyboard.press(key);
   await expect(dashboard.getByText(`Tile at 64, 64: made by ${worker.name} in`)).toBeVisible();
-  await expect(dashboard.locator('.stages li .clipped')).toHaveText(['trace', 'vignette']);
+  await expect(dashboard.locator('.stages li .wrapped')).toHaveText(['trace', 'vignette']);
 });
 
 test('a picture is tone-mapped as its file is', async ({farm, dashboard, browser}) => {

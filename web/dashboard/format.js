@@ -13,9 +13,18 @@ export const percent = (part) => `${Math.floor(100 * part)}%`;
 /** @param {string} text */
 export const capitalized = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 /** @param {string} bytes */
-export const memory = (bytes) => (bytes === '0' ? '–' : `${roughly(Number(bytes) / 1e9)} GB`);
+export const memory = (bytes) => (bytes === '0' ? '–' : size(Number(bytes)));
 /** @param {string} since1970 */
 export const date = (since1970) => dates.format(1000 * Number(since1970));
+
+/** @param {number} bytes */
+export function size(bytes) {
+  const step = Math.min(Math.floor(Math.log10(Math.max(bytes, 1)) / 3), 3);
+  return `${roughly(bytes / 1000 ** step)} ${['bytes', 'kB', 'MB', 'GB'][step]}`;
+}
+
+/** @param {number} seconds */
+export const coreTime = (seconds) => (seconds < 360 ? `${roughly(seconds)} core-seconds` : `${roughly(seconds / 3600)} core-hours`);
 
 /**
  * @param {number} number

@@ -2,78 +2,101 @@
 
 /** @import {Query} from './api.js' */
 /** @import {Page} from './types.js' */
-import {Refusal, call} from './api.js';
+import {Refusal, call, reasonFor} from './api.js';
 import {byId, html, setText} from './dom.js';
-import {capitalized} from './format.js';
 
 const PERIOD = 1000;
+// An answer that is this late is still waited for, but the page no longer claims to be live.
+const OVERDUE = 2500;
 const NOTICE_TIME = 4000;
 
+/** @type {Record<string, {label: string, banner: (string | Node)[]}>} */
 const LINKS = {
   live: {label: 'Live', banner: []},
   lost: {label: 'Offline', banner: ['Connection lost.', 'This page catches up by itself when the farm is back.']},
-  signedOut: {label: 'Signed out', banner: ['Signed out.', 'Run “kiln dashboard” to sign in again.']},
+  signedOut: {label: 'Signed out', banner: ['Signed out.', html('a', {href: '/public/signed-out.html'}, 'Sign in again')]},
 };
 
-/** @type {Page | undefined} */
-let page;
+/** @type {{page: Page, onFilled?: () => void} | undefined} */
+let opened;
 let round = new AbortController();
 let timer = 0;
+let overdueTimer = 0;
 let noticeTimer = 0;
 
-/** @param {{label: string, banner: string[]}} link */
+/** @param {typeof LINKS.live} link */
 function showLink({label, banner: [title, advice]}) {
+  stopWaiting();
   if (byId('link').textContent === label) return;
   setText(byId('link'), label);
   document.body.classList.toggle('offline', title !== undefined);
-  byId('banner').replaceChildren(...(title ? [html('strong', {}, title), ` ${advice}`] : []));
+  byId('banner').replaceChildren(...(title ? [html('strong', {}, title), ' ', advice] : []));
+}
+
+function stopWaiting() {
+  clearTimeout(overdueTimer);
+  overdueTimer = 0;
 }
 
 /** @param {string} text */
-function notify(text) {
+export function notify(text) {
   setText(byId('notice'), text);
   clearTimeout(noticeTimer);
-  noticeTimer = setTimeout(() => setText(byId('notice'), ''), NOTICE_TIME);
+  noticeTimer = setTimeout(() => setText(byId('notice'), ''), NOTICE_TIME + 30 * text.length);
 }
 
 /** Abandons any refresh that is under way, so that an old answer never replaces a newer one. */
 export async function refresh() {
   clearTimeout(timer);
   round.abort();
-  if (!page || document.hidden) return;
+  const current = opened;
+  if (!current || document.hidden) return stopWaiting();
   round = new AbortController();
   const {signal} = round;
+  overdueTimer ||= setTimeout(() => showLink(LINKS.lost), OVERDUE);
   try {
-    await page.refresh(signal);
+    await current.page.refresh(signal);
+    if (signal.aborted) return;
     showLink(LINKS.live);
+    if (!current.page.element.isConnected) byId('page').replaceChildren(current.page.element);
+    current.onFilled?.();
+    current.onFilled = undefined;
   } catch (error) {
     if (signal.aborted) return;
-    if (!(error instanceof Refusal)) showLink(LINKS.lost);
-    else if (error.isSignedOut) showLink(LINKS.signedOut);
-    else notify(capitalized(error.message));
+    showLink(!(error instanceof Refusal) ? LINKS.lost : error.isSignedOut ? LINKS.signedOut : LINKS.live);
+    if (error instanceof Refusal && !error.isSignedOut) notify(reasonFor(error));
+    // What a removed person could see goes with their rights.
+    if (error instanceof Refusal && error.isSignedOut) byId('page').replaceChildren();
   }
-  if (!signal.aborted) timer = setTimeout(refresh, PERIOD);
+  timer = setTimeout(refresh, PERIOD);
 }
 
-/** @param {Page} opened */
-export function keepLive(opened) {
-  page = opened;
+/**
+ * @param {Page} page
+ * @param {() => void} [onFilled] Called after its first refresh.
+ */
+export function keepLive(page, onFilled) {
+  opened?.page.close?.();
+  opened = {page, onFilled};
   refresh();
 }
 
 /**
+ * Resolves to the farm's answer, or to nothing if it was refused.
  * @param {string} action
  * @param {Query} query
  * @param {string} success What to say if it works.
  */
 export async function act(action, query, success) {
   try {
-    await call(action, query, {method: 'POST'});
+    const answer = await (await call(action, query, {method: 'POST'})).json();
     notify(success);
+    return answer;
   } catch (error) {
-    notify(error instanceof Refusal ? `${capitalized(error.message)}.` : 'The farm did not answer. Try again.');
+    notify(reasonFor(error));
+  } finally {
+    refresh();
   }
-  await refresh();
 }
 
 document.addEventListener('visibilitychange', refresh);

@@ -22,10 +22,23 @@
  * @property {boolean} fetched
  * @property {string} cpuClass
  * @property {number} starts
+ * @property {string} owner
+ * @property {string} file
+ * @property {string[]} outputs
+ * @property {string[]} needs
+ * @property {string[]} after
+ * @property {string} frames Such as "1-100x2".
+ * @property {number} frameCount
+ * @property {number} framesDone
+ * @property {string} failedFrames
+ * @property {string} started Zero if it has not.
+ * @property {string} ended
+ * @property {number} coreSeconds
+ * @property {boolean} readOnly
  */
 
-/** @typedef {{jobs: JobStatus[], matches: number, counts: Record<string, number>, workers: number}} JobList */
-/** @typedef {{frame: string, tiles: number, finishedTiles: number}} View */
+/** @typedef {{jobs: JobStatus[], matches: number, counts: Record<string, number>, workers: number, lostWorkers: number, owners: string[]}} JobList */
+/** @typedef {{frame: string, tiles: number, finishedTiles: number, failure: string}} View */
 /** @typedef {{label: string, tasks: number, ran: number, cached: number, seconds: number}} StageSummary */
 /** @typedef {{label: string, tiling: Tiling, index: number}} FailedTile */
 /** @typedef {{tiling: Tiling, madeBy: number[], seconds: number[], workers: string[], leased: number[]}} TileSheet */
@@ -45,10 +58,31 @@
  */
 
 /** @typedef {{periodSeconds: number, tasks: number[]}} TaskHistory */
-/** @typedef {{name: string, cpuClass: string, threads: number, memory: string}} WorkerProfile */
-/** @typedef {{id: string, profile: WorkerProfile, state: string, leases: number, completed: string, failed: string}} WorkerStatus */
+/** @typedef {{name: string, cpuClass: string, threads: number, memory: string, tags: string[]}} WorkerProfile */
+/** @typedef {{id: string, profile: WorkerProfile, state: string, leases: number, completed: string, failed: string, note: string, lost: string}} WorkerStatus */
 /** @typedef {{status: WorkerStatus, history: TaskHistory, job: string, jobName: string, stage: string, lastFailure: string}} WorkerDetail */
-/** @typedef {{workers: WorkerDetail[], matches: number, connected: number, busy: number, threads: number, history: TaskHistory}} WorkerList */
+/** @typedef {{workers: WorkerDetail[], matches: number, connected: number, lost: number, busy: number, threads: number, history: TaskHistory}} WorkerList */
+
+// These are the gateway's own.
+
+/** @typedef {{name: string, role: string, isGateway?: boolean, uploadBytes?: number, fingerprint?: string}} Person */
+/** @typedef {{path: string, kind: string, own?: Record<string, any>, error?: string}} FoundJob */
+/** @typedef {{jobs: FoundJob[], panoramas: string[]}} Contents */
+/** @typedef {{upload?: string, earlier_job?: number, file?: string, set?: string[], preset?: string, name?: string, priority?: number}} JobOrder */
+/** @typedef {Record<string, string>} Form What was typed or chosen, by the controls' keys. */
+/** @typedef {{order: JobOrder, form?: Form}} JobRequest */
+
+/**
+ * @typedef {object} Results
+ * @property {string} kind
+ * @property {string} file
+ * @property {string} name
+ * @property {boolean} hasToneMapFile
+ * @property {boolean} hasCompositor
+ * @property {string[]} [passes]
+ * @property {{samples: number, denoise: boolean}} [own]
+ * @property {JobRequest} [request] If the gateway still has the job's files.
+ */
 
 /**
  * A piece of a page, which keeps its elements while what they show changes.
@@ -60,6 +94,7 @@
  * @typedef {object} Page
  * @property {Element} element
  * @property {(signal: AbortSignal) => Promise<void>} refresh
+ * @property {() => void} [close]
  */
 
 export {};

@@ -1,8 +1,8 @@
 import {execFile, spawn} from 'node:child_process';
 import {once} from 'node:events';
-import {mkdtempSync, rmSync, writeFileSync} from 'node:fs';
+import {mkdirSync, mkdtempSync, rmSync, writeFileSync} from 'node:fs';
 import {tmpdir} from 'node:os';
-import {join, resolve} from 'node:path';
+import {dirname, join, resolve} from 'node:path';
 import {createInterface} from 'node:readline';
 import {promisify} from 'node:util';
 
@@ -32,6 +32,12 @@ export class Farm {
   log = '';
   #addresses = {listen: '127.0.0.1:0', http: '127.0.0.1:0'};
   #children = [];
+  #command;
+
+  /** The launcher's words come before each of the farm's commands. */
+  constructor(launcher = []) {
+    this.#command = [...launcher, PROGRAM];
+  }
 
   get origin() {
     return `http://${this.#addresses.http}`;
@@ -42,9 +48,9 @@ export class Farm {
   }
 
   /** It listens where it did before. */
-  async startServer() {
+  async startServer(variables) {
     const {listen, http} = this.#addresses;
-    const server = (this.server = this.#start('server', ['server', '--listen', listen, '--http', http]));
+    const server = (this.server = this.#start('server', ['server', '--listen', listen, '--http', http], variables));
     server.stderr.on('data', (text) => (this.log += text));
     const [serving, ready] = await Promise.all(['serving', 'coordinator ready'].map((start) =>
       awaitLine(server, server.stderr, ({message}) => message.startsWith(start))));
@@ -55,8 +61,8 @@ export class Farm {
     return kill(this.server);
   }
 
-  async addWorker(threads = 1) {
-    const words = ['worker', '--farm', this.joinFile('worker'), '--threads', String(threads)];
+  async addWorker(threads = 1, ...options) {
+    const words = ['worker', '--farm', this.joinFile('worker'), '--threads', String(threads), ...options];
     const child = this.#start(`worker${this.#children.length}`, words);
     const {name} = await awaitLine(child, child.stderr, ({message}) => message === 'joined the farm');
     return {name, child};
@@ -66,6 +72,27 @@ export class Farm {
   invite(...options) {
     const child = this.#start('client', ['dashboard', '--farm', this.joinFile('client'), ...options]);
     return awaitLine(child, child.stdout, () => true);
+  }
+
+  /** As a service, with no person's token. */
+  async startGateway({listen = '127.0.0.1:0', variables} = {}) {
+    const child = this.#start('gateway', ['dashboard', '--no-link', '--farm', this.joinFile('worker'), '--listen', listen], variables);
+    const {url} = await awaitLine(child, child.stderr, ({message}) => message === 'gateway ready');
+    return {origin: url, child, kill: () => kill(child)};
+  }
+
+  /** Resolves to their join file. */
+  async addPerson(name, role) {
+    await this.ask('user', 'add', name, '--role', role, '-o', `${name}.json`);
+    return join(this.folder, `${name}.json`);
+  }
+
+  /** Returns its path. */
+  write(name, content) {
+    const path = join(this.folder, name);
+    mkdirSync(dirname(path), {recursive: true});
+    writeFileSync(path, content.constructor === Object ? JSON.stringify(content) : content);
+    return path;
   }
 
   /** Resolves to what `kiln dashboard` asks a desktop to open. */
@@ -78,7 +105,8 @@ export class Farm {
   }
 
   async run(home, ...words) {
-    const {stdout} = await promisify(execFile)(PROGRAM, [...words, '--json'], this.#options(home));
+    const [program, ...rest] = [...this.#command, ...words, '--json'];
+    const {stdout} = await promisify(execFile)(program, rest, this.#options(home));
     return JSON.parse(stdout);
   }
 
@@ -89,7 +117,7 @@ export class Farm {
 
   /** Resolves to the job's id. */
   async submit(name, job, ...options) {
-    writeFileSync(join(this.folder, name), JSON.stringify(job));
+    this.write(name, job);
     return (await this.ask(job.kind === 'terrain' ? 'bake' : 'render', name, '--detach', ...options)).id;
   }
 
@@ -98,13 +126,14 @@ export class Farm {
     rmSync(this.folder, {recursive: true});
   }
 
-  #options(home) {
+  #options(home, variables) {
     const inherited = Object.entries(process.env).filter(([name]) => !name.startsWith('KILN_'));
-    return {cwd: this.folder, env: {...Object.fromEntries(inherited), KILN_HOME: join(this.folder, home)}};
+    return {cwd: this.folder, env: {...Object.fromEntries(inherited), ...variables, KILN_HOME: join(this.folder, home)}};
   }
 
-  #start(home, words) {
-    const child = spawn(PROGRAM, [...words, '--json'], this.#options(home));
+  #start(home, words, variables) {
+    const [program, ...rest] = [...this.#command, ...words, '--json'];
+    const child = spawn(program, rest, this.#options(home, variables));
     this.#children.push(child);
     return child;
   }

@@ -1,3 +1,5 @@
+import {readFileSync} from 'node:fs';
+import {basename} from 'node:path';
 import {test as base, expect} from '@playwright/test';
 import {Farm} from './farm.js';
 
@@ -15,17 +17,67 @@ export const test = base.extend({
     }
   },
 
-  /** A page that is signed in. The test fails if it throws, or loads anything from elsewhere. */
+  /** A page that is signed in to the coordinator's own dashboard. */
   dashboard: async ({farm, page}, use) => {
-    const faults = [];
-    page.on('pageerror', (error) => faults.push(error.message));
-    page.on('console', (message) => /Content Security Policy/.test(message.text()) && faults.push(message.text()));
-    page.on('request', (request) => new URL(request.url()).origin === farm.origin || faults.push(request.url()));
+    const faults = watchForFaults(page, farm.origin);
     await page.goto((await farm.invite()).url);
     await use(page);
     expect(faults).toEqual([]);
   },
+
+  gateway: async ({farm}, use) => use(await farm.startGateway()),
+
+  /** A page that is signed in to a gateway, as an admin. */
+  desk: async ({farm, gateway, page}, use) => {
+    const faults = watchForFaults(page, gateway.origin);
+    await signIn(page, gateway.origin, farm.joinFile('client'));
+    await use(page);
+    expect(faults).toEqual([]);
+  },
 });
+
+/** A test fails if its page throws, or loads anything from elsewhere. */
+function watchForFaults(page, origin) {
+  const faults = [];
+  page.on('pageerror', (error) => faults.push(error.message));
+  page.on('console', (message) => /Content Security Policy/.test(message.text()) && faults.push(message.text()));
+  page.on('request', (request) => new URL(request.url()).origin === origin || faults.push(request.url()));
+  return faults;
+}
+
+export async function signIn(page, origin, joinFile) {
+  await page.goto(origin);
+  await page.locator('input[type=file]').setInputFiles(joinFile);
+  await expect(page.getByRole('heading', {name: 'Jobs', exact: true})).toBeVisible();
+}
+
+/** Drops files on the page, as from a file manager. */
+export function drop(page, ...paths) {
+  const files = paths.map((path) => ({name: basename(path), bytes: [...readFileSync(path)]}));
+  return page.evaluate((given) => {
+    const dataTransfer = new DataTransfer();
+    for (const {name, bytes} of given) dataTransfer.items.add(new File([Uint8Array.from(bytes)], name));
+    document.body.dispatchEvent(new DragEvent('drop', {dataTransfer, bubbles: true, cancelable: true}));
+  }, files);
+}
+
+/** Presses a button, and resolves to the file that the browser saves. */
+export async function download(page, button) {
+  const [file] = await Promise.all([page.waitForEvent('download'), button.click()]);
+  return {name: file.suggestedFilename(), path: await file.path()};
+}
+
+export const rowOf = (page, text) => page.getByRole('row').filter({hasText: text});
+
+/** Writes an OBJ file with the material and the texture that it names, and returns the three paths. */
+export function texturedModel(farm, folder = 'model') {
+  const corners = 'v 0 0 0\nv 1 0 0\nv 0 1 0\nv 0 0 1\nvt 0 0\nvt 1 0\nvt 0 1\n';
+  return [
+    farm.write(`${folder}/café.obj`, `mtllib café.mtl\nusemtl paint\n${corners}f 1/1 3/2 2/3\nf 1/1 2/2 4/3\nf 1/1 4/2 3/3\nf 2/1 3/2 4/3\n`),
+    farm.write(`${folder}/café.mtl`, 'newmtl paint\nmap_Kd paint.ppm\n'),
+    farm.write(`${folder}/paint.ppm`, Buffer.concat([Buffer.from('P6 2 1 255\n'), Buffer.from([250, 40, 20, 20, 90, 240])])),
+  ];
+}
 
 /** Nothing but a sky of one colour, so that every finished pixel is known. */
 export function sky(changes = {}) {

@@ -1,15 +1,22 @@
 /** @import {Page, Part, WorkerDetail, WorkerList} from '../types.js' */
 import {read} from '../api.js';
-import {button, html, keyedList, setAttribute, setText} from '../dom.js';
-import {count, counted, memory, roughly} from '../format.js';
+import {html, setAttribute, setText} from '../dom.js';
+import {age, capitalized, count, counted, memory, roughly} from '../format.js';
 import {act} from '../live.js';
 import {chart, rates} from '../parts/chart.js';
-import {Listing, table} from '../parts/listing.js';
-import {badge, emptyState, facts} from '../parts/widgets.js';
+import {Listing, setRowText, table} from '../parts/listing.js';
+import {actionButton, badge, emptyState, facts} from '../parts/widgets.js';
+import {isAdmin} from '../person.js';
 
 const COLUMNS = {
   title: 'Worker', state: 'State', threads: 'Threads', memory: 'Memory', work: 'Working on', history: 'Throughput',
   finished: 'Tasks', failures: 'Failures', controls: '',
+};
+
+const ACTIONS = {
+  drain: {label: 'Drain', outcome: 'finishes what it has begun, and takes no more'},
+  enable: {label: 'Re-enable', outcome: 'takes tasks again'},
+  forget: {label: 'Dismiss', outcome: 'is off the list'},
 };
 
 /**
@@ -23,16 +30,17 @@ const figureCell = (column, text = '') => html('td', {class: `${column} figure`,
  * @returns {Part<WorkerDetail>}
  */
 function workerRow({status: {id, profile}}) {
-  let isDrained = false;
+  /** @type {keyof typeof ACTIONS} */
+  let action = 'drain';
   const [state, history] = [badge(), chart()];
-  const [job, stage, failure] = [html('a', 'clipped'), html('span', 'soft small clipped'), html('span', 'trouble small clipped')];
+  const [job, stage, failure] = [html('a', 'wrapped'), html('span', 'soft small wrapped'), html('span', 'trouble small wrapped')];
+  const note = html('span');
   const [finished, failures] = [figureCell('finished'), figureCell('failures')];
-  const toggle = button('button', () => (isDrained
-    ? act('enable', {worker: id}, `${profile.name} takes tasks again.`)
-    : act('drain', {worker: id}, `${profile.name} finishes what it has begun, and takes no more.`)));
+  const toggle = actionButton('button', () => act(action, {worker: id}, `${profile.name} ${ACTIONS[action].outcome}.`));
+  toggle.hidden = !isAdmin();
   const element = html('tr', {},
-    html('td', 'title', html('span', {class: 'name clipped', title: profile.name}, profile.name),
-      html('span', 'soft small clipped', `#${id} · ${profile.cpuClass}`), failure),
+    html('td', 'title', html('span', 'name wrapped', profile.name),
+      html('span', 'soft small wrapped', [`#${id}`, profile.cpuClass, ...profile.tags].join(' · ')), note, failure),
     html('td', 'state', state.element),
     figureCell('threads', count(profile.threads)),
     figureCell('memory', memory(profile.memory)),
@@ -45,19 +53,21 @@ function workerRow({status: {id, profile}}) {
     element,
     update(worker) {
       const {status} = worker;
-      isDrained = status.state.startsWith('drain');
+      const isLost = status.state === 'lost';
+      action = isLost ? 'forget' : status.state.startsWith('drain') ? 'enable' : 'drain';
+      setRowText(note, [capitalized(status.note), isLost && age(status.lost)].filter(Boolean).join(' · '));
+      setAttribute(note, 'class', `small wrapped ${status.state === 'away' ? 'soft' : 'trouble'}`);
       state.update(status.state);
-      job.hidden = status.leases === 0;
+      const isIdle = status.leases === 0;
       setAttribute(job, 'href', `#/jobs/${worker.job}`);
-      setText(job, worker.jobName || `Job ${worker.job}`);
-      setText(stage, job.hidden ? 'No task' : `${worker.stage} · ${counted(status.leases, 'task')}`);
+      setRowText(job, isIdle ? '' : worker.jobName || `Job ${worker.job}`);
+      setRowText(stage, isIdle ? 'No task' : `${worker.stage} · ${counted(status.leases, 'task')}`);
       history.update(worker.history);
       setText(finished, count(status.completed));
       setText(failures, count(status.failed));
       failures.classList.toggle('trouble', status.failed !== '0');
-      setText(failure, worker.lastFailure);
-      setAttribute(failure, 'title', worker.lastFailure);
-      setText(toggle, isDrained ? 'Re-enable' : 'Drain');
+      setRowText(failure, worker.lastFailure);
+      setText(toggle, ACTIONS[action].label);
       setAttribute(toggle, 'aria-label', `${toggle.textContent} ${profile.name}`);
     },
   };
@@ -89,9 +99,9 @@ function overview() {
 export function workersPage() {
   document.title = 'Workers · Kiln';
   const listing = new Listing();
-  const search = listing.searchField('Filter by name, class or state');
-  const [summary, workers] = [overview(), table('workers', COLUMNS)];
-  const show = keyedList(workers.body, (/** @type {WorkerDetail} */ worker) => worker.status.id, workerRow);
+  const search = listing.searchField('Filter by name, tag, class or state');
+  const summary = overview();
+  const workers = table('workers', COLUMNS, (/** @type {WorkerDetail} */ worker) => worker.status.id, workerRow);
   const noWorkers = emptyState('worker', 'No workers', 'Copy the farm’s worker.json to each machine, and start a worker there.',
     'kiln worker --farm worker.json');
   const noMatches = emptyState('search', 'No worker matches', 'Try part of a name, a CPU class, or a state such as “idle”.');
@@ -103,12 +113,12 @@ export function workersPage() {
     async refresh(signal) {
       /** @type {WorkerList} */
       const list = await read('workers', listing.query, signal);
-      noWorkers.hidden = list.connected > 0;
-      search.hidden = summary.element.toggleAttribute('hidden', list.connected === 0);
-      noMatches.hidden = list.connected === 0 || list.matches > 0;
-      workers.element.hidden = list.matches === 0;
+      workers.update(list.workers);
+      const isEmpty = list.connected + list.lost === 0 && workers.element.hidden;
+      noWorkers.hidden = !isEmpty;
+      search.hidden = summary.element.toggleAttribute('hidden', isEmpty);
+      noMatches.hidden = isEmpty || !workers.element.hidden;
       summary.update(list);
-      show(list.workers);
       listing.update(list.matches);
     },
   };

@@ -13,14 +13,15 @@ import {bar} from './widgets.js';
  */
 function frameButton({index, view: {frame}}, onChoose) {
   const [picture, progress] = [thumbnail(), bar(`Frame ${frame}`)];
-  const choose = button({'aria-label': `Frame ${frame}`}, () => onChoose(index),
+  const choose = button({}, () => onChoose(index),
     picture.element, progress.element, html('span', 'figure', frame));
   return {
     element: html('li', {}, choose),
-    update({view: {tiles, finishedTiles}, detail}) {
+    update({view: {tiles, finishedTiles, failure}, detail}) {
       setAttribute(choose, 'aria-current', index === detail.view);
-      setAttribute(choose, 'data-state', finishedTiles === tiles ? 'done' : 'running');
-      progress.update(finishedTiles / tiles);
+      setAttribute(choose, 'data-state', failure ? 'failed' : finishedTiles === tiles ? 'done' : 'running');
+      setAttribute(choose, 'aria-label', `Frame ${frame}${failure ? ', failed' : ''}`);
+      progress.update(failure ? 1 : finishedTiles / tiles);
       if (finishedTiles > 0) picture.update({job: detail.status.id, view: index, revision: String(finishedTiles)});
     },
   };
@@ -28,11 +29,11 @@ function frameButton({index, view: {frame}}, onChoose) {
 
 /**
  * A dozen frames at a time, and a slider over all of them.
+ * @param {boolean} isFollowing At first.
  * @param {(view: number | undefined) => void} onChoose Given nothing, the page follows the work.
  * @returns {Part<JobDetail>}
  */
-export function frameStrip(onChoose) {
-  let isFollowing = true;
+export function frameStrip(isFollowing, onChoose) {
   const choose = (/** @type {number | undefined} */ view) => {
     isFollowing = view === undefined;
     onChoose(view);

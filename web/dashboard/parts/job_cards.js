@@ -1,6 +1,7 @@
 /** @import {JobDetail, Part, StageSummary} from '../types.js' */
 import {html, keyedList, setAttribute, setText} from '../dom.js';
-import {capitalized, count, date, duration, percent, stateOf, timeLeft} from '../format.js';
+import {capitalized, coreTime, count, date, duration, percent, stateOf, timeLeft} from '../format.js';
+import {person} from '../person.js';
 import {bar, facts} from './widgets.js';
 
 /** @param {JobDetail} detail */
@@ -19,22 +20,31 @@ export function progressCard() {
     element: html('section', {class: 'card panel', 'aria-label': 'Progress'},
       html('div', 'spread', headline, left), progress.element, list.element, fetchHint),
     update(detail) {
-      const {status, stages} = detail;
-      const seconds = stages.reduce((sum, stage) => sum + stage.seconds, 0);
+      const {status} = detail;
+      const [started, ended] = [status.started, status.ended].map(Number);
       setText(headline, percent(status.progress));
       setText(left, timeLeft(status) && `${timeLeft(status)} left`);
       progress.update(status.progress);
       list.update([
         ['Job', `${capitalized(status.kind)} #${status.id}`],
+        ['Owner', status.owner],
+        ['File', status.file === status.name ? '' : status.file],
+        ['Outputs', status.outputs.join(', ')],
         ['Size', sizeOf(detail)],
-        ['Frames', detail.viewCount > 1 ? count(detail.viewCount) : ''],
+        ['Frames', status.frameCount > 1 ? `${status.frames} (${count(status.framesDone)} of ${count(status.frameCount)} done)` : ''],
+        ['Failed frames', status.frameCount > 1 ? status.failedFrames : ''],
+        ['Needs', status.needs.join(', ')],
+        ['After', status.after.map((id) => `#${id}`).join(', ')],
         ['Tasks', `${count(status.ran + status.cached)} of ${count(status.tasks)}`],
         ['From the cache', status.cached > 0 ? count(status.cached) : ''],
-        ['Time in tasks', seconds > 0 ? duration(seconds) : ''],
+        ['Work', status.coreSeconds > 0 ? coreTime(status.coreSeconds) : ''],
         ['CPU class', status.cpuClass],
         ['Submitted', date(status.submitted)],
+        ['Started', started > 0 ? date(status.started) : ''],
+        ['Ended', ended > 0 ? date(status.ended) : ''],
+        ['Took', started > 0 && ended > started ? duration(ended - started) : ''],
       ]);
-      fetchHint.hidden = stateOf(status) !== 'done' || status.fetched;
+      fetchHint.hidden = stateOf(status) !== 'done' || status.fetched || person.isGateway === true || person.role === 'viewer';
       setText(command, `kiln fetch ${status.id}`);
     },
   };
@@ -48,7 +58,7 @@ export function progressCard() {
  */
 function stageRow({stage: {label}}) {
   const [figures, progress] = [html('span', 'soft small figure'), bar(label)];
-  const name = html('span', {class: 'clipped', title: label}, label);
+  const name = html('span', 'wrapped', label);
   const element = html('li', {}, html('div', 'spread', name, figures), progress.element);
   return {
     element,
@@ -60,7 +70,6 @@ function stageRow({stage: {label}}) {
       setText(figures, finished === tasks && (seconds > 0 || cached === tasks) ? cost : share);
       const state = stateOf(status) === 'failed' && !hasFailed ? 'queued' : stateOf(status);
       setAttribute(element, 'data-state', finished === tasks ? 'done' : state);
-      name.classList.toggle('trouble', hasFailed);
       progress.update(finished / tasks);
     },
   };

@@ -11,7 +11,7 @@ const queues = {picture: Promise.resolve(), thumbnail: Promise.resolve()};
 /**
  * An image that is replaced only once its successor has been decoded, so that it never flickers.
  * @param {keyof typeof queues} kind
- * @param {(hasPixels: boolean) => void} onLoad
+ * @param {(outcome: 'shown' | 'empty' | 'failed') => void} onLoad
  * @returns {Part<Wanted>}
  */
 export function livePicture(kind, onLoad = () => {}) {
@@ -35,19 +35,29 @@ export function livePicture(kind, onLoad = () => {}) {
     }
     element.hidden = jpeg.size === 0;
     held = {view: asked.view, bytes: jpeg.size};
+    element.classList.toggle('outdated', held.view !== wanted.view);
     shown = isBehind ? '' : JSON.stringify(asked);
-    onLoad(jpeg.size > 0);
+    onLoad(jpeg.size > 0 ? 'shown' : 'empty');
+  }
+
+  /** The next update tries again. Until then, another frame must not pass for this one. */
+  function fail() {
+    shown = '';
+    if (held.view === wanted.view && element.naturalWidth > 0) return;
+    element.hidden = true;
+    held = {view: -1, bytes: 0};
+    onLoad('failed');
   }
 
   /** @param {Wanted} latest */
   function update(latest) {
     wanted = latest;
+    element.classList.toggle('outdated', held.view !== wanted.view);
     if (isQueued || shown === JSON.stringify(wanted)) return;
     isQueued = true;
     queues[kind] = queues[kind].then(async () => {
       const {view} = wanted;
-      // After a failure the next update tries again.
-      if (element.isConnected) await load().catch(() => {});
+      if (element.isConnected) await load().catch(fail);
       isQueued = false;
       if (wanted.view !== view) update(wanted);
     });

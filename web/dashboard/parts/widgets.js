@@ -4,6 +4,63 @@ import {button, html, keyedList, setAttribute, setText} from '../dom.js';
 import {capitalized} from '../format.js';
 import {icon} from './icons.js';
 
+// Longer than a double tap, which not every browser counts as two clicks of one gesture.
+const TAP_GAP = 500;
+let lastTap = -Infinity;
+
+/**
+ * A button that changes the farm. A double click or a held key presses it once, since by the second press it may mean
+ * the opposite, or another row may lie under the pointer.
+ * @param {string | import('../dom.js').Attributes} attributes
+ * @param {() => Promise<unknown>} action
+ * @param {(Node | string)[]} children
+ */
+export function actionButton(attributes, action, ...children) {
+  const element = html('button', attributes, ...children);
+  let isBusy = false;
+  element.addEventListener('keydown', (event) => event.repeat && event.key === 'Enter' && event.preventDefault());
+  element.addEventListener('click', async (event) => {
+    const isTap = event.detail > 0 && matchMedia('(hover: none)').matches;
+    const isRepeat = event.detail > 1 || (isTap && event.timeStamp - lastTap < TAP_GAP);
+    if (isTap) lastTap = event.timeStamp;
+    if (isRepeat || isBusy) return;
+    isBusy = true;
+    await action().finally(() => (isBusy = false));
+  });
+  return element;
+}
+
+/**
+ * It leaves the page when it is closed.
+ * @param {string} className
+ * @param {string} title
+ * @param {(Node | string)[]} content
+ */
+export function openDialog(className, title, ...content) {
+  const dialog = html('dialog', {class: `panel ${className}`, 'aria-label': title});
+  const close = actionButton({class: 'button quiet square', 'aria-label': 'Close'}, async () => dialog.close(), icon('cancel'));
+  dialog.append(html('header', {}, html('h2', {}, title), close), ...content);
+  dialog.addEventListener('close', () => dialog.remove());
+  addEventListener('hashchange', () => dialog.close(), {once: true});
+  document.body.append(dialog);
+  dialog.showModal();
+  return dialog;
+}
+
+/**
+ * @param {string} question
+ * @param {string} consequence
+ * @param {string} verb
+ * @returns {Promise<boolean>}
+ */
+export function confirmed(question, consequence, verb) {
+  const choice = (/** @type {string} */ label, /** @type {string} */ className) =>
+    actionButton(className, async () => dialog.close(label), label);
+  const dialog = openDialog('question', question, html('p', {}, consequence),
+    html('div', 'actions', choice('Keep it', 'button'), choice(verb, 'button danger')));
+  return new Promise((resolve) => dialog.addEventListener('close', () => resolve(dialog.returnValue === verb)));
+}
+
 /** @returns {Part<string>} */
 export function badge() {
   const element = html('span', 'badge');
