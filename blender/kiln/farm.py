@@ -31,7 +31,7 @@ ACTIONS_BY_STATE = {"paused": ("resume", "cancel"), "failed": ("retry",), "cance
 
 
 class Command:
-    """A run of `kiln --json` on the farm. It outlives Blender if need be, so its output goes to files."""
+    """A run of `kiln --json`, or of its stand-in, on the farm. It outlives Blender if need be, so its output goes to files."""
 
     def __init__(self, arguments: list[str], on_success: Callable[[Any], str]) -> None:
         self.on_success = on_success
@@ -195,6 +195,7 @@ class FarmPanel(KilnPanel):
             FARM.refresh_if_stale()
         except KilnError as error:
             draw_message(layout, context, str(error))
+            layout.operator(program.Connect.bl_idname, icon="LINKED")
             return
         column = self.split_column()
         column.prop(scene.kiln, "frames", placeholder=f"{scene.frame_start}-{scene.frame_end}")

@@ -63,7 +63,7 @@ class RenderPanel(KilnPanel):
 
     def draw(self, context: bpy.types.Context) -> None:
         try:
-            program.find()
+            (program.find if context.scene.kiln.place == "FARM" else program.find_kiln)()
         except KilnError as error:
             draw_message(self.layout, context, str(error))
         column = self.split_column()

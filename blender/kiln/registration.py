@@ -8,6 +8,8 @@ import bpy
 from . import engine, farm, panels, program, stylised_panels
 
 CLASSES = (
+    program.Connect,
+    program.Disconnect,
     program.Preferences,
     engine.KilnEngine,
     panels.Settings,

@@ -54,11 +54,26 @@ class Case(harness.Case):
     def add_worker(self) -> None:
         self._serve("worker", "--farm", str(self.farm.with_name("worker.json")), "--threads", "1")
 
+    def start_gateway(self) -> str:
+        """Returns a link to it, which is over HTTPS."""
+        options = [
+            "--farm",
+            self.farm,
+            "--listen",
+            "127.0.0.1:0",
+            "--certificate",
+            self.folder / "server/server/identity.pem",
+        ]
+        process = self._serve("dashboard", "--json", *map(str, options), stdout=subprocess.PIPE)
+        with process.stdout:
+            return json.loads(process.stdout.readline())["url"]
+
     def jobs(self) -> list[dict[str, Any]]:
         return json.loads(self.kiln("jobs", "--json", "--farm", self.farm).stdout)
 
-    def _serve(self, role: str, *options: str) -> None:
+    def _serve(self, role: str, *options: str, stdout: int | None = None) -> Any:
         variables = os.environ | {"KILN_HOME": str(self.folder / role)}
-        process = subprocess.Popen([harness.KILN, role, "--quiet", *options], env=variables)
+        process = subprocess.Popen([harness.KILN, role, "--quiet", *options], env=variables, stdout=stdout)
         self.addCleanup(process.wait)
         self.addCleanup(process.kill)
+        return process

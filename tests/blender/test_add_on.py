@@ -1,53 +1,21 @@
 """The add-on, installed from its zip."""
 
-import importlib
 import json
-import tempfile
 from unittest import mock
 
 import bpy
 import numpy as np
 
+import add_on
 import commands
 import harness
-
-PACKAGE = "bl_ext.tests.kiln"
-
-
-def module(name):
-    return importlib.import_module(f"{PACKAGE}.{name}")
+from add_on import module
 
 
-class AddOn(commands.Case):
-    @classmethod
-    def setUpClass(cls):
-        folder = cls.enterClassContext(tempfile.TemporaryDirectory())
-        bpy.context.preferences.extensions.repos.new(name="Tests", module="tests", custom_directory=folder)
-        archive = harness.KILN.parent / "installable/kiln-blender.zip"
-        bpy.ops.extensions.package_install_files(filepath=str(archive), repo="tests", enable_on_install=True)
-
-    def setUp(self):
-        super().setUp()
-        self.preferences = bpy.context.preferences.addons[PACKAGE].preferences
-        self.preferences.program, self.preferences.farm = str(harness.KILN), ""
-        harness.world(lambda graph: graph.node("Background", {"Color": (0.1, 0.2, 0.4)}))
-        self.material = harness.material(lambda graph: graph.node("BsdfDiffuse", {"Color": (1, 0.5, 0.2)}))
-        bpy.context.view_layer.objects.active = harness.sphere(self.material, location=(1, 0.6, 0))
-        harness.camera(lens=35)
-        self.scene.render.resolution_x = 64
-        self.scene.render.engine = "KILN"
-
-    def press_f12(self):
-        return self.render_cycles()
-
+class AddOn(add_on.Case):
     def use_farm(self):
         self.start_farm()
         self.preferences.farm = str(self.farm)
-
-    def finish_commands(self):
-        farm = module("farm").FARM
-        commands.wait_until(lambda: (farm.poll(), not farm.running)[1])
-        return farm
 
     def test_f12_gives_the_picture_of_the_command_line(self):
         np.testing.assert_allclose(self.press_f12(), self.render_kiln(), 2e-3)
