@@ -37,8 +37,8 @@ FROM scratch AS package
 COPY --from=build /kiln/build/package/*.deb /
 
 FROM ${BASE_IMAGE}
-# Only a client needs ffmpeg, and only to write video.
-ARG EXTRA_PACKAGES
+# Only a client or a gateway needs ffmpeg, and only to write video.
+ARG EXTRA_PACKAGES=ffmpeg
 # The state folder is open to every user id, so that a client can run as the owner of its files. What Kiln makes in
 # it is private.
 RUN --mount=from=package,target=/mnt \
@@ -52,6 +52,6 @@ COPY deploy/container/ /usr/local/bin/
 ENV KILN_HOME=/var/lib/kiln
 USER 10001:10001
 WORKDIR /var/lib/kiln
-EXPOSE 7420 7421
+EXPOSE 7420 7421 7443
 ENTRYPOINT ["kiln"]
 CMD ["--help"]

@@ -75,6 +75,27 @@ services:
       test: [CMD, kiln-is-connected, "7420"]
       interval: 10s
 
+  # It takes only the farm's address and certificate from the join file. Each person signs in with their own.
+  gateway:
+    <<: *kiln
+    command: [dashboard, --no-link, --listen=0.0.0.0:7443, --farm=/etc/kiln/worker.json]
+    environment:
+      - KILN_CACHE_GB
+      - KILN_UPLOAD_GB
+      - KILN_IMPORT_GB
+      - KILN_IMPORT_SECONDS
+      - KILN_S3_VIA=${KILN_S3_SECRET:+s3:7422}
+    ports: ["${KILN_BIND:-127.0.0.1}:${KILN_GATEWAY_PORT:-7443}:7443"]
+    # It reaps what a killed import leaves.
+    init: true
+    read_only: true
+    volumes: ["gateway:/var/lib/kiln", "worker-join:/etc/kiln:ro"]
+    depends_on:
+      join: {condition: service_healthy}
+    healthcheck:
+      test: [CMD, curl, --silent, --fail, --insecure, --noproxy, "*", "https://127.0.0.1:7443/healthz"]
+      interval: 10s
+
   s3:
     <<: *kiln
     profiles: [s3]
@@ -96,3 +117,4 @@ volumes:
   s3:
   coordinator:
   worker-join:
+  gateway:

@@ -9,3 +9,4 @@ resources:
   - join.yaml
   - coordinator.yaml
   - worker.yaml
+  - gateway.yaml
