@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <queue>
 
+#include "core/isa_list.h"
+#include "shaders/terrain/support/descent.h"
+
 namespace kiln {
 
 CellValues values_of(const Image& image) {
@@ -49,30 +52,7 @@ void Drainage::flood(const CellValues& height) {
 }
 
 void Drainage::descend(const CellValues& height, uint32_t seed) {
-  // Chosen by eye, as the least that leaves no direction standing out in a hillshade.
-  constexpr float kJitter = 1.5F;
-  constexpr float kCornerFavour = 1.1F;
-  for (int cell = 0; cell < std::ssize(height); ++cell) {
-    if (receiver[cell] == kSea) continue;
-    // Where rounding has left a cell level with its receiver, it keeps it.
-    int best = receiver[cell];
-    float best_distance = distance[cell];
-    float steepest = 0;
-    const auto consider = [&](int neighbour, float level, float metres) {
-      const float weight = (metres == distances_[4] ? kCornerFavour : 1) *
-                           (1 + kJitter * random_share(static_cast<uint32_t>(cell) * 0x85ebca77U + neighbour, seed));
-      const float slope = (height[cell] - level) * (weight / metres);
-      best = slope > steepest ? neighbour : best;
-      best_distance = slope > steepest ? metres : best_distance;
-      steepest = std::max(slope, steepest);
-    };
-    for_each_neighbour(cell, [&](int neighbour, float metres) {
-      consider(neighbour, std::max(height[neighbour], outlets_.sea_level), metres);
-    });
-    if (on_edge(cell % size_.width, cell / size_.width)) consider(kOffMap, outlets_.base_level, outlets_.base_distance);
-    receiver[cell] = best;
-    distance[cell] = best_distance;
-  }
+  KILN_WIDE(active_isa(), choose_receivers)({size_, outlets_, distances_, seed}, height, *this);
   sort_and_accumulate();
 }
 
