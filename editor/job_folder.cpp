@@ -156,14 +156,29 @@ bool JobFolder::is_inside(const fs::path& path) const {
   return !error && std::ranges::mismatch(folder_, real).in1 == folder_.end();
 }
 
+// A wildcard may stand for a link that leads elsewhere.
+bool JobFolder::may_escape(const std::string& pattern) const {
+  const size_t wildcard = pattern.find_first_of("*?");
+  if (wildcard == std::string::npos) return false;
+  const std::optional<fs::path> start = find_file(folder_, pattern.substr(0, pattern.rfind('/', wildcard) + 1) + ".");
+  if (!start) return false;
+  if (!is_inside(*start) || pattern.find("..", wildcard) != std::string::npos) return true;
+  const auto deepest = std::ranges::count(pattern.substr(wildcard), '/');
+  std::error_code error;
+  constexpr auto kOptions =
+      fs::directory_options::follow_directory_symlink | fs::directory_options::skip_permission_denied;
+  for (fs::recursive_directory_iterator entry(*start, kOptions, error); entry != end(entry); entry.increment(error)) {
+    if (entry->is_symlink(error) && !is_inside(*entry)) return true;
+    if (entry.depth() == deepest) entry.disable_recursion_pending();
+  }
+  return false;
+}
+
 fs::path JobFolder::inside(const std::string& name) const {
   std::string plain = name;
   std::ranges::replace(plain, '\\', '/');
   const fs::path path = find_file(folder_, name).value_or(folder_ / plain);
-  // A wildcard may stand for a link to a folder elsewhere.
-  const size_t wildcard = plain.find_first_of("*?");
-  const bool may_escape = wildcard != std::string::npos && plain.find("..", wildcard) != std::string::npos;
-  if (may_escape || name.find('\0') != std::string::npos || !is_inside(path) || !is_inside(folder_ / plain)) {
+  if (name.find('\0') != std::string::npos || !is_inside(path) || !is_inside(folder_ / plain) || may_escape(plain)) {
     throw InputError("{} lies outside the job's folder; move it there, or name it in the job with a text editor",
                      in_quotes(name));
   }
@@ -254,7 +269,8 @@ fs::path JobFolder::unused(const std::string& start, const std::string& end) con
 }
 
 fs::path JobFolder::scratch(const std::string& name) const {
-  const fs::path path = inside((drafts_ / name).string());
+  const fs::path path = drafts_ / name;
+  if (!is_inside(path)) throw InputError("{} is a link that leads out of the job's folder", shown(drafts_));
   std::error_code error;
   fs::create_directories(drafts_, error);
   if (error) throw Error("{}: cannot keep unsaved work there: {}", shown(drafts_), error.message());

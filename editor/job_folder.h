@@ -67,6 +67,7 @@ class JobFolder {
   std::string read_text_locked();
   std::filesystem::path layout_file() const;
   bool is_inside(const std::filesystem::path& path) const;
+  bool may_escape(const std::string& pattern) const;
   Value parse_locked(const std::string& text);
   void save_picture(const std::string& name, const Hash& content);
   std::string write_copy(const std::string& text);

@@ -1,3 +1,4 @@
+import {groundOf} from './job/edits.js';
 import {Graph} from './job/graph.js';
 import {Signal} from './signal.js';
 
@@ -73,7 +74,10 @@ export class Session {
    * @param {Partial<Version> & {gesture?: string, source?: unknown}} [options]
    */
   edit(change, options) {
+    const before = groundOf(this.doc.job);
     this.doc.edit((job) => change(new Graph(job, this.catalogue, this.included)), options);
+    const ground = groundOf(this.doc.job);
+    if (before !== undefined && ground !== undefined && ground !== before) this.notice.send(`The finished ground is now ${ground}.`);
   }
 
   /** @param {string[]} names */

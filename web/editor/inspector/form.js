@@ -3,7 +3,8 @@
 import {button, html} from '../../dashboard/dom.js';
 import {sentence} from '../api.js';
 import {toLinear} from '../color.js';
-import {freeName, startingValue} from '../job/edits.js';
+import {searchNodes} from '../graph/search.js';
+import {connect, freeName, startingValue} from '../job/edits.js';
 import {NUMBER, POINTS, asObject, takesNode} from '../job/graph.js';
 import {inline, isObject, keysOf} from '../job/json_text.js';
 import {dropDown, icon, iconButton} from '../widgets.js';
@@ -92,10 +93,24 @@ export class Form {
     const row = html('div', {class: `row${control.matches('.stack') ? ' tall' : ''}`, 'data-place': placeOf(path), 'data-help': help && sentence(help)},
       html('span', 'label', labelOf(name), html('span', 'soft', SHORT_UNITS[unit] ?? unit)), control,
       required ? '' : iconButton('reset', `Reset ${name}`, () => this.#set(path, undefined)));
+    if (takesNode(parameter) && parameter.count === 'one' && this.node !== undefined) row.firstChild?.appendChild(this.#wireButton(name));
     const mark = () => row.classList.toggle('set', this.#get(path) !== undefined);
     for (const kind of ['input', 'change', 'keyup', 'pointerleave']) row.addEventListener(kind, mark);
     mark();
     return row;
+  }
+
+  /**
+   * In a large graph, the other end of a wire is often far out of sight.
+   * @param {string} key
+   */
+  #wireButton(key) {
+    const wire = iconButton('wire', `Wire ${key} to a node`, () => {
+      const {graph} = this.session;
+      const offers = this.#readable(key).map((name) => ({name, help: graph.nodes.get(name)?.type ?? '', start: name}));
+      searchNodes(offers, wire.getBoundingClientRect(), ({name}) => this.session.edit((copy) => connect(copy, name, this.node ?? '', key)));
+    });
+    return wire;
   }
 
   /**

@@ -6,7 +6,7 @@ import {isObject} from './json_text.js';
 /** @import {Json, NodeType, Pair, Parameter} from '../types.js' */
 
 // These read the ground to make a mask, which their declarations cannot say.
-const MASK_MAKERS = ['smoothstep', 'equal', 'occlusion'];
+const MASK_MAKERS = ['smoothstep', 'equal', 'occlusion', 'normalize'];
 const NEUTRAL_AT_ONE = ['multiply', 'divide', 'power'];
 
 /** @param {Graph} graph The same job, as it is after a change. */
