@@ -49,6 +49,7 @@ class CommandLine {
     add_job_commands();
     add_farm_commands();
     add_user_commands();
+    add_edit_command();
     add_dashboard_command();
     add_service_commands();
     // Last, or every command would inherit it.
@@ -180,6 +181,7 @@ class CommandLine {
         ->check(CLI::Range(1, limits::kTileSide).description(""));
     add_threads(command);
     command.add_flag("--detach", arguments_.detach, "Submit to the farm, print the job's id and return");
+    command.add_flag("--progress", arguments_.progress, "As --json, with a line of JSON for each step on the way");
     command.add_option("--priority", arguments_.priority, "Higher runs first (default: 0)")
         ->type_name("N")
         ->check(CLI::Range(-limits::kPriority, limits::kPriority).description(""));
@@ -304,6 +306,12 @@ class CommandLine {
     add.add_option("-o,--output", file_, "The join file to write")->type_name("FILE")->required();
     add_farm_command(user, "list", "List the people and their roles");
     add_for_user("remove", "Shut someone out, at once");
+  }
+
+  void add_edit_command() {
+    CLI::App& command = add_farm_command("edit", "Open a terrain job in a live editor, in a browser");
+    command.add_option("file", file_, "A terrain job file, or a name for a new one")->type_name("")->required();
+    command.add_flag("--no-browser", arguments_.no_browser, "Only print the link");
   }
 
   void add_dashboard_command() {

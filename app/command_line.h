@@ -26,6 +26,7 @@ struct Arguments {
   bool exact = false;
   bool detach = false;
   bool stream = false;
+  bool progress = false;
   bool force = false;
   bool no_compositor = false;
   bool follow = false;

@@ -6,6 +6,7 @@
 #include "app/command_line.h"
 #include "app/crash_restart.h"
 #include "app/dashboard_command.h"
+#include "app/edit_command.h"
 #include "app/embedded_farm.h"
 #include "app/memory.h"
 #include "app/signals.h"
@@ -28,6 +29,7 @@ namespace {
 constexpr double kCacheGigabytes = 20;
 constexpr double kStoreGigabytes = 200;
 constexpr int64_t kMostBlobMemory = int64_t{256} << 20;
+constexpr int64_t kMostEditorMemory = int64_t{3} << 30;
 constexpr int64_t kMostBakeMemory = int64_t{1} << 30;
 
 class Program {
@@ -61,6 +63,8 @@ class Program {
       make_backup(signals.either());
     } else if (arguments_.follow) {
       deliver(signals);
+    } else if (arguments_.command == "edit") {
+      edit(signals.either());
     } else if (arguments_.command == "worker") {
       work(signals);
     } else if (runs_job() && arguments_.farm.empty() && !arguments_.detach) {
@@ -130,6 +134,20 @@ class Program {
     tbb::task_arena(arguments_.threads).execute([&] { use_farm(signals.either()); });
   } catch (const Interrupted&) {
     if (signals.interrupt().stop_requested()) throw;
+  }
+
+  void edit(const std::stop_token& stop) const {
+    const Home home = Home::from_environment();
+    const bool has_farm = !arguments_.farm.empty() || std::filesystem::exists(home.join() / "client.json");
+    const tbb::global_control threads(tbb::global_control::max_allowed_parallelism, arguments_.threads);
+    edit_command(console_,
+                 {.job = arguments_.file,
+                  .farm = has_farm ? join_file(home, "client.json") : "",
+                  .home = home,
+                  .engine = machinery_.engine,
+                  .cache_bytes = cache_cap(),
+                  .memory_bytes = std::min({kMostEditorMemory, allowance_.memory / 8, memory_cap() / 2})},
+                 arguments_.no_browser, stop);
   }
 
   void work(const StopSignals& signals) const {
@@ -264,7 +282,8 @@ class Program {
   Arguments arguments_;
   char** words_;
   const Machinery& machinery_;
-  Console console_{arguments_.quiet, arguments_.json || arguments_.stream, arguments_.stream};
+  Console console_{arguments_.quiet, arguments_.json || arguments_.stream || arguments_.progress, arguments_.stream,
+                   arguments_.progress};
   Allowance allowance_ = Allowance::of_this_process();
 };
 

@@ -14,6 +14,8 @@ struct Console {
   bool json = false;
   // Whether another program reads a job's progress and tiles as they come. It implies `json`.
   bool stream = false;
+  // The same, for its progress alone.
+  bool progress = false;
 
   // What the command was asked for.
   static void print(std::string_view text);

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <cstdio>
 
+#include "client/job_json.h"
 #include "wire/messages.h"
 
 namespace kiln {
@@ -30,6 +31,7 @@ Progress::Progress(const Console& console)
 
 void Progress::show(const v1::JobStatus& status) {
   if (has_ended(status.state())) return;
+  if (console_.progress && !console_.stream) Console::print_json(to_json(status));
   const bool paused = status.state() == v1::JOB_STATE_PAUSED;
   show_obstacle(paused ? fmt::format("waiting for `kiln resume {}`", status.id()) : status.note());
   if (!on_terminal_) return;

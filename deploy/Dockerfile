@@ -22,7 +22,7 @@ FROM ${BASE_IMAGE} AS build
 ENV LANG=C.UTF-8
 WORKDIR /kiln
 COPY scripts/install-packages scripts/packages.txt scripts/
-RUN scripts/install-packages build package && apt-get install --yes --no-install-recommends ca-certificates
+RUN scripts/install-packages build node package && apt-get install --yes --no-install-recommends ca-certificates
 COPY --from=micromamba /bin/micromamba /usr/local/bin/
 COPY scripts/install-denoiser scripts/install-from-conda scripts/
 RUN scripts/install-denoiser
