@@ -74,7 +74,8 @@ Value describe_job_file(const fs::path& path) try {
   if (std::ranges::none_of(std::array{"kind", "scene", "objects"}, [&](auto key) { return written.has(key); }))
     return {};
   Value own = Value::object();
-  for (const char* key : {"size", "samples", "frames", "turntable", "denoise", "up"}) own = own.with(key, written[key]);
+  for (const char* key : {"size", "samples", "frames", "turntable", "denoise", "transparent", "fps", "seed"})
+    own = own.with(key, written[key]);
   return Value::object({{"kind", file.kind()}, {"own", own}});
 } catch (const InputError& error) {
   return Value::object({{"kind", "render"}, {"error", printable(error.what())}});
@@ -163,6 +164,7 @@ class Importer {
         throw InputError("{}: {}", read.string(), kOnlyOwnFiles);
     }
     std::vector<Value> warnings;
+    warnings.reserve(job.warnings.size());
     for (const std::string& warning : job.warnings) warnings.emplace_back(printable(warning));
     return Value::object({{"settings", job.settings}, {"warnings", Value::list(warnings)}});
   }
@@ -239,6 +241,8 @@ void run_importer(const char* memory_bytes, const char* disk_bytes) {
     result = Value::object({{"error", reworded(error.what())}});
   }
   File(folder / "out/result.json", O_WRONLY | O_CREAT | O_EXCL).write(result.dump());
+  // Nothing needs tidying, and what libraries do at exit may not be allowed.
+  std::_Exit(0);
 }
 
 }  // namespace kiln

@@ -15,6 +15,6 @@ namespace kiln {
 inline constexpr const char* kImporterCommand = "--import-upload";
 
 // Takes the two arguments after the command.
-void run_importer(const char* memory_bytes, const char* disk_bytes);
+[[noreturn]] void run_importer(const char* memory_bytes, const char* disk_bytes);
 
 }  // namespace kiln

@@ -55,6 +55,15 @@ void require(bool succeeded, const char* step) {
   if (!succeeded) throw Error("cannot confine an import ({}): {}", step, std::generic_category().message(errno));
 }
 
+// A sanitizer has mapped terabytes already.
+rlim_t data_bytes() {
+  constexpr int kDataField = 6;
+  std::ifstream sizes("/proc/self/statm");
+  rlim_t pages = 0;
+  for (int field = 0; field < kDataField; ++field) sizes >> pages;
+  return pages * getpagesize();
+}
+
 void limit_resources(rlim_t memory_bytes, rlim_t disk_bytes) {
   const auto limit = [](int resource, rlim_t most) {
     rlimit current{};
@@ -62,7 +71,7 @@ void limit_resources(rlim_t memory_bytes, rlim_t disk_bytes) {
     current.rlim_cur = current.rlim_max = std::min(current.rlim_max, most);
     require(setrlimit(resource, &current) == 0, "limits");
   };
-  limit(RLIMIT_DATA, memory_bytes);
+  limit(RLIMIT_DATA, data_bytes() + memory_bytes);
   limit(RLIMIT_FSIZE, disk_bytes);
   limit(RLIMIT_CORE, 0);
   // If the machine runs short all the same, this goes first.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <glm/common.hpp>
 
 #include "client/commands.h"
 #include "client/receipt.h"

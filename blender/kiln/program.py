@@ -24,7 +24,7 @@ class KilnError(Exception):
 
 def _sign_in_file() -> Path:
     """It is not among the preferences, which get copied from desk to desk."""
-    return Path(bpy.utils.user_resource("CONFIG", path="kiln", create=True)) / "gateway.json"
+    return Path(bpy.utils.user_resource("CONFIG", path="kiln")) / "gateway.json"
 
 
 class Connect(bpy.types.Operator):
@@ -34,9 +34,8 @@ class Connect(bpy.types.Operator):
     bl_label = "Connect with a Link"
     bl_options = {"INTERNAL"}
 
-    # Blender's log of operators leaves out a password.
     link: bpy.props.StringProperty(  # type: ignore[valid-type]
-        name="Link", subtype="PASSWORD", description="From your name in the dashboard", options={"SKIP_SAVE"}
+        name="Link", description="From your name in the dashboard", options={"SKIP_SAVE"}
     )
 
     def invoke(self, context: bpy.types.Context, _: bpy.types.Event) -> set[str]:
@@ -46,6 +45,7 @@ class Connect(bpy.types.Operator):
 
     def execute(self, _: bpy.types.Context) -> set[str]:
         try:
+            _sign_in_file().parent.mkdir(parents=True, exist_ok=True)
             gateway = Gateway.connect(self.link, _sign_in_file())
         except (GatewayError, OSError) as error:
             self.report({"ERROR"}, str(error))

@@ -66,9 +66,12 @@ test('a zip becomes a turntable, which plays, and is saved as frames or a video'
 test('a folder with a terrain job is baked for an engine, and saved as its folder', async ({farm, desk}) => {
   await farm.addWorker();
   farm.write('project/package.json', {name: 'no job'});
-  const job = farm.write('project/isle.json', {kind: 'terrain', size: 65, extent: 500, height: 'hills', nodes: {hills: {type: 'fbm'}}});
-  await desk.getByRole('link', {name: 'New job'}).click();
-  await desk.locator('input[webkitdirectory]').setInputFiles(dirname(job));
+  const job = farm.write('project/maps/isle.json', {kind: 'terrain', size: 65, extent: 500, height: 'hills', nodes: {hills: {type: 'fbm'}}});
+  // A page cannot make up a drop of a folder.
+  const browser = await desk.context().newCDPSession(desk);
+  const data = {items: [], files: [join(farm.folder, 'project')], dragOperationsMask: 1};
+  for (const type of ['dragEnter', 'dragOver', 'drop']) await browser.send('Input.dispatchDragEvent', {type, x: 300, y: 300, data});
+  await expect(desk.getByRole('heading', {name: '2 files'})).toBeVisible();
   await expect(desk.getByAltText('A preview of the job')).toBeVisible();
   await desk.getByLabel('Engine').selectOption('Unity');
   await queue(desk);
@@ -128,7 +131,7 @@ test('an upload outlasts its gateway, and no chunk is sent twice', async ({farm,
 test('what cannot be rendered says why, and queues nothing', async ({farm, desk}) => {
   await drop(desk, farm.write('shot.blend', 'BLENDER'));
   await expect(desk.getByText('The gateway does not open .blend files')).toBeVisible();
-  await drop(desk, farm.write('notes.txt', 'hello'));
+  await desk.locator('input[webkitdirectory]').setInputFiles(dirname(farm.write('notes/a.txt', 'hello')));
   await expect(desk.getByText('There is no job here, and no model ending in .gltf')).toBeVisible();
   await drop(desk, farm.write('shot.json', {scene: 'absent.glb'}));
   await expect(desk.getByRole('region', {name: 'Preview'})).toContainText('absent.glb: there is no such file');

@@ -1,6 +1,4 @@
-import {once} from 'node:events';
-import {createServer} from 'node:http';
-import {expect, rowOf, signIn, sky, test} from './support/fixtures.js';
+import {expect, pageWithLink, rowOf, signIn, sky, test} from './support/fixtures.js';
 
 test('an artist steers only their own jobs, filters by owner, and is out once removed', async ({farm, gateway, page}) => {
   const ada = await farm.addPerson('ada', 'artist');
@@ -52,9 +50,7 @@ test('a viewer gets no buttons, here or on the coordinator, and nor does a brows
 
 test('a link works from another site’s page, and says when it is spent', async ({farm, page, browser}) => {
   const {url} = await farm.invite();
-  const chat = createServer((_, response) => response.setHeader('content-type', 'text/html').end(`<a href="${url}">The farm</a>`))
-    .listen(0, '127.0.0.1').unref();
-  await once(chat, 'listening');
+  const chat = await pageWithLink(url);
   const follow = async (tab) => {
     await tab.goto(`http://rebound.test:${chat.address().port}`);
     await tab.getByRole('link').click();

@@ -4,7 +4,6 @@ import {colorsAt, endless, expect, expectColor, sky, test} from './support/fixtu
 
 // The sRGB curve's values for 0.8, 0.2 and 0.05.
 const SKY = [231, 124, 63];
-const UNPAINTED = [28, 28, 28];
 
 const pictureOf = (page) => page.getByRole('img', {name: 'The job’s picture so far'});
 
@@ -22,18 +21,16 @@ async function colorOfFile(browser, path) {
   return color;
 }
 
-test('tiles appear as they land', async ({farm, dashboard}) => {
+test('a draft fills the picture at once, and its tiles appear as they land', async ({farm, dashboard}) => {
   await openJob(dashboard, await farm.submit('sky.json', endless()));
   await expect(dashboard.getByText('Waiting for the first tile')).toBeVisible();
   await farm.addWorker();
-  await expectColor(pictureOf(dashboard), [0.005, 0.005], SKY);
-  await expectColor(pictureOf(dashboard), [0.99, 0.99], UNPAINTED);
+  for (const corner of [0.005, 0.99]) await expectColor(pictureOf(dashboard), [corner, corner], SKY);
 
-  const made = async () => parseInt((await dashboard.locator('.tally').textContent()).replace(',', ''));
-  const before = await made();
-  await expect.poll(made).toBeGreaterThan(before);
-  const columns = 64;
-  await expectColor(pictureOf(dashboard), [(before % columns + 0.5) / columns, (Math.floor(before / columns) + 0.5) / columns], SKY);
+  const tally = async () => (await dashboard.locator('.tally').textContent()).replaceAll(',', '').match(/\d+/g).map(Number);
+  const [before, all] = await tally();
+  expect(before).toBeLessThan(all);
+  await expect.poll(async () => (await tally())[0]).toBeGreaterThan(before);
 });
 
 test('the overlays say who made each tile and how long it took, even after a restart', async ({farm, dashboard}) => {

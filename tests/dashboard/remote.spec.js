@@ -6,7 +6,7 @@ import {join} from 'node:path';
 import playwright from 'playwright-core';
 import {onPath} from './support/chromium.js';
 import {Farm} from './support/farm.js';
-import {test as base, download, expect, signIn} from './support/fixtures.js';
+import {test as base, download, expect, pageWithLink} from './support/fixtures.js';
 import {renderDroppedModel} from './support/main_path.js';
 
 const [NEAR, FAR] = ['10.77.0.1', '10.77.0.2'];
@@ -48,14 +48,18 @@ test('over HTTPS from another network, Chromium takes a model to the file of `ki
 });
 
 // Playwright's own Firefox is a patched one. This driver speaks WebDriver BiDi to the system's.
-test('and so does Firefox', async ({farm, gateway}) => {
+test('and so does Firefox, signed in by a link on another site’s page', async ({farm}) => {
+  const {url} = await farm.invite('--listen', `${FAR}:0`);
+  const chat = await pageWithLink(url);
   const browser = await playwright._bidiFirefox.launch({
     executablePath: onPath('firefox-esr'),
     firefoxUserPrefs: {'browser.download.folderList': 2, 'browser.download.dir': farm.folder},
   });
   try {
     const page = await browser.newPage({ignoreHTTPSErrors: true});
-    await signIn(page, gateway.origin, farm.joinFile('client'));
+    await page.goto(`http://127.0.0.1:${chat.address().port}`);
+    await page.getByRole('link').click();
+    await expect(page.getByRole('heading', {name: 'No jobs yet'})).toBeVisible();
     const expected = await renderDroppedModel(farm, page);
     await page.getByRole('button', {name: 'PNG'}).click();
     const saved = join(farm.folder, 'café.png');
@@ -63,5 +67,6 @@ test('and so does Firefox', async ({farm, gateway}) => {
     expect(readFileSync(saved).equals(expected)).toBe(true);
   } finally {
     await browser.close();
+    chat.close();
   }
 });

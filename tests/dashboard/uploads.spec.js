@@ -67,7 +67,7 @@ test('nothing that a file names is read from outside its upload, or from the net
   const server = createServer((_, response) => response.end(GRID)).on('connection', () => ++requests).listen(0, '127.0.0.1').unref();
   await once(server, 'listening');
   const through = (source) => submit({'a.json': terrainFrom('a.vrt'), 'a.vrt': vrtOf(source), 'own.asc': GRID});
-  expect(await through(farm.write('private/heights.asc', GRID))).toHaveProperty('error');
+  expect((await through(farm.write('private/heights.asc', GRID))).error).toContain(denied);
   expect(await through(`/vsicurl/http://127.0.0.1:${server.address().port}/heights.asc`)).toHaveProperty('error');
   expect(requests).toBe(0);
   server.close();

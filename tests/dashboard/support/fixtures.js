@@ -1,4 +1,6 @@
+import {once} from 'node:events';
 import {readFileSync} from 'node:fs';
+import {createServer} from 'node:http';
 import {basename} from 'node:path';
 import {test as base, expect} from '@playwright/test';
 import {Farm} from './farm.js';
@@ -49,6 +51,13 @@ export async function signIn(page, origin, joinFile) {
   await page.goto(origin);
   await page.locator('input[type=file]').setInputFiles(joinFile);
   await expect(page.getByRole('heading', {name: 'Jobs', exact: true})).toBeVisible();
+}
+
+/** Resolves to a server on loopback, which stands for a chat in which the link was posted. */
+export async function pageWithLink(url) {
+  const server = createServer((_, response) => response.setHeader('content-type', 'text/html').end(`<a href="${url}">The farm</a>`));
+  await once(server.listen(0, '127.0.0.1').unref(), 'listening');
+  return server;
 }
 
 /** Drops files on the page, as from a file manager. */

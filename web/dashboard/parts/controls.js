@@ -9,7 +9,7 @@ import {capitalized} from '../format.js';
 /** @typedef {{value: string, label: string, help?: string, overrides?: string[], controls?: Control[]}} Choice */
 
 /** @param {string} name Such as "max_bounces". */
-export const labelOf = (name) => capitalized(name.replaceAll('_', ' ').replace(/\b(aces|hdr|id|pbr|uv|fps)\b/, (word) => word.toUpperCase()));
+export const labelOf = (name) => capitalized(name.replaceAll('_', ' ').replace(/\b(aces|hdr|id|pbr|uv|fps)\b/, (word) => word.toUpperCase()).replace('agx', 'AgX'));
 
 /**
  * Each of the forms that a value may take.

@@ -87,9 +87,10 @@ function sectionsFor(form, schema, {kind, path, own = {}}, panoramas) {
   ]);
   const passes = checklist(form, 'passes', 'Passes', keys.passes.items.enum.map((/** @type {string} */ name) => ({name, item: name})));
   return {
-    Picture: [...fields('size', 'samples', 'denoise', 'transparent'), passes],
+    Picture: fields('size', 'samples', 'denoise', 'transparent'),
     Scene: [motion, environment(form, keys.environment.properties, path, panoramas), ...fields('up')],
     Look: [toneMap(form, schema), effects(form, schema)],
+    'For compositing': [passes],
   };
 }
 
