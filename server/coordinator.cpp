@@ -15,10 +15,14 @@ using std::chrono_literals::operator""ms;
 
 constexpr auto kBusyTick = 25ms;
 constexpr auto kIdleTick = 250ms;
+constexpr auto kTidyTick = 50ms;
 constexpr auto kWriteRetry = 250ms;
 // When this process is stopped or starved, that time does not count as the workers' silence.
 constexpr FarmTime kLongestStep{1};
 constexpr int kLookupsPerStep = 512;
+// No more tasks are given out while this much waits for the disk.
+constexpr int64_t kMostWaitingBytes = int64_t{32} << 20;
+constexpr size_t kMostWaitingResults = 16'384;
 
 void mark_read_only(const Caller& caller, google::protobuf::RepeatedPtrField<v1::JobStatus>& jobs) {
   for (v1::JobStatus& status : jobs) status.set_read_only(!caller.may_manage(status.owner()));
@@ -48,9 +52,11 @@ Coordinator::Coordinator(JobTable& table, ResultStore& store, CoordinatorOptions
           store, options_.store_cap, scheduler_.pins(),
           [this](const Hash& blob) { return registry_.is_of_failed_job(blob); }, options_.log) {
   // Nothing may be evicted or leased before the jobs know what they have already finished.
-  while (consult_store() > 0) {
+  while (consult_store(kLookupsPerStep) > 0) {
   }
   thread_ = std::jthread([this](const std::stop_token& stop) { run(stop); });
+  storing_thread_ = std::jthread([this](const std::stop_token& stop) { store_results(stop); });
+  tidying_thread_ = std::jthread([this](const std::stop_token& stop) { tidy_store(stop); });
 }
 
 v1::SubmitReply Coordinator::submit(const Caller& caller, const v1::JobSpec& spec) {
@@ -62,9 +68,7 @@ v1::SubmitReply Coordinator::submit(const Caller& caller, const v1::JobSpec& spe
   lock.unlock();
 
   v1::SubmitReply reply;
-  for (const Hash& blob : inputs) {
-    if (!store_.confirm_blob(blob)) reply.mutable_missing_blobs()->append(blob.bytes());
-  }
+  reply.set_missing_blobs(pack(store_.missing_blobs(inputs)));
   if (!reply.missing_blobs().empty()) return reply;
 
   lock.lock();
@@ -205,49 +209,6 @@ void Coordinator::mark_announced(const v1::JobStatus& job) {
   registry_.mark_announced(job);
 }
 
-std::vector<Hash> Coordinator::needed_blobs() {
-  const std::scoped_lock lock(mutex_);
-  return evictor_.needed_blobs();
-}
-
-void Coordinator::expect_blob(const Hash& name) {
-  const std::scoped_lock lock(mutex_);
-  evictor_.shield(name);
-}
-
-void Coordinator::put_blob(const Hash& name, BlobStream content) {
-  const int64_t bytes = content.left();
-  std::unique_lock lock(mutex_);
-  evictor_.shield_upload(name, bytes);
-  try {
-    evictor_.write(bytes, lock, [&] { store_.blobs().write(name, std::move(content).checked(name)); });
-  } catch (const DamagedBlob&) {
-    // It is the sender that failed, and the room that was set aside is free again.
-    evictor_.shield_upload(name, 0);
-    throw;
-  } catch (const Error& error) {
-    evictor_.report_failure(error, lock);
-    throw;
-  }
-  // A slow upload may have outlasted its shield.
-  evictor_.shield(name);
-  scheduler_.regain_blob(name);
-}
-
-bool Coordinator::get_blob(const Hash& name, JobId job, const std::function<void(BlobStream&)>& take) {
-  if (store_.blobs().read_checked(name, take)) return true;
-  const std::scoped_lock lock(mutex_);
-  // It may have been stored since, and whoever stored it has already told the scheduler.
-  if (store_.blobs().size(name)) return false;
-  registry_.note_loss(job, name);
-  // Whatever is not pinned may simply have been evicted.
-  if (!scheduler_.pins().contains(name)) return false;
-  options_.log.warn("a blob is missing or damaged, and will be replaced", {{"blob", name.hex()}});
-  scheduler_.lose_blob(name);
-  wake();
-  return false;
-}
-
 void Coordinator::post(WorkerEvent event) {
   const std::scoped_lock lock(inbox_mutex_);
   inbox_.push_back(std::move(event));
@@ -275,22 +236,15 @@ void Coordinator::run(const std::stop_token& stop) {
     const Clock::time_point now = Clock::now();
     scheduler_.advance(std::min<FarmTime>(now - std::exchange(last, now), kLongestStep));
     for (WorkerEvent& event : events) sessions_.receive(std::move(event), claimed_);
+    if (!claimed_.results.empty()) claims_waiting_.notify_one();
     sessions_.write_orders();
 
     patience = kBusyTick;
-    try {
-      if (now >= next_write_) {
-        evictor_.tidy(lock);
-        store_claimed(lock);
-        evictor_.discard(scheduler_.take_superseded(), lock);
+    if (now >= next_write_) {
+      write_or_pause(lock, [&] {
         if (schedule()) patience = {};
         if (scheduler_.jobs().empty()) patience = kIdleTick;
-      }
-    } catch (const std::exception& error) {
-      // Orders must be written before the lock is released.
-      sessions_.write_orders();
-      evictor_.report_failure(error, lock);
-      next_write_ = now + kWriteRetry;
+      });
     }
     sessions_.write_orders();
     auto mail = sessions_.take_mail();
@@ -300,43 +254,91 @@ void Coordinator::run(const std::stop_token& stop) {
   }
 }
 
+void Coordinator::write_or_pause(std::unique_lock<std::mutex>& lock, const std::function<void()>& action) {
+  try {
+    action();
+  } catch (const std::exception& error) {
+    // Orders must be written before the lock is released.
+    sessions_.write_orders();
+    next_write_ = Clock::now() + kWriteRetry;
+    evictor_.report_failure(error, lock);
+  }
+}
+
 void Coordinator::sync_table() try { table_.sync(); } catch (const Error& error) {
   std::unique_lock lock(mutex_);
   evictor_.report_failure(error, lock);
 }
 
-void Coordinator::store_claimed(std::unique_lock<std::mutex>& lock) {
-  if (claimed_.results.empty()) return;
-  int64_t bytes = 0;
-  for (const NewResult& result : claimed_.results) {
-    evictor_.shield(result.result.blob);
-    bytes += std::ssize(result.content);
+// Whatever is claimed while one batch is being synced makes the next.
+void Coordinator::store_results(const std::stop_token& stop) {
+  ClaimedResults batch;
+  std::unique_lock lock(mutex_);
+  while (claims_waiting_.wait(lock, stop, [&] { return !batch.results.empty() || !claimed_.results.empty(); })) {
+    if (batch.results.empty()) batch = std::exchange(claimed_, {});
+    write_or_pause(lock, [&] { store_batch(batch, lock); });
+    wake();
+    if (!batch.results.empty() && !unlocked(lock, [&] { return sleep_unless_stopped(kWriteRetry, stop); })) return;
+    if (stop.stop_requested()) return;
   }
-  evictor_.write(bytes, lock, [&] { store_.commit(claimed_.results); });
-  for (size_t index = 0; const auto& [worker, lease] : claimed_.leases) {
-    const StoredResult& result = claimed_.results[index++].result;
+}
+
+void Coordinator::store_batch(ClaimedResults& batch, std::unique_lock<std::mutex>& lock) {
+  for (const NewResult& result : batch.results) evictor_.shield(result.result.blob);
+  {
+    storing_ = Storing::kUnderWay;
+    const AtExit finish([&] { storing_ = Storing::kFailed; });
+    evictor_.write(batch.bytes, lock, [&] { store_.commit(batch.results); });
+  }
+  storing_ = Storing::kIdle;
+  for (size_t index = 0; const auto& [worker, lease] : batch.leases) {
+    const StoredResult& result = batch.results[index++].result;
     scheduler_.commit(worker, lease, result);
     evictor_.unshield(result.blob);
   }
-  figures_.committed += std::ssize(claimed_.results);
-  claimed_ = {};
+  const auto count = static_cast<int>(std::exchange(batch, {}).results.size());
+  figures_.committed += count;
+  // The next batch may begin at once, so this is the moment to replace the tasks that it will use up.
+  look_ahead(kLookupsPerStep + std::max(count, static_cast<int>(claimed_.results.size())));
+}
+
+// Deleting from a bucket can take long, and nothing else need wait for it.
+void Coordinator::tidy_store(const std::stop_token& stop) {
+  const auto tidy = [&] {
+    std::unique_lock lock(mutex_);
+    try {
+      evictor_.tidy(lock);
+      evictor_.discard(scheduler_.take_superseded(), lock);
+    } catch (const std::exception& error) {
+      evictor_.report_failure(error, lock);
+    }
+  };
+  tidy();
+  for (bool goes_on = true; goes_on; tidy()) goes_on = sleep_unless_stopped(kTidyTick, stop);
 }
 
 bool Coordinator::schedule() {
   roster_.save();
-  int looked_up = consult_store();
-  // Before any task of a plan that is about to change is given out.
-  if (registry_.revise_jobs()) looked_up += 1 + consult_store();
+  // A look-up would wait for the batch that is being stored, with the lock held.
+  const int looked_up = storing_ == Storing::kUnderWay ? 0 : look_ahead(kLookupsPerStep);
   const std::vector<JobId> ended = registry_.settle();
   if (end_listener_) std::ranges::for_each(ended, end_listener_);
   scheduler_.set_room(evictor_.room());
-  const bool leased = scheduler_.dispatch();
+  const bool is_backed_up = storing_ == Storing::kFailed || claimed_.bytes > kMostWaitingBytes ||
+                            claimed_.results.size() > kMostWaitingResults;
+  const bool leased = !is_backed_up && scheduler_.dispatch();
   return looked_up > 0 || !ended.empty() || leased;
 }
 
-int Coordinator::consult_store() {
-  return scheduler_.consult_store(kLookupsPerStep, {[this](const Hash& task) { return store_.find_result(task); },
-                                                    [this](const Hash& blob) { return store_.blobs().size(blob); }});
+int Coordinator::look_ahead(int budget) {
+  const int looked_up = consult_store(budget);
+  // Before any task of a plan that is about to change is given out.
+  return registry_.revise_jobs() ? looked_up + 1 + consult_store(budget) : looked_up;
+}
+
+int Coordinator::consult_store(int budget) {
+  return scheduler_.consult_store(budget, {[this](const Hash& task) { return store_.find_result(task); },
+                                           [this](const Hash& blob) { return store_.blobs().size(blob); }});
 }
 
 }  // namespace kiln

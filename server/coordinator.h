@@ -44,8 +44,9 @@ struct FarmFigures {
   bool store_writable = true;
 };
 
-// All that the farm's RPCs do, with no gRPC in it. Safe from several threads. Its own thread takes the workers' news
-// in batches, so that one sync of the store covers many results. Syncs, deletions and transfers run outside its lock.
+// All that the farm's RPCs do, with no gRPC in it. Safe from several threads. It has three of its own: one takes the
+// workers' news and schedules, one stores results in batches, so that a sync covers many, and one deletes old blobs.
+// Syncs, deletions and transfers run outside its lock.
 class Coordinator {
  public:
   // Resumes the table's unfinished jobs before it returns.
@@ -96,12 +97,21 @@ class Coordinator {
   void post(WorkerEvent event);
 
  private:
+  enum class Storing : uint8_t { kIdle, kUnderWay, kFailed };
+
   void run(const std::stop_token& stop);
   std::vector<WorkerEvent> collect(Clock::duration patience, const std::stop_token& stop);
-  void store_claimed(std::unique_lock<std::mutex>& lock);
+  // If the action fails, scheduling stops for a moment and jobs say why.
+  void write_or_pause(std::unique_lock<std::mutex>& lock, const std::function<void()>& action);
+  void store_results(const std::stop_token& stop);
+  // Empties the batch, once it is stored.
+  void store_batch(ClaimedResults& batch, std::unique_lock<std::mutex>& lock);
+  void tidy_store(const std::stop_token& stop);
   // Returns whether there may be more to do at once.
   bool schedule();
-  int consult_store();
+  // Both return how much they did.
+  int look_ahead(int budget);
+  int consult_store(int budget);
   void sync_table();
   void wake();
 
@@ -122,11 +132,14 @@ class Coordinator {
   WorkerSessions sessions_;
   Evictor evictor_;
   FarmFigures figures_;
-
-  // The thread's own.
   ClaimedResults claimed_;
+  std::condition_variable_any claims_waiting_;
+  Storing storing_ = Storing::kIdle;
   Clock::time_point next_write_;
+
   std::jthread thread_;
+  std::jthread storing_thread_;
+  std::jthread tidying_thread_;
 };
 
 }  // namespace kiln

@@ -95,7 +95,7 @@ bool Scheduler::claim(WorkerId id, const Lease& lease, double seconds, double se
   if (!holds(id, lease)) return false;
   ScheduledJob& job = jobs_.at(lease.id.job);
   const int task = lease.id.task;
-  job.committing.insert(task);
+  job.committing.emplace(task, lease.name);
   drop(id, lease.id);
   while (job.holders.contains(task)) release(job.holders.at(task).back(), lease.id);
   job.tally.time_task(job.graph, task, seconds);
@@ -110,11 +110,15 @@ bool Scheduler::claim(WorkerId id, const Lease& lease, double seconds, double se
 
 void Scheduler::commit(WorkerId id, const Lease& lease, const StoredResult& result) {
   const auto job = jobs_.find(lease.id.job);
-  if (job != jobs_.end() && job->second.committing.erase(lease.id.task) > 0) {
-    finish(job->second, lease.id.task, result, false);
+  if (job != jobs_.end()) {
+    std::map<int, Hash>& committing = job->second.committing;
+    if (const auto claim = committing.find(lease.id.task); claim != committing.end() && claim->second == lease.name) {
+      committing.erase(claim);
+      finish(job->second, lease.id.task, result, false);
+    }
   }
   // The job may have been retried meanwhile, and the worker given the task again.
-  if (workers_.contains(id) && !holds(id, lease)) orders_.push_back({Order::Kind::kRelease, id, lease});
+  if (workers_.contains(id) && !holds(id, lease)) orders_.push_back({Order::Kind::kRelease, id, lease, true});
 }
 
 bool Scheduler::holds(WorkerId id, const Lease& lease) const {
@@ -146,7 +150,8 @@ void Scheduler::grant(WorkerEntry& worker, JobEntry& job, int task) {
   ++granted.share->leases;
   granted.task_bytes = granted.tally.bytes_per_cell() * static_cast<double>(granted.graph.cells_of(task));
   reserved_ += granted.task_bytes;
-  worker.second.leases.push_back({.lease = lease, .granted = now_, .alone = alone});
+  worker.second.leases.push_back({.lease = lease, .granted = now_, .alone = alone, .is_brief = granted.is_brief(task)});
+  if (worker.second.leases.back().is_brief) ++worker.second.brief_leases;
 
   if (worker.second.turn.job != job.first && granted.uses_scene(task)) worker.second.turn = {job.first, now_};
   std::vector<size_t>& scenes = worker.second.scenes;
@@ -159,6 +164,7 @@ Lease Scheduler::drop(WorkerId id, TaskId task) {
   std::vector<Held>& leases = workers_.at(id).leases;
   const auto held = std::ranges::find(leases, task, [](const Held& each) { return each.lease.id; });
   const Lease lease = held->lease;
+  if (held->is_brief) --workers_.at(id).brief_leases;
   leases.erase(held);
 
   ScheduledJob& job = jobs_.at(task.job);

@@ -14,6 +14,8 @@ struct Order {
   Kind kind = Kind::kLease;
   WorkerId worker = 0;
   Lease lease;
+  // For a release: the task has ended, so the worker need not hear of it at once.
+  bool is_stored = false;
 };
 
 // Decides who runs what. It is a pure state machine: it has no clock, threads or I/O, is told all that happens, and

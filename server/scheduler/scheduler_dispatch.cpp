@@ -93,8 +93,8 @@ int64_t Scheduler::queue_depth() const {
 }
 
 bool Scheduler::has_room(const ScheduledWorker& worker) const {
-  return std::ssize(worker.leases) < worker.profile.slots() && worker.takes_work() &&
-         (worker.leases.empty() || !worker.leases.back().alone) && !is_set_aside(worker);
+  return worker.has_free_slot() && worker.takes_work() && (worker.leases.empty() || !worker.leases.back().alone) &&
+         !is_set_aside(worker);
 }
 
 bool Scheduler::should_avoid(const ScheduledWorker& worker, const ScheduledJob& job, int task) const {

@@ -25,6 +25,14 @@ bool ScheduledJob::is_suspect(int task) const {
   return trouble != troubles.end() && trouble->second.strikes >= kSuspectStrikes;
 }
 
+// The empty sky of a traced frame says nothing of the tiles to come.
+bool ScheduledJob::is_brief(int task) const {
+  constexpr int kLeastTimed = 16;
+  const int stage = graph.place(task).stage;
+  return tally.stage(stage).timed >= kLeastTimed && !uses_scene(task) &&
+         FarmTime(tally.mean_seconds(stage)) < ScheduledWorker::kBriefTask;
+}
+
 std::string ScheduledJob::describe(int task) const {
   const TaskGraph::Place place = graph.place(task);
   const Stage& stage = graph.plan().stages[place.stage];

@@ -14,6 +14,7 @@
 #include "server/scheduler/tally.h"
 #include "server/scheduler/task_graph.h"
 #include "server/scheduler/throughput.h"
+#include "wire/limits.h"
 
 // What the scheduler knows of jobs and workers.
 namespace kiln {
@@ -108,6 +109,8 @@ struct ScheduledJob {
   bool awaits_class() const { return terms.exact && terms.cpu_class.empty(); }
   // Whether workers have died with the task often enough that it should run alone.
   bool is_suspect(int task) const;
+  // Whether its stage's tasks have proved to be.
+  bool is_brief(int task) const;
   Hash name_of(int task) const { return graph.name(task, terms.cpu_class); }
   // Names the stage and the tile, for messages.
   std::string describe(int task) const;
@@ -135,7 +138,8 @@ struct ScheduledJob {
   // A task that is taken from the graph is in exactly one of these three, unless it is abandoned.
   std::set<int> queued;
   std::map<int, std::vector<WorkerId>> holders;
-  std::set<int> committing;
+  // With its name, since the job may have been planned afresh by the time that a result is stored.
+  std::map<int, Hash> committing;
 
   // Tasks whose results the store has lost.
   std::set<int> lost;
@@ -163,6 +167,10 @@ struct ScheduledJob {
 };
 
 struct ScheduledWorker {
+  // A worker would run out of tasks that are far shorter than a round trip and a sync, so a slot holds several.
+  static constexpr FarmTime kBriefTask{0.002};
+  static constexpr int kBriefTasksInSlot = 8;
+
   struct Held {
     Lease lease;
     FarmTime granted{};
@@ -170,6 +178,7 @@ struct ScheduledWorker {
     std::optional<int64_t> checkpoints;
     FarmTime progressed{};
     bool alone = false;
+    bool is_brief = false;
   };
   // The job whose scene it was last given, and since when.
   struct Turn {
@@ -178,10 +187,15 @@ struct ScheduledWorker {
   };
 
   bool has_scene(size_t scene) const { return std::ranges::find(scenes, scene) != scenes.end(); }
+  bool has_free_slot() const {
+    return std::ssize(leases) - brief_leases + brief_leases / kBriefTasksInSlot < profile.slots() &&
+           std::ssize(leases) < limits::kWorkerSlots;
+  }
   bool takes_work() const { return !draining && !drained && away.empty(); }
 
   v1::WorkerProfile profile;
   std::vector<Held> leases;
+  int brief_leases = 0;
   // The latest few that it was given.
   std::vector<size_t> scenes;
   Turn turn;

@@ -38,9 +38,10 @@ int Scheduler::consult_store(int budget, const StoreView& store) {
     if (job.awaits_class() || job.failure) continue;
     // Each job has a budget of its own, so that a huge one that is cached does not hold a small one up.
     int spent = 0;
+    const int64_t wanted = std::max(lookahead, std::ssize(job.holders) + std::ssize(job.committing));
     for (; spent < budget; ++spent) {
       const std::optional<int> task = job.graph.first_ready();
-      if (!task || (std::ssize(job.queued) >= lookahead && *task > *job.queued.rbegin())) break;
+      if (!task || (std::ssize(job.queued) >= wanted && *task > *job.queued.rbegin())) break;
       if (!look_up(job, *task, store)) break;
     }
     // This comes last, since a stage whose readers turn out to be done need not be there.

@@ -8,6 +8,7 @@
 
 #include "core/at_exit.h"
 #include "core/farm_errors.h"
+#include "server/store/result_table.h"
 #include "storage/folder_store.h"
 
 namespace kiln {
@@ -84,6 +85,27 @@ std::unordered_set<Hash> copy_blobs(const fs::path& from, FolderStore& to, Backu
   return names;
 }
 
+// A coordinator deletes any that its database does not name.
+void copy_packs(const fs::path& from, const fs::path& to, BackupReport& report) {
+  if (!fs::exists(from)) return;
+  create_private_folder(to, kDurable);
+  for (const auto& entry : fs::directory_iterator(from)) {
+    const fs::path name = entry.path().filename();
+    if (name.native().starts_with(kPartialFilePrefix) || fs::exists(to / name)) continue;
+    const std::optional<std::string> content = read_if_present(entry.path());
+    if (!content) continue;
+    write_private_file(to / name, *content, kDurable);
+    report.copied_bytes += std::ssize(*content);
+  }
+}
+
+void prune_packs(const fs::path& from, const fs::path& to) {
+  std::error_code absent;
+  for (const auto& entry : fs::directory_iterator(to, absent)) {
+    if (!fs::exists(from / entry.path().filename())) fs::remove(entry.path());
+  }
+}
+
 }  // namespace
 
 // The databases are copied before the blobs, so every blob that they name is there, unless it was no longer needed.
@@ -121,6 +143,7 @@ BackupReport back_up(const Home& home, const fs::path& folder, const std::functi
   finish_databases(staged);
 
   BackupReport report{.bucket = read_if_present(from / "bucket").value_or("")};
+  copy_packs(from / kPackFolder, to / kPackFolder, report);
   FolderStore blobs(to / "blobs", kDurable);
   const std::unordered_set<Hash> names = copy_blobs(from / "blobs", blobs, report, stop);
   for (const char* name : kSmallFiles) {
@@ -130,6 +153,7 @@ BackupReport back_up(const Home& home, const fs::path& folder, const std::functi
   for (const char* name : kDatabases) fs::rename(staged / name, to / name);
   fs::remove_all(staged);
   in_use.sync();
+  prune_packs(from / kPackFolder, to / kPackFolder);
   for (const BlobInfo& blob : blobs.list()) {
     if (!names.contains(blob.name)) blobs.remove(blob.name);
   }

@@ -11,10 +11,9 @@
 namespace kiln {
 namespace {
 
-// The log is folded into the database at 32 MB, and cut back to 64 MB if one commit took it further.
+// The log is cut back to 64 MB if one commit took it further.
 constexpr const char* kLogSettings = R"(
   PRAGMA journal_mode = WAL;
-  PRAGMA wal_autocheckpoint = 8192;
   PRAGMA journal_size_limit = 67108864;
 )";
 // An exclusive lock keeps the log's index in memory, where a full disk cannot fault it. SQLite syncs only when it folds
@@ -49,7 +48,8 @@ SQLite::Database connect(const std::filesystem::path& path) try {
 
 }  // namespace
 
-Database::Database(const std::filesystem::path& path, std::span<const char* const> schema, Durability durability)
+Database::Database(const std::filesystem::path& path, std::span<const char* const> schema, Durability durability,
+                   int log_bytes)
     : path_(path),
       is_durable_(durability == Durability::kSurvivesPowerLoss && !path.empty()),
       connection_(connect(path)) {
@@ -63,6 +63,13 @@ Database::Database(const std::filesystem::path& path, std::span<const char* cons
     connection_.exec(kConnectionSettings);
     const int version = find_version();
     if (is_durable_) connection_.exec(kLogSettings);
+    // This takes the place of SQLite's own hook, which folds the log in during whichever commit fills it.
+    most_log_pages_ = log_bytes / connection_.execAndGet("PRAGMA page_size").getInt();
+    const auto note_log = [](void* log_pages, sqlite3*, const char*, int pages) {
+      *static_cast<std::atomic<int>*>(log_pages) = pages;
+      return SQLITE_OK;
+    };
+    sqlite3_wal_hook(connection_.getHandle(), note_log, &log_pages_);
     if (version == std::ssize(schema)) return;
     // Another process may be upgrading a cache too. A failure closes the connection, which rolls this back.
     connection_.exec("BEGIN IMMEDIATE");
@@ -86,6 +93,9 @@ void Database::sync() {
     needs_sync_ = true;
     throw;
   }
+  if (log_pages_ < most_log_pages_) return;
+  // If this fails, as on a full disk, the commits are safe in the log, and the next sync tries again.
+  locked([&] { sqlite3_wal_checkpoint(connection_.getHandle(), nullptr); });
 }
 
 // What this connection writes meanwhile goes to the copy too.

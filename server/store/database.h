@@ -37,10 +37,11 @@ class Database {
 
   // An empty path keeps it in memory. Each step of the schema makes the next version from the one before, and those
   // that the file lacks are run. Throws Error, and changes nothing, if the file is from a newer Kiln.
+  // sync() folds the log in once it has `log_bytes`, and other calls on the database wait for that.
   Database(const std::filesystem::path& path, std::span<const char* const> schema,
-           Durability durability = Durability::kSurvivesPowerLoss);
+           Durability durability = Durability::kSurvivesPowerLoss, int log_bytes = 2 << 20);
 
-  // A commit survives a kill at once, and power loss only after this. It keeps no other call waiting.
+  // A commit survives a kill at once, and power loss only after this.
   void sync();
   // Writes a new file that holds the database as it is when this returns. Other calls go on meanwhile.
   void copy_to(const std::filesystem::path& file);
@@ -85,6 +86,8 @@ class Database {
   bool is_durable_;
   std::mutex sync_mutex_;
   std::atomic<bool> needs_sync_ = false;
+  std::atomic<int> log_pages_ = 0;
+  int most_log_pages_ = 0;
   std::mutex mutex_;
   SQLite::Database connection_;
   std::map<const char*, SQLite::Statement> statements_;

@@ -15,9 +15,28 @@ DurableStore::DurableStore(const std::filesystem::path& folder, std::unique_ptr<
 
 DurableStore::~DurableStore() = default;
 
-bool DurableStore::confirm_blob(const Hash& name) {
-  if (indexed_size(name) && !large_->size(name)) unindex(name);
-  return size(name).has_value();
+// Each question to a bucket is a round trip. If a sample of very many blobs is all there, the odd one that is not will
+// be asked for when a worker misses it.
+std::vector<Hash> DurableStore::missing_blobs(std::vector<Hash> names) {
+  constexpr size_t kSample = 256;
+  std::vector<Hash> indexed = names;
+  std::erase_if(indexed, [&](const Hash& name) { return !is_large(name); });
+  std::atomic<bool> any_lost = false;
+  const auto confirm = [&](std::span<const Hash> some) {
+    for_each_at_once(some.size(), large_->calls_at_once(), [&](size_t index) {
+      if (large_->size(some[index])) return;
+      unindex(some[index]);
+      any_lost = true;
+    });
+  };
+  const size_t first = large_->calls_at_once() > 1 ? std::min(kSample, indexed.size()) : indexed.size();
+  confirm(std::span(indexed).first(first));
+  if (any_lost) confirm(std::span(indexed).subspan(first));
+  return ResultStore::missing_blobs(std::move(names));
+}
+
+void DurableStore::remove_blobs(std::span<const Hash> names) {
+  for_each_at_once(names.size(), large_->calls_at_once(), [&](size_t index) { remove(names[index]); });
 }
 
 std::optional<StoredResult> DurableStore::find_result(const Hash& task) { return table_->find(task); }
@@ -98,8 +117,10 @@ std::optional<int64_t> DurableStore::size(const Hash& name) {
 }
 
 void DurableStore::remove(const Hash& name) {
-  large_->remove(name);
+  // It counts as absent first, since deleting can be slow, or fail.
+  const bool was_large = is_large(name);
   unindex(name);
+  if (was_large) large_->remove(name);
   table_->remove_blob(name);
 }
 

@@ -20,7 +20,8 @@ class DurableStore : public ResultStore, private BlobStore {
   ~DurableStore() override;
 
   BlobStore& blobs() override { return *this; }
-  bool confirm_blob(const Hash& name) override;
+  std::vector<Hash> missing_blobs(std::vector<Hash> names) override;
+  void remove_blobs(std::span<const Hash> names) override;
   std::optional<StoredResult> find_result(const Hash& task) override;
   void commit(std::span<const NewResult> results) override;
 

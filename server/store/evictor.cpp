@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "core/at_exit.h"
-#include "core/farm_errors.h"
 #include "core/text.h"
+#include "storage/s3_store.h"
 
 namespace kiln {
 namespace {
@@ -65,6 +65,8 @@ void Evictor::shield_inputs(std::span<const Hash> blobs) {
 
 // One job's inputs may be larger than the store, but a queue of jobs must not add up without end.
 void Evictor::shield_upload(const Hash& blob, int64_t bytes) {
+  expire_shields();
+  if (shielded_.size() >= kMostShields && !shielded_.contains(blob)) return;
   Shield& shield = add_shield(blob);
   const int64_t growth = bytes - shield.bytes;
   const bool is_large = shield.job_bytes && *shield.job_bytes + growth > share_of(room_.capacity, kSmallUploadShare);
@@ -117,9 +119,7 @@ void Evictor::discard(std::vector<Hash> blobs, Lock& lock) {
   std::erase_if(blobs, [&](const Hash& blob) { return is_needed(blob); });
   evicting_ = true;
   const AtExit finish([&] { end_eviction(); });
-  unlocked(lock, [&] {
-    for (const Hash& blob : blobs) store_.blobs().remove(blob);
-  });
+  unlocked(lock, [&] { store_.remove_blobs(blobs); });
 }
 
 void Evictor::end_eviction() {
@@ -131,7 +131,9 @@ void Evictor::report_failure(const std::exception& error, Lock& lock) {
   if (trouble().empty()) log_.warn("work is paused until the store can be written", {{"reason", error.what()}});
   trouble_ = printable(fmt::format("paused: {}", error.what()));
   trouble_until_ = Clock::now() + kTroubleTime;
-  if (dynamic_cast<const DiskFull*>(&error) == nullptr || Clock::now() < next_eviction_ || evicting_) return;
+  const bool is_full =
+      dynamic_cast<const DiskFull*>(&error) != nullptr && dynamic_cast<const BucketTrouble*>(&error) == nullptr;
+  if (!is_full || Clock::now() < next_eviction_ || evicting_) return;
   try {
     evict(store_.bytes(), lock);
   } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): deleting rows needs room too.

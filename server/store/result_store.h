@@ -58,8 +58,14 @@ class ResultStore {
 
   // Its size() is quick, but may not know yet of a blob that was deleted behind the store's back.
   virtual BlobStore& blobs() = 0;
-  // Makes sure that the blob is there.
-  virtual bool confirm_blob(const Hash& name) { return blobs().size(name).has_value(); }
+  // Those that it lacks, even if they were deleted behind its back.
+  virtual std::vector<Hash> missing_blobs(std::vector<Hash> names) {
+    std::erase_if(names, [&](const Hash& name) { return blobs().size(name).has_value(); });
+    return names;
+  }
+  virtual void remove_blobs(std::span<const Hash> names) {
+    for (const Hash& name : names) blobs().remove(name);
+  }
 
   virtual std::optional<StoredResult> find_result(const Hash& task) = 0;
   virtual void commit(std::span<const NewResult> results) = 0;

@@ -5,7 +5,11 @@
 
 namespace kiln {
 
-// results.db: which blob each task gave, and the blobs that came inline with their results. Safe from several threads.
+// Beside results.db. Its files never change.
+inline constexpr const char* kPackFolder = "packs";
+
+// results.db: which blob each task gave, and the blobs that came inline with their results. SQLite writes a row twice,
+// so the blobs of a large batch go end to end in one file, a pack, and their rows say where. Safe from several threads.
 class ResultTable {
  public:
   struct Row {
@@ -32,10 +36,19 @@ class ResultTable {
   void remove_blobs(std::span<const Row> rows);
 
  private:
+  // Returns its file's name.
+  std::string write_pack(std::span<const NewResult> results) const;
+  std::string read_packed(const std::string& pack, int64_t start, int64_t bytes) const;
+  // These three need the database's lock. The second returns the pack's size if that is now to be deleted.
+  void add_blobs(std::span<const NewResult> results, const std::string& pack);
+  int64_t shrink_pack(int64_t id, int64_t bytes, std::vector<std::string>& emptied);
   void measure();
 
   Database database_;
   int64_t most_results_;
+  // Empty if it makes no packs.
+  std::filesystem::path packs_;
+  int64_t pack_bytes_ = 0;
   std::atomic<int64_t> bytes_ = 0;
 };
 

@@ -13,6 +13,8 @@ namespace {
 
 constexpr size_t kLetterBytes = size_t{4} << 20;
 constexpr int kAbsentKernels = 64;
+// A worker also holds the tasks whose results are waiting to be stored.
+constexpr int kMostHeld = 16 * limits::kWorkerSlots;
 constexpr size_t kMostLost = 1000;
 constexpr double kLongestTaskSeconds = 1e7;
 
@@ -90,7 +92,7 @@ void check_hello(const v1::Hello& hello, const std::string& engine) {
       profile.absent_kernels_size() <= kAbsentKernels && std::ranges::all_of(profile.absent_kernels(), is_name) &&
       profile.tags_size() <= limits::kTags && std::ranges::all_of(profile.tags(), is_name) && profile.memory() >= 0 &&
       profile.threads() >= 1 && profile.threads() <= limits::kWorkerThreads && profile.slots() >= 1 &&
-      profile.slots() <= limits::kWorkerSlots && hello.held_size() <= 2 * limits::kWorkerSlots;
+      profile.slots() <= limits::kWorkerSlots && hello.held_size() <= kMostHeld;
   if (!valid) throw Error("the worker's description of itself is incomplete, or past a limit");
   if (profile.engine() != engine) {
     throw Error("the coordinator has engine version {}, but this worker has {}; use the same Kiln on both", engine,
@@ -110,6 +112,7 @@ void WorkerSessions::receive(WorkerEvent event, ClaimedResults& claimed) {
       for (v1::Result& result : *event.news->mutable_results()) take_result(id, result, claimed);
       for (const v1::Pulse& pulse : event.news->pulses())
         scheduler_.pulse(id, lease_of(pulse.task()), pulse.checkpoints());
+      if (event.news->results().empty()) write_stored(id, sessions_.at(id));
       if (!event.news->leaving()) return;
     }
   } catch (const Error& error) {
@@ -200,6 +203,7 @@ void WorkerSessions::take_result(WorkerId id, v1::Result& result, ClaimedResults
   scheduler_.claim(id, lease, sane_seconds(seconds - result.own_setup_seconds()), sane_seconds(result.setup_seconds()));
   time_task_(seconds);
   const v1::WorkerProfile& profile = scheduler_.workers().at(id).profile;
+  claimed.bytes += std::ssize(content);
   claimed.results.push_back(
       {lease.name, {blob, {profile.name(), profile.cpu_class()}, lease.id.job, seconds, bytes}, std::move(content)});
   claimed.leases.emplace_back(id, lease);
@@ -216,7 +220,11 @@ void WorkerSessions::write_orders() {
       close(order.worker);
       continue;
     }
-    if (!session.letter) addressees_.push_back(order.worker);
+    if (order.is_stored) session.stored.push_back(order.lease);
+    const auto worker = scheduler_.workers().find(order.worker);
+    if (order.is_stored && worker != scheduler_.workers().end() && !worker->second.leases.empty()) continue;
+    write_stored(order.worker, session);
+    if (order.is_stored) continue;
     if (order.kind == Order::Kind::kLease) write_lease(session, order.lease);
     if (order.kind == Order::Kind::kRelease) describe(order.lease, *next_order(session).mutable_release());
   }
@@ -227,6 +235,12 @@ std::vector<std::pair<std::shared_ptr<WorkerLink>, v1::Orders>> WorkerSessions::
     if (const auto session = sessions_.find(id); session != sessions_.end()) session->second.letter.reset();
   }
   return std::exchange(mail_, {});
+}
+
+void WorkerSessions::write_stored(WorkerId id, Session& session) {
+  if (!session.letter) addressees_.push_back(id);
+  for (const Lease& lease : session.stored) describe(lease, *next_order(session).mutable_release());
+  session.stored.clear();
 }
 
 void WorkerSessions::write_lease(Session& session, const Lease& lease) {

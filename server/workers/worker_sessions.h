@@ -31,6 +31,8 @@ struct WorkerEvent {
 struct ClaimedResults {
   std::vector<NewResult> results;
   std::vector<std::pair<WorkerId, Lease>> leases;
+  // Of the content that came inline.
+  int64_t bytes = 0;
 };
 
 // Throws InputError if there is no such worker.
@@ -67,12 +69,15 @@ class WorkerSessions {
     // Its message in `mail_`, and how large that is.
     std::optional<size_t> letter;
     size_t letter_bytes = 0;
+    // Leases whose results are stored. While it has other work, their releases wait to share a message.
+    std::vector<Lease> stored;
   };
 
   void greet(int64_t stream, std::shared_ptr<WorkerLink> link, const v1::Hello& hello);
   void close(WorkerId id);
   void note_lost(WorkerId id, const char* cause);
   void take_result(WorkerId id, v1::Result& result, ClaimedResults& claimed);
+  void write_stored(WorkerId id, Session& session);
   void write_lease(Session& session, const Lease& lease);
   v1::Order& next_order(Session& session);
 

@@ -60,7 +60,10 @@ class Disk {
 // NOLINTNEXTLINE(cppcoreguidelines-avoid-non-const-global-variables): fsync can reach nothing else.
 std::function<void(const fs::path&)> on_sync;
 
-std::string content_of(int number) { return std::string(3000 + number, static_cast<char>('a' + number)); }
+// Every other one is so large that it goes in a pack.
+std::string content_of(int number) {
+  return std::string(3000 + number + (number % 2 << 20), static_cast<char>('a' + number));
+}
 std::string large_content_of(int number) { return "large " + content_of(number); }
 
 // How many of each the store has acknowledged.

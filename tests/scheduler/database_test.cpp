@@ -30,6 +30,16 @@ TEST(Database, OneThatCannotBeOpenedIsNamed) {
   EXPECT_EQ(failure_of([&] { Database(path, kSchema); }), path.string() + ": unable to open database file");
 }
 
+TEST(Database, ItsLogIsFoldedInByASyncAndNeverByACommit) {
+  const ScratchFolder folder;
+  Database database(folder / "jobs.db", kSchema);
+  const std::string note(1 << 20, 'n');
+  for (int count = 0; count < 10; ++count) database.locked([&] { database.run("INSERT INTO notes VALUES (?)", note); });
+  EXPECT_LT(std::filesystem::file_size(folder / "jobs.db"), note.size());
+  database.sync();
+  EXPECT_GT(std::filesystem::file_size(folder / "jobs.db"), 10 * note.size());
+}
+
 TEST(Database, AFinishedQueryKeepsNoPointerToItsValues) {
   Database database({}, kSchema);
   constexpr const char* kEcho = "SELECT ?";

@@ -55,6 +55,32 @@ TEST_F(Turns, PeopleGetEqualTimeHoweverManyJobsTheyHave) {
   }
 }
 
+TEST_F(Turns, AWorkerHoldsMoreTasksOnceTheyHaveProvedBrief) {
+  JobId id = 0;
+  for (const auto& [seconds, held] : {std::pair(0.1, 4), {0.001, 32}}) {
+    const Stage stage{.kernel = "blur", .parameters = ++id, .tiling = {{100, 1}, {1, 1}}};
+    scheduler_.add_job(id, TaskGraph({{stage}}, {}), {});
+    pass();
+    EXPECT_EQ(count(1, id), 4);
+    for (int task = 0; task < 20; ++task) finish_oldest(1, seconds);
+    EXPECT_EQ(count(1, id), held);
+    scheduler_.remove_job(id);
+  }
+}
+
+TEST_F(Turns, AResultThatIsStoredLateIsNotTakenForThatOfAJobPlannedAfresh) {
+  std::vector<Lease> claimed;
+  for (const int scene : {1, 2}) {
+    scheduler_.remove_job(1);
+    const Stage stage{.kernel = "blur", .parameters = scene, .tiling = {{1, 1}, {1, 1}}};
+    scheduler_.add_job(1, TaskGraph({{stage}}, {}), {});
+    pass();
+    ASSERT_TRUE(scheduler_.claim(1, claimed.emplace_back(leases(1).at(0)), 0.1));
+  }
+  for (const Lease& lease : claimed) scheduler_.commit(1, lease, {.blob = lease.name, .bytes = kTileBytes});
+  EXPECT_EQ(job(1).graph.result(0), claimed[1].name);
+}
+
 TEST_F(Turns, AJobBehindAHigherPriorityNamesIt) {
   add_job(1, 100);
   add_job(2, 100, {.priority = 5});

@@ -79,6 +79,59 @@ TEST(DurableStore, EvictionTakesTheOldestBlobsThatAreNotNeeded) {
   EXPECT_TRUE(store.blobs().size(results.back().result.blob));
 }
 
+class Packs : public testing::Test {
+ protected:
+  Packs() {
+    for (int index = 0; index < 400; ++index)
+      results_.push_back(small_result(std::to_string(index) + std::string(10'000, 'p')));
+    DurableStore(folder_.path()).commit(results_);
+  }
+
+  int64_t files() const { return std::distance(std::filesystem::directory_iterator(folder_ / "packs"), {}); }
+  bool has(DurableStore& store, int index) const {
+    const Blob blob = store.blobs().read_whole(results_[index].result.blob);
+    return blob && *blob == results_[index].content;
+  }
+
+  ScratchFolder folder_;
+  std::vector<NewResult> results_;
+};
+
+TEST_F(Packs, ALargeBatchIsWrittenOnceAndReadBackWhole) {
+  folder_.write("packs/left by a kill", "x");
+  DurableStore store(folder_.path());
+  EXPECT_EQ(files(), 1);
+  EXPECT_LT(std::filesystem::file_size(folder_ / "results.db"), 200'000);
+  EXPECT_NEAR(store.bytes(), 4'100'000, 100'000);
+  for (int index = 0; index < 400; ++index) ASSERT_TRUE(has(store, index)) << index;
+  EXPECT_EQ(store.blobs().size(results_[7].result.blob), 10'001);
+}
+
+TEST_F(Packs, AFewNeededBlobsOutliveTheirPack) {
+  {
+    DurableStore store(folder_.path());
+    std::mutex mutex;
+    std::unique_lock lock(mutex);
+    const auto is_needed = [&](const Hash& blob) {
+      return blob == results_[3].result.blob || blob == results_[399].result.blob;
+    };
+    store.evict(0, is_needed, lock);
+    EXPECT_LT(store.bytes(), 200'000);
+  }
+  EXPECT_EQ(files(), 0);
+  DurableStore store(folder_.path());
+  for (int index = 0; index < 400; ++index) ASSERT_EQ(has(store, index), index == 3 || index == 399) << index;
+}
+
+TEST_F(Packs, TheBlobsOfOneThatIsLostCountAsAbsentOnceRead) {
+  std::filesystem::remove_all(folder_ / "packs");
+  DurableStore store(folder_.path());
+  EXPECT_FALSE(has(store, 5));
+  EXPECT_FALSE(store.blobs().size(results_[5].result.blob));
+  store.commit(results_);
+  EXPECT_TRUE(has(store, 5));
+}
+
 struct WatchedStore : MemoryStore {
   std::vector<BlobInfo> list() override {
     ++listings;

@@ -70,6 +70,8 @@ TEST(Upgrade, AFinishedJobIsListedAndShownFromItsOutputs) {
   DurableStore store(folder.path());
   Coordinator coordinator(table, store, {});
   EXPECT_EQ(coordinator.status(4).name(), "old.json");
+  EXPECT_EQ(coordinator.status(4).owner(), "admin");
+  EXPECT_EQ(coordinator.status(4).frames(), "7");
   const v1::View view = coordinator.outline(4).views().at(0);
   EXPECT_EQ(view.frame(), 7);
   EXPECT_EQ(view.finished_tiles(), 2);
