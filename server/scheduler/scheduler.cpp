@@ -12,6 +12,7 @@ constexpr size_t kScenesPerWorker = 3;
 
 void Scheduler::add_job(JobId id, TaskGraph graph, JobTerms terms) {
   ScheduledJob& job = jobs_.emplace(id, ScheduledJob(id, std::move(graph), std::move(terms))).first->second;
+  job.plan_number = ++plans_;
   join_share(job);
   abandon(job, job.frames.drop_frames(job.graph.plan(), job.terms.left_out).stages);
 }
@@ -37,6 +38,8 @@ void Scheduler::join_share(ScheduledJob& job) {
 void Scheduler::remove_job(JobId id) {
   const auto job = jobs_.find(id);
   if (job == jobs_.end()) return;
+  // A lease is written out from its job's plan.
+  std::erase_if(orders_, [&](const Order& one) { return one.kind == Order::Kind::kLease && one.lease.id.job == id; });
   for (const auto& [task, holders] : std::map(job->second.holders)) {
     for (const WorkerId holder : holders) release(holder, {id, task});
   }

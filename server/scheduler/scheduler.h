@@ -195,6 +195,7 @@ class Scheduler {
   Throughput throughput_;
   int64_t slots_ = 0;
   int64_t grants_ = 0;
+  int64_t plans_ = 0;
   FarmTime now_{};
   FarmTime next_expiry_{};
   FarmTime next_rebalance_{};

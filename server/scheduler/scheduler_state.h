@@ -116,6 +116,8 @@ struct ScheduledJob {
   std::string describe(int task) const;
 
   JobId id;
+  // A job that is planned again gets a new one, as its stages' numbers then mean other things.
+  int64_t plan_number = 0;
   TaskGraph graph;
   Tally tally;
   Demand demand;

@@ -244,14 +244,15 @@ void WorkerSessions::write_stored(WorkerId id, Session& session) {
 }
 
 void WorkerSessions::write_lease(Session& session, const Lease& lease) {
-  const TaskGraph& graph = scheduler_.jobs().at(lease.id.job).graph;
+  const ScheduledJob& job = scheduler_.jobs().at(lease.id.job);
+  const TaskGraph& graph = job.graph;
   const TaskGraph::Place place = graph.place(lease.id.task);
   v1::Lease& message = *next_order(session).mutable_lease();
   describe(lease, *message.mutable_task());
   message.set_tile(place.tile);
   for (std::string& blobs : graph.inputs(lease.id.task)) message.add_inputs(std::move(blobs));
 
-  const std::pair stage(lease.id.job, place.stage);
+  const std::pair stage(job.plan_number, place.stage);
   auto known = std::ranges::find(session.stage_places, stage);
   if (known == session.stage_places.end()) {
     if (session.next_place == std::ssize(session.stage_places)) session.stage_places.emplace_back();

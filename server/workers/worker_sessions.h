@@ -63,8 +63,8 @@ class WorkerSessions {
     int64_t stream = 0;
     std::shared_ptr<WorkerLink> link;
     v1::WorkerProfile profile;
-    // The job and stage that the worker has in each place.
-    std::vector<std::pair<JobId, int>> stage_places;
+    // The plan and stage that the worker has in each place.
+    std::vector<std::pair<int64_t, int>> stage_places;
     int next_place = 0;
     // Its message in `mail_`, and how large that is.
     std::optional<size_t> letter;
