@@ -104,6 +104,15 @@ v1::JobSpec spec_for(const Visit& visit, const JobOrder& order, Value settings, 
   return spec;
 }
 
+// The farm may have taken a job whose reader has just left. Submitting its key again tells which job that is.
+int64_t submit_or_withdraw(const JobSession& session, const v1::JobSpec& spec) try {
+  return submit_job(session, spec);
+} catch (const Interrupted&) {
+  const int64_t job = spec.streamed() ? session.connection.submit(spec, {}).job() : 0;
+  if (job != 0) session.connection.control(job, v1::ControlRequest::ACTION_REMOVE, {});
+  throw;
+}
+
 SubmittedJob submit_upload(const Visit& visit, const Value& request, JobPurpose purpose) {
   const auto order = from_stored<JobOrder>(request["order"]);
   const WorkFolder folder(visit.resources.work);
@@ -112,7 +121,7 @@ SubmittedJob submit_upload(const Visit& visit, const Value& request, JobPurpose 
   if (purpose == JobPurpose::kFiles) visit.uploads->keep_request(job.spec.key(), request);
   LocalCache cache(folder.path() / "out/cache", visit.resources.import_limits.disk_bytes, LocalCache::Hold::kNothing);
   FarmBlobs blobs(visit.session().connection, cache, {});
-  job.id = submit_job({visit.session(), blobs, visit.session().home}, job.spec);
+  job.id = submit_or_withdraw({visit.session(), blobs, visit.session().home}, job.spec);
   return job;
 }
 
@@ -125,7 +134,7 @@ SubmittedJob submit_again(const Visit& visit, JobOrder order, JobPurpose purpose
   job.spec.set_exact(earlier.exact());
   *job.spec.mutable_needs() = earlier.needs();
   if (purpose == JobPurpose::kFiles) visit.uploads->keep_request(job.spec.key(), Value::object());
-  job.id = submit_job(visit.session(), job.spec);
+  job.id = submit_or_withdraw(visit.session(), job.spec);
   return job;
 } catch (const MissingBlob&) {
   throw InputError("the farm no longer has the files of job {}; drop them again", *order.earlier_job);

@@ -15,7 +15,7 @@ async function queue(page) {
 test('a dropped model becomes the file of `kiln render`, and can be run again or refined', async ({farm, desk}) => {
   await farm.addWorker();
   const expected = await renderDroppedModel(farm, desk);
-  expect(await farm.ask('jobs'), 'previews leave no job').toMatchObject([{name: 'café.obj', fetched: false}]);
+  await expect.poll(() => farm.ask('jobs'), 'previews leave no job').toMatchObject([{name: 'café.obj', fetched: false}]);
   const saved = await download(desk, button(desk, 'PNG'));
   expect(saved.name).toBe('café.png');
   expect(readFileSync(saved.path).equals(expected)).toBe(true);

@@ -104,6 +104,20 @@ test('an import that is too large, too hungry or too slow is ended, and the gate
   expect(await submit({'a.obj': TRIANGLE})).toMatchObject({id: 1});
 });
 
+test('a preview that is abandoned at any moment leaves no job', async ({farm, gateway}) => {
+  const {upload, headers} = await admin(farm, gateway);
+  const body = JSON.stringify({order: {upload: await upload({'a.obj': TRIANGLE}), file: 'a.obj'}});
+  const preview = (signal) => fetch(`${gateway.origin}/api/preview`, {method: 'POST', headers, body, signal}).catch(() => {});
+  // With no worker, this one waits, and so shows how long a submission takes here.
+  const [first, began] = [new AbortController(), Date.now()];
+  preview(first.signal);
+  await expect.poll(async () => (await (await fetch(`${gateway.origin}/api/jobs`, {headers})).json()).matches, {intervals: [1]}).toBe(1);
+  const took = Date.now() - began;
+  first.abort();
+  for (let step = 1; step <= 25; ++step) await preview(AbortSignal.timeout(Math.ceil(took * step / 20)));
+  await expect.poll(async () => [workOf(farm), await farm.ask('jobs')]).toEqual([[], []]);
+});
+
 test('each call has the rights of its person, and nobody can use another’s upload', async ({farm, gateway}) => {
   const [ada, ben, vic] = await Promise.all([['ada', 'artist'], ['ben', 'artist'], ['vic', 'viewer']].map(async ([name, role]) =>
     signedIn(gateway, await farm.addPerson(name, role))));
