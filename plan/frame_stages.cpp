@@ -95,12 +95,10 @@ ViewParameters FrameStages::view_parameters(const StagedFrame& frame, const Fram
 }
 
 TraceSettings FrameStages::plain_settings(const StagedFrame& frame, const FrameView& view) const {
-  // A denoiser turns noise that changes into blotches that flicker.
-  const bool has_own_noise = settings_.animated_seed.value_or(!settings_.denoise);
   return {.view = view_parameters(frame, view),
           .max_bounces = settings_.max_bounces,
           .limits = settings_.limits,
-          .seeds = {settings_.seed, has_own_noise ? frame.number : 1},
+          .seeds = {settings_.seed, settings_.animated_seed ? frame.number : 1},
           .filter = settings_.filter,
           .filter_radius = settings_.filter_radius,
           .film_exposure = settings_.film_exposure,

@@ -94,7 +94,7 @@ struct RenderOptions {
   std::optional<double> time_limit;
   bool preview = false;
   int64_t seed = 0;
-  std::optional<bool> animated_seed;
+  bool animated_seed = false;
   int max_bounces = 0;
   std::optional<PathLimits> limits;
   std::string filter;

@@ -20,8 +20,7 @@ def settings(export: Export) -> Json:
         "fps": render.fps / render.fps_base,
         "samples": min(_samples(export), MOST_SAMPLES),
         "seed": cycles.seed,
-        # Keys or a driver may change the seed instead.
-        "animated_seed": cycles.use_animated_seed or (None if export.scene.original.animation_data else False),
+        "animated_seed": cycles.use_animated_seed or _may_animate_seed(export.scene.original),
         "adaptive": cycles.use_adaptive_sampling,
         "denoise": cycles.use_denoising and export.view_layer.cycles.use_denoising,
         "filter": cycles.pixel_filter_type.lower(),
@@ -49,6 +48,11 @@ def settings(export: Export) -> Json:
         },
     }
     return {key: value for key, value in job.items() if value is not None}
+
+
+def _may_animate_seed(scene: bpy.types.Scene) -> bool:
+    motion = scene.animation_data
+    return bool(motion and (motion.action or motion.drivers.find("cycles.seed")))
 
 
 def _pass_distances(world: bpy.types.World | None) -> Json:

@@ -63,7 +63,7 @@ TEST_F(Refining, DenoisingAndOtherPassesTraceTheSameSamples) {
   EXPECT_EQ(traced[0], traced[1]);
 }
 
-TEST_F(Refining, FramesShareTheirNoiseOnlyIfTheyAreDenoisedOrAskTo) {
+TEST_F(Refining, FramesShareTheirNoiseUnlessTheSeedIsAnimated) {
   const auto shares_noise = [&](const std::string& more) {
     std::set<std::string> seeds;
     change_plan_ = [&](Plan& plan) {
@@ -75,10 +75,9 @@ TEST_F(Refining, FramesShareTheirNoiseOnlyIfTheyAreDenoisedOrAskTo) {
     render_outputs(job(16, R"(, "frames": "1-3")" + more));
     return seeds.size() == 1;
   };
-  EXPECT_FALSE(shares_noise(""));
+  EXPECT_TRUE(shares_noise(""));
   EXPECT_TRUE(shares_noise(R"(, "denoise": true)"));
-  EXPECT_TRUE(shares_noise(R"(, "animated_seed": false)"));
-  EXPECT_FALSE(shares_noise(R"(, "animated_seed": true, "denoise": true)"));
+  EXPECT_FALSE(shares_noise(R"(, "animated_seed": true)"));
 }
 
 RC_GTEST_PROP(SampleSchedule, TakesEachSampleOnceInTasksOfABoundedLength, ()) {
