@@ -26,8 +26,7 @@ fs::file_time_type date_of(const fs::path& file) {
 
 // Whether a reference, or any in a list or an object, is to one of the nodes or to a result of one.
 bool mentions(const Json& value, const Names& names) {
-  if (value.is_structured())
-    return std::any_of(value.begin(), value.end(), [&](const Json& item) { return mentions(item, names); });
+  if (value.is_structured()) return std::ranges::any_of(value, [&](const Json& item) { return mentions(item, names); });
   if (!value.is_string()) return false;
   const auto& reference = value.get_ref<const std::string&>();
   for (size_t end = reference.size(); end != std::string::npos && end > 0; end = reference.rfind('.', end - 1)) {

@@ -1,6 +1,7 @@
 #include "editor/job_folder.h"
 
 #include <algorithm>
+#include <glm/common.hpp>
 #include <nlohmann/json.hpp>
 
 #include "core/atomic_file.h"
@@ -28,14 +29,14 @@ void write_whole(const fs::path& path, std::string_view content) {
 // What the editor keeps is a convenience, so a damaged file counts as none.
 Value read_json(const fs::path& path) try {
   const std::optional<std::string> text = read_if_present(path);
-  return text ? Value::parse(as_utf8(*text)) : Value();
+  return text ? JsonText(path, as_utf8(*text), JsonText::RepeatedKeys::kLastCounts).root() : Value();
 } catch (const InputError&) {
   return {};
 }
 
 // The keys under which a job can name a file, directly or as the value of a graph's parameter.
 bool may_hold_path(std::string_view key) {
-  static const std::set<std::string_view> kKeys = [] {
+  static const std::set<std::string_view> known = [] {
     std::set<std::string_view> keys{"parameters"};
     for (const Declaration* node : terrain_node_family()) {
       for (const Parameter& parameter : node->parameters) {
@@ -45,7 +46,7 @@ bool may_hold_path(std::string_view key) {
     }
     return keys;
   }();
-  return kKeys.contains(key);
+  return known.contains(key);
 }
 
 void find_paths(const Json& value, bool is_path, std::set<std::string>& paths) {
@@ -59,6 +60,12 @@ std::set<std::string> paths_in(const Value& job) {
   std::set<std::string> paths;
   find_paths(job.json(), /*is_path=*/false, paths);
   return paths;
+}
+
+bool is_layout(const Value& layout) {
+  return layout.is_object() && std::ranges::all_of(layout.json(), [](const Json& place) {
+           return place.is_array() && place.size() == 2 && place[0].is_number() && place[1].is_number();
+         });
 }
 
 // A node to a line, so that a diff shows which have moved.
@@ -131,7 +138,18 @@ std::string JobFolder::read_text_locked() {
 
 fs::path JobFolder::layout_file() const { return folder_ / (job_.stem().string() + ".layout.json"); }
 
-Value JobFolder::read_layout() const { return read_json(layout_file()); }
+Value JobFolder::read_layout() const {
+  const Value layout = read_json(layout_file());
+  return is_layout(layout) ? layout : Value();
+}
+
+void JobFolder::save_layout(const Value& layout) const {
+  const fs::path path = inside(layout_file().filename().string());
+  // It is damaged, or is a file of the user's that has this name by chance.
+  if (fs::exists(path) && read_layout().is_null())
+    fs::copy_file(path, unused(path.stem().string() + ".clash-", ".json"));
+  write_whole(path, layout_text(layout));
+}
 
 Value JobFolder::read_draft() const { return read_json(drafts_ / kDraftName)["draft"]; }
 
@@ -196,7 +214,7 @@ Value JobFolder::parse_locked(const std::string& text) {
 
 Value JobFolder::parse(const std::string& text, const Value& pictures) {
   const std::scoped_lock lock(mutex_);
-  const Value job = parse_locked(text);
+  Value job = parse_locked(text);
   if (pictures.entries().empty() || !job["nodes"].is_object()) return job;
   Json painted = job.json();
   for (Json& node : painted["nodes"]) {
@@ -214,7 +232,7 @@ bool JobFolder::save(const std::string& text, const std::string& base, const Val
   parse_locked(text);
   // The job comes last, so that it never names a picture that is not there.
   for (const auto& [name, content] : pictures.entries()) save_picture(name, Hash::from_hex(content.text()));
-  if (!layout.is_null()) write_whole(inside(layout_file().filename().string()), layout_text(layout));
+  if (!layout.is_null()) save_layout(layout);
   if (text == base) return true;
   AtomicFile file(job_);
   file.append(has_byte_order_mark_ ? std::string(kByteOrderMark) + text : text);
@@ -223,7 +241,7 @@ bool JobFolder::save(const std::string& text, const std::string& base, const Val
   return true;
 }
 
-void JobFolder::save_picture(const std::string& name, const Hash& content) {
+void JobFolder::save_picture(const std::string& name, const Hash& content) const {
   const fs::path path = inside(name);
   if (lower_case(path.extension().string()) != ".png") throw InputError("{} is not a .png file", in_quotes(name));
   const std::string painted = read_file(picture(content));

@@ -69,7 +69,8 @@ class JobFolder {
   bool is_inside(const std::filesystem::path& path) const;
   bool may_escape(const std::string& pattern) const;
   Value parse_locked(const std::string& text);
-  void save_picture(const std::string& name, const Hash& content);
+  void save_layout(const Value& layout) const;
+  void save_picture(const std::string& name, const Hash& content) const;
   std::string write_copy(const std::string& text);
 
   std::filesystem::path job_;

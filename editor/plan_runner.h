@@ -67,7 +67,7 @@ class PlanRunner {
   TilesByStage missing_tiles(std::span<const Area> areas) const;
   std::vector<Task> name_tasks(int stage, const std::set<int>& tiles) const;
   void run_all(const std::vector<Task>& tasks);
-  Blob run(int stage, int tile);
+  Blob run(int index, int tile);
   Blob load(int stage, int tile);
   const Hash& name_of(int stage, int tile) const;
 

@@ -338,7 +338,7 @@ class Preview {
   const PreviewRequest& request_;
   const PreviewEngine& engine_;
   const Packet::Sink& sink_;
-  std::stop_token stop_;
+  const std::stop_token& stop_;
   std::optional<NodePort> selected_;
   std::optional<NodePort> overlay_;
 };

@@ -56,32 +56,37 @@ async function withEditor(browser, job, use) {
   }
 }
 
-async function timeChange(artist, editor, label, [node, parameter, start], {measure, target}) {
-  const {page} = artist;
-  await artist.press('Find a node (Ctrl+F)');
-  await artist.pick(node);
-  const times = [];
-  let cpu = 0;
-  for (let round = -1; round < ROUNDS; ++round) {
-    await page.evaluate(() => performance.clearMeasures());
-    const before = serverMilliseconds(editor);
-    const answered = page.waitForEvent('requestfinished', (request) => request.postData()?.includes(`${start + round + 2}`) && request.url().endsWith('/preview'));
-    await artist.type(parameter, start + round + 2);
-    await answered;
-    await artist.settle();
-    if (round < 0) continue;
-    cpu += (serverMilliseconds(editor) - before) / ROUNDS;
-    times.push(await page.evaluate((name) => performance.getEntriesByName(name).at(-1).duration, measure));
-  }
-  report(`${label}: ${measure}`, times, target, `and ${cpu.toFixed(0)} ms of CPU for all that follows`);
-}
-
-/** The page's own work for each move of the pointer: script, style and layout. */
-async function timeDrag(artist, label, from) {
-  const {page} = artist;
+/** Returns a function that gives the processor time of the page's main thread: script, style and layout. */
+async function pageClock(page) {
   const session = await page.context().newCDPSession(page);
   await session.send('Performance.enable', {timeDomain: 'threadTicks'});
-  const busy = async () => 1000 * (await session.send('Performance.getMetrics')).metrics.find(({name}) => name === 'TaskDuration').value;
+  return async () => 1000 * (await session.send('Performance.getMetrics')).metrics.find(({name}) => name === 'TaskDuration').value;
+}
+
+async function timeChange(artist, editor, label, [node, parameter, start], {measure, target}) {
+  const {page} = artist;
+  const pageMilliseconds = await pageClock(page);
+  const box = artist.inspector.getByLabel(parameter, {exact: true});
+  await artist.press('Find a node (Ctrl+F)');
+  await artist.pick(node);
+  const rounds = [];
+  for (let round = 0; round <= ROUNDS; ++round) {
+    await box.fill(String(start + round + 1));
+    await page.evaluate(() => performance.clearMeasures());
+    const before = [serverMilliseconds(editor), await pageMilliseconds()];
+    await page.keyboard.press('Enter');
+    await page.waitForFunction(() => performance.getEntriesByName('whole preview').length > 0, null, {polling: 100});
+    const cpu = [serverMilliseconds(editor) - before[0], await pageMilliseconds() - before[1]];
+    if (round > 0) rounds.push([await page.evaluate((name) => performance.getEntriesByName(name).at(-1).duration, measure), ...cpu]);
+  }
+  const [times, inServer, inPage] = [0, 1, 2].map((part) => rounds.map((round) => round[part]));
+  report(`${label}: ${measure}`, times, target, `CPU with paint, points and thumbnails: ${median(inServer)} ms, and ${median(inPage).toFixed(0)} in the page`);
+}
+
+/** The page's own work for each move of the pointer. */
+async function timeDrag(artist, label, from) {
+  const {page} = artist;
+  const busy = await pageClock(page);
   await page.mouse.move(...from);
   await page.mouse.down();
   const times = [];

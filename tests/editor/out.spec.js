@@ -20,7 +20,7 @@ test('the buttons bake for an engine on a farm, and path trace unsaved work here
   expect(readdirSync(editor.folder).sort()).toEqual(['.kiln-edit', 'job.json', 'renders']);
 
   await artist.press('Bake…');
-  await page.getByLabel('Files').selectOption('Those, and Unreal');
+  await page.getByLabel('Files').selectOption('For Unreal');
   await page.getByLabel('Where').selectOption('On the farm');
   await artist.press('Save and bake');
   await expect(page.getByRole('region', {name: 'Bake'})).toContainText('Done in');

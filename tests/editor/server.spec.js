@@ -141,9 +141,11 @@ test('a save keeps the file’s mark and mode, and never overwrites what it has 
   expect(await client.json('save', {text, base: 'an older text'})).toEqual({saved: false});
   expect(editor.read()).toBe(`\uFEFF${HILLS}`);
 
+  editor.write('job.layout.json', 'not a layout');
   editor.write('mask.png', 'someone else’s');
   const {hash} = await client.json('paint?width=2&height=2', Buffer.alloc(8));
-  expect(await client.json('save', {text, base: HILLS, pictures: {'mask.png': hash}})).toEqual({saved: true});
+  expect(await client.json('save', {text, base: HILLS, pictures: {'mask.png': hash}, layout: {hills: [1, 2]}})).toEqual({saved: true});
+  expect([editor.read('job.layout.json'), editor.read('job.layout.clash-1.json')]).toEqual(['{\n  "hills": [1, 2]\n}\n', 'not a layout']);
   expect([editor.read(), statSync(join(editor.folder, 'job.json')).mode & 0o777]).toEqual([`\uFEFF${text}`, 0o640]);
   expect(editor.read('mask.clash-1.png')).toBe('someone else’s');
   await editor.stop();

@@ -7,7 +7,7 @@ import {dropDown, openDialog} from './widgets.js';
 /** @import {Viewport} from './view/viewport.js' */
 
 const ENGINE_SIZES = {unreal: [505, 1009, 2017, 4033, 8129], unity: [513, 1025, 2049, 4097], godot: [513, 1025, 2049, 4097, 8193]};
-const ENGINES = /** @type {[string, string][]} */ ([['', 'The job’s own outputs'], ['unreal', 'Those, and Unreal'], ['unity', 'Those, and Unity'], ['godot', 'Those, and Godot']]);
+const ENGINES = /** @type {[string, string][]} */ ([['', 'The job’s own outputs'], ['unreal', 'For Unreal'], ['unity', 'For Unity'], ['godot', 'For Godot']]);
 const QUALITIES = /** @type {[[number, number], string][]} */ ([
   [[640, 8], 'Quick: 640 wide, 8 samples'], [[1280, 24], 'Good: 1280 wide, 24 samples'], [[1920, 64], 'Fine: 1920 wide, 64 samples'], [[3840, 128], 'Print: 3840 wide, 128 samples']]);
 

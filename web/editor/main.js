@@ -8,7 +8,7 @@ import {Thumbnails} from './graph/thumbnails.js';
 import {Inspector} from './inspector/inspector.js';
 import {JobDocument} from './job/document.js';
 import {FileLink} from './job/file_link.js';
-import {isObject, parse} from './job/json_text.js';
+import {parse} from './job/json_text.js';
 import {Previewer} from './preview.js';
 import {Session} from './session.js';
 import {showShortcuts} from './shortcuts.js';
@@ -113,7 +113,7 @@ async function start() {
   const {name, catalogue, has_farm: hasFarm, text, layout, draft} = await get('start');
   // With a draft, a file that is half typed can wait.
   if (text.trim() && !draft) parse(text);
-  const doc = new JobDocument({text: text.trim() ? text : '', layout: isObject(layout) ? layout : {}, pictures: {}});
+  const doc = new JobDocument({text: text.trim() ? text : '', layout: layout ?? {}, pictures: {}});
   const file = new FileLink(doc, draft);
   const session = new Session(name, doc, catalogue);
   const [commands, thumbnails] = [new GraphCommands(session), new Thumbnails(session)];

@@ -91,10 +91,12 @@ export class Previewer {
     const {signal} = this.#request = new AbortController();
     const question = this.#question();
     const timing = {start: this.#changedAt, isAnswered: false};
+    performance.clearMeasures();
     this.#asked = JSON.stringify(question);
     const options = {...question.options, is_first: !this.#hasPicture, thumbnails: this.thumbnails.keys()};
     try {
       for await (const packet of packets('preview', {...question, options}, signal)) this.#receive(packet, timing);
+      performance.measure('whole preview', {start: timing.start});
     } catch (error) {
       if (signal.aborted) return;
       this.session.faults = [{node: '', place: '', cause: causeOf(error)}];

@@ -102,7 +102,9 @@ export function openDialog(title, ...content) {
  * Whether a key is meant for a box of text or a dialog, and so is no shortcut.
  * @param {Event} event
  */
-export function isTyping({target}) {
+export function isTyping(event) {
+  const {target} = event;
+  if (target instanceof HTMLSelectElement) return event instanceof KeyboardEvent && !event.ctrlKey && !event.metaKey;
   return target instanceof Element && target.closest('input:not([type=range], [type=checkbox], [type=color]), textarea, dialog') !== null;
 }
 

@@ -1,12 +1,12 @@
 import {Background, ReactFlow, SelectionMode} from '@xyflow/react';
 import {createElement} from 'react';
 import {createRoot} from 'react-dom/client';
-import {button, html} from '../../dashboard/dom.js';
+import {html} from '../../dashboard/dom.js';
 import {sentence} from '../api.js';
 import {groundOf} from '../job/edits.js';
 import {COLOR, NUMBER, POINTS} from '../job/graph.js';
 import {equal} from '../job/json_text.js';
-import {icon, iconButton, isTyping} from '../widgets.js';
+import {iconButton, isTyping} from '../widgets.js';
 import {Card} from './card.js';
 import {CARD_WIDTH, cardHeight} from './layout.js';
 import {offersOf, searchNodes} from './search.js';
@@ -57,8 +57,8 @@ export class GraphCanvas {
     this.commands = commands;
     this.thumbnails = thumbnails;
     this.options = {...this.#viewOptions(), ...this.#wireOptions()};
-    element.append(this.#area, this.#hint, html('div', 'tools panel',
-      button({class: 'button quiet', title: 'Add a node (Tab)'}, () => this.#searchNearSelection(), icon('add'), 'Add node'),
+    element.append(this.#area, this.#hint, html('div', 'strip',
+      iconButton('add', 'Add a node (Tab)', () => this.#searchNearSelection()),
       iconButton('search', 'Find a node (Ctrl+F)', () => this.#find()),
       iconButton('arrange', 'Arrange the nodes', () => {
         commands.arrange();

@@ -99,7 +99,7 @@ export function placeNodes(graph, chosen, earlier) {
   /** @type {Map<string, Pair>} */
   const places = new Map();
   for (const name of graph.nodes.keys()) {
-    const place = Array.isArray(chosen[name]) ? chosen[name] : earlier.get(name);
+    const place = Object.hasOwn(chosen, name) ? chosen[name] : earlier.get(name);
     if (place) places.set(name, place);
   }
   if (2 * places.size < graph.nodes.size) return arrange(graph);

@@ -36,8 +36,8 @@ export function endsOf(values) {
 /** Between its points, the curve is drawn from what the node gave for its input, so it cannot differ from the bake. */
 export class CurveControl {
   #plot = svg('svg', {class: 'plot', viewBox: `0 0 ${WIDTH} ${HEIGHT}`, 'aria-label': 'Curve'});
-  #row = html('div', 'boxes');
-  element = html('div', 'stack', this.#plot, this.#row);
+  #table = html('div', 'stack');
+  element = html('div', 'stack', this.#plot, this.#table);
   #chosen = 0;
   /** @type {Pair[]} Of each axis. They stay as they are during a drag. */
   #ends = [];
@@ -56,6 +56,7 @@ export class CurveControl {
     this.#plot.addEventListener('pointerdown', (press) => this.#press(press));
     this.#plot.addEventListener('contextmenu', (event) => event.preventDefault());
     this.#draw(true);
+    this.#fillTable();
     this.retrace();
   }
 
@@ -79,11 +80,12 @@ export class CurveControl {
   }
 
   /** @param {boolean} isFinal */
-  #commit(isFinal) {
+  #commit(isFinal, isTableStale = true) {
     const moved = this.points[this.#chosen];
     this.#chosen = this.points.sort(byInput).indexOf(moved);
     this.onChange(this.points, isFinal);
     this.#draw(isFinal);
+    if (isTableStale) this.#fillTable();
   }
 
   /** @param {Pair} point */
@@ -121,10 +123,19 @@ export class CurveControl {
     this.#plot.replaceChildren(histogram(input, this.#ends[0], HEIGHT), label(0, 20, HEIGHT - 3), label(1, WIDTH - 20, 11),
       svg('path', {class: 'trace', d: this.#pathOf(points)}),
       ...points.map((point) => this.#toPlot(point)).map(([cx, cy], at) => svg('circle', {cx, cy, r: 5, class: at === this.#chosen ? 'chosen' : ''})));
-    this.#row.replaceChildren(...['input', 'result'].map((name, axis) => numberBox(this.parameter, points[this.#chosen][axis], (value, isFinal) => {
-      points[this.#chosen][axis] = value ?? 0;
-      if (isFinal) this.#commit(true);
-      else this.onChange(points, false);
-    }, `Point’s ${name}`).box), iconButton('remove', 'Remove the point', () => this.#remove()));
+  }
+
+  /** Points that lie close together are easier to type than to pick. */
+  #fillTable() {
+    this.#table.replaceChildren(...this.points.map((point, at) => html('div', 'boxes',
+      ...['input', 'result'].map((name, axis) => numberBox(this.parameter, point[axis], (value, isFinal) => {
+        point[axis] = value ?? 0;
+        this.#chosen = this.points.indexOf(point);
+        this.#commit(isFinal, false);
+      }, `Point ${at + 1}’s ${name}`).box),
+      iconButton('remove', `Remove point ${at + 1}`, () => {
+        this.#chosen = this.points.indexOf(point);
+        this.#remove();
+      }))));
   }
 }

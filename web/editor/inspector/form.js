@@ -324,15 +324,17 @@ export class Form {
    * @param {HTMLElement[]} buttons
    */
   #folded(path, item, makeContent, ...buttons) {
-    const words = isObject(item) ? Object.values(item).filter((value) => typeof value === 'string' && !value.startsWith('#')) : [item];
-    const title = html('span', 'clipped', words.join(' · ') || `Item ${Number(path.at(-1)) + 1}`);
+    const titleOf = (/** @type {Json} */ now) => (isObject(now) ? Object.values(now) : [item]).filter(
+      (value) => typeof value === 'string' && !value.startsWith('#')).join(' · ') || `Item ${Number(path.at(-1)) + 1}`;
+    const title = html('span', 'clipped', titleOf(item));
     const details = html('details', {'data-place': placeOf(path)}, html('summary', {}, title, ...buttons));
     const key = String([...this.root, ...path]);
     const follow = () => {
-      this.opened[details.open ? 'add' : 'delete'](key);
+      if (details.isConnected) this.opened[details.open ? 'add' : 'delete'](key);
       if (details.open && details.children.length === 1) details.append(makeContent());
     };
     details.addEventListener('toggle', follow);
+    details.addEventListener('change', () => title.textContent = titleOf(this.#get(path)));
     details.open = this.opened.has(key);
     follow();
     return details;

@@ -7,6 +7,7 @@ import {isObject} from './json_text.js';
 
 // These read the ground to make a mask, which their declarations cannot say.
 const MASK_MAKERS = ['smoothstep', 'equal', 'occlusion', 'normalize'];
+const STILL_WATERS = ['lakes', 'sea'];
 const NEUTRAL_AT_ONE = ['multiply', 'divide', 'power'];
 
 /** @param {Graph} graph The same job, as it is after a change. */
@@ -105,7 +106,11 @@ export function connect(graph, source, name, key) {
   holder[own] = isList ? [...new Set([holder[own] ?? [], source].flat())] : source;
   const type = graph.typeOf(name);
   const isOperand = key === graph.mainInput(name)?.key || key === 'b';
-  const follows = type && isOperand && shapesGround(type) && source === groundOf(graph.job) && graph.readers(name).length === 0;
+  const ground = groundOf(graph.job);
+  // Erosion, a road and the like surely make ground, so they take over from anywhere after it. Still water changes none.
+  const isSure = Boolean(type?.results.length) && graph.upstream(graph.owner(source) ?? source).has(ground ?? '');
+  const follows = type && isOperand && shapesGround(type) && !STILL_WATERS.includes(type.name) && (source === ground || isSure) &&
+    graph.readers(name).length === 0;
   if (follows && afresh(graph).signal(name) === NUMBER) makeGround(afresh(graph), name);
 }
 

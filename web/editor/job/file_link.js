@@ -22,6 +22,7 @@ export class FileLink {
   /** The file's text, which is ahead of the document's saved one while it is half typed or clashes. */
   #onDisk;
   #draftTimer = 0;
+  #hasDraft;
   #draftTrouble = '';
   #fileTrouble = '';
   #queue = Promise.resolve();
@@ -33,6 +34,7 @@ export class FileLink {
   constructor(doc, draft) {
     this.doc = doc;
     this.#onDisk = doc.saved.text;
+    this.#hasDraft = Boolean(draft);
     if (draft) {
       // Undoing then leads back to the text that the draft began from.
       doc.now = doc.saved = {...doc.saved, text: draft.base};
@@ -152,6 +154,7 @@ export class FileLink {
         const version = doc.now;
         const layout = equal(version.layout, doc.saved.layout) ? undefined : version.layout;
         ({saved} = await post('save', {text: version.text, base: this.#onDisk, layout, pictures: doc.unsavedPictures}));
+        this.#version = '';
         if (!saved) continue;
         doc.saved = version;
         this.#onDisk = version.text;
@@ -169,7 +172,9 @@ export class FileLink {
     const kept = doc.now;
     const draft = doc.isChanged ? {base: doc.saved.text, version: {...kept, pictures: doc.unsavedPictures}} : null;
     try {
-      await post('draft', {draft});
+      // A draft that this page did not write is another page's.
+      if (draft || this.#hasDraft) await post('draft', {draft});
+      this.#hasDraft = draft !== null;
       this.#draftTrouble = '';
     } catch (error) {
       this.#draftTrouble = `Unsaved work would not survive a crash. ${causeOf(error)}`;
