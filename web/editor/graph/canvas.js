@@ -20,8 +20,8 @@ import {offersOf, searchNodes} from './search.js';
 
 const NODE_TYPES = {card: Card};
 const FIT = {padding: 0.12, maxZoom: 1};
-// Further out than this, the cards show only their names and pictures.
-const FAR_ZOOM = 0.5;
+// Further out than these zooms, the cards lose their small print, and then their ports.
+const DISTANCES = {far: 0.5, farthest: 0.25};
 
 /**
  * @param {Connection | Edge} connection
@@ -180,16 +180,15 @@ export class GraphCanvas {
 
   /** @returns {ReactFlowProps<CardNode, Edge>} */
   #viewOptions() {
-    const noteZoom = (/** @type {number} */ zoom) => this.#area.classList.toggle('far', zoom < FAR_ZOOM);
     return {
       nodeTypes: NODE_TYPES, minZoom: 0.05, maxZoom: 1.75, deleteKeyCode: null, zoomOnDoubleClick: false,
       multiSelectionKeyCode: ['Control', 'Meta', 'Shift'], selectionMode: SelectionMode.Partial, selectNodesOnDrag: false,
-      panOnDrag: [0, 1], edgesFocusable: false, nodeDragThreshold: 3, paneDragThreshold: 3,
+      panOnDrag: [0, 1], onlyRenderVisibleElements: true, edgesFocusable: false, nodeDragThreshold: 3, paneDragThreshold: 3,
       onInit: (flow) => {
         this.#flow = flow;
         this.#update();
       },
-      onViewportChange: ({zoom}) => noteZoom(zoom),
+      onViewportChange: ({zoom}) => Object.entries(DISTANCES).forEach(([name, limit]) => this.#area.classList.toggle(name, zoom < limit)),
       onNodesChange: (changes) => {
         this.#cards = changes.applyTo(this.#cards);
         if (changes.getByType('select').length > 0) this.session.select(this.#cards.filter(({selected}) => selected).map(({id}) => id));
@@ -323,7 +322,7 @@ export class GraphCanvas {
     const cards = [...this.commands.places].map(([id, [x, y]]) => {
       const old = oldCards.get(id);
       const face = this.#faceOf(id, read);
-      const thumbnail = this.thumbnails.of(id).canvas;
+      const thumbnail = this.thumbnails.of(id).image;
       const onFocus = (/** @type {string} */ reference) => this.session.select([id], reference);
       const data = old && equal(old.data.face, face) && old.data.thumbnail === thumbnail ? old.data : {face, thumbnail, onFocus};
       const position = old?.dragging ? old.position : {x, y};

@@ -16,7 +16,7 @@ import {createElement, memo, useEffect} from 'react';
  * @property {string} focus The result that the view shows, if it is one of this node's.
  */
 
-/** @typedef {Node<{face: Face, thumbnail: HTMLCanvasElement, onFocus: (reference: string) => void}, 'card'>} CardNode */
+/** @typedef {Node<{face: Face, thumbnail: HTMLImageElement, onFocus: (reference: string) => void}, 'card'>} CardNode */
 
 export const Card = memo((/** @type {NodeProps<CardNode>} */ {id, data: {face, thumbnail, onFocus}}) => {
   const measure = useUpdateNodeInternals();
