@@ -6,6 +6,7 @@ namespace kiln::help_notes {
 inline constexpr const char* kProgram = R"(Examples:
   kiln render car.glb -o car.png       Frame, light and render a model
   kiln bake island.json -o island      Write a terrain's heightmaps and masks
+  kiln edit island.json                Shape a terrain by eye, in a browser
   kiln describe render                 List the keys of a job file
 
 `kiln COMMAND --help` has each command's options and examples.)";

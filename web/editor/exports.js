@@ -43,6 +43,14 @@ export class Exports {
     return row('Where', choice);
   }
 
+  /** What was drawn or sculpted on the ground is in no file unless an output names it. */
+  #groundWarning() {
+    const {graph, doc: {job}, ground} = this.session;
+    const isWritten = (/** @type {Json} */ output) => graph.owner(output?.node) === graph.owner(ground);
+    if (!ground || (Array.isArray(job.outputs) && job.outputs.some(isWritten))) return '';
+    return html('p', 'trouble small', `None of the job’s outputs is ${ground}, the finished ground that you see. Select it and press Export to add one.`);
+  }
+
   offerBake() {
     const {size: own} = this.session.map;
     /** @type {number | undefined} */
@@ -69,7 +77,7 @@ export class Exports {
       if (await this.save()) this.#run('Bake', 'bake', {options});
     }, this.session.doc.isChanged ? 'Save and bake' : 'Bake');
     const folder = `${this.session.name.replace(/\.\w+$/, '')}/`;
-    const dialog = openDialog('Bake', row('Files', engine), row('Size', sizes), this.#where(),
+    const dialog = openDialog('Bake', row('Files', engine), row('Size', sizes), this.#where(), this.#groundWarning(),
       html('footer', {}, html('span', 'soft small', `The files go into ${folder}, beside the job.`), start));
     start.focus();
   }

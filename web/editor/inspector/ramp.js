@@ -69,7 +69,10 @@ export function rampControl(parameter, start, input, onChange) {
     commit({}, true);
   };
   const draw = () => {
-    ends = endsOf([...stops.map(({position}) => position), ...(input ? rangeOf(input) : [])]);
+    // It reaches towards the input's own ends, but not so far that the stops crowd together.
+    const [low, high] = endsOf(stops.map(({position}) => position));
+    const [least, most] = input ? rangeOf(input) : [low, high];
+    ends = [clamp(least, low - (high - low) / 3, low), clamp(most, high, high + (high - low) / 3)];
     spread.replaceChildren(histogram(input, ends, 26));
     drawBar();
     row.replaceChildren(colorWell('Stop’s colour', chosen.color, (color, isFinal) => commit({color}, isFinal)),
