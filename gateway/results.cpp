@@ -123,7 +123,7 @@ class Download {
     }
     for (fs::path& path : destination_.paths) path = folder_.path() / path;
     // Any other job has files on some machine that are still to be written.
-    wanted_.acknowledges = options_.is_saved && !found.status().read_only() && wanted_.frames.empty() &&
+    wanted_.acknowledges = options_.is_saved && !found.status().read_only() && is_all_of(found.spec()) &&
                            !visit_->uploads->recall_request(found.spec().key()).is_null();
     open(found.spec());
     if (has_ended(found.status().state()) && found.status().state() != v1::JOB_STATE_DONE) {
@@ -164,6 +164,14 @@ class Download {
  private:
   OutputPath first_output() const { return OutputPath::of(destination_.paths[0]); }
   bool is_bake() const { return kind_of(settings_) == JobKind::kTerrain; }
+
+  // Another format may lack something that the job was submitted for, as a PNG lacks the passes.
+  bool is_all_of(const v1::JobSpec& spec) const {
+    const auto is_sent = [&](const std::string& file) {
+      return options_.format.empty() || file.ends_with("." + options_.format);
+    };
+    return wanted_.frames.empty() && options_.layer.empty() && std::ranges::all_of(spec.files(), is_sent);
+  }
 
   void choose_frames() {
     if (kind_of(settings_) != JobKind::kRender) return;
