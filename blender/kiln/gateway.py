@@ -6,6 +6,7 @@ import http.client
 import ipaddress
 import json
 import os
+import socket
 import ssl
 import tempfile
 import time
@@ -14,6 +15,8 @@ from pathlib import Path
 from typing import Any, Self
 
 PATIENCE = 30
+# Of silence before the gateway is probed, and between the probes.
+PROBE_SECONDS = 15
 # A sign-in lasts a week, and is renewed when it is used after this many seconds.
 RENEWAL_AGE = 24 * 3600
 NEW_LINK = "Make a link under your name in the dashboard, and connect with it in Preferences > Add-ons > Kiln."
@@ -39,6 +42,15 @@ def _is_loopback(host: str) -> bool:
         return ipaddress.ip_address(host).is_loopback
     except ValueError:
         return host == "localhost"
+
+
+def _probe_when_idle(connection: socket.socket) -> None:
+    """A slow call only reads, so after a change of network it would wait for ever."""
+    connection.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)
+    # The second is macOS's name for the first.
+    for name in ("TCP_KEEPIDLE", "TCP_KEEPALIVE", "TCP_KEEPINTVL"):
+        if hasattr(socket, name):
+            connection.setsockopt(socket.IPPROTO_TCP, getattr(socket, name), PROBE_SECONDS)
 
 
 class Gateway:
@@ -103,6 +115,7 @@ class Gateway:
         try:
             connection = self._dial(address)
             connection.sock.settimeout(patience)
+            _probe_when_idle(connection.sock)
             target = f"{path}?{urllib.parse.urlencode(query)}"
             connection.request(method, target, body, headers | {"Host": address, "Origin": self.origin})
             reply = connection.getresponse()

@@ -116,7 +116,7 @@ def _fetch(gateway: Gateway, job: str) -> dict[str, Any]:
                 files.append(str(file))
             # A stream that was cut between two files looks like an archive's end.
             reply.read()
-    except (tarfile.TarError, http.client.HTTPException, ConnectionError) as error:
+    except (tarfile.TarError, http.client.HTTPException, ConnectionError, TimeoutError) as error:
         status = _as_kiln_prints(_status(gateway, job))
         has_stopped = status["state"] in ("failed", "cancelled")
         cause = (

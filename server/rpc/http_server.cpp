@@ -2,6 +2,8 @@
 
 #include "server/rpc/http_server.h"
 
+#include <netinet/tcp.h>
+
 #include <boost/asio/executor_work_guard.hpp>
 #include <boost/asio/io_context.hpp>
 #include <boost/asio/ip/tcp.hpp>
@@ -42,6 +44,16 @@ constexpr std::chrono::seconds kTransferPatience{60};
 constexpr size_t kPieceBytes = 256 << 10;
 // Closing with bytes unread resets the connection, and the peer may then never see why it was refused.
 constexpr uint64_t kMostDiscardedBytes = 16 << 20;
+// Of silence before a peer is probed, and between the probes.
+constexpr int kProbeSeconds = 15;
+
+// A handler may wait for hours without writing, and a laptop that leaves the network does not say so.
+void probe_when_idle(int socket) {
+  constexpr int kOn = 1;
+  setsockopt(socket, SOL_SOCKET, SO_KEEPALIVE, &kOn, sizeof kOn);
+  for (const int option : {TCP_KEEPIDLE, TCP_KEEPINTVL})
+    setsockopt(socket, IPPROTO_TCP, option, &kProbeSeconds, sizeof kProbeSeconds);
+}
 
 std::optional<asio::ssl::context> make_tls(const std::filesystem::path& certificate) try {
   if (certificate.empty()) return std::nullopt;
@@ -383,6 +395,7 @@ class HttpServer::Loop {
 
  private:
   void accept(int descriptor) {
+    probe_when_idle(descriptor);
     Socket socket(events_);
     // Nothing that is done with it depends on the family.
     if (Failure failure; socket.assign(asio::ip::tcp::v6(), descriptor, failure)) {
