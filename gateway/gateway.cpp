@@ -167,7 +167,8 @@ HttpReply Gateway::answer(const HttpRequest& request) {
     return json_reply(Value::object({{"name", user.name()},
                                      {"role", user.role()},
                                      {"isGateway", true},
-                                     {"uploadBytes", resources_.upload_bytes}})
+                                     {"uploadBytes", resources_.upload_bytes},
+                                     {"uploadFiles", int64_t{kMostUploadFiles}}})
                           .with("fingerprint", fingerprint_));
   }
   for (const GatewayCall& call : kCalls) {

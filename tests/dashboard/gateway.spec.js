@@ -35,11 +35,15 @@ test('a dropped model becomes the file of `kiln render`, and can be run again or
   await farm.run('embedded', 'render', 'model/café.obj', '--size', '96x64', '--samples', '16', '-o', 'again.jpg',
     '--set', 'environment.sky.elevation=10', '--set', 'tonemap=agx', '--set', 'post.0.type=vignette');
   expect(bytesOf((await download(desk, button(desk, 'JPG'))).path)).toBe(bytesOf(farm.folder, 'again.jpg'));
+  const isFetched = async () => (await farm.ask('jobs')).at(-1).fetched;
+  expect(await isFetched(), 'its pass is in the EXR alone').toBe(false);
+  await download(desk, button(desk, 'EXR'));
+  await expect.poll(isFetched).toBe(true);
 });
 
 test('a zip becomes a turntable, which plays, and is saved as frames or a video', async ({farm, desk}) => {
   await farm.addWorker();
-  const entries = texturedModel(farm).map((file) => ({file, name: `a folder\\${file.split('/').at(-1)}`}));
+  const entries = texturedModel(farm).map((file) => ({file, name: `a  folder\\${file.split('/').at(-1)}`}));
   await drop(desk, writeZip(join(farm.folder, 'prop.zip'), [...entries, {name: '__MACOSX/._café.obj', text: 'twin'}]));
   await desk.getByLabel('Width').fill('64');
   await desk.getByLabel('Samples').fill('1');
@@ -133,7 +137,9 @@ test('what cannot be rendered says why, and queues nothing', async ({farm, desk}
   await expect(desk.getByText('The gateway does not open .blend files')).toBeVisible();
   await desk.locator('input[webkitdirectory]').setInputFiles(dirname(farm.write('notes/a.txt', 'hello')));
   await expect(desk.getByText('There is no job here, and no model ending in .gltf')).toBeVisible();
-  await drop(desk, farm.write('shot.json', {scene: 'absent.glb'}));
+  // So many that they are listed in parts.
+  const notes = Array.from({length: 1000}, (_, index) => farm.write(`notes/${index}.txt`, ''));
+  await drop(desk, ...notes, farm.write('shot.json', {scene: 'absent.glb'}));
   await expect(desk.getByRole('region', {name: 'Preview'})).toContainText('absent.glb: there is no such file');
   await button(desk, 'Queue the job').click();
   await expect(desk.locator('footer')).toContainText('absent.glb: there is no such file');
@@ -142,7 +148,7 @@ test('what cannot be rendered says why, and queues nothing', async ({farm, desk}
 
 test('a job that was cancelled gives the frames that it has, and says why not the others', async ({farm, desk}) => {
   await farm.addWorker();
-  const id = await farm.submit('long.json', sky({samples: 64}), '--frames', '1-2000');
+  const id = await farm.submit('long.json', sky({samples: 64, animated_seed: true}), '--frames', '1-2000');
   await desk.getByRole('link', {name: 'long.json'}).click();
   await desk.getByLabel('Frames to download').fill('1-2');
   const frames = async () => Object.keys(readZip((await download(desk, button(desk, 'EXR zip'))).path));

@@ -65,7 +65,7 @@
 
 // These are the gateway's own.
 
-/** @typedef {{name: string, role: string, isGateway?: boolean, uploadBytes?: number, fingerprint?: string}} Person */
+/** @typedef {{name: string, role: string, isGateway?: boolean, uploadBytes?: number, uploadFiles?: number, fingerprint?: string}} Person */
 /** @typedef {{path: string, kind: string, own?: Record<string, any>, error?: string}} FoundJob */
 /** @typedef {{jobs: FoundJob[], panoramas: string[]}} Contents */
 /** @typedef {{upload?: string, earlier_job?: number, file?: string, set?: string[], preset?: string, name?: string, priority?: number}} JobOrder */

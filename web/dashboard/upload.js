@@ -11,6 +11,8 @@ const BATCH_CHUNKS = 500;
 // A browser opens six connections, and the page needs some.
 const LANES = 3;
 const RETRY_PAUSE = 2000;
+// The list of files travels as chunks too, so a long one goes in parts.
+const PART_FILES = 1000;
 
 /** @typedef {(progress: {bytes: number, isStalled: boolean}) => void} OnProgress */
 
@@ -40,13 +42,16 @@ async function sendBatch(blobs, onProgress, signal) {
       for (const name of unsent.keys()) if (!missing.has(name)) unsent.delete(name);
       report(false);
       const queue = missing.values();
-      await Promise.all(Array.from({length: LANES}, async () => {
+      const lanes = Array.from({length: LANES}, async () => {
         for (const name of queue) {
           await call('chunk', {name}, {method: 'POST', body: unsent.get(name), signal, isSlow: true});
           unsent.delete(name);
           report(false);
         }
-      }));
+      });
+      // A lane that outlived this try would take chunks from under the next one.
+      await Promise.allSettled(lanes);
+      await Promise.all(lanes);
     } catch (error) {
       if (error instanceof Refusal || signal.aborted) throw error;
       report(true);
@@ -76,6 +81,9 @@ export async function upload(files, onProgress, signal) {
     batch.forEach(({index}, place) => described[index].chunks.push(names[place]));
     done += bytes;
   }
-  const [name] = await sendBatch([new Blob([JSON.stringify({files: described})])], ({isStalled}) => report({bytes: 0, isStalled}), signal);
-  return name;
+  const sendList = async (/** @type {object} */ list) =>
+    (await sendBatch([new Blob([JSON.stringify(list)])], ({isStalled}) => report({bytes: 0, isStalled}), signal))[0];
+  const parts = [];
+  while (described.length > PART_FILES) parts.push(await sendList({files: described.splice(-PART_FILES)}));
+  return sendList({files: described, parts});
 }

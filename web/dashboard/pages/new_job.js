@@ -2,7 +2,7 @@
 /** @import {Contents, Form, JobOrder, Page, Results} from '../types.js' */
 import {Refusal, call, read, reasonFor, send} from '../api.js';
 import {button, html, setText} from '../dom.js';
-import {counted, size} from '../format.js';
+import {count, counted, size} from '../format.js';
 import {notify} from '../live.js';
 import {bound, row} from '../parts/controls.js';
 import {picked, receiveDrops} from '../parts/drop.js';
@@ -84,6 +84,9 @@ async function sendFiles(dropped, zone, signal) {
   if (total > (person.uploadBytes ?? Infinity)) {
     throw new Refusal(`these files take ${size(total)}, and the gateway takes ${size(person.uploadBytes ?? 0)} at most`, 413);
   }
+  if (files.length > (person.uploadFiles ?? Infinity)) {
+    throw new Refusal(`these are ${title}, and the gateway takes ${count(person.uploadFiles ?? 0)} at most`, 413);
+  }
   zone.say(title, 'Sending…', {part: 0});
   const name = await upload(files, ({bytes, isStalled}) => signal.aborted || zone.say(title,
     isStalled ? 'The connection is lost. This carries on when it is back.' : `Sent ${size(bytes)} of ${size(total)}`, {part: bytes / (total || 1)}), signal);
@@ -101,7 +104,8 @@ async function sendFiles(dropped, zone, signal) {
  * @param {ReturnType<typeof preview>} picture
  */
 function settings({source, contents: {jobs, panoramas}}, form, schema, picture) {
-  const files = bound(html('select', 'field', ...jobs.map(({path}) => new Option(path))), form, 'file');
+  // An option without a value of its own would lose a name's repeated spaces.
+  const files = bound(html('select', 'field', ...jobs.map(({path}) => new Option(path, path))), form, 'file');
   const [sections, trouble] = [html('div', 'sections'), html('p', {class: 'trouble wrapped', role: 'alert'})];
   const queue = html('button', 'button primary', 'Queue the job');
   const element = html('form', 'settings panel', ...(jobs.length > 1 ? [row('File', undefined, files)] : []), sections, html('footer', {}, trouble, queue));
