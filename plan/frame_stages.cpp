@@ -216,7 +216,7 @@ void FrameStages::add_shortcuts(const StagedFrame& frame, const FrameView& view)
   const FrameView blocks = in_whole_blocks(view);
   const TraceSettings trace = layered_settings(frame, blocks);
   const SampleSchedule schedule_here = schedule(blocks.crop.size(), settings_.samples);
-  for (int samples = start_of_run_at(settings_.samples); samples > 0; samples = start_of_run_at(samples - 1)) {
+  for (int samples = settings_.samples; samples > 0; samples = start_of_run_at(samples - 1)) {
     const Value identity = identity_of(trace, samples);
     std::vector<int> sides{schedule_here.tile_for(samples)};
     for (int side = kRenderBlock; side <= SampleSchedule::kLargestTile && options_.tile == 0; side += kRenderBlock) {

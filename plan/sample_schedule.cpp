@@ -57,7 +57,7 @@ std::vector<SampleSchedule::Step> SampleSchedule::steps() const {
   std::vector<Step> steps;
   int first = 0;
   if (const int traced = revision.traced_samples.value_or(0);
-      traced > 0 && traced <= samples && traced == start_of_run_at(traced)) {
+      traced > 0 && (traced == samples || (traced < samples && traced == start_of_run_at(traced)))) {
     steps.push_back({0, first = traced, whole_blocks(revision.traced_tile.value_or(1))});
   }
   // A later job can carry on only from a whole run.

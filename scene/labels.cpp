@@ -52,9 +52,10 @@ std::string SceneLabels::encode() const {
 
 SceneLabels SceneLabels::decode(std::string_view blob) {
   Header header;
-  blob.remove_prefix(blob.copy(reinterpret_cast<char*>(&header), sizeof header));
+  const size_t header_bytes = blob.copy(reinterpret_cast<char*>(&header), sizeof header);
+  blob.remove_prefix(header_bytes);
   const size_t total = size_t{header.counts[0]} + header.counts[1] + header.counts[2];
-  if (header.format != Header().format || blob.size() != total * sizeof(Label))
+  if (header_bytes < sizeof header || header.format != Header().format || blob.size() != total * sizeof(Label))
     throw Error("a scene's labels are damaged");
   SceneLabels labels;
   for (size_t index = 0; std::vector<Label>* list : {&labels.instances, &labels.lights, &labels.materials}) {

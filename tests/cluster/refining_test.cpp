@@ -67,7 +67,8 @@ TEST_P(Refining, TheStoreKeepsOnePictureHoweverManyLedToIt) {
   // The tiles are too large to lie in the farm's database.
   EXPECT_EQ(traced(report_of("picture", {"--samples", "256", "--tile", "64"})).size(), 3);
   int64_t bytes = 0;
-  for (const fs::path& blob : blob_files(cluster_.folder() / (on_farm() ? "server" : "home"))) {
+  for (const fs::path& blob :
+       blob_files(cluster_.folder() / (on_farm() ? "server/server/blobs" : "home/cache/blobs"))) {
     if (cluster_.folder().read(blob.string()).starts_with("KTL1")) bytes += static_cast<int64_t>(fs::file_size(blob));
   }
   constexpr int64_t kPictureBytes = int64_t{256} * 160 * 16;
