@@ -81,21 +81,23 @@ class JobRegistry {
   TaskGraph make_graph(const v1::JobSpec& spec, const Value& settings) const;
   // With its revision.
   Planned plan_again(const v1::JobSpec& spec, const v1::JobStatus& status) const;
-  // Throws Error if the job would give its owner, or the farm, more than it may have.
-  void check_room(const Caller& caller, const std::string& owner, const v1::JobSpec& spec,
-                  const TaskGraph& graph) const;
   // Empty unless something keeps the job from running.
   std::string obstacle(const ScheduledJob& job) const;
   // Fills in what the records of Kiln 0.2.0 lack.
   void complete_record(v1::JobStatus& status);
   void resume(v1::JobStatus status);
-  void retry(const Caller& caller, const v1::ControlRequest& request);
   void restart(const Caller& caller, JobId id, std::span<const int> left_out = {});
-  void remove(JobId id);
   void start(const v1::JobStatus& status, const v1::JobSpec& spec, Planned planned);
   void take_over(v1::JobStatus& status) const;
   void end(JobId id, v1::JobState state, std::string note = {});
   void save(const v1::JobStatus& status);
+
+  // job_control.cpp
+  // Throws Error if the job would give its owner, or the farm, more than it may have.
+  void check_room(const Caller& caller, const std::string& owner, const v1::JobSpec& spec,
+                  const TaskGraph& graph) const;
+  void retry(const Caller& caller, const v1::ControlRequest& request);
+  void remove(JobId id);
 
   // job_fetching.cpp
   void attach(const Caller& caller, const v1::WatchRequest& request, WatchCursor& cursor);
