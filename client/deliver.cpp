@@ -31,6 +31,22 @@ bool is_within(const fs::path& path, const fs::path& folder) {
          std::ranges::none_of(relative, [](const fs::path& part) { return part.native().starts_with('.'); });
 }
 
+// Writing to a link replaces what it leads to. The path is a bake's folder, or the pattern of some frames.
+bool stays_within(const fs::path& path, const fs::path& folder) {
+  if (!is_within(path, folder)) return false;
+  const auto leads_out = [&](const fs::directory_entry& entry) {
+    return entry.is_symlink() && (!entry.exists() || !is_within(entry.path(), folder));
+  };
+  std::error_code absent;
+  if (fs::is_directory(path, absent)) return std::ranges::none_of(fs::recursive_directory_iterator(path), leads_out);
+  return std::ranges::none_of(
+      fs::directory_iterator(path.parent_path(), absent), [&](const fs::directory_entry& entry) {
+        const bool may_be_output =
+            path.has_extension() ? entry.path().extension() == path.extension() : entry.path() == path;
+        return may_be_output && leads_out(entry);
+      });
+}
+
 std::string folder_name(const v1::JobStatus& job) {
   constexpr size_t kLongest = 100;
   std::string name = job.name() == job.file() ? fs::path(job.name()).stem().string() : job.name();
@@ -106,12 +122,13 @@ class Courier {
   Destination place(const v1::JobStatus& job, const v1::JobSpec& spec) const {
     Destination destination = recall_destination(session_.home, spec);
     if (!destination.paths.empty() && has_receipt(session_.home, spec)) return destination;
-    const auto is_allowed = [&](const std::string& path) { return is_within(path, folder_); };
+    const auto is_allowed = [&](const std::string& path) { return stays_within(path, folder_); };
     if (takes_paths_ && !spec.paths().empty() && std::ranges::all_of(spec.paths(), is_allowed)) {
       destination.paths.assign(spec.paths().begin(), spec.paths().end());
       return destination;
     }
     const fs::path own = folder_ / folder_name(job);
+    if (!stays_within(own, folder_)) throw Error("{} has a link that leads out of {}", own.string(), folder_.string());
     fs::create_directories(own);
     for (fs::path& path : destination.paths) path = own / path;
     destination.job_name = own / destination.job_name;

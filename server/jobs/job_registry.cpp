@@ -306,7 +306,7 @@ void JobRegistry::end(JobId id, v1::JobState state, std::string note) {
   status.set_bad_input(job.first_failure() != nullptr && job.first_failure()->bad_input);
   if (!status.remaking()) status.set_ended(std::time(nullptr));
   if (status.started() == 0 && job.ended()) status.set_started(status.ended());
-  status.set_unannounced(options_.announces && job.ended() && !status.remaking());
+  status.set_unannounced(options_.announces && state != v1::JOB_STATE_CANCELLED && !status.remaking());
   status.clear_remaking();
   // What an attached client still lacks is kept for it, even if another has had it.
   const auto is_delivered = [&](int stage) { return !job.demand.needs(stage); };
