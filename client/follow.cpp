@@ -99,6 +99,16 @@ void mark_fetched(const JobSession& session, int64_t job) {
   }
 }
 
+[[noreturn]] void throw_ending(const v1::JobStatus& status, bool on_farm) {
+  const int64_t job = status.id();
+  if (status.state() == v1::JOB_STATE_CANCELLED)
+    throw Error("job {} was cancelled{}{}", job, status.note().empty() ? "" : ": ", status.note());
+  const bool is_partial = !status.failed_frames().empty();
+  const std::string subject = on_farm ? fmt::format("job {}{}", job, is_partial ? "" : " failed") : status.name();
+  if (status.bad_input()) throw InputError("{}: {}", subject, status.note());
+  throw Error("{}: {}", subject, status.note());
+}
+
 }  // namespace
 
 v1::JobStatus follow_job(const JobSession& session, int64_t job, const Collector::OpenDelivery& open_delivery,
@@ -136,12 +146,7 @@ v1::JobStatus follow_job(const JobSession& session, int64_t job, const Collector
   }
   if (done && is_blocked) throw Error("not all of this job's files were written");
   if (done || options.is_unattended) return status;
-  if (status.state() == v1::JOB_STATE_CANCELLED)
-    throw Error("job {} was cancelled{}{}", job, status.note().empty() ? "" : ": ", status.note());
-  const bool is_partial = !status.failed_frames().empty();
-  const std::string subject = on_farm ? fmt::format("job {}{}", job, is_partial ? "" : " failed") : status.name();
-  if (status.bad_input()) throw InputError("{}: {}", subject, status.note());
-  throw Error("{}: {}", subject, status.note());
+  throw_ending(status, on_farm);
 }
 
 }  // namespace kiln

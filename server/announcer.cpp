@@ -97,8 +97,7 @@ Announcer::Announcer(Coordinator& coordinator, AnnouncerOptions options)
     while (sleep_unless_stopped(kPeriod, stop)) {
       try {
         announce_all(stop);
-      } catch (
-          const Error&) {  // NOLINT(bugprone-empty-catch): it is stopping, or the disk is full. Nothing was marked.
+      } catch (const Error&) {  // NOLINT(bugprone-empty-catch): it is stopping, or the disk is full.
       }
     }
   });

@@ -8,6 +8,31 @@
 #include "wire/messages.h"
 
 namespace kiln {
+namespace {
+
+void update_live(const ScheduledJob& job, const v1::WatchRequest& request, WatchCursor& cursor, v1::JobUpdate& update) {
+  update.set_wanted_blobs(pack(std::vector(job.wanted.begin(), job.wanted.end())));
+  // Until its stages are checked, the list may name evicted tiles.
+  if (!job.unchecked.empty()) return;
+  if (request.with_tiles()) *update.mutable_tiles() = next_tiles(job, cursor.tiles);
+  if (request.with_drafts()) *update.mutable_drafts() = next_drafts(job, cursor.drafts);
+  if (cursor.unwanted.empty() || update.tiles().stages_size() == kTilesPerUpdate) return;
+  bool has_failed = false;
+  for (const PlanOutput& output : job.graph.plan().outputs) {
+    if (std::ranges::binary_search(cursor.unwanted, output.stage)) continue;
+    if (job.demand.is_abandoned(output.stage)) {
+      has_failed = true;
+    } else if (!job.graph.is_complete(output.stage)) {
+      return;
+    }
+  }
+  cursor.ended = true;
+  *update.mutable_report() = job.tally.report(job.graph);
+  update.mutable_status()->set_state(has_failed ? v1::JOB_STATE_FAILED : v1::JOB_STATE_DONE);
+  update.mutable_status()->set_note(has_failed ? describe_ending(job, failed_frames_of(job)) : "");
+}
+
+}  // namespace
 
 v1::JobUpdate JobRegistry::update(const Caller& caller, const v1::WatchRequest& request, WatchCursor& cursor) {
   if (request.with_tiles() || request.with_spec() || request.with_drafts())
@@ -39,29 +64,6 @@ v1::JobUpdate JobRegistry::update(const Caller& caller, const v1::WatchRequest& 
   leave_out(cursor.unwanted, update);
   update.mutable_status()->set_read_only(!caller.may_manage(update.status().owner()));
   return update;
-}
-
-void JobRegistry::update_live(const ScheduledJob& job, const v1::WatchRequest& request, WatchCursor& cursor,
-                              v1::JobUpdate& update) {
-  update.set_wanted_blobs(pack(std::vector(job.wanted.begin(), job.wanted.end())));
-  // Until its stages are checked, the list may name evicted tiles.
-  if (!job.unchecked.empty()) return;
-  if (request.with_tiles()) *update.mutable_tiles() = next_tiles(job, cursor.tiles);
-  if (request.with_drafts()) *update.mutable_drafts() = next_drafts(job, cursor.drafts);
-  if (cursor.unwanted.empty() || update.tiles().stages_size() == kTilesPerUpdate) return;
-  bool has_failed = false;
-  for (const PlanOutput& output : job.graph.plan().outputs) {
-    if (std::ranges::binary_search(cursor.unwanted, output.stage)) continue;
-    if (job.demand.is_abandoned(output.stage)) {
-      has_failed = true;
-    } else if (!job.graph.is_complete(output.stage)) {
-      return;
-    }
-  }
-  cursor.ended = true;
-  *update.mutable_report() = job.tally.report(job.graph);
-  update.mutable_status()->set_state(has_failed ? v1::JOB_STATE_FAILED : v1::JOB_STATE_DONE);
-  update.mutable_status()->set_note(has_failed ? describe_ending(job, failed_frames_of(job)) : "");
 }
 
 void JobRegistry::update_ended(const v1::WatchRequest& request, WatchCursor& cursor, v1::JobUpdate& update) {

@@ -82,7 +82,7 @@ void leave_out(std::span<const int> stages, v1::JobUpdate& update) {
   if (stages.empty()) return;
   auto& outputs = *update.mutable_outputs();
   const auto is_left_out = [&](const v1::Output& output) { return std::ranges::binary_search(stages, output.stage()); };
-  outputs.erase(std::remove_if(outputs.begin(), outputs.end(), is_left_out), outputs.end());
+  outputs.erase(std::ranges::remove_if(outputs, is_left_out).begin(), outputs.end());
   const v1::TileList all = std::exchange(*update.mutable_tiles(), {});
   for (int entry = 0; const Hash& blob : unpack(all.blobs())) {
     if (!std::ranges::binary_search(stages, all.stages(entry)))

@@ -102,8 +102,6 @@ class JobRegistry {
   // job_fetching.cpp
   void attach(const Caller& caller, const v1::WatchRequest& request, WatchCursor& cursor);
   google::protobuf::RepeatedPtrField<v1::Output> outputs_of(JobId id);
-  void update_live(const ScheduledJob& job, const v1::WatchRequest& request, WatchCursor& cursor,
-                   v1::JobUpdate& update);
   void update_ended(const v1::WatchRequest& request, WatchCursor& cursor, v1::JobUpdate& update);
   // Fills in the status, the spec and the outputs.
   void introduce(JobId id, v1::JobUpdate& update);

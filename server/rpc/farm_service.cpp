@@ -21,7 +21,7 @@ std::vector<Hash> checked_names(const std::string& blobs, const google::protobuf
   if (names.size() > limits::kSignaturesAtOnce || (!sizes.empty() && sizes.size() != std::ssize(names)))
     throw InputError("a call may name at most {} blobs, each with its size or none with one",
                      limits::kSignaturesAtOnce);
-  if (std::ranges::any_of(sizes, [](int64_t size) { return static_cast<size_t>(size) > limits::kBlobBytes; }))
+  if (std::ranges::any_of(sizes, [](int64_t size) { return size < 0 || std::cmp_greater(size, limits::kBlobBytes); }))
     throw InputError("a mesh, image or tile may take at most {} GiB", limits::kBlobBytes >> 30);
   return names;
 }

@@ -14,7 +14,6 @@ class FarmService : public v1::Farm::WithAsyncMethod_Watch<v1::Farm::WithAsyncMe
 
   bool has_bucket() const;
 
- private:
   using Context = grpc::ServerContext;
   using Status = grpc::Status;
 
@@ -36,6 +35,7 @@ class FarmService : public v1::Farm::WithAsyncMethod_Watch<v1::Farm::WithAsyncMe
   Status Download(Context* context, const v1::DownloadRequest* request,
                   grpc::ServerWriter<v1::BlobChunk>* stream) override;
 
+ private:
   Status for_people(const Context* context, const google::protobuf::Message* request, const Gate::Action& action) {
     return gate_.guard_call(*context, Gate::Audience::kPeople, request->ByteSizeLong(), action);
   }

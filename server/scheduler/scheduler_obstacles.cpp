@@ -9,6 +9,20 @@
 #include "server/scheduler/scheduler.h"
 
 namespace kiln {
+namespace {
+
+// Completes "waiting for a worker", or is empty if this one has all that the job needs.
+std::string describe_lack(const v1::WorkerProfile& worker, const ScheduledJob& job) {
+  if (worker.memory() > 0 && worker.memory() < job.terms.memory) {
+    return fmt::format(" {} {} of memory", job.terms.needs.empty() ? "with" : "and", describe_bytes(job.terms.memory));
+  }
+  for (const std::string& kernel : worker.absent_kernels()) {
+    if (job.kernels.contains(kernel)) return " that was built with " + kernel;
+  }
+  return "";
+}
+
+}  // namespace
 
 bool Scheduler::has_tags(const ScheduledWorker& worker, const ScheduledJob& job) {
   return std::ranges::all_of(
@@ -72,13 +86,8 @@ std::string Scheduler::describe_missing_worker(const ScheduledJob& job) const {
     if (is_set_aside(worker)) return fmt::format("{}: {} is set aside after its failures", need, name);
   }
   for (const ScheduledWorker& worker : workers_ | std::views::values) {
-    if (!has_tags(worker, job)) continue;
-    if (worker.profile.memory() > 0 && worker.profile.memory() < job.terms.memory) {
-      return fmt::format("{} {} {} of memory", need, tags.empty() ? "with" : "and", describe_bytes(job.terms.memory));
-    }
-    for (const std::string& kernel : worker.profile.absent_kernels()) {
-      if (job.kernels.contains(kernel)) return fmt::format("{} that was built with {}", need, kernel);
-    }
+    const std::string lack = has_tags(worker, job) ? describe_lack(worker.profile, job) : "";
+    if (!lack.empty()) return need + lack;
   }
   return need;
 }
