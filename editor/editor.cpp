@@ -7,7 +7,7 @@
 #include "editor/catalogue.h"
 #include "editor/exports.h"
 #include "editor/preview.h"
-#include "editor/tile_cache.h"
+#include "editor/preview_cache.h"
 #include "server/dashboard/site.h"
 
 namespace kiln {
@@ -140,7 +140,7 @@ class Editor::Service {
 
   JobFolder folder_;
   JobLoader loader_;
-  TileCache cache_;
+  PreviewCache cache_;
   PreviewEngine engine_;
   Exports exports_;
   Site site_;

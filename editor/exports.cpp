@@ -11,7 +11,7 @@
 #include "core/atomic_file.h"
 #include "core/error.h"
 #include "core/text.h"
-#include "editor/terrain_view.h"
+#include "editor/shown_terrain.h"
 
 namespace kiln {
 namespace {
@@ -116,7 +116,7 @@ void Exports::render(const EditedJob& job, const Value& options, const Packet::S
   if (!job.bake) throw InputError("{}", job.faults.back().cause);
   const std::string stem = folder_.job().stem().string();
   const TemporaryJob terrain(folder_.unused("." + stem + ".terrain-", ".json"),
-                             job_showing(job, TerrainView(job, find_port(job.bake->graph, given["ground"]))));
+                             job_showing(job, ShownTerrain(job, find_port(job.bake->graph, given["ground"]))));
   const Value object =
       Value::object({{"terrain", terrain.path().filename().string()}, {"size", given["terrain_size"]}});
   const Value sky = Value::object({{"azimuth", given["sun_azimuth"]},

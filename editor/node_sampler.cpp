@@ -1,7 +1,7 @@
 #include "editor/node_sampler.h"
 
 #include "core/suggest.h"
-#include "editor/tile_cache.h"
+#include "editor/preview_cache.h"
 
 namespace kiln {
 namespace {

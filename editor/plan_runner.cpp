@@ -7,7 +7,7 @@
 #include <ranges>
 
 #include "core/farm_errors.h"
-#include "editor/tile_cache.h"
+#include "editor/preview_cache.h"
 #include "server/scheduler/task_graph.h"
 #include "shaders/kernels.h"
 
@@ -31,9 +31,9 @@ Seconds thread_time() {
   return std::chrono::seconds(now.tv_sec) + std::chrono::nanoseconds(now.tv_nsec);
 }
 
-TileCache::Keep keeping(const Stage& stage, int tile) {
+PreviewCache::Keep keeping(const Stage& stage, int tile) {
   constexpr Seconds kWorthAFile{0.03};
-  return expected_time(stage, tile) < kWorthAFile ? TileCache::Keep::kInMemory : TileCache::Keep::kOnDiskToo;
+  return expected_time(stage, tile) < kWorthAFile ? PreviewCache::Keep::kInMemory : PreviewCache::Keep::kOnDiskToo;
 }
 
 std::vector<int> tiles_read(const Plan& plan, const Stage& stage, int tile, const StageInput& input) {
@@ -198,7 +198,7 @@ Blob PlanRunner::run(int index, int tile) {
 Blob PlanRunner::load(int stage, int tile) {
   if (!plan_.stages[stage].given_tiles.empty()) return imports_.get(name_of(stage, tile));
   const Result& result = results_.at({stage, tile});
-  const TileCache::Keep keep = keeping(plan_.stages[stage], tile);
+  const PreviewCache::Keep keep = keeping(plan_.stages[stage], tile);
   if (Blob kept = engine_.cache.find_tile(result.tile, keep)) return kept;
   Blob again = run(stage, tile);
   engine_.cache.add(result.task, again, keep);

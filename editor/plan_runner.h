@@ -10,7 +10,7 @@
 
 namespace kiln {
 
-class TileCache;
+class PreviewCache;
 
 // A kernel refused its input.
 class StageError : public InputError {
@@ -24,7 +24,7 @@ class StageError : public InputError {
 
 // What all previews share.
 struct PreviewEngine {
-  TileCache& cache;
+  PreviewCache& cache;
   EngineVersion version;
 };
 

@@ -4,7 +4,7 @@
 #include <ranges>
 
 #include "editor/node_sampler.h"
-#include "editor/terrain_view.h"
+#include "editor/shown_terrain.h"
 #include "editor/thumbnails.h"
 #include "shaders/support/scatter_point.h"
 #include "shaders/terrain/support/polyline.h"
@@ -91,7 +91,7 @@ class Preview {
         selected_(find_port(graph_, request.selected)) {}
 
   void send() {
-    const std::optional<TerrainView> view = choose_view();
+    const std::optional<ShownTerrain> view = choose_view();
     if (view && request_.window) {
       send_window(*view);
     } else if (view) {
@@ -103,7 +103,7 @@ class Preview {
 
  private:
   // Empty if the page should keep its picture.
-  std::optional<TerrainView> choose_view() {
+  std::optional<ShownTerrain> choose_view() {
     std::optional<NodePort> ground = find_port(graph_, request_.pinned);
     if (ground && graph_[*ground].signal != Signal::kNumber) ground.reset();
     const bool is_pinned = ground.has_value();
@@ -112,17 +112,17 @@ class Preview {
       const bool is_faulty =
           request_.pinned.is_text() ? !is_pinned : request_.selected.is_text() || job_.has_lost_ground;
       if (is_faulty && !request_.is_first) return {};
-      return TerrainView(job_, ground ? ground : last_numbers());
+      return ShownTerrain(job_, ground ? ground : last_numbers());
     }
     const GraphNode& node = graph_[*selected_];
     if (node.signal == Signal::kPoints) {
-      TerrainView view(job_, is_pinned ? ground : node.wires.at("input"));
+      ShownTerrain view(job_, is_pinned ? ground : node.wires.at("input"));
       if (std::ranges::count(view.scatters, *selected_) == 0) view.scatters.push_back(*selected_);
       return view;
     }
-    if (is_heights(*selected_)) return TerrainView(job_, is_pinned ? ground : selected_);
+    if (is_heights(*selected_)) return ShownTerrain(job_, is_pinned ? ground : selected_);
     overlay_ = selected_;
-    return TerrainView(job_, ground ? ground : heights_under(*selected_));
+    return ShownTerrain(job_, ground ? ground : heights_under(*selected_));
   }
 
   std::optional<NodePort> last_numbers() const {
@@ -168,21 +168,21 @@ class Preview {
     return true;
   }
 
-  std::vector<NodePort> urgent(const TerrainView& view) const {
+  std::vector<NodePort> urgent(const ShownTerrain& view) const {
     std::vector<NodePort> ports;
     if (view.ground) ports.push_back(*view.ground);
     if (overlay_) ports.push_back(*overlay_);
     return ports;
   }
 
-  std::vector<NodePort> wanted(const TerrainView& view) const {
+  std::vector<NodePort> wanted(const ShownTerrain& view) const {
     std::vector<NodePort> ports = view.paint();
     std::ranges::copy(urgent(view), std::back_inserter(ports));
     std::ranges::copy(view.scatters, std::back_inserter(ports));
     return ports;
   }
 
-  void send_whole(const TerrainView& view) {
+  void send_whole(const ShownTerrain& view) {
     NodeSampler fine(job_, engine_, {reduced_size(bake_.grid, request_.size)}, wanted(view), stop_);
     if (!reporting([&] {
           if (!fine.compute(urgent(view), Clock::now() + kFinePatience)) send_coarse(view);
@@ -192,7 +192,7 @@ class Preview {
     send_all(view, fine);
   }
 
-  void send_window(const TerrainView& view) {
+  void send_window(const ShownTerrain& view) {
     const Rect window = request_.window.value().intersection(Rect::of(bake_.grid.size));
     if (window.width < 2 || window.height < 2) return;
     NodeSampler full(job_, engine_, {bake_.grid.size, window}, wanted(view), stop_);
@@ -206,7 +206,7 @@ class Preview {
   }
 
   // Erosion takes as long on a coarse grid as on a fine one, so if it has to run, only a draft of it will do.
-  void send_coarse(const TerrainView& view) try {
+  void send_coarse(const ShownTerrain& view) try {
     for (const Quality quality : {Quality::kExact, Quality::kDraft}) {
       NodeSampler coarse(job_, engine_, {reduced_size(bake_.grid, kCoarseSide), {}, quality}, wanted(view), stop_);
       const auto deadline = quality == Quality::kExact ? Clock::now() + kCoarsePatience : Clock::time_point::max();
@@ -218,7 +218,7 @@ class Preview {
   } catch (const NodeError&) {  // NOLINT(bugprone-empty-catch): a road may fail only here. The fine grid will tell.
   }
 
-  void send_all(const TerrainView& view, NodeSampler& sampler) {
+  void send_all(const ShownTerrain& view, NodeSampler& sampler) {
     if (!reporting([&] { send_ground(view, sampler, /*is_coarse=*/false); })) return;
     reporting([&] { send_paint(view, sampler); });
     if (selected_ && graph_[*selected_].type->has_lines && !request_.window)
@@ -235,7 +235,7 @@ class Preview {
     return false;
   }
 
-  void send_ground(const TerrainView& view, NodeSampler& sampler, bool is_coarse) {
+  void send_ground(const ShownTerrain& view, NodeSampler& sampler, bool is_coarse) {
     sampler.compute(urgent(view));
     Packet packet;
     std::vector<Value> scatters;
@@ -251,11 +251,11 @@ class Preview {
     packet.send(sink_, "ground", head);
   }
 
-  static Image heights(const TerrainView& view, NodeSampler& sampler) {
+  static Image heights(const ShownTerrain& view, NodeSampler& sampler) {
     return view.ground ? sampler.read(*view.ground) : Image(sampler.window(), 1);
   }
 
-  void send_paint(const TerrainView& view, NodeSampler& sampler) {
+  void send_paint(const ShownTerrain& view, NodeSampler& sampler) {
     sampler.compute(view.paint());
     Packet packet;
     Value head = describe_window(sampler).with("sea_level", view.sea_level ? Value(*view.sea_level) : Value());
@@ -275,7 +275,7 @@ class Preview {
   }
 
   // Later nodes may have changed the ground, as a road does where it crosses a river.
-  static Image water_depth(const TerrainView& view, NodeSampler& sampler) {
+  static Image water_depth(const ShownTerrain& view, NodeSampler& sampler) {
     const Rect& window = sampler.window();
     const Image ground = heights(view, sampler);
     Image deepest(window, 1);

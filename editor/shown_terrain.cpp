@@ -1,4 +1,4 @@
-#include "editor/terrain_view.h"
+#include "editor/shown_terrain.h"
 
 #include <ranges>
 
@@ -39,7 +39,7 @@ std::string reference_to(const NodeGraph& graph, NodePort port) {
   return fmt::format("{}.{}", node.name, choices_of({.choices = node.type->extra_results}).at(port.result - 1));
 }
 
-TerrainView::TerrainView(const EditedJob& job, std::optional<NodePort> ground_port) : ground(ground_port) {
+ShownTerrain::ShownTerrain(const EditedJob& job, std::optional<NodePort> ground_port) : ground(ground_port) {
   if (!ground) return;
   const TerrainBake& bake = job.bake.value();
   const NodeGraph& graph = bake.graph;
@@ -66,7 +66,7 @@ TerrainView::TerrainView(const EditedJob& job, std::optional<NodePort> ground_po
   }
 }
 
-std::vector<NodePort> TerrainView::paint() const {
+std::vector<NodePort> ShownTerrain::paint() const {
   std::vector<NodePort> ports;
   if (color) ports.push_back(*color);
   for (const std::optional<NodePort>& mask : std::views::values(layers)) {
@@ -76,7 +76,7 @@ std::vector<NodePort> TerrainView::paint() const {
   return ports;
 }
 
-Value job_showing(const EditedJob& job, const TerrainView& view) {
+Value job_showing(const EditedJob& job, const ShownTerrain& view) {
   if (!view.ground) throw InputError("there is no ground to render");
   if (view.ground == job.ground) return job.written;
   const NodeGraph& graph = job.bake.value().graph;

@@ -13,11 +13,11 @@ namespace kiln {
 
 // The results of the editor's tasks. Recent tiles stay in memory. Slow ones also go to this machine's cache, under the
 // names that a bake gives them, so each reuses the other's erosion. Safe from several threads.
-class TileCache {
+class PreviewCache {
  public:
   enum class Keep : bool { kInMemory, kOnDiskToo };
 
-  TileCache(const Home& home, int64_t disk_bytes, int64_t memory_bytes);
+  PreviewCache(const Home& home, int64_t disk_bytes, int64_t memory_bytes);
 
   int64_t memory_bytes() const { return memory_bytes_; }
 

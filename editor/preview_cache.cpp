@@ -1,4 +1,4 @@
-#include "editor/tile_cache.h"
+#include "editor/preview_cache.h"
 
 #include <array>
 
@@ -11,12 +11,12 @@ constexpr size_t kMostResults = 1 << 19;
 
 }  // namespace
 
-TileCache::TileCache(const Home& home, int64_t disk_bytes, int64_t memory_bytes)
+PreviewCache::PreviewCache(const Home& home, int64_t disk_bytes, int64_t memory_bytes)
     : memory_bytes_(memory_bytes),
       disk_(home.cache, disk_bytes, LocalCache::Hold::kNothing),
       saved_results_(disk_, home.cache, disk_bytes) {}
 
-std::optional<Hash> TileCache::find_result(const Hash& task, Keep keep) {
+std::optional<Hash> PreviewCache::find_result(const Hash& task, Keep keep) {
   {
     const std::scoped_lock lock(mutex_);
     if (const auto found = results_.find(task); found != results_.end()) return found->second;
@@ -28,7 +28,7 @@ std::optional<Hash> TileCache::find_result(const Hash& task, Keep keep) {
   return results_[task] = saved->blob;
 }
 
-Blob TileCache::find_tile(const Hash& name, Keep keep) {
+Blob PreviewCache::find_tile(const Hash& name, Keep keep) {
   Blob tile = memory_.find(name);
   if (tile || keep == Keep::kInMemory) return tile;
   tile = disk_.find(name);
@@ -36,7 +36,7 @@ Blob TileCache::find_tile(const Hash& name, Keep keep) {
   return tile;
 }
 
-Hash TileCache::add(const Hash& task, const Blob& tile, Keep keep) {
+Hash PreviewCache::add(const Hash& task, const Blob& tile, Keep keep) {
   const Hash name = Hash::of(*tile);
   remember(name, tile);
   try {
@@ -51,19 +51,19 @@ Hash TileCache::add(const Hash& task, const Blob& tile, Keep keep) {
   return results_[task] = name;
 }
 
-std::optional<Seconds> TileCache::find_time(const std::string& work) {
+std::optional<Seconds> PreviewCache::find_time(const std::string& work) {
   const std::scoped_lock lock(mutex_);
   const auto found = times_.find(work);
   return found == times_.end() ? std::nullopt : std::optional(found->second);
 }
 
-void TileCache::note_time(const std::string& work, Seconds time) {
+void PreviewCache::note_time(const std::string& work, Seconds time) {
   const std::scoped_lock lock(mutex_);
   if (times_.size() == kMostResults) times_.clear();
   times_[work] = time;
 }
 
-void TileCache::remember(const Hash& name, const Blob& tile) {
+void PreviewCache::remember(const Hash& name, const Blob& tile) {
   memory_.keep(name, tile);
   while (const std::optional<Hash> oldest = memory_.oldest_beyond(memory_bytes_)) memory_.remove(*oldest);
 }

@@ -6,8 +6,8 @@ namespace kiln {
 
 // What is drawn with some node as the ground. For the job's own ground, it is all that a render shows. For an earlier
 // node it is only what that node already has, so that looking at it computes nothing that comes later.
-struct TerrainView {
-  TerrainView(const EditedJob& job, std::optional<NodePort> ground_port);
+struct ShownTerrain {
+  ShownTerrain(const EditedJob& job, std::optional<NodePort> ground_port);
 
   // The maps that paint it and flood it.
   std::vector<NodePort> paint() const;
@@ -28,6 +28,6 @@ std::optional<NodePort> find_port(const NodeGraph& graph, const Value& reference
 std::string reference_to(const NodeGraph& graph, NodePort port);
 
 // The terrain job whose render shows just this view. It throws InputError if there is no ground.
-Value job_showing(const EditedJob& job, const TerrainView& view);
+Value job_showing(const EditedJob& job, const ShownTerrain& view);
 
 }  // namespace kiln
