@@ -18,6 +18,8 @@ namespace fs = std::filesystem;
 
 // Each may hold a frame in memory, and a video's encoder.
 constexpr size_t kJobsAtOnce = 16;
+// For jobs that have ended, so that none waits behind long ones.
+constexpr size_t kSparePlaces = 4;
 constexpr std::chrono::milliseconds kListingPeriod{500};
 // The wait after a failure doubles, up to the second of these.
 constexpr std::chrono::seconds kFirstRetry{5};
@@ -26,6 +28,11 @@ constexpr std::chrono::seconds kLongestRetry{600};
 // Neither a link nor ".." can lead out of the folder, and hidden folders are not for pictures.
 bool is_within(const fs::path& path, const fs::path& folder) {
   std::error_code error;
+  // Resolving stops at whatever is absent, but a writer would make that and go on.
+  for (fs::path walked; const fs::path& part : path) {
+    walked /= part;
+    if (!fs::exists(walked, error) && (part == ".." || fs::is_symlink(walked, error))) return false;
+  }
   const fs::path relative = fs::weakly_canonical(path, error).lexically_relative(folder);
   return !error && !relative.empty() && path.is_absolute() && path.native().find('\0') == std::string::npos &&
          std::ranges::none_of(relative, [](const fs::path& part) { return part.native().starts_with('.'); });
@@ -57,9 +64,9 @@ std::string folder_name(const v1::JobStatus& job) {
 
 // Lower comes first.
 int urgency(const v1::JobStatus& job) {
-  if (has_ended(job.state()) || job.state() == v1::JOB_STATE_RUNNING) return 0;
-  // It may be waiting for its frames to be fetched.
-  if (job.state() == v1::JOB_STATE_WAITING) return 1;
+  if (job.note().starts_with("waiting for `kiln fetch")) return 0;
+  // Jobs that take turns keep their places, since a video cannot be resumed.
+  if (job.state() == v1::JOB_STATE_RUNNING || job.state() == v1::JOB_STATE_WAITING) return 1;
   return job.state() == v1::JOB_STATE_QUEUED ? 2 : 3;
 }
 
@@ -87,7 +94,9 @@ class Courier {
                              [&](const auto& job) { return std::pair(urgency(job), !errands_.contains(job.id())); });
     for (size_t place = 0; const v1::JobStatus& job : jobs) {
       const auto errand = errands_.find(job.id());
-      if (++place > kJobsAtOnce) {
+      if (has_ended(job.state())) {
+        if (errand == errands_.end() && errands_.size() < kJobsAtOnce + kSparePlaces) begin(job);
+      } else if (++place > kJobsAtOnce) {
         if (errand != errands_.end()) errand->second.stop.request_stop();
       } else if (errand == errands_.end() && errands_.size() < kJobsAtOnce) {
         begin(job);

@@ -36,8 +36,10 @@ v1::JobUpdate await_end(const JobSession& session, int64_t job, const FollowOpti
   Progress progress(session.console);
   Backoff backoff;
   int denials = 0;
+  bool is_read_only = false;
   v1::JobUpdate last;
   const auto receive = [&](const v1::JobUpdate& update) {
+    is_read_only = update.status().read_only();
     progress.show(update.status());
     stream_status(session, update.status());
     supply(session, update, collector.has_value());
@@ -50,7 +52,10 @@ v1::JobUpdate await_end(const JobSession& session, int64_t job, const FollowOpti
     if (collector) *request.mutable_so_far() = collector->so_far();
     try {
       session.connection.watch(request, receive, session.stop);
-    } catch (const MissingBlob&) {  // NOLINT(bugprone-empty-catch): the coordinator now knows, and makes it again.
+    } catch (const MissingBlob&) {
+      // The coordinator now knows, and makes it again, unless the job is someone else's.
+      if (is_read_only)
+        throw Error("some of job {} is gone, and only its owner or an admin may have it made again", job);
     } catch (const DiskFull& error) {
       if (session.connection.in_process()) throw;
       progress.show_obstacle(fmt::format("paused: {}", error.what()));

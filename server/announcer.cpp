@@ -32,13 +32,15 @@ std::string describe_news(const v1::JobStatus& job) {
   return to_json(job).with("text", text).dump();
 }
 
-// It gets a process group of its own, so that all of it can be ended, and none of the coordinator's descriptors.
+// It gets a process group of its own, so that all of it can be ended, and none of the coordinator's descriptors or
+// secrets.
 pid_t spawn(std::string command, std::vector<std::string> variables, int input) {
   std::vector<char*> environment;
   environment.reserve(variables.size());
   for (std::string& variable : variables) environment.push_back(variable.data());
   for (char** entry = environ; *entry != nullptr; ++entry) {
-    if (!std::string_view(*entry).starts_with("KILN_JOB_")) environment.push_back(*entry);
+    const auto begins = [&](std::string_view prefix) { return std::string_view(*entry).starts_with(prefix); };
+    if (!begins("KILN_JOB_") && !begins("KILN_WEBHOOK=") && !begins("AWS_")) environment.push_back(*entry);
   }
   environment.push_back(nullptr);
   posix_spawn_file_actions_t actions;

@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "wire/forbidden.h"
+#include "wire/messages.h"
 
 namespace kiln {
 
@@ -21,7 +22,7 @@ struct Caller {
   static Caller of_farm(Role role = Role::kAdmin) { return {role_name(role), role}; }
 
   bool may_manage(const std::string& owner) const {
-    return role == Role::kAdmin || (role == Role::kArtist && name == owner);
+    return role == Role::kAdmin || (role == Role::kArtist && (name == owner || fold_case(name) == fold_case(owner)));
   }
   // The action completes "only an admin may".
   void require(Role least, std::string_view action) const {

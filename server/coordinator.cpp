@@ -302,7 +302,7 @@ void Coordinator::store_batch(ClaimedResults& batch, std::unique_lock<std::mutex
   look_ahead(kLookupsPerStep + std::max(count, static_cast<int>(claimed_.results.size())));
 }
 
-// Deleting from a bucket can take long, and nothing else need wait for it.
+// Deleting from a bucket can take long, and only writes wait for it.
 void Coordinator::tidy_store(const std::stop_token& stop) {
   const auto tidy = [&] {
     std::unique_lock lock(mutex_);

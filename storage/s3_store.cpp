@@ -119,6 +119,7 @@ std::optional<HttpAnswer> BucketClient::attempt(const std::function<HttpCall()>&
       HttpAnswer answer = http_.send(request);
       if (answer.is_success() || answer.status == kPastTheEnd) return answer;
       // A proxy whose server is away may answer 404 too, and that must not pass for the loss of every blob.
+      // The answer to HEAD cannot be told apart, but only has a client send its files again.
       const bool is_head = std::string_view(request.method) == "HEAD";
       if (answer.status == kNotFound && (is_head || text_of(read_xml(answer.body), "Code") == "NoSuchKey"))
         return std::nullopt;
@@ -208,7 +209,9 @@ std::vector<BlobInfo> S3Store::list() {
       throw BucketTrouble("{} does not answer as an S3 server does", settings_.endpoint);
     add_listed(page, folder, blobs);
     if (text_of(page, "IsTruncated") != "true") return blobs;
-    parameters["continuation-token"] = text_of(page, "NextContinuationToken");
+    const std::string next = text_of(page, "NextContinuationToken");
+    if (std::exchange(parameters["continuation-token"], next) == next)
+      throw BucketTrouble("{} does not say where its list goes on", settings_.endpoint);
   }
 }
 

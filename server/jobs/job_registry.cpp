@@ -208,7 +208,10 @@ void JobRegistry::complete_record(v1::JobStatus& status) {
        const v1::StageSummary& stage : outline.stages()) {
     status.set_core_seconds(status.core_seconds() + stage.seconds());
   }
-  if (has_ended(status.state())) table_.update(status);
+  try {
+    if (has_ended(status.state())) table_.update(status);
+  } catch (const DiskFull&) {  // NOLINT(bugprone-empty-catch): the next start fills it in again.
+  }
 }
 
 void JobRegistry::resume(v1::JobStatus status) {
@@ -306,7 +309,8 @@ void JobRegistry::end(JobId id, v1::JobState state, std::string note) {
   status.set_bad_input(job.first_failure() != nullptr && job.first_failure()->bad_input);
   if (!status.remaking()) status.set_ended(std::time(nullptr));
   if (status.started() == 0 && job.ended()) status.set_started(status.ended());
-  status.set_unannounced(options_.announces && state != v1::JOB_STATE_CANCELLED && !status.remaking());
+  status.set_unannounced(options_.announces && !status.streamed() && state != v1::JOB_STATE_CANCELLED &&
+                         !status.remaking());
   status.clear_remaking();
   // What an attached client still lacks is kept for it, even if another has had it.
   const auto is_delivered = [&](int stage) { return !job.demand.needs(stage); };

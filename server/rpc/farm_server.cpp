@@ -6,6 +6,7 @@
 #include "server/rpc/addresses.h"
 #include "server/rpc/metrics.h"
 #include "server/store/backup.h"
+#include "server/store/result_table.h"
 
 namespace kiln {
 namespace {
@@ -27,6 +28,17 @@ File lock_folder(const std::filesystem::path& folder) {
   std::filesystem::remove(folder / kBackupMark);
   std::filesystem::remove_all(folder / kSnapshotFolder);
   return lock;
+}
+
+// Links keep them from eviction. One that goes meanwhile has had its blobs moved into the database.
+void link_packs(const std::filesystem::path& snapshot) {
+  create_private_folder(snapshot / kPackFolder, Durability::kCache);
+  std::error_code error;
+  for (const auto& pack : std::filesystem::directory_iterator(snapshot.parent_path() / kPackFolder, error)) {
+    std::filesystem::create_hard_link(pack, snapshot / kPackFolder / pack.path().filename(), error);
+    if (error && error != std::errc::file_exists && error != std::errc::no_such_file_or_directory)
+      throw Error("{}: cannot link it: {}", pack.path().string(), error.message());
+  }
 }
 
 CoordinatorOptions with_announcer(CoordinatorOptions options, const AnnouncerOptions& announcer) {
@@ -67,7 +79,9 @@ void FarmServer::take_snapshot(const std::filesystem::path& folder) {
   create_private_folder(folder, Durability::kCache);
   try {
     jobs_.copy_to(folder / "jobs.db");
+    link_packs(folder);
     store_.store->copy_results_to(folder / "results.db");
+    link_packs(folder);
   } catch (const Error&) {
     std::filesystem::remove_all(folder);
     throw;

@@ -37,7 +37,7 @@ class FarmService : public v1::Farm::WithAsyncMethod_Watch<v1::Farm::WithAsyncMe
 
  private:
   Status for_people(const Context* context, const google::protobuf::Message* request, const Gate::Action& action) {
-    return gate_.guard_call(*context, Gate::Audience::kPeople, request->ByteSizeLong(), action);
+    return gate_.guard_call(*context, Gate::Audience::kPeople, request->SpaceUsedLong(), action);
   }
   Dashboard& dashboard() const;
   Users& users(const Caller& caller) const;

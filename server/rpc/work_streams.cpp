@@ -77,9 +77,11 @@ class WorkStreams::Stream : public WorkerLink, public std::enable_shared_from_th
 
   // If too much news is waiting for the coordinator, the worker is cut off. It keeps its results, and comes back.
   void pass_on(std::shared_ptr<WorkerLink> link) try {
-    // An empty message still takes this much.
-    constexpr size_t kEventBytes = 256;
-    Quotas::Claim bytes = owner_.gate_.claim(caller_, Quotas::Resource::kBytes, kEventBytes + news_.ByteSizeLong());
+    // A message, and each of its parts, takes this much even if it is empty.
+    constexpr size_t kPartBytes = 256;
+    const size_t parts = 1 + news_.results_size() + news_.pulses_size() + news_.hello().held_size();
+    Quotas::Claim bytes =
+        owner_.gate_.claim(caller_, Quotas::Resource::kBytes, kPartBytes * parts + news_.ByteSizeLong());
     owner_.coordinator_.post({id_, std::move(link), std::exchange(news_, {}), std::move(bytes)});
     stream_.Read(&news_, then(&Stream::on_news));
   } catch (const DiskFull&) {

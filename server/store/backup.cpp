@@ -4,6 +4,7 @@
 #include <fcntl.h>
 
 #include <array>
+#include <set>
 #include <unordered_set>
 
 #include "core/at_exit.h"
@@ -85,24 +86,27 @@ std::unordered_set<Hash> copy_blobs(const fs::path& from, FolderStore& to, Backu
   return names;
 }
 
-// A coordinator deletes any that its database does not name.
-void copy_packs(const fs::path& from, const fs::path& to, BackupReport& report) {
-  if (!fs::exists(from)) return;
+// Returns their names.
+std::set<fs::path> copy_packs(const fs::path& from, const fs::path& to, BackupReport& report) {
+  std::set<fs::path> names;
+  if (!fs::exists(from)) return names;
   create_private_folder(to, kDurable);
   for (const auto& entry : fs::directory_iterator(from)) {
     const fs::path name = entry.path().filename();
-    if (name.native().starts_with(kPartialFilePrefix) || fs::exists(to / name)) continue;
-    const std::optional<std::string> content = read_if_present(entry.path());
-    if (!content) continue;
-    write_private_file(to / name, *content, kDurable);
-    report.copied_bytes += std::ssize(*content);
+    if (name.native().starts_with(kPartialFilePrefix)) continue;
+    names.insert(name);
+    if (fs::exists(to / name)) continue;
+    const std::string content = File(entry.path(), O_RDONLY).read_all();
+    write_private_file(to / name, content, kDurable);
+    report.copied_bytes += std::ssize(content);
   }
+  return names;
 }
 
-void prune_packs(const fs::path& from, const fs::path& to) {
+void prune_packs(const fs::path& folder, const std::set<fs::path>& kept) {
   std::error_code absent;
-  for (const auto& entry : fs::directory_iterator(to, absent)) {
-    if (!fs::exists(from / entry.path().filename())) fs::remove(entry.path());
+  for (const auto& entry : fs::directory_iterator(folder, absent)) {
+    if (!kept.contains(entry.path().filename())) fs::remove(entry.path());
   }
 }
 
@@ -129,31 +133,38 @@ BackupReport back_up(const Home& home, const fs::path& folder, const std::functi
   if (!in_use.try_lock()) throw Error("a coordinator is using {}", to.string());
   File(to / kBackupMark, O_WRONLY | O_CREAT).sync();
 
+  BackupReport report{.bucket = read_if_present(from / "bucket").value_or("")};
   const fs::path staged = to / kSnapshotFolder;
+  std::set<fs::path> packs;
+  const auto copy_from = [&](const fs::path& source) {
+    copy_databases(source, staged);
+    packs = copy_packs(source / kPackFolder, to / kPackFolder, report);
+  };
   if (const File idle(from, O_RDONLY); idle.try_lock()) {
-    copy_databases(from, staged);
+    copy_from(from);
   } else {
     const AtExit tidy([&] {
       std::error_code ignored;
       fs::remove_all(from / kSnapshotFolder, ignored);
     });
     take_snapshot();
-    copy_databases(from / kSnapshotFolder, staged);
+    copy_from(from / kSnapshotFolder);
   }
   finish_databases(staged);
 
-  BackupReport report{.bucket = read_if_present(from / "bucket").value_or("")};
-  copy_packs(from / kPackFolder, to / kPackFolder, report);
   FolderStore blobs(to / "blobs", kDurable);
   const std::unordered_set<Hash> names = copy_blobs(from / "blobs", blobs, report, stop);
   for (const char* name : kSmallFiles) {
-    if (const std::optional<std::string> content = read_if_present(from / name))
+    if (const std::optional<std::string> content = read_if_present(from / name)) {
       write_private_file(to / name, *content, kDurable);
+    } else {
+      fs::remove(to / name);
+    }
   }
   for (const char* name : kDatabases) fs::rename(staged / name, to / name);
   fs::remove_all(staged);
   in_use.sync();
-  prune_packs(from / kPackFolder, to / kPackFolder);
+  prune_packs(to / kPackFolder, packs);
   for (const BlobInfo& blob : blobs.list()) {
     if (!names.contains(blob.name)) blobs.remove(blob.name);
   }

@@ -52,12 +52,26 @@ int64_t DurableStore::bytes() {
 int64_t DurableStore::evict(int64_t bytes, const IsNeeded& is_needed, std::unique_lock<std::mutex>& lock) {
   std::unique_lock index_lock(mutex_);
   const int64_t files_before = index_.bytes();
-  const std::vector<Hash> chosen =
-      index_.take_oldest(bytes - table_->bytes(), [&](const BlobInfo& blob) { return !is_needed(blob.name); });
+  std::vector<BlobInfo> chosen;
+  index_.take_oldest(bytes - table_->bytes(), [&](const BlobInfo& blob) {
+    if (is_needed(blob.name)) return false;
+    chosen.push_back(blob);
+    return true;
+  });
   const int64_t files_freed = files_before - index_.bytes();
   index_lock.unlock();
   unlocked(lock, [&] {
-    for_each_at_once(chosen.size(), large_->calls_at_once(), [&](size_t index) { large_->remove(chosen[index]); });
+    // Those that could not be deleted still take room, and are chosen again.
+    std::vector<char> is_gone(chosen.size());
+    const AtExit put_back([&] {
+      for (size_t index = 0; index < chosen.size(); ++index) {
+        if (is_gone[index] == 0) note_large(chosen[index]);
+      }
+    });
+    for_each_at_once(chosen.size(), large_->calls_at_once(), [&](size_t index) {
+      large_->remove(chosen[index].name);
+      is_gone[index] = 1;
+    });
   });
   const int64_t rows_before = table_->bytes();
   evict_rows(bytes, is_needed, lock);

@@ -73,9 +73,11 @@ TEST_F(Delivering, AServiceWritesEveryJobInItsPlaceOrElseInAFolderOfItsOwn) {
   cluster_.ask({"bake", "terrain.json", "--size", "33", "--detach"});
   fs::create_symlink("../../private/stolen.png", cluster_.folder() / "show/sh010/g_01.png");
   cluster_.ask(animation("show/sh010/g_##.png", {"--detach"}));
-  for (const int job : {2, 3, 4, 5}) await_fetched(job);
+  fs::create_symlink("../private/new", cluster_.folder() / "show/loose");
+  cluster_.ask(animation("show/loose/f_##.png", {"--detach"}));
+  for (const int job : {2, 3, 4, 5, 6}) await_fetched(job);
   EXPECT_EQ(names_in("private"), "");
-  EXPECT_EQ(names_in("show"), "2-.._up 3-render 4-terrain 5-render link sh010 ");
+  EXPECT_EQ(names_in("show"), "2-.._up 3-render 4-terrain 5-render 6-render link loose sh010 ");
   EXPECT_EQ(cluster_.folder().read("show/3-render/f_04.png"), cluster_.folder().read("show/sh010/f_04.png"));
   EXPECT_TRUE(fs::exists(cluster_.folder() / "show/4-terrain/terrain/height.exr"));
   service.signal(SIGTERM);

@@ -42,18 +42,21 @@ class Announcing : public ToyFarm {
   std::jthread thread_;
 };
 
-TEST_F(Announcing, AWebhookHearsOfJobsThatAreDoneOrFailedButNotOfThoseCancelled) {
+TEST_F(Announcing, AWebhookHearsOfJobsThatAreDoneOrFailedButNotOfPreviewsOrThoseCancelled) {
   cluster_.start_server({"KILN_WEBHOOK=" + url_});
   submit(Value::object({{"seed", 1}}));
   cluster_.ask({"cancel", "1"});
   cluster_.add_worker();
   v1::JobSpec spec = make_spec(Value::object());
+  spec.set_streamed(true);
+  await_end(submit(spec));
+  spec = make_spec(Value::object());
   spec.set_title("<!channel>");
   await_end(submit(spec));
   await_end(submit(Value::object({{"fault", "input"}})));
   const std::vector<Value> news = await_news(2);
   EXPECT_EQ(news[0]["name"], "<!channel>");
-  EXPECT_EQ(news[0]["text"], "Job 2 (&lt;!channel&gt;, by admin) is done");
+  EXPECT_EQ(news[0]["text"], "Job 3 (&lt;!channel&gt;, by admin) is done");
   EXPECT_EQ(news[1]["state"], "failed");
   EXPECT_EQ(news[1]["note"], "the toy's input is bad");
 }

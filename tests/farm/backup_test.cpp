@@ -1,5 +1,6 @@
 #include <csignal>
 
+#include "server/store/durable_store.h"
 #include "tests/farm/toy_farm.h"
 
 namespace kiln {
@@ -70,6 +71,17 @@ TEST_F(Backup, ASecondOneCopiesOnlyWhatIsNewAndWorksWithTheCoordinatorStopped) {
   EXPECT_EQ(2 * second["copied_bytes"].integer(), first["copied_bytes"].integer());
   lose_the_machine();
   expect_right_output(job, settings);
+}
+
+TEST_F(Backup, ItHasThePacksThatItsResultsName) {
+  cluster_.server().signal(SIGTERM);
+  cluster_.server().wait();
+  const std::string content(size_t{2} << 20, 'p');
+  const NewResult result{Hash::of("task"), {.blob = Hash::of(content)}, content};
+  DurableStore(cluster_.folder() / "server/server").commit({&result, 1});
+  cluster_.start_server();
+  ASSERT_EQ(back_up().status, 0);
+  EXPECT_TRUE(DurableStore(cluster_.folder() / "copy/server").blobs().read_whole(result.result.blob));
 }
 
 TEST_F(Backup, ItOverwritesNothingButABackupOfTheSameFarm) {

@@ -94,7 +94,7 @@ TEST_F(People, RemovingSomeoneEndsTheirWatchAtOnceAndLastsThroughARestart) {
   };
   EXPECT_THROW(Connection(ada_).watch(request, remove, {}), AccessDenied);
   cluster_.start_server();
-  add_user("ada", "artist");
+  EXPECT_EQ(run_as(add_user("ada", "artist"), {"cancel", "1"}).status, 0);
   EXPECT_THROW(browse(ada_, "jobs", false), AccessDenied);
   EXPECT_EQ(run_as(bo_, {"jobs"}).status, 0);
   EXPECT_EQ(cluster_.ask({"user", "list"}).items().size(), 3);
