@@ -133,11 +133,13 @@ export class Previewer {
   /** @param {Packet} packet */
   #noteGraph({faults, blocked, warnings, size, extent, ground, included}) {
     const {session} = this;
+    const known = () => [session.faults, session.warnings, [...session.blocked], session.ground, [...session.included]];
+    const before = known();
     Object.assign(session, {faults, warnings, blocked: new Set(blocked), ground});
     if (size) session.map = {size, extent};
     const inner = new Map(included?.map((/** @type {Json} */ [name, type, signal]) => [name, {type, signal}]));
     if (included && !equal([...inner], [...session.included])) session.included = inner;
-    session.checked.send();
+    if (!equal(known(), before)) session.checked.send();
   }
 
   /** @param {Packet} packet */

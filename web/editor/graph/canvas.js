@@ -65,7 +65,8 @@ export class GraphCanvas {
         this.#flow?.fitView(FIT);
       }),
       iconButton('fit', 'Show all nodes (F)', () => this.#flow?.fitView(FIT))));
-    for (const signal of [session.doc.changed, session.checked]) signal.listen(() => this.#update());
+    // After the preview has been asked for, so that the server works meanwhile.
+    for (const signal of [session.doc.changed, session.checked]) signal.listen(() => queueMicrotask(() => this.#update()));
     session.selected.listen(() => {
       this.#update();
       this.#reveal(session.current);
