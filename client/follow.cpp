@@ -25,6 +25,11 @@ void stream_status(const JobSession& session, const v1::JobStatus& status) {
   if (session.console.stream && !has_ended(status.state())) Console::print_json(to_json(status));
 }
 
+// The coordinator now knows of a lost tile, and makes it again, unless the job is someone else's.
+void expect_remaking(int64_t job, bool is_read_only) {
+  if (is_read_only) throw Error("some of job {} is gone, and only its owner or an admin may have it made again", job);
+}
+
 v1::JobUpdate await_end(const JobSession& session, int64_t job, const FollowOptions& options,
                         std::optional<Collector>& collector) {
   v1::WatchRequest request;
@@ -53,9 +58,7 @@ v1::JobUpdate await_end(const JobSession& session, int64_t job, const FollowOpti
     try {
       session.connection.watch(request, receive, session.stop);
     } catch (const MissingBlob&) {
-      // The coordinator now knows, and makes it again, unless the job is someone else's.
-      if (is_read_only)
-        throw Error("some of job {} is gone, and only its owner or an admin may have it made again", job);
+      expect_remaking(job, is_read_only);
     } catch (const DiskFull& error) {
       if (session.connection.in_process()) throw;
       progress.show_obstacle(fmt::format("paused: {}", error.what()));
