@@ -45,7 +45,7 @@ Hash labels_of(const StagedFrame& frame) {
 }
 
 // The frame itself stands in for a neighbour that the scene does not have.
-const StagedFrame& neighbour_of(const StagedFrame& frame, int step, const RenderSettings& settings) {
+StagedFrame neighbour_of(const StagedFrame& frame, int step, const RenderSettings& settings) {
   for (const std::vector<StagedFrame>* frames : {&settings.frames, &settings.neighbour_frames}) {
     const auto found = std::ranges::lower_bound(*frames, frame.number + step, {}, &StagedFrame::number);
     if (found != frames->end() && found->number == frame.number + step) return *found;
@@ -259,7 +259,7 @@ int FrameStages::add_geometry(const StagedFrame& frame, const FrameView& view) {
   if (settings_.wants(RenderPass::kMotion)) {
     parameters.labels = {labels_of(frame)};
     for (const int step : {-1, 1}) {
-      const StagedFrame& neighbour = neighbour_of(frame, step, settings_);
+      const StagedFrame neighbour = neighbour_of(frame, step, settings_);
       parameters.neighbours.push_back(neighbour.scene);
       parameters.labels.push_back(labels_of(neighbour));
       add_assets(neighbour, stage);

@@ -205,6 +205,31 @@ int most_samples_in_time(Size size, size_t frames) {
   return static_cast<int>(std::bit_floor(static_cast<unsigned>(std::clamp(fitting, 64.0, 65536.0))));
 }
 
+// The frames to stage: those that were asked for, then those that measure their light, and then their neighbours.
+struct FrameNumbers {
+  FrameNumbers(const Staging& staging, int last_frame) : all(frames_of(staging, last_frame)), selected(all.size()) {
+    const RenderOptions& options = staging.job.options;
+    if (staging.sequence != nullptr) return;
+    const std::vector<int> asked = all;
+    if (staging.job.is_animated() && options.tone_map.adapts)
+      std::ranges::copy(meter_frames_for(asked, staging.job.turntable.has_value()), std::back_inserter(all));
+    metered = all.size() - selected;
+    if (options.wants(RenderPass::kMotion)) std::ranges::copy(neighbour_frames_of(asked), std::back_inserter(all));
+  }
+
+  void share_out(const std::vector<StagedFrame>& frames, RenderSettings& settings) const {
+    const auto first_meter = std::next(frames.begin(), static_cast<ptrdiff_t>(selected));
+    const auto first_neighbour = std::next(first_meter, static_cast<ptrdiff_t>(metered));
+    settings.frames.assign(frames.begin(), first_meter);
+    settings.meter_frames.assign(first_meter, first_neighbour);
+    settings.neighbour_frames.assign(first_neighbour, frames.end());
+  }
+
+  std::vector<int> all;
+  size_t selected;
+  size_t metered = 0;
+};
+
 void merge_names(std::vector<std::string>& names, const std::vector<std::string>& more) {
   std::vector<std::string> all;
   std::ranges::set_union(names, more, std::back_inserter(all));
@@ -221,16 +246,7 @@ RenderSettings stage_job(const Staging& staging) {
   expect_linked_tags(staging, imported.object_attributes);
   const SceneBuilder builder(staging, imported.objects, table);
   const std::optional<WorldVolume> fog = staging.job.fog ? std::optional(staging.job.fog->volume(table)) : std::nullopt;
-  const std::vector<int> selected = frames_of(staging, std::max(builder.last_frame(), last_frame_of_volumes(imported)));
-  const std::vector<int> metered = settings.animated && settings.tone_map.adapts && staging.sequence == nullptr
-                                       ? meter_frames_for(selected, staging.job.turntable.has_value())
-                                       : std::vector<int>();
-  const std::vector<int> neighbours = settings.wants(RenderPass::kMotion) && staging.sequence == nullptr
-                                          ? neighbour_frames_of(selected)
-                                          : std::vector<int>();
-  std::vector<int> numbers = selected;
-  numbers.insert(numbers.end(), metered.begin(), metered.end());
-  numbers.insert(numbers.end(), neighbours.begin(), neighbours.end());
+  const FrameNumbers numbers(staging, std::max(builder.last_frame(), last_frame_of_volumes(imported)));
 
   std::set<Hash> assets = imported.model_blobs;
   std::vector<Value> materials;
@@ -248,16 +264,17 @@ RenderSettings stage_job(const Staging& staging) {
   // It must not depend on the samples, or asking for more would change the scene.
   const double paths = static_cast<double>(settings.size.area()) * kUsualSamples;
   if (settings.time_limit && !staging.job.has_chosen_samples)
-    settings.samples = most_samples_in_time(settings.size, selected.size());
+    settings.samples = most_samples_in_time(settings.size, numbers.selected);
   choose_pass_distances(builder, settings);
   Labeller labeller(staging, imported.objects, table);
   std::atomic<bool> catches_shadows = false;
   const Shutter shutter = shutter_of(staging.job);
-  std::vector<StagedFrame> frames(numbers.size());
-  tbb::parallel_for(size_t{0}, numbers.size(), [&](size_t i) {
-    PosedScene posed = builder.pose(i < selected.size() ? numbers[i] : within_loop(staging.job, numbers[i]));
+  std::vector<StagedFrame> frames(numbers.all.size());
+  tbb::parallel_for(size_t{0}, frames.size(), [&](size_t i) {
+    const int number = numbers.all[i];
+    PosedScene posed = builder.pose(i < numbers.selected ? number : within_loop(staging.job, number));
     std::vector<GridSet> grids = imported.exported ? imported.exported->grids : std::vector<GridSet>();
-    const auto boxes = place_volumes(imported, numbers[i], posed.parts, grids);
+    const auto boxes = place_volumes(imported, number, posed.parts, grids);
     const std::optional<uint32_t> still =
         settings.animated ? separate_still_parts(posed, materials, paths) : std::nullopt;
     Scene scene = scene_of(posed, meshes, staging.blobs);
@@ -275,7 +292,7 @@ RenderSettings stage_job(const Staging& staging) {
     scene.environment = surroundings.environment;
     if (fog) scene.environment.volumes.emplace_back(*fog).base_height -= static_cast<float>(posed.origin.y);
     if (surroundings.sun) scene.lights.push_back(*surroundings.sun);
-    frames[i] = {.number = numbers[i], .assets = assets_of(scene), .terrain_focus = terrain_focus(posed)};
+    frames[i] = {.number = number, .assets = assets_of(scene), .terrain_focus = terrain_focus(posed)};
     if (std::ranges::any_of(scene.instances, &Instance::shadow_catcher)) catches_shadows = true;
     if (settings.needs_labels()) frames[i].labels = staging.blobs.put(labeller.label(posed, scene).encode());
     frames[i].scene = staging.sequence != nullptr
@@ -283,10 +300,7 @@ RenderSettings stage_job(const Staging& staging) {
                           : staging.blobs.put(encode_scene(scene));
   });
   assets.merge(take_common_meshes(frames));
-  const auto first_meter = frames.begin() + std::ssize(selected);
-  settings.frames.assign(frames.begin(), first_meter);
-  settings.meter_frames.assign(first_meter, first_meter + std::ssize(metered));
-  settings.neighbour_frames.assign(first_meter + std::ssize(metered), frames.end());
+  numbers.share_out(frames, settings);
   settings.catches_shadows = catches_shadows;
   labeller.list_names(settings);
   settings.assets.assign(assets.begin(), assets.end());

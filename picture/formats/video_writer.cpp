@@ -43,7 +43,8 @@ std::vector<std::string> codec_arguments(const VideoFormat& format, Size size) {
 // unless they are labelled.
 std::vector<std::string> ffmpeg_arguments(const std::filesystem::path& output, Size size, double frames_per_second,
                                           const Metadata& metadata, const VideoFormat& format) {
-  const char* pixels = format.bits() == 16 ? (format.has_alpha() ? "rgba64" : "rgb48") : format.has_alpha() ? "rgba" : "rgb24";
+  std::string pixels = format.has_alpha() ? "rgba" : "rgb24";
+  if (format.bits() == 16) pixels = format.has_alpha() ? "rgba64" : "rgb48";
   std::vector<std::string> words{
       "ffmpeg", "-nostdin", "-loglevel", "error", "-xerror", "-y",
       "-f", "rawvideo", "-pixel_format", pixels, "-video_size", fmt::format("{}x{}", size.width, size.height),

@@ -107,16 +107,18 @@ float within_neighbours(float denoised, const Image& noisy, int channel, const R
 
 // Scales a set of layers so that they add up to the picture. Where none has any light, the first takes it.
 void fit_to_picture(const Image& picture, int first, int count, Image& layers) {
+  const auto fit = [&](int channel, int x, int y) {
+    const auto layer = [&](int nth) -> float& { return layers.at(3 * (first + nth) + channel, x, y); };
+    float sum = 0;
+    for (int nth = 0; nth < count; ++nth) sum += layer(nth);
+    const float whole = picture.at(channel, x, y);
+    for (int nth = 0; nth < count; ++nth) layer(nth) = sum > 0 ? layer(nth) / sum * whole : 0;
+    if (sum <= 0) layer(0) = whole;
+  };
   const Rect rect = layers.rect();
   for (int channel = 0; channel < 3 && count > 0; ++channel) {
     for (int y = rect.y; y < rect.bottom(); ++y) {
-      for (int x = rect.x; x < rect.right(); ++x) {
-        const auto layer = [&](int nth) -> float& { return layers.at(3 * (first + nth) + channel, x, y); };
-        float sum = 0;
-        for (int nth = 0; nth < count; ++nth) sum += layer(nth);
-        const float whole = picture.at(channel, x, y);
-        for (int nth = 0; nth < count; ++nth) layer(nth) = sum > 0 ? layer(nth) / sum * whole : nth == 0 ? whole : 0;
-      }
+      for (int x = rect.x; x < rect.right(); ++x) fit(channel, x, y);
     }
   }
 }

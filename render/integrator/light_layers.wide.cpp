@@ -19,9 +19,8 @@ Int LightLayers::group_of(Mask lanes, const LightSource& source) const {
   using enum LightSource::Kind;
   if (groups_ == nullptr || source.kind == kOther) return 0;
   if (source.kind == kEnvironment) return groups_->of_environment;
-  const std::vector<int32_t>& table = source.kind == kEmitter ? groups_->of_emitter
-                                      : source.kind == kPart  ? groups_->of_part
-                                                              : groups_->of_key_source;
+  const std::vector<int32_t>& others = source.kind == kPart ? groups_->of_part : groups_->of_key_source;
+  const std::vector<int32_t>& table = source.kind == kEmitter ? groups_->of_emitter : others;
   lanes &= (source.index >= 0) & (source.index < static_cast<int32_t>(table.size()));
   return any(lanes) ? select(lanes, gather(table.data(), select(lanes, source.index, 0)), 0) : 0;
 }

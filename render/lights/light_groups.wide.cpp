@@ -36,9 +36,9 @@ LightGroups::LightGroups(const World& world, const SceneLabels& labels, std::spa
   int sun = tables.first_sun() + static_cast<int>(key);
   for (size_t index = 0; index < lights.size(); ++index, ++key) {
     const KeySource& source = world.key_sources()[key];
-    const int first = source.shape == Shape::kAreaLight    ? tables.first_area_light()
-                      : source.shape == Shape::kPointLight ? tables.first_point_light()
-                                                           : tables.first_sphere_light();
+    int first = tables.first_sphere_light();
+    if (source.shape == Shape::kAreaLight) first = tables.first_area_light();
+    if (source.shape == Shape::kPointLight) first = tables.first_point_light();
     const int emitter = source.shape == Shape::kSun ? sun++ : first + source.index;
     if (!lights[index].of_environment)
       of_key_source[key] = of_emitter[emitter] = numbers[labels.lights[index].light_group];

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <glm/common.hpp>
+#include <glm/vec4.hpp>
 
 #include "render/integrator/flush_denormals.h"
 #include "render/integrator/running_mean.h"
