@@ -1,9 +1,12 @@
 #include "editor/edited_job.h"
 
+#include <fnmatch.h>
+
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
 #include "core/farm_errors.h"
+#include "import/files.h"
 #include "import/json_text.h"
 #include "job/terrain/terrain_job.h"
 #include "shaders/families.h"
@@ -22,6 +25,19 @@ constexpr const char* kPlaceholder = "(no ground)";
 fs::file_time_type date_of(const fs::path& file) {
   std::error_code ignored;
   return fs::last_write_time(file, ignored);
+}
+
+// The names in a folder that fit a path's last part.
+Names matches_of(const fs::path& pattern) {
+  std::string wanted = pattern.filename().string();
+  std::ranges::replace(wanted, '[', '?');
+  Names names;
+  std::error_code ignored;
+  for (fs::directory_iterator entry(pattern.parent_path(), ignored); entry != end(entry); entry.increment(ignored)) {
+    const std::string name = entry->path().filename().string();
+    if (fnmatch(wanted.c_str(), name.c_str(), FNM_CASEFOLD | FNM_PERIOD) == 0) names.insert(name);
+  }
+  return names;
 }
 
 // Whether a reference, or any in a list or an object, is to one of the nodes or to a result of one.
@@ -123,8 +139,33 @@ void check_layers(const TerrainBake& bake, const CheckContext& context) {
 
 void FileDates::note(const fs::path& file) { dates_.try_emplace(file, date_of(file)); }
 
+void FileDates::note(const FileDates& others) {
+  dates_.insert(others.dates_.begin(), others.dates_.end());
+  matches_.insert(others.matches_.begin(), others.matches_.end());
+}
+
+void FileDates::note_name(const fs::path& folder, const std::string& name) {
+  const size_t wildcard = name.find_first_of("*?");
+  if (wildcard == std::string::npos) {
+    note(find_file(folder, name).value_or(folder / name));
+    return;
+  }
+  const size_t start = name.find_last_of("/\\", wildcard) + 1;
+  const std::string before = name.substr(0, start);
+  const fs::path pattern = find_file(folder, before + ".").value_or(folder / before) /
+                           name.substr(start, name.find_first_of("/\\", wildcard) - start);
+  matches_.try_emplace(pattern, matches_of(pattern));
+}
+
+FileDates FileDates::renewed() const {
+  FileDates now;
+  for (const auto& [file, date] : dates_) now.note(file);
+  return now;
+}
+
 bool FileDates::have_changed() const {
-  return std::ranges::any_of(dates_, [](const auto& entry) { return date_of(entry.first) != entry.second; });
+  return std::ranges::any_of(dates_, [](const auto& entry) { return date_of(entry.first) != entry.second; }) ||
+         std::ranges::any_of(matches_, [](const auto& entry) { return matches_of(entry.first) != entry.second; });
 }
 
 Value without_nodes(const Value& written, Names& names) {
@@ -188,7 +229,15 @@ Value JobLoader::import(const Value& written, const CheckContext& context, Edite
     if (is_importing) imports_->files.note(file);
   };
   const auto remember = [&](const Value& asked, std::string_view part, const std::function<Value()>& answer) {
-    if (!imports_ || imports_->asked != asked) imports_ = std::make_shared<Imports>(asked);
+    if (!imports_ || imports_->asked != asked) {
+      imports_ = std::make_shared<Imports>(asked);
+      for (const auto& [name, node] : asked["nodes"].entries()) {
+        for (const Value& file : node["file"].is_list() ? node["file"].items() : std::vector<Value>(1, node["file"]))
+          imports_->files.note_name(folder_, file.text());
+      }
+    }
+    // Before the answer, which fails if a file is missing.
+    job.files.note(imports_->files);
     auto found = imports_->answers.find(part);
     if (found != imports_->answers.end()) return found->second;
     is_importing = true;
@@ -206,11 +255,15 @@ Value JobLoader::import(const Value& written, const CheckContext& context, Edite
   return settings;
 }
 
-std::shared_ptr<const EditedJob> JobLoader::load(const Value& written) {
+std::shared_ptr<const EditedJob> JobLoader::load(const Value& written, const std::stop_token& stop) {
   const std::scoped_lock lock(mutex_);
+  // An import that has begun is finished, since the next job most likely needs it too.
+  if (stop.stop_requested()) throw Interrupted();
   // A fault may be a file that was missing, which has no date to watch.
   if (last_ && written == last_written_ && last_->faults.empty() && !last_->files.have_changed()) return last_;
   const auto job = std::make_shared<EditedJob>(EditedJob{.written = written});
+  // A file that another program has removed for a moment is still watched.
+  if (last_ && written == last_written_) job->files = last_->files.renewed();
   std::string place;
   const CheckContext context{.locate = [&](const std::string& faulty) {
     place = faulty;

@@ -4,6 +4,7 @@
 #include <memory>
 #include <mutex>
 #include <set>
+#include <stop_token>
 
 #include "core/blob.h"
 #include "scene/terrain/terrain_bake.h"
@@ -25,11 +26,16 @@ struct JobFault {
 class FileDates {
  public:
   void note(const std::filesystem::path& file);
-  void note(const FileDates& others) { dates_.insert(others.dates_.begin(), others.dates_.end()); }
+  void note(const FileDates& others);
+  // As a job writes it. There may be no such file yet, or it may be a pattern.
+  void note_name(const std::filesystem::path& folder, const std::string& name);
+  // The same files, as they are now.
+  FileDates renewed() const;
   bool have_changed() const;
 
  private:
   std::map<std::filesystem::path, std::filesystem::file_time_type> dates_;
+  std::map<std::filesystem::path, std::set<std::string>> matches_;
 };
 
 // As much of a job as works. A graph is often unfinished while it is edited, so each faulty part is set aside, with
@@ -58,7 +64,8 @@ class JobLoader {
  public:
   explicit JobLoader(std::filesystem::path folder) : folder_(std::move(folder)) {}
 
-  std::shared_ptr<const EditedJob> load(const Value& written);
+  // Throws Interrupted if it is stopped while it waits for its turn.
+  std::shared_ptr<const EditedJob> load(const Value& written, const std::stop_token& stop);
   // Whether a file that the last job reads has changed since.
   bool is_stale();
 

@@ -69,13 +69,16 @@ class Editor::Service {
                                        {"has_farm", exports_.has_farm()},
                                        {"text", folder_.read_text()},
                                        {"layout", folder_.read_layout()},
+                                       {"draft_version", folder_.draft_version()},
                                        {"draft", folder_.read_draft()}}));
     }
     if (call == "file") {
       const std::string text = folder_.read_text();
       const std::string version = Hash::of(text).hex();
-      return json_reply(Value::object({{"version", version}, {"is_stale", loader_.is_stale()}})
-                            .with("text", version == request.parameter("known") ? Value() : Value(text)));
+      return json_reply(
+          Value::object(
+              {{"version", version}, {"is_stale", loader_.is_stale()}, {"draft_version", folder_.draft_version()}})
+              .with("text", version == request.parameter("known") ? Value() : Value(text)));
     }
     if (call == "files") return json_reply(folder_.list_files());
     if (call == "render") {
@@ -95,8 +98,8 @@ class Editor::Service {
           {{"saved", folder_.save(body["text"].text(), body["base"].text(), body["layout"], body["pictures"])}}));
     }
     if (call == "draft") {
-      folder_.write_draft(body["draft"]);
-      return json_reply(Value::object());
+      const auto version = folder_.write_draft(body["draft"], body.has("known") ? body["known"].text() : "");
+      return json_reply(Value::object().with("version", version ? Value(*version) : Value()));
     }
     if (call == "keep") {
       return json_reply(Value::object(
@@ -109,12 +112,12 @@ class Editor::Service {
     }
     if (call == "preview") {
       return packets([=, this](const Packet::Sink& sink) {
-        send_preview(*load(body), PreviewRequest::read(body["options"]), engine_, sink, stop);
+        send_preview(*load(body, stop), PreviewRequest::read(body["options"]), engine_, sink, stop);
       });
     }
     if (call == "render")
       return packets(
-          [=, this](const Packet::Sink& sink) { exports_.render(*load(body), body["options"], sink, stop); });
+          [=, this](const Packet::Sink& sink) { exports_.render(*load(body, stop), body["options"], sink, stop); });
     if (call == "bake")
       return packets([=, this](const Packet::Sink& sink) { exports_.bake(body["options"], sink, stop); });
     if (call == "cancel")
@@ -134,8 +137,8 @@ class Editor::Service {
     return json_reply(Value::object({{"hash", name.hex()}}));
   }
 
-  std::shared_ptr<const EditedJob> load(const Value& body) {
-    return loader_.load(folder_.parse(body["text"].text(), body["pictures"]));
+  std::shared_ptr<const EditedJob> load(const Value& body, const std::stop_token& stop) {
+    return loader_.load(folder_.parse(body["text"].text(), body["pictures"]), stop);
   }
 
   JobFolder folder_;

@@ -125,14 +125,17 @@ void Exports::render(const EditedJob& job, const Value& options, const Packet::S
                                    {"ground", glm::vec3(0.09F, 0.11F, 0.05F)}});
   const Value camera =
       Value::object({{"position", given["position"]}, {"look_at", given["look_at"]}, {"fov", given["fov"]}});
-  const TemporaryJob view(folder_.unused("." + stem + ".view-", ".json"),
-                          Value::object({{"objects", Value::list({object})},
-                                         {"camera", camera},
-                                         {"environment", Value::object({{"sky", sky}})},
-                                         {"size", given["size"]},
-                                         {"samples", given["samples"]},
-                                         {"max_bounces", 4}}));
-  const fs::path picture = folder_.unused(fmt::format("{}/{}-", kRenderFolder, stem), ".png");
+  // The picture appears only at the end. Until then its job tells other editors that the name is taken.
+  const auto job_of = [&](const fs::path& file) { return folder_.inside("." + file.stem().string() + ".view.json"); };
+  fs::path picture;
+  while (picture.empty() || fs::exists(job_of(picture)))
+    picture = folder_.unused(fmt::format("{}/{}-", kRenderFolder, stem), ".png");
+  const TemporaryJob view(job_of(picture), Value::object({{"objects", Value::list({object})},
+                                                          {"camera", camera},
+                                                          {"environment", Value::object({{"sky", sky}})},
+                                                          {"size", given["size"]},
+                                                          {"samples", given["samples"]},
+                                                          {"max_bounces", 4}}));
   run({"render", view.path().string(), "--progress", "--output", picture.string()}, given["on_farm"].boolean(), sink,
       stop);
 }

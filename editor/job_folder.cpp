@@ -26,6 +26,15 @@ void write_whole(const fs::path& path, std::string_view content) {
   file.commit();
 }
 
+// Whether no link leads the path elsewhere. It need not exist.
+bool is_direct(const fs::path& path) try { return resolve_output(path) == path; } catch (const Error&) {
+  return false;
+}
+
+bool is_hash(const std::string& name) {
+  return name.size() == Hash().hex().size() && name.find_first_not_of("0123456789abcdef") == std::string::npos;
+}
+
 // What the editor keeps is a convenience, so a damaged file counts as none.
 Value read_json(const fs::path& path) try {
   const std::optional<std::string> text = read_if_present(path);
@@ -95,6 +104,7 @@ JobFolder::JobFolder(const fs::path& job) {
 }
 
 JobFolder::~JobFolder() {
+  if (!is_direct(drafts_)) return;
   std::error_code ignored;
   std::string draft;
   try {
@@ -108,7 +118,8 @@ JobFolder::~JobFolder() {
   for (const Hash& name : own_pictures_) own.insert(picture(name));
   for (fs::directory_iterator entry(drafts_, ignored); entry != end(entry); entry.increment(ignored)) {
     const fs::path& path = entry->path();
-    if (path.extension() != ".png" || draft.find(path.stem().string()) != std::string::npos) continue;
+    const std::string stem = path.stem().string();
+    if (path.extension() != ".png" || !is_hash(stem) || draft.find(stem) != std::string::npos) continue;
     if (own.contains(path) || fs::last_write_time(path, ignored) < abandoned) fs::remove(path, ignored);
   }
   // These go only if they are empty.
@@ -139,11 +150,11 @@ std::string JobFolder::read_text_locked() {
 fs::path JobFolder::layout_file() const { return folder_ / (job_.stem().string() + ".layout.json"); }
 
 Value JobFolder::read_layout() const {
-  const Value layout = read_json(layout_file());
+  const Value layout = is_inside(layout_file()) ? read_json(layout_file()) : Value();
   return is_layout(layout) ? layout : Value();
 }
 
-void JobFolder::save_layout(const Value& layout) const {
+void JobFolder::save_layout(const Value& layout) {
   const fs::path path = inside(layout_file().filename().string());
   // It is damaged, or is a file of the user's that has this name by chance.
   if (fs::exists(path) && read_layout().is_null())
@@ -151,7 +162,15 @@ void JobFolder::save_layout(const Value& layout) const {
   write_whole(path, layout_text(layout));
 }
 
-Value JobFolder::read_draft() const { return read_json(drafts_ / kDraftName)["draft"]; }
+Value JobFolder::read_draft() const {
+  return is_direct(drafts_ / kDraftName) ? read_json(drafts_ / kDraftName)["draft"] : Value();
+}
+
+std::string JobFolder::draft_version() const {
+  if (!is_direct(drafts_ / kDraftName)) return "";
+  const std::optional<std::string> text = read_if_present(drafts_ / kDraftName);
+  return text ? Hash::of(*text).hex() : "";
+}
 
 Value JobFolder::list_files() const {
   constexpr size_t kMostEntries = 5000;
@@ -168,10 +187,11 @@ Value JobFolder::list_files() const {
   return Value::list(std::vector<Value>(names.begin(), names.end()));
 }
 
-bool JobFolder::is_inside(const fs::path& path) const {
-  std::error_code error;
-  const fs::path real = fs::weakly_canonical(path, error);
-  return !error && std::ranges::mismatch(folder_, real).in1 == folder_.end();
+bool JobFolder::is_inside(const fs::path& path) const try {
+  const fs::path real = resolve_output(path);
+  return std::ranges::mismatch(folder_, real).in1 == folder_.end();
+} catch (const Error&) {
+  return false;
 }
 
 // A wildcard may stand for a link that leads elsewhere.
@@ -241,7 +261,7 @@ bool JobFolder::save(const std::string& text, const std::string& base, const Val
   return true;
 }
 
-void JobFolder::save_picture(const std::string& name, const Hash& content) const {
+void JobFolder::save_picture(const std::string& name, const Hash& content) {
   const fs::path path = inside(name);
   if (lower_case(path.extension().string()) != ".png") throw InputError("{} is not a .png file", in_quotes(name));
   const std::string painted = read_file(picture(content));
@@ -252,14 +272,20 @@ void JobFolder::save_picture(const std::string& name, const Hash& content) const
   write_whole(path, painted);
 }
 
-void JobFolder::write_draft(const Value& draft) {
+std::optional<std::string> JobFolder::write_draft(const Value& draft, const std::string& known) {
   const std::scoped_lock lock(mutex_);
+  // Under one key, so that no job can include it.
+  const std::string text = Value::object({{"draft", draft}}).dump();
+  std::string version = draft.is_null() ? "" : Hash::of(text).hex();
+  const std::string present = draft_version();
+  if (present == version) return version;
+  if (!present.empty() && present != known) return {};
   if (draft.is_null()) {
     fs::remove(drafts_ / kDraftName);
   } else {
-    // Under one key, so that no job can include it.
-    write_whole(scratch(kDraftName), Value::object({{"draft", draft}}).dump());
+    write_whole(scratch(kDraftName), text);
   }
+  return version;
 }
 
 std::string JobFolder::keep_copy(const std::string& text) {
@@ -279,16 +305,17 @@ std::string JobFolder::write_copy(const std::string& text) {
   return path.filename().string();
 }
 
-fs::path JobFolder::unused(const std::string& start, const std::string& end) const {
+fs::path JobFolder::unused(const std::string& start, const std::string& end) {
+  const std::scoped_lock lock(naming_);
   for (int number = 1;; ++number) {
     const fs::path path = inside(fmt::format("{}{}{}", start, number, end));
-    if (!fs::exists(fs::symlink_status(path))) return path;
+    if (!fs::exists(fs::symlink_status(path)) && given_names_.insert(path).second) return path;
   }
 }
 
 fs::path JobFolder::scratch(const std::string& name) const {
   const fs::path path = drafts_ / name;
-  if (!is_inside(path)) throw InputError("{} is a link that leads out of the job's folder", shown(drafts_));
+  if (!is_direct(path)) throw InputError("{}: unsaved work is not kept behind a link; remove the link", shown(path));
   std::error_code error;
   fs::create_directories(drafts_, error);
   if (error) throw Error("{}: cannot keep unsaved work there: {}", shown(drafts_), error.message());
@@ -298,7 +325,8 @@ fs::path JobFolder::scratch(const std::string& name) const {
 Hash JobFolder::keep_picture(std::string_view content) {
   const Hash name = Hash::of(content);
   const std::scoped_lock lock(mutex_);
-  if (!fs::exists(picture(name))) write_whole(scratch(picture(name).filename().string()), content);
+  const fs::path path = scratch(picture(name).filename().string());
+  if (!fs::exists(path)) write_whole(path, content);
   own_pictures_.insert(name);
   return name;
 }

@@ -36,6 +36,8 @@ class JobFolder {
   // Each is null if there is none.
   Value read_layout() const;
   Value read_draft() const;
+  // It changes whenever the draft does, and is empty if there is none.
+  std::string draft_version() const;
   // The names of the files that a job could read, for the page to offer.
   Value list_files() const;
 
@@ -45,16 +47,16 @@ class JobFolder {
 
   // Returns false, and writes nothing, unless the file's text is still `base`.
   bool save(const std::string& text, const std::string& base, const Value& layout, const Value& pictures);
-  // Null removes it.
-  void write_draft(const Value& draft);
+  // Null removes it. Returns its new version, or nothing if there is a draft that is not `known`, which then stays.
+  std::optional<std::string> write_draft(const Value& draft, const std::string& known);
   // Each writes the losing side of a clash beside the job, and returns that file's name.
   std::string keep_copy(const std::string& text);
   std::string keep_copy_of_file();
 
   // The absolute path of a name that the page gives. Throws InputError unless it lies in the folder.
   std::filesystem::path inside(const std::string& name) const;
-  // A name in the folder that no file has, such as "island.2.json" for ("island.", ".json").
-  std::filesystem::path unused(const std::string& start, const std::string& end) const;
+  // A name in the folder that no file has, such as "island.2.json" for ("island.", ".json"). None is given twice.
+  std::filesystem::path unused(const std::string& start, const std::string& end);
 
   // Makes the folder of unsaved work, and returns a path in it.
   std::filesystem::path scratch(const std::string& name) const;
@@ -69,8 +71,8 @@ class JobFolder {
   bool is_inside(const std::filesystem::path& path) const;
   bool may_escape(const std::string& pattern) const;
   Value parse_locked(const std::string& text);
-  void save_layout(const Value& layout) const;
-  void save_picture(const std::string& name, const Hash& content) const;
+  void save_layout(const Value& layout);
+  void save_picture(const std::string& name, const Hash& content);
   std::string write_copy(const std::string& text);
 
   std::filesystem::path job_;
@@ -82,6 +84,8 @@ class JobFolder {
   std::string last_read_;
   bool has_byte_order_mark_ = false;
   std::set<Hash> own_pictures_;
+  std::mutex naming_;
+  std::set<std::filesystem::path> given_names_;
 };
 
 }  // namespace kiln

@@ -196,8 +196,8 @@ class Preview {
     const Rect window = request_.window.value().intersection(Rect::of(bake_.grid.size));
     if (window.width < 2 || window.height < 2) return;
     NodeSampler full(job_, engine_, {bake_.grid.size, window}, wanted(view), stop_);
-    bool has_room = false;
-    if (!reporting([&] { has_room = full.has_room_for(urgent(view)); })) return;
+    bool has_room = true;
+    for (const NodePort port : wanted(view)) reporting([&] { has_room = has_room && full.has_room_for({port}); });
     if (has_room) {
       send_all(view, full);
     } else {

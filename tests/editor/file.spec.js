@@ -1,6 +1,63 @@
 import {readdirSync, rmSync} from 'node:fs';
 import {join} from 'node:path';
-import {HILLS, expect, test} from './support/fixtures.js';
+import {JobDocument} from '../../web/editor/job/document.js';
+import {FileLink} from '../../web/editor/job/file_link.js';
+import {Client} from './support/client.js';
+import {HILLS, expect, test as base} from './support/fixtures.js';
+
+const test = base.extend({
+  /** The page's own code for files, on a real editor, with no browser. */
+  pages: async ({editor}, use) => {
+    editor.write('job.json', HILLS);
+    const client = await Client.signIn(await editor.start());
+    const {fetch} = globalThis;
+    let isOpen = true;
+    Object.defineProperty(globalThis, 'localStorage', {value: {getItem: () => ''}, configurable: true});
+    const ask = (path, options) => (isOpen ? fetch(client.origin + path, {...options, headers: client.headers}) : new Promise(() => {}));
+    globalThis.fetch = (url, options) => (String(url).startsWith('/') ? ask(url, options) : fetch(url, options));
+    const open = async () => {
+      const {text, draft, draft_version: version} = await client.json('start');
+      return new FileLink(new JobDocument({text, layout: {}, pictures: {}}), draft, version);
+    };
+    await use({client, open, drafted: async () => (await client.json('start')).draft?.version.text});
+    isOpen = false;
+    globalThis.fetch = fetch;
+  },
+});
+
+test('a second page never replaces or removes the first one’s draft, and knows that its own work is at risk', async ({pages}) => {
+  const first = await pages.open();
+  first.doc.edit((job) => job.size = 17);
+  await expect.poll(pages.drafted).toBe(first.doc.now.text);
+  const second = await pages.open();
+  first.doc.edit((job) => job.extent = 1000);
+  await expect.poll(pages.drafted).toBe(first.doc.now.text);
+  second.doc.edit((job) => job.nodes.hills.seed = 5);
+  await expect.poll(() => second.trouble).toMatch(/Another page/);
+  expect([second.isAtRisk, await pages.drafted()]).toEqual([true, first.doc.now.text]);
+  await second.save();
+  expect(await pages.drafted()).toContain('"extent": 1000');
+});
+
+test('a job whose file has gone is kept as a draft', async ({editor, pages}) => {
+  await pages.open();
+  rmSync(join(editor.folder, 'job.json'));
+  await expect.poll(pages.drafted).toBe(HILLS);
+  expect((await pages.open()).doc.now.text).toBe(HILLS);
+});
+
+test('strokes are saved only while the job names their picture', async ({editor, pages}) => {
+  editor.write('dem.png', 'mine');
+  const {hash} = await pages.client.json('paint?width=2&height=2', Buffer.alloc(8));
+  const file = await pages.open();
+  file.doc.edit((job) => job.nodes.dem = {type: 'import', file: 'dem.png'}, {pictures: {'dem.png': hash}});
+  file.doc.edit((job) => delete job.nodes.dem);
+  await file.save();
+  expect([editor.read('dem.png'), file.isUnsaved]).toEqual(['mine', false]);
+  file.doc.undo();
+  await file.save();
+  expect(editor.read('dem.png')).toContain('PNG');
+});
 
 test('a text editor’s changes appear beside the page’s own, and a clash keeps both sides', async ({artist, editor, page}) => {
   editor.write('job.json', HILLS);

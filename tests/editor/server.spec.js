@@ -1,4 +1,4 @@
-import {chmodSync, existsSync, readdirSync, statSync, symlinkSync} from 'node:fs';
+import {chmodSync, existsSync, mkdirSync, readdirSync, rmSync, statSync, symlinkSync, utimesSync} from 'node:fs';
 import {join} from 'node:path';
 import {Client} from './support/client.js';
 import {HILLS, expect, test} from './support/fixtures.js';
@@ -44,6 +44,9 @@ test('erosion answers with a draft first, is not run again for a later change, a
   const thumbnails = Object.fromEntries(ofKind(first, 'thumbnails').flatMap(({nodes}) => nodes.map(({node, key}) => [node, key])));
   const second = await client.preview(job(2), {thumbnails});
   expect(ofKind(second, 'thumbnails').flatMap(({nodes}) => nodes.map(({node}) => node))).toEqual(['high']);
+  // A busy machine may send a coarse answer for any change, but erosion always needs one.
+  let amount = 2;
+  await expect.poll(async () => ofKind(await client.preview(job(++amount), {thumbnails}), 'ground').map(({coarse}) => coarse)).toEqual([false]);
 
   const {stages} = JSON.parse((await editor.run('bake', 'job.json', '--json')).stdout);
   const erosion = stages.filter(({kernel}) => kernel === 'terrain.erode');
@@ -101,6 +104,53 @@ test('a changed import is noticed and read again', async ({editor}) => {
     const ground = exact(await client.preview(job));
     expect(ground.bytes(ground.heights)).toEqual(heights);
   }
+});
+
+test('a file that comes back is noticed, and so is a new one that fits a pattern', async ({editor}) => {
+  const client = await signIn(editor);
+  for (const file of ['land.r32', 'l*.r32']) {
+    const job = terrain({land: {type: 'import', file}}, {size: 2, height: 'land'});
+    expect((await client.preview(job))[0].faults).not.toEqual([]);
+    expect((await client.json('file')).is_stale).toBe(false);
+    editor.write('land.r32', Buffer.alloc(16));
+    expect((await client.json('file')).is_stale).toBe(true);
+    expect((await client.preview(job))[0].faults).toEqual([]);
+    rmSync(join(editor.folder, 'land.r32'));
+  }
+});
+
+test('a link in place of the folder of unsaved work is neither written through nor swept', async ({editor}) => {
+  const names = [`${'a'.repeat(64)}.png`, 'draft.json', 'photo.png'];
+  for (const folder of ['art', '.kiln-edit']) mkdirSync(join(editor.folder, folder));
+  for (const name of names) {
+    editor.write(`art/${name}`, 'mine');
+    utimesSync(join(editor.folder, 'art', name), 1, 1);
+  }
+  symlinkSync('../art', join(editor.folder, '.kiln-edit/job.json'));
+  const client = await signIn(editor);
+  expect((await client.json('draft', {draft: {}})).error).toMatch(/link/);
+  await client.json('draft', {});
+  await editor.stop();
+  expect(readdirSync(join(editor.folder, 'art')).sort()).toEqual(names);
+});
+
+test('a link to a file that is yet to be made leads nowhere outside', async ({editor}) => {
+  mkdirSync(join(editor.folder, '.kiln-edit/job.json'), {recursive: true});
+  for (const name of ['job.layout.json', 'mask.png', '.kiln-edit/job.json/draft.json']) symlinkSync(join(editor.root, 'new/file'), join(editor.folder, name));
+  const client = await signIn(editor);
+  const {hash} = await client.json('paint?width=2&height=2', Buffer.alloc(8));
+  for (const more of [{layout: {hills: [1, 2]}}, {pictures: {'mask.png': hash}}]) {
+    expect((await client.json('save', {text: HILLS, base: HILLS, ...more})).error).toMatch(/outside/);
+  }
+  expect((await client.json('draft', {draft: {}})).error).toMatch(/link/);
+  expect(existsSync(join(editor.root, 'new'))).toBe(false);
+});
+
+test('two renders at once make two pictures', async ({editor}) => {
+  const client = await signIn(editor);
+  const options = {ground: 'hills', terrain_size: 9, position: [0, 900, 900], look_at: [0, 0, 0], fov: 40, sun_azimuth: 0, sun_elevation: 30, size: 8, samples: 1};
+  await Promise.all([40, 50].map((fov) => client.packets('render', {text: HILLS, options: {...options, fov}})));
+  expect(readdirSync(join(editor.folder, 'renders')).sort()).toEqual(['job-1.png', 'job-2.png']);
 });
 
 test('the page reaches nothing outside the job’s folder that the file has not named', async ({editor}) => {

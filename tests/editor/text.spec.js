@@ -1,5 +1,8 @@
 import {readFileSync} from 'node:fs';
 import {expect, test} from '@playwright/test';
+import {JobDocument} from '../../web/editor/job/document.js';
+import {redirect} from '../../web/editor/job/edits.js';
+import {Graph} from '../../web/editor/job/graph.js';
 import {merge, parse, patchText, renameKey} from '../../web/editor/job/json_text.js';
 import {HILLS} from './support/fixtures.js';
 
@@ -30,6 +33,46 @@ test('an edit changes only its own text', () => {
     expect(edited(HILLS.replaceAll('\n', '\r\n'), change)).toBe(expected.replaceAll('\n', '\r\n'));
   }
   expect(renameKey(HILLS, ['nodes', 'steep'], 'a "b"')).toBe(HILLS.replace('"steep"', '"a \\"b\\""'));
+});
+
+test('a renamed node keeps its place and its comments, even if it was edited too', () => {
+  const text = HILLS.replace('900, ', '900, // wide\n      ');
+  for (const amplitude of [300, 450]) {
+    const expected = text.replaceAll('"hills"', '"land"').replace('300', amplitude);
+    expect(patchText(text, parse(expected))).toBe(expected);
+  }
+});
+
+test('the items that stay in a list keep their own text', () => {
+  const list = (...items) => `{"outputs": [\n  ${items.join(',\n  ')}\n]}`;
+  const [water, road, river] = ['{"node": "river.water"}', '{"file": "road.csv", /* for the cars */ "node": "road"}', '{"node": "river"}'];
+  const moved = road.replace('"road"', '"lane"');
+  for (const [before, after] of [[[water, road, river], [road]], [[road], [water, road, river]], [[road, river], [moved]], [[water, road], [moved]], [[water, road, water], [road, water]]]) {
+    expect(patchText(list(...before), parse(list(...after)))).toBe(list(...after));
+  }
+});
+
+test('a rename leaves alone a file that has the node’s name', () => {
+  const job = (name) => ({
+    parameters: {dem: 'land.tif', ground: name, wet: `${name}.flow`},
+    nodes: {land: {type: 'erode'}, more: {type: 'include', with: {dem: 'land.tif', ground: name}}},
+  });
+  const graph = new Graph(job('land'), {nodes: [{name: 'erode', parameters: [], results: ['flow']}], looks: {}}, new Map());
+  redirect(graph, 'land', (reference) => reference.replace('land', 'hills'));
+  expect(graph.job).toEqual(job('hills'));
+});
+
+test('undoing never takes back what another program saved', () => {
+  const doc = new JobDocument({text: HILLS, layout: {}, pictures: {}});
+  doc.edit((job) => job.nodes.hills.amplitude = 450);
+  const theirs = HILLS.replace('broad', 'new').replace('900', '1200');
+  doc.adopt(theirs, theirs.replace('300', '450'));
+  doc.undo();
+  expect([doc.now.text, doc.canUndo]).toEqual([theirs, false]);
+  const later = theirs.replace('valleys', 'dales');
+  doc.adopt(later, later);
+  doc.redo();
+  expect(doc.now.text).toBe(later.replace('300', '450'));
 });
 
 test('numbers that are not edited keep their spelling', () => {

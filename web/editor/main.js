@@ -110,11 +110,11 @@ function offerDivider() {
 }
 
 async function start() {
-  const {name, catalogue, has_farm: hasFarm, text, layout, draft} = await get('start');
+  const {name, catalogue, has_farm: hasFarm, text, layout, draft, draft_version: draftVersion} = await get('start');
   // With a draft, a file that is half typed can wait.
   if (text.trim() && !draft) parse(text);
   const doc = new JobDocument({text: text.trim() ? text : '', layout: layout ?? {}, pictures: {}});
-  const file = new FileLink(doc, draft);
+  const file = new FileLink(doc, draft, draftVersion);
   const session = new Session(name, doc, catalogue);
   const [commands, thumbnails] = [new GraphCommands(session), new Thumbnails(session)];
   const previewer = new Previewer(session, thumbnails);

@@ -64,8 +64,14 @@ export class CurveControl {
   #press(press) {
     const {points} = this;
     this.#chosen = [...this.#plot.querySelectorAll('circle')].indexOf(/** @type {SVGCircleElement} */ (press.target));
-    if (press.button !== 0) return this.#remove();
-    if (this.#chosen < 0) this.#chosen = points.push(this.#pointAt(press)) - 1;
+    if (press.button !== 0) return press.button === 2 && this.#chosen >= 0 ? this.#remove() : undefined;
+    if (this.#chosen < 0) {
+      // No two points may share an input.
+      const point = this.#pointAt(press);
+      const same = points.findIndex(([input]) => input === point[0]);
+      this.#chosen = same < 0 ? points.length : same;
+      points[this.#chosen] = point;
+    }
     return drag(press, (event) => {
       const point = this.#pointAt(event);
       if (points.every((other, at) => at === this.#chosen || other[0] !== point[0])) points[this.#chosen] = point;

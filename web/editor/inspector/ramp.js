@@ -84,6 +84,7 @@ export function rampControl(parameter, start, input, onChange) {
     return roundTo(ends[0] + clamp((clientX - left) / width, 0, 1) * (ends[1] - ends[0]), (ends[1] - ends[0]) / 100);
   };
   bar.addEventListener('pointerdown', (press) => {
+    if (press.button !== 0) return;
     chosen = stops[[...bar.children].indexOf(/** @type {Element} */ (press.target))];
     let isChanged = !chosen;
     if (isChanged) stops.push(chosen = {position: positionAt(press), color: colorAt(stops, positionAt(press))});

@@ -185,7 +185,8 @@ export function redirect(graph, name, replace) {
   const {job} = graph;
   for (const {node, key, source} of graph.readers(name)) disconnect(graph, source, node, key, replace(source));
   const follow = (/** @type {Json} */ holder, /** @type {string[]} */ keys) => keys.map((key) => {
-    const one = (/** @type {Json} */ value) => (graph.owner(value) === name ? replace(value) : value);
+    const one = (/** @type {Json} */ value) => (
+      graph.owner(value) === name && (holder !== job.parameters || graph.isReadable(value)) ? replace(value) : value);
     const old = holder[key];
     holder[key] = Array.isArray(old) ? old.map(one).filter((item) => item !== undefined) : one(old);
     return old === undefined || (holder[key] !== undefined && (!old.length || holder[key].length > 0));
@@ -242,7 +243,7 @@ export function pasteNodes(graph, nodes) {
       const [holder, own] = holderOf(copies, name, key);
       const renamed = (/** @type {string} */ source) => {
         const owner = copies.owner(source);
-        return owner ? names.get(owner) + source.slice(owner.length) : source;
+        return owner && sources.includes(source) ? names.get(owner) + source.slice(owner.length) : source;
       };
       if (sources.length > 0) holder[own] = Array.isArray(holder[own]) ? holder[own].map(renamed) : renamed(holder[own]);
     }

@@ -22,7 +22,8 @@ export class FileLink {
   /** The file's text, which is ahead of the document's saved one while it is half typed or clashes. */
   #onDisk;
   #draftTimer = 0;
-  #hasDraft;
+  /** Of the draft that this page last read or wrote. Any other is another page's. */
+  #draftVersion;
   #draftTrouble = '';
   #fileTrouble = '';
   #queue = Promise.resolve();
@@ -30,11 +31,12 @@ export class FileLink {
   /**
    * @param {JobDocument} doc
    * @param {Draft | null} draft
+   * @param {string} draftVersion
    */
-  constructor(doc, draft) {
+  constructor(doc, draft, draftVersion) {
     this.doc = doc;
     this.#onDisk = doc.saved.text;
-    this.#hasDraft = Boolean(draft);
+    this.#draftVersion = draftVersion;
     if (draft) {
       // Undoing then leads back to the text that the draft began from.
       doc.now = doc.saved = {...doc.saved, text: draft.base};
@@ -48,9 +50,14 @@ export class FileLink {
     this.#poll();
   }
 
+  /** Whether the page holds anything that the files do not. */
+  get isUnsaved() {
+    return this.doc.isChanged || (this.isMissing && this.doc.now.text !== '');
+  }
+
   /** Whether closing the page now would lose anything. */
   get isAtRisk() {
-    return this.doc.isChanged && (this.#draftTimer !== 0 || this.trouble !== '');
+    return this.isUnsaved && (this.#draftTimer !== 0 || this.trouble !== '');
   }
 
   /**
@@ -71,11 +78,15 @@ export class FileLink {
 
   async #read() {
     try {
-      const {version, text, is_stale: isStale} = await get(`file?known=${this.#version}`);
+      const {version, text, is_stale: isStale, draft_version: draftVersion} = await get(`file?known=${this.#version}`);
       this.#version = version;
       if (isStale) this.inputsChanged.send();
+      // Another page has replaced this one's draft, or has made way for it.
+      if (this.isUnsaved && (draftVersion === '' || (draftVersion !== this.#draftVersion && !this.#draftTrouble))) this.#keepDraftSoon();
       if (text === undefined) return;
+      const wasMissing = this.isMissing;
       this.#onDisk = text;
+      if (this.isMissing !== wasMissing) this.#keepDraftSoon();
       this.#follow();
     } catch (error) {
       this.#version = '';
@@ -116,8 +127,7 @@ export class FileLink {
    */
   #adopt(theirs, text) {
     this.clash = undefined;
-    this.doc.saved = {...this.doc.saved, text: theirs};
-    this.doc.replace({text});
+    this.doc.adopt(theirs, text);
     this.#keepDraftSoon();
   }
 
@@ -153,10 +163,11 @@ export class FileLink {
         if (this.#fileTrouble) throw new Error(this.#fileTrouble);
         const version = doc.now;
         const layout = equal(version.layout, doc.saved.layout) ? undefined : version.layout;
-        ({saved} = await post('save', {text: version.text, base: this.#onDisk, layout, pictures: doc.unsavedPictures}));
+        const pictures = doc.unsavedPictures;
+        ({saved} = await post('save', {text: version.text, base: this.#onDisk, layout, pictures}));
         this.#version = '';
         if (!saved) continue;
-        doc.saved = version;
+        doc.saved = {...version, pictures: {...doc.saved.pictures, ...pictures}};
         this.#onDisk = version.text;
       }
       await this.#keepDraft();
@@ -170,11 +181,11 @@ export class FileLink {
   async #keepDraft() {
     const {doc} = this;
     const kept = doc.now;
-    const draft = doc.isChanged ? {base: doc.saved.text, version: {...kept, pictures: doc.unsavedPictures}} : null;
+    const draft = this.isUnsaved ? {base: doc.saved.text, version: {...kept, pictures: doc.unsavedPictures}} : null;
     try {
-      // A draft that this page did not write is another page's.
-      if (draft || this.#hasDraft) await post('draft', {draft});
-      this.#hasDraft = draft !== null;
+      const {version} = await post('draft', {draft, known: this.#draftVersion});
+      this.#draftVersion = version ?? '';
+      if (draft && !version) throw new Error('another page has unsaved work on this job, so save yours soon');
       this.#draftTrouble = '';
     } catch (error) {
       this.#draftTrouble = `Unsaved work would not survive a crash. ${causeOf(error)}`;

@@ -77,6 +77,19 @@ export class Graph {
     return undefined;
   }
 
+  /**
+   * Whether a value that might be any text is a node or a result. "land.tif" is not, even beside a node named land.
+   * @param {Json} value
+   */
+  isReadable(value) {
+    const owner = this.owner(value);
+    if (owner === undefined) return false;
+    const inner = [...this.included.keys()].filter((name) => name.startsWith(`${owner}.`));
+    // What an include holds is unknown while it has a fault.
+    if (inner.length === 0 && this.nodes.get(owner).type === 'include') return true;
+    return [owner, ...inner].some((name) => value === name || this.results(name).includes(value));
+  }
+
   /** @param {string} name */
   inputs(name) {
     let inputs = this.#inputs.get(name);
@@ -88,7 +101,7 @@ export class Graph {
     if (node?.type === 'include') {
       const given = isObject(node.with) ? node.with : {};
       for (const [key, value] of Object.entries({...this.catalogue.looks[node.look], ...given})) {
-        const sources = sourcesIn(given[key]).filter((source) => this.owner(source));
+        const sources = sourcesIn(given[key]).filter((source) => this.isReadable(source));
         if (sources.length > 0 || (node.look && isReference(value))) inputs.push({key: `with.${key}`, sources});
       }
     }

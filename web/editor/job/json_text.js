@@ -60,6 +60,36 @@ export function inline(value) {
 
 const endOf = (/** @type {Node} */ node) => node.offset + node.length;
 
+/**
+ * Where the first item is that one list has and a shorter one lacks. An item that was only changed is not such a one.
+ * @param {Json[]} longer
+ * @param {Json[]} shorter
+ */
+function firstExtra(longer, shorter) {
+  const surplus = longer.length - shorter.length;
+  let end = shorter.length;
+  while (end > 0 && equal(shorter[end - 1], longer[end - 1 + surplus])) --end;
+  /** @type {Map<string, Json[]>} */
+  const unmatched = new Map();
+  for (const item of shorter.slice(0, end)) unmatched.set(inline(item), [...unmatched.get(inline(item)) ?? [], item]);
+  const extras = [...longer.slice(0, end + surplus).entries()].filter(([, item]) => unmatched.get(inline(item))?.pop() === undefined);
+  const changed = [...unmatched.values()].flat().filter(isObject);
+  const likeness = (/** @type {Json} */ item) => (
+    isObject(item) ? Math.max(0, ...changed.map((other) => keysOf(item).filter((key) => equal(item[key], own(other, key))).length)) : 0);
+  const ranked = extras.map(([at, item]) => [at, likeness(item)]).sort((a, b) => a[1] - b[1] || b[0] - a[0]);
+  return ranked.slice(0, surplus).reduce((first, [at]) => Math.min(first, at), Infinity);
+}
+
+/**
+ * The key that a value had before it was renamed. A node may also have been edited since.
+ * @param {Node[][]} gone Keys that are no longer wanted, with their values.
+ * @param {Json} value
+ */
+function formerKey(gone, value) {
+  const isAlike = (/** @type {Json} */ old) => typeof value?.type === 'string' && old?.type === value.type;
+  return (gone.find(([, item]) => equal(getNodeValue(item), value)) ?? gone.find(([, item]) => isAlike(getNodeValue(item))))?.[0];
+}
+
 /** Finds the edits that bring one text nearer to a value. Each list or object gains or loses one item at a time. */
 class Patch {
   /** @type {Edit[]} */
@@ -80,13 +110,14 @@ class Patch {
     if (node.type === 'object' && isObject(value)) {
       this.#compareKeys(node, value);
     } else if (node.type === 'array' && Array.isArray(value)) {
-      const shorter = Math.min(items.length, value.length);
-      let tail = 0;
-      const isSameFromEnd = () => equal(getNodeValue(items[items.length - 1 - tail]), value[value.length - 1 - tail]);
-      while (items.length !== value.length && tail < shorter && isSameFromEnd()) ++tail;
-      if (items.length > value.length) this.#remove(node, shorter - tail);
-      else if (items.length < value.length) this.#insert(node, shorter - tail, inline(value[shorter - tail]));
-      else items.forEach((item, at) => this.compare(item, value[at]));
+      if (items.length > value.length) {
+        this.#remove(node, firstExtra(items.map(getNodeValue), value));
+      } else if (items.length < value.length) {
+        const at = firstExtra(value, items.map(getNodeValue));
+        this.#insert(node, at, inline(value[at]));
+      } else {
+        items.forEach((item, at) => this.compare(item, value[at]));
+      }
     } else if (node.children || node.value !== value) {
       this.#replace(node.offset, endOf(node), inline(value));
     }
@@ -102,7 +133,10 @@ class Patch {
     const gone = written.findIndex((key) => own(value, key) === undefined);
     const known = new Set(written);
     const added = keysOf(value).find((key) => !known.has(key));
-    if (added !== undefined) {
+    const renamed = added === undefined ? undefined : formerKey(pairs.filter(([key]) => own(value, key.value) === undefined), value[added]);
+    if (renamed) {
+      this.#replace(renamed.offset, endOf(renamed), JSON.stringify(added));
+    } else if (added !== undefined) {
       // A job's own long lists start empty, and so get a line for each item.
       const isLong = !node.parent && Array.isArray(value[added]) && isObject(value[added][0]);
       this.#insert(node, pairs.length, `${JSON.stringify(added)}: ${isLong ? '[]' : inline(value[added])}`);
