@@ -33,7 +33,7 @@ class Preview : public ForwardingDelivery {
 
   void receive_draft(const Draft& draft, const Image& tile) override {
     if (finished_.contains(draft.frame)) return;
-    Frame& frame = frames_.try_emplace(draft.frame, Canvas(settings_.region().size())).first->second;
+    Frame& frame = frames_.try_emplace(draft.frame, settings_.region().size()).first->second;
     frame.canvas.paint_colors(tile, draft.window, draft.samples);
     frame.has_news = true;
   }
@@ -70,7 +70,7 @@ class Preview : public ForwardingDelivery {
 
  private:
   struct Frame {
-    explicit Frame(Canvas own) : canvas(std::move(own)) {}
+    explicit Frame(Size size) : canvas(size) {}
 
     Canvas canvas;
     bool has_news = false;

@@ -37,7 +37,10 @@ glm::ivec2 focus_of(const StagedFrame& frame, size_t terrain) {
 }
 
 // The same whichever tasks took the samples.
-Value identity_of(const TraceSettings& trace, int samples) { return to_stored(TraceParameters{trace, {0, samples}}); }
+Value identity_of(const TraceSettings& trace, int samples) {
+  const Value identity = to_stored(TraceParameters{trace, {0, samples}});
+  return trace.view.terrains.empty() ? identity : identity.with("reads_other_kernels", true);
+}
 
 Hash labels_of(const StagedFrame& frame) {
   if (!frame.labels) throw InputError("frame {} lacks the labels that its passes need", frame.number);
@@ -212,11 +215,11 @@ void FrameStages::add_draft(const StagedFrame& frame, const FrameView& view, dou
 }
 
 // The earlier job's tiles may have had any side.
-void FrameStages::add_shortcuts(const StagedFrame& frame, const FrameView& view) {
+void FrameStages::add_shortcuts(const StagedFrame& frame, const FrameView& view, int most_samples) {
   const FrameView blocks = in_whole_blocks(view);
   const TraceSettings trace = layered_settings(frame, blocks);
   const SampleSchedule schedule_here = schedule(blocks.crop.size(), settings_.samples);
-  for (int samples = settings_.samples; samples > 0; samples = start_of_run_at(samples - 1)) {
+  for (int samples = most_samples; samples > 0; samples = start_of_run_at(samples - 1)) {
     const Value identity = identity_of(trace, samples);
     std::vector<int> sides{schedule_here.tile_for(samples)};
     for (int side = kRenderBlock; side <= SampleSchedule::kLargestTile && options_.tile == 0; side += kRenderBlock) {

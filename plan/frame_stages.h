@@ -29,8 +29,8 @@ class FrameStages {
   Traced add_meter(const StagedFrame& frame, Size size);
   // A picture of fewer pixels, which nothing reads.
   void add_draft(const StagedFrame& frame, const FrameView& view, double pixels);
-  // Lists the pictures of fewer samples that this frame could carry on from.
-  void add_shortcuts(const StagedFrame& frame, const FrameView& view);
+  // Lists the pictures that this frame could carry on from.
+  void add_shortcuts(const StagedFrame& frame, const FrameView& view, int most_samples);
 
   int add_guides(const StagedFrame& frame, const FrameView& view, bool through_glass);
   int add_mattes(const StagedFrame& frame, const FrameView& view);

@@ -3,6 +3,7 @@
 #include "core/output_id.h"
 #include "plan/frame_stages.h"
 #include "plan/plan.h"
+#include "scene/sample_runs.h"
 #include "shaders/effect.h"
 
 namespace kiln {
@@ -41,9 +42,10 @@ class RenderPlanner {
     for (const StagedFrame& frame : settings_.meter_frames) add_meter(frame);
     if (!settings_.revision.traced_samples) {
       add_drafts();
-      // A job that was interrupted has more samples in its first frame than in the others.
-      stages_.add_shortcuts(frames.back(), view_);
-      if (frames.size() > 1) stages_.add_shortcuts(frames.front(), view_);
+      stages_.add_shortcuts(frames.back(), view_, settings_.samples);
+      // A job that was interrupted has more samples in its first frame than in the others. They take its tiles, which
+      // after part of a run would be too large for them.
+      if (frames.size() > 1) stages_.add_shortcuts(frames.front(), view_, start_of_run_at(settings_.samples));
     }
     // The first frame shows how the others will look, and how long they will take.
     for (const StagedFrame& frame : frames) add_frame(frame, &frame == frames.data() ? first_stops() : Stops::kNone);

@@ -56,8 +56,9 @@ void SampleSchedule::add_runs(int first, int end, std::vector<Step>& steps) cons
 std::vector<SampleSchedule::Step> SampleSchedule::steps() const {
   std::vector<Step> steps;
   int first = 0;
-  if (const int traced = revision.traced_samples.value_or(0);
-      traced > 0 && (traced == samples || (traced < samples && traced == start_of_run_at(traced)))) {
+  const int traced = revision.traced_samples.value_or(0);
+  const bool can_carry_on = adaptive ? traced % kSamplesInWave == 0 : traced == start_of_run_at(traced);
+  if (traced > 0 && (traced == samples || (traced < samples && can_carry_on))) {
     steps.push_back({0, first = traced, whole_blocks(revision.traced_tile.value_or(1))});
   }
   // A later job can carry on only from a whole run.

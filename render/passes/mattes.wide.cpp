@@ -77,7 +77,7 @@ class MatteTracer {
   void add_paths(int first) {
     const Paths paths = Paths::of(Mask::first(wave_.paths.size() - first), load_records(wave_.paths.data() + first));
     const Float distance = Float::load(&caster_.distances()[first]);
-    const Mask found = paths.lanes & (distance < kInfinity);
+    const Mask found = paths.lanes & (Int::load(&caster_.groups()[first]) != WaveCaster::kMissed);
     if (!any(found)) return;
     const Lanes<QueuedHit> stored = load_records(wave_.hits.data() + first);
     const Hit hit = select(found, Hit{stored.part, stored.primitive, {stored.u, stored.v}, wave_.time(paths.id)},

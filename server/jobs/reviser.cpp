@@ -167,6 +167,8 @@ std::optional<Value> Reviser::fit_time(const ScheduledJob& job, int threads) {
   const bool is_at_level = std::exchange(levels_seen_, complete) < complete;
   measure_pace(job, is_at_level);
   if (complete == levels_.size()) return std::nullopt;
+  // A frame that has failed says nothing of the others, and they must not take all the samples that were planned.
+  if (job.demand.is_abandoned(picture_)) return Value::object({{"samples", samples_of(plan.stages[levels_.front()])}});
   if (complete == 0) {
     const std::optional<int> samples = samples_before_first_level(job, left, threads);
     return samples ? std::optional(Value::object({{"samples", *samples}})) : std::nullopt;

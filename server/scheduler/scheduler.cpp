@@ -40,6 +40,7 @@ void Scheduler::remove_job(JobId id) {
   if (job == jobs_.end()) return;
   // A lease is written out from its job's plan.
   std::erase_if(orders_, [&](const Order& one) { return one.kind == Order::Kind::kLease && one.lease.id.job == id; });
+  for (auto& [run, lost] : lost_runs_) std::erase_if(lost.tasks, [&](const TaskId& task) { return task.job == id; });
   for (const auto& [task, holders] : std::map(job->second.holders)) {
     for (const WorkerId holder : holders) release(holder, {id, task});
   }

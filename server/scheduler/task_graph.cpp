@@ -12,8 +12,11 @@
 namespace kiln {
 namespace {
 
-Hash stage_digest(const Plan& plan, const Stage& stage, std::string_view version) {
+Hash stage_digest(const Plan& plan, const Stage& stage, const EngineVersion& engine) {
+  std::string version(engine.of_kernel(stage.kernel));
   if (!stage.identity.is_null()) {
+    // Its inputs are not in its name, so the kernels that make them must be.
+    if (stage.identity.has("reads_other_kernels")) version = engine.whole;
     return Hash::of(fmt::format("{:?} {}x{} {}", version, stage.tiling.grid.width, stage.tiling.grid.height,
                                 stage.identity.dump()));
   }
@@ -36,8 +39,7 @@ std::string name_of_tile(const Hash& digest, std::string_view cpu_class, const R
 }  // namespace
 
 Hash name_by_identity(const Stage& stage, int tile, const EngineVersion& engine, std::string_view cpu_class) {
-  return Hash::of(
-      name_of_tile(stage_digest({}, stage, engine.of_kernel(stage.kernel)), cpu_class, stage.tiling.rect(tile)));
+  return Hash::of(name_of_tile(stage_digest({}, stage, engine), cpu_class, stage.tiling.rect(tile)));
 }
 
 TaskGraph::TaskGraph(Plan plan, const EngineVersion& engine) : plan_(std::move(plan)), first_tasks_{0} {
@@ -46,7 +48,7 @@ TaskGraph::TaskGraph(Plan plan, const EngineVersion& engine) : plan_(std::move(p
   std::unordered_set<const std::vector<Hash>*> shared{nullptr};
   for (const Stage& stage : plan_.stages) {
     const int tasks = stage.given_tiles.empty() ? stage.tiling.count() : 0;
-    stages_.push_back({.digest = stage_digest(plan_, stage, engine.of_kernel(stage.kernel)), .unfinished = tasks});
+    stages_.push_back({.digest = stage_digest(plan_, stage, engine), .unfinished = tasks});
     first_tasks_.push_back(first_tasks_.back() + tasks);
     blobs.insert(stage.assets.begin(), stage.assets.end());
     if (shared.insert(stage.shared_assets.get()).second)

@@ -153,22 +153,22 @@ TEST_F(Round, AMassOfClearFurVanishesInAFurnaceWithTheSameBitsAtAnyTileSize) {
 
 // A point that glows is never sampled as a light, so paths find it by the BSDF alone.
 TEST_F(Round, FavouringTheRaysThatHeadForALampLeavesFurAsBright) {
-  const auto lit_by = [&](std::string_view lamp, int tile = 0) {
-    return render(fmt::format(R"({{"samples": 16, "size": 128, "floor": false, "max_bounces": 3,
+  const auto lit_by = [&](std::string_view lamp, int samples = 16, int tile = 0) {
+    return render(fmt::format(R"({{"samples": {}, "size": 128, "floor": false, "max_bounces": 3,
         "objects": [{{{}, "radius": 2, "position": [4, 0, 2], "material": "glow"}},
                     {{"shape": "sphere", "radius": 0.2, "material": "black",
                       "fur": {{"count": 600, "length": 0.7, "radius": 0.008, "material": "hair"}}}}],
         "materials": {{"black": {}, "glow": {{"type": "graph", "surface": {{"type": "emission", "strength": 20}}}},
             "hair": {{"type": "graph", "surface": {{"type": "principled_hair", "color": [0.9, 0.5, 0.2]}}}}}},
         "camera": {{"position": [0, 0, 5], "look_at": [0, 0, 0], "orthographic": true, "height": 2}}}})",
-                              lamp, kBlack),
+                              samples, lamp, kBlack),
                   tile);
   };
   const Image sampled = lit_by(R"("shape": "sphere")");
-  const vec3 by_chance = mean_color(lit_by(R"("shape": "points", "points": [[0, 0, 0]])"));
+  const vec3 by_chance = mean_color(lit_by(R"("shape": "points", "points": [[0, 0, 0]])", 64));
   EXPECT_GT(by_chance.z, 0.01F);
   EXPECT_TRUE(is_near(mean_color(sampled) / by_chance, vec3(1), 0.04F));
-  EXPECT_TRUE(sampled == lit_by(R"("shape": "sphere")", 48));
+  EXPECT_TRUE(sampled == lit_by(R"("shape": "sphere")", 16, 48));
 }
 
 }  // namespace

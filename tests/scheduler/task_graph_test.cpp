@@ -65,6 +65,19 @@ TEST(TaskGraph, ANameHasTheVersionOfItsOwnFamilyOfKernelsAlone) {
   EXPECT_NE(name("other.kernel", before), name("other.kernel", after));
 }
 
+TEST(TaskGraph, ARenderOfATerrainIsNamedByTheTerrainsKernelsToo) {
+  const auto name = [](const Value& identity, const EngineVersion& engine) {
+    return TaskGraph({{{.kernel = "render.trace", .tiling = {{1, 1}, {1, 1}}, .identity = identity}}}, engine)
+        .name(0, "");
+  };
+  const EngineVersion before{"one", {{"render.", "a"}, {"terrain.", "b"}}};
+  const EngineVersion after{"two", {{"render.", "a"}, {"terrain.", "c"}}};
+  const Value model = Value::object({{"scene", "a"}});
+  EXPECT_EQ(name(model, before), name(model, after));
+  EXPECT_NE(name(model.with("reads_other_kernels", true), before),
+            name(model.with("reads_other_kernels", true), after));
+}
+
 TEST(TaskGraph, ANameChangesWithAllThatCanChangeTheResult) {
   const Tiling tiling{{32, 32}, {16, 16}};
   const Plan plan = two_stages(tiling, tiling, Reach::halo(1));
