@@ -20,6 +20,8 @@ const test = base.extend({
     const run = (...words) => execFileSync(words[0], words.slice(1));
     run('ip', 'link', 'add', 'near', 'type', 'veth', 'peer', 'name', 'far', 'netns', String(holder.pid));
     for (const [launcher, device, address] of [[[], 'near', NEAR], [inside, 'far', FAR]]) {
+      // An IPv6 address would appear a second later, and Chromium drops its requests when the network changes.
+      run(...launcher, 'ip', 'link', 'set', device, 'addrgenmode', 'none');
       run(...launcher, 'ip', 'address', 'add', `${address}/30`, 'dev', device);
       for (const each of ['lo', device]) run(...launcher, 'ip', 'link', 'set', each, 'up');
     }
