@@ -24,7 +24,8 @@ void render_kernel_alone(benchmark::State& state) {
   const ScratchFolder folder;
   MemoryBlobs blobs;
   const Job job = load_job({write_render_job(folder), overrides(state.range(0))}, blobs);
-  const Stage stage = make_plan(job.settings, {}).stages.at(0);
+  Stage stage = make_plan(job.settings, {}).stages.back();
+  stage.parameters = stage.parameters.with("first_sample", 0);
   Renderer renderer;
   tbb::task_arena arena(2);
   while (state.KeepRunning()) {

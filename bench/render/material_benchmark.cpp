@@ -35,6 +35,7 @@ void trace(benchmark::State& state, std::string_view material, Size size, int sa
                         {.tile = 1024});
   const Stage frame = plan.stages.back();
   plan.stages.pop_back();
+  std::erase_if(plan.stages, [](const Stage& stage) { return stage.draft.has_value(); });
 
   Renderer renderer;
   std::vector<Image> inputs;
