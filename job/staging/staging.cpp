@@ -199,9 +199,10 @@ void choose_pass_distances(const SceneBuilder& builder, RenderSettings& settings
 
 // With a time limit, the usual number would soon be reached. This one still makes a job of a size that is quick to
 // plan.
-int most_samples_in_time(Size size, size_t frames) {
+int most_samples(const RenderSettings& settings, const Staging& staging, size_t frames) {
+  if (!settings.time_limit || staging.job.has_chosen_samples) return settings.samples;
   constexpr double kMostPaths = 1e11;
-  const double fitting = kMostPaths / static_cast<double>(size.area()) / static_cast<double>(frames);
+  const double fitting = kMostPaths / static_cast<double>(settings.size.area()) / static_cast<double>(frames);
   return static_cast<int>(std::bit_floor(static_cast<unsigned>(std::clamp(fitting, 64.0, 65536.0))));
 }
 
@@ -257,14 +258,13 @@ RenderSettings stage_job(const Staging& staging) {
                        [&] { surroundings = builder.surroundings(); },
                        [&] { meshes = store_meshes(builder.lasting_parts(), staging); });
   transparency.warn(imported.objects, table, materials);
-  const std::optional<Hash> map = surroundings.environment.map;
-  if (map) assets.insert(*map);
+  settings.environment_map = surroundings.environment.map;
+  if (settings.environment_map) assets.insert(*settings.environment_map);
 
   settings.size = builder.size();
   // It must not depend on the samples, or asking for more would change the scene.
   const double paths = static_cast<double>(settings.size.area()) * kUsualSamples;
-  if (settings.time_limit && !staging.job.has_chosen_samples)
-    settings.samples = most_samples_in_time(settings.size, numbers.selected);
+  settings.samples = most_samples(settings, staging, numbers.selected);
   choose_pass_distances(builder, settings);
   Labeller labeller(staging, imported.objects, table);
   std::atomic<bool> catches_shadows = false;
@@ -304,7 +304,6 @@ RenderSettings stage_job(const Staging& staging) {
   settings.catches_shadows = catches_shadows;
   labeller.list_names(settings);
   settings.assets.assign(assets.begin(), assets.end());
-  settings.environment_map = map;
   settings.material_types = material_types_of(materials);
   settings.terrains = imported.terrains;
   settings.terrain_contents = imported.terrain_contents;
