@@ -3,6 +3,7 @@
 
 #include <csignal>
 
+#include "storage/files.h"
 #include "tests/cluster/real_farm.h"
 
 namespace kiln {
@@ -66,14 +67,18 @@ TEST_P(Refining, SoDoEachOfAnAnimationsFrames) {
 TEST_P(Refining, TheStoreKeepsOnePictureHoweverManyLedToIt) {
   // The tiles are too large to lie in the farm's database.
   EXPECT_EQ(traced(report_of("picture", {"--samples", "256", "--tile", "64"})).size(), 3);
-  int64_t bytes = 0;
-  for (const fs::path& blob :
-       blob_files(cluster_.folder() / (on_farm() ? "server/server/blobs" : "home/cache/blobs"))) {
-    if (cluster_.folder().read(blob.string()).starts_with("KTL1")) bytes += static_cast<int64_t>(fs::file_size(blob));
-  }
+  const fs::path store = cluster_.folder() / (on_farm() ? "server/server/blobs" : "home/cache/blobs");
+  const auto tile_bytes = [&] {
+    int64_t bytes = 0;
+    for (const fs::path& blob : blob_files(store)) {
+      if (const std::string content = read_if_present(blob).value_or(""); content.starts_with("KTL1"))
+        bytes += std::ssize(content);
+    }
+    return bytes;
+  };
   constexpr int64_t kPictureBytes = int64_t{256} * 160 * 16;
-  EXPECT_GT(bytes, kPictureBytes / 2);
-  EXPECT_LT(bytes, kPictureBytes * 3 / 2);
+  wait_until("the earlier samples are deleted", [&] { return tile_bytes() < kPictureBytes * 3 / 2; });
+  EXPECT_GT(tile_bytes(), kPictureBytes / 2);
 }
 
 TEST_P(Refining, ATimeLimitGivesThePictureOfTheSamplesThatItNames) {
