@@ -2,6 +2,8 @@
 #include <csignal>
 
 #include "tests/cluster/real_farm.h"
+#include "wire/forbidden.h"
+#include "wire/rpc/connection.h"
 
 namespace kiln {
 namespace {
@@ -84,6 +86,24 @@ TEST_F(Commands, ADetachedJobIsFetchedWhereItWasMeantToGo) {
   // Another machine gets the file's name, and not its folder.
   EXPECT_EQ(cluster_.run("elsewhere", {"fetch", "1", "--farm", cluster_.join_file("client")}).status, 0);
   EXPECT_EQ(bits("friday"), bits("shots/friday"));
+}
+
+TEST_F(Commands, EveryRoleButAWorkerSeesAJobsPictures) {
+  cluster_.start_server();
+  cluster_.add_worker();
+  cluster_.ask(job("render", "picture", {"--size", "32x32", "--samples", "1"}));
+  std::vector people{cluster_.join_file("client")};
+  for (const std::string role : {"viewer", "artist"}) {
+    cluster_.ask({"user", "add", "one-" + role, "--role", role, "-o", role + ".json"});
+    people.push_back(cluster_.folder() / (role + ".json"));
+  }
+  for (const char* path : {"picture", "thumbnail"}) {
+    v1::WebRequest request;
+    request.set_path(path);
+    (*request.mutable_parameters())["job"] = "1";
+    for (const auto& person : people) EXPECT_TRUE(Connection(person).browse(request, {}).is_picture()) << person;
+    EXPECT_THROW(Connection(cluster_.join_file("worker")).browse(request, {}), Forbidden);
+  }
 }
 
 TEST_F(Commands, FetchingACancelledJobWhoseTilesAreGoneEnds) {

@@ -65,19 +65,6 @@ TEST_F(People, EveryoneSeesThePagesAndOnlyAdminsManageWorkers) {
   EXPECT_EQ(browse(add_user("Max", "admin"), "drain", true, {{"worker", "1"}})["state"], "drained");
 }
 
-TEST_F(People, EveryoneButAWorkerSeesAJobsPictures) {
-  cluster_.add_worker();
-  await_end(submit_as(ada_, make_spec(Value::object())));
-  for (const char* path : {"picture", "thumbnail"}) {
-    v1::WebRequest request;
-    request.set_path(path);
-    (*request.mutable_parameters())["job"] = "1";
-    for (const auto& person : {ada_, bo_, vic_, cluster_.join_file("client")})
-      EXPECT_TRUE(Connection(person).browse(request, {}).is_picture());
-    EXPECT_THROW(Connection(cluster_.join_file("worker")).browse(request, {}), AccessDenied);
-  }
-}
-
 TEST_F(People, AViewerTakesNoFilesAndAnotherArtistsFetchReleasesNothing) {
   v1::WatchRequest request;
   request.set_job(submit_as(ada_, make_spec(Value::object())));
