@@ -13,9 +13,6 @@ class Durability : public ToyFarm {
  protected:
   static Value large() { return Value::object({{"width", 512}, {"height", 256}, {"gain", 2}}); }
   std::vector<std::filesystem::path> stored() const { return blob_files(cluster_.folder() / "server/server/blobs"); }
-  void await_note(int64_t job, std::string_view text) const {
-    wait_until(text, [&] { return contains(status(job).note(), text); });
-  }
   // To the coordinator, a limit on the size of its files is a full disk. Unlike a mount, it needs no privileges.
   void limit_files(rlim_t bytes) {
     const rlimit limit{bytes, RLIM_INFINITY};
